@@ -1,0 +1,1 @@
+"""The unit of work and the programs built on it."""

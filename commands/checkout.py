@@ -1,0 +1,108 @@
+"""One working copy of a project, and safe access to its files. Paths are relative to it, with slashes."""
+
+import os
+import stat
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from ledger.errors import BadUsage
+from ledger.formats.exact_json import Unreadable
+
+_TEMPORARY = ".xledger.tmp"
+_ABSENT = (FileNotFoundError, NotADirectoryError)
+
+
+class Repository(NamedTuple):
+    top: str
+    """The root of this worktree."""
+    directory: str
+    """Git's directory for this worktree."""
+    common: str
+    """The one that all worktrees share."""
+
+    @property
+    def branch(self) -> str | None:
+        with open(os.path.join(self.directory, "HEAD"), encoding="utf-8", errors="replace") as file:
+            return file.read().strip().partition("ref: refs/heads/")[2] or None
+
+
+class Checkout(NamedTuple):
+    root: str
+    database: str
+    name: str
+    """Tells it from the other checkouts that share the database."""
+    repository: Repository | None
+
+    def full(self, path: str) -> str:
+        return os.path.join(self.root, path)
+
+    def read(self, path: str, limit: int | None = None) -> bytes | None:
+        """None if there is no such file. Links, pipes and oversized files are never opened."""
+        try:
+            found = os.lstat(self.full(path))
+            if not stat.S_ISREG(found.st_mode):
+                raise Unreadable("it is a link or a folder, not a plain file")
+            if limit is not None and found.st_size > limit:
+                raise Unreadable(f"{found.st_size} bytes is over the limit of {limit >> 20} MiB")
+            with open(self.full(path), "rb") as file:
+                return file.read()
+        except _ABSENT:
+            return None
+        except OSError as error:
+            raise Unreadable(error.strerror or str(error)) from error
+
+    def stat(self, path: str) -> os.stat_result | None:
+        with suppress(*_ABSENT):
+            return os.stat(self.full(path))
+        return None
+
+    def names(self, folder: str) -> list[str]:
+        with suppress(*_ABSENT):
+            return os.listdir(self.full(folder))
+        return []
+
+    def require_writable(self, path: str) -> None:
+        """An absolute path is one that the user gave, and may lie anywhere."""
+        folder = os.path.realpath(os.path.dirname(self.full(path)))
+        if not os.path.isabs(path) and not (folder + os.sep).startswith(os.path.join(self.root, "")):
+            message = f"{path} would be written outside the project, in {folder}."
+            raise BadUsage("outside-project", message, "Replace the link with a real folder.")
+        while not os.path.exists(folder):
+            folder = os.path.dirname(folder)
+        if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
+            raise BadUsage("not-writable", f"Cannot write {path}.", f"Make {folder} a folder that allows writes.")
+
+    def write(self, path: str, content: bytes | None) -> None:
+        """Replace or remove a file in one step. Writers take turns, so one temporary name is enough."""
+        self.require_writable(path)
+        target = self.full(path)
+        temporary = os.path.join(os.path.dirname(target), _TEMPORARY)
+        with suppress(*_ABSENT):
+            os.unlink(target if content is None else temporary)
+        if content is None:
+            return
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        with open(temporary, "xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(*_ABSENT):
+            os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
+        os.replace(temporary, target)
+
+
+def plain(content: bytes) -> bytes:
+    """A file without what editors and git add on their own: a BOM and carriage returns."""
+    return content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+
+
+def changed_at(found: os.stat_result) -> int:
+    """Unlike the mtime alone, this moves when a tool changes a file and puts its mtime back."""
+    return max(found.st_mtime_ns, found.st_ctime_ns)
+
+
+def is_settled(found: os.stat_result) -> bool:
+    """Whether another change would show in the times. Within one tick of the file system's clock it would not."""
+    tick = 50_000_000 if changed_at(found) % 1_000_000_000 else 2_000_000_000
+    return time.time_ns() - changed_at(found) > tick

@@ -1,0 +1,91 @@
+"""The `xledger` command: it loads one verb, and turns every failure into a message and an exit code."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+import click
+
+from commands import output
+from commands.catalog import JOBS, MODULE_OF
+from ledger.errors import BadUsage, LedgerError
+
+
+class Verbs(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULE_OF)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in MODULE_OF:
+            return None
+        defined = vars(import_module(f"commands.verbs.{MODULE_OF[cmd_name]}")).values()
+        return next(each for each in defined if isinstance(each, click.Command) and each.name == cmd_name)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, *rest = args
+        if name not in MODULE_OF and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            near = [verb for verb in MODULE_OF if verb.endswith(f":{name}")] or get_close_matches(name, MODULE_OF)
+            fix = f"Did you mean {' or '.join(near)}?" if near else "xledger --help"
+            raise BadUsage("unknown-verb", f"There is no verb {name}.", fix)
+        # Task runners put a bare `--` between the verb and its flags.
+        return name, self.get_command(ctx, name), rest[1:] if rest[:1] == ["--"] else rest
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Verbs (each has --help)"):
+            formatter.write_dl(
+                [(job, "  ".join(v for verbs in each.values() for v in verbs)) for job, each in JOBS.items()]
+            )
+
+
+@click.group(
+    "xledger", cls=Verbs, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="xbrief-ledger")
+@click.pass_context
+def xledger(ctx: click.Context) -> None:
+    """An event-sourced lifecycle ledger for teams that run coding agents."""
+    if ctx.invoked_subcommand is None:
+        click.echo(ctx.get_help())
+
+
+def run(args: Sequence[str]) -> int:
+    try:
+        return _dispatch(args)
+    except LedgerError as error:
+        output.show_error(error, as_json="--json" in args)
+        return error.exit_code
+
+
+def main() -> None:
+    try:
+        code = run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 1
+    sys.exit(code)
+
+
+def _dispatch(args: Sequence[str]) -> int:
+    try:
+        "".join(args).encode()
+    except UnicodeEncodeError:
+        raise BadUsage("bad-usage", "An argument is not valid text.", "Set the terminal's encoding to UTF-8.") from None
+    try:
+        return int(xledger.main(list(args), "xledger", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        raise BadUsage(
+            "bad-usage", error.format_message(), f"{context.command_path if context else 'xledger'} --help"
+        ) from None
+    except click.Abort:
+        return 130
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise BadUsage("io-error", str(error), "Remove the cause, then run the command again.") from error

@@ -1,0 +1,82 @@
+"""Finding the files that differ from the ledger: surely, by reading them all, or cheaply, by their times."""
+
+import time
+from collections.abc import Iterable
+
+from commands.briefs import Briefs
+from commands.checkout import changed_at
+from commands.due_writes import is_undisturbed, mark_undisturbed
+from commands.project import Project
+from commands.survey import FileState, all_places, differing, places_in
+from commands.work import Work
+from ledger.formats.places import FOLDERS, LAYOUTS
+from projections import scopes
+
+_CLOCK_SLACK_NS = 2_000_000_000
+
+
+def everywhere(project: Project) -> list[str]:
+    """Every stream whose files differ from the ledger's latest."""
+    return differing(project.checkout, all_places(project.checkout), scopes.recorded_files(project.db))
+
+
+def disturbed(project: Project, folders: Iterable[str] = FOLDERS) -> list[str]:
+    """The folders whose mtimes say that someone else has added, removed or replaced a file."""
+    return [each for each in folders if not all(is_undisturbed(project, f"{top}/{each}") for top in LAYOUTS)]
+
+
+def suspects(project: Project, folders: Iterable[str]) -> list[str]:
+    """As `everywhere`, for some folders, trusting each file that is older than the folder's last check."""
+    checkout, found = project.checkout, []
+    for folder in folders:
+        checked = project.recall(f"checked:{folder}") or 0
+        recorded = scopes.recorded_files(project.db, folder)
+        recent = []
+        for place in (place for top in LAYOUTS for place in places_in(checkout, top, folder)):
+            path = place.path
+            if path in recorded and (stat := checkout.stat(path)) and changed_at(stat) < checked:
+                del recorded[path]
+            else:
+                recent.append(place)
+        found += differing(checkout, recent, recorded)
+    return sorted(set(found))
+
+
+def states(briefs: Briefs, names: Iterable[str]) -> list[FileState]:
+    return [state for name in names for state in briefs.survey(name).states()]
+
+
+def started() -> int:
+    """The moment to pass to `mark_checked`, taken before the files are read."""
+    return time.time_ns() - _CLOCK_SLACK_NS
+
+
+def mark_checked(project: Project, folders: Iterable[str], since: int, left: Iterable[FileState]) -> None:
+    """Note that these folders hold nothing unrecorded, but for the files that are `left`."""
+    unsettled = {state.path.split("/")[1] for state in left if state.state != "behind"}
+    for folder in folders:
+        project.remember(f"checked:{folder}", None if folder in unsettled else since)
+        for top in LAYOUTS:
+            if folder in unsettled:
+                project.remember(f"mtime:{top}/{folder}", None)
+            else:
+                mark_undisturbed(project, f"{top}/{folder}")
+
+
+def warn(project: Project) -> None:
+    """Tell a reader what the folders' mtimes show."""
+    if not disturbed(project):
+        return
+    with project.turn():
+        since, folders = started(), disturbed(project)
+        found = [
+            state for state in states(Briefs(Work(project)), suspects(project, folders)) if state.state != "behind"
+        ]
+        mark_checked(project, folders, since, found)
+    warn_of(project, found)
+
+
+def warn_of(project: Project, found: list[FileState]) -> None:
+    if found:
+        more = f", and {len(found) - 1} more" if len(found) > 1 else ""
+        project.warn(f"The files differ from the ledger: {found[0]}{more}. See: xledger status")

@@ -1,0 +1,81 @@
+"""File writes that a committed command owes. They are noted in its transaction, so a crash only delays them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from commands.project import Project
+from ledger.errors import BadUsage
+from ledger.formats.exact_json import Unreadable
+from ledger.store import database
+from ledger.store.event import digest
+
+
+class Write(NamedTuple):
+    path: str
+    content: bytes | None
+    """None removes the file."""
+    replaces: str | None
+    """The digest of what the command saw there. Anything else is someone's later edit, and stays."""
+
+
+def note(project: Project, command: str, writes: Iterable[Write]) -> None:
+    project.db.executemany(
+        "INSERT INTO due_writes (checkout, command, path, content, replaces) VALUES (?, ?, ?, ?, ?)",
+        ((project.checkout.name, command, *write) for write in writes),
+    )
+
+
+def pending(project: Project) -> list[str]:
+    """The commands that owe writes."""
+    query = "SELECT DISTINCT command FROM due_writes WHERE checkout = ?"
+    return [command for (command,) in project.db.execute(query, (project.checkout.name,))]
+
+
+def recover(project: Project) -> None:
+    """Finish the writes of a command that died. The caller holds the turn, so it cannot still be running."""
+    if commands := pending(project):
+        for command in commands:
+            project.remember(f"interrupted:{command}", True)
+        query = "SELECT path, content, replaces FROM due_writes WHERE checkout = ? ORDER BY number"
+        perform(project, [Write(*row) for row in project.db.execute(query, (project.checkout.name,))])
+
+
+def perform(project: Project, writes: list[Write]) -> None:
+    folders = {write.path.rpartition("/")[0] for write in writes}
+    undisturbed = [folder for folder in folders if is_undisturbed(project, folder)]
+    for write in writes:
+        try:
+            _perform(project, write)
+        except OSError as error:
+            message = f"The command is recorded, but {write.path} could not be written: {error.strerror}."
+            raise BadUsage("write-failed", message, "Remove the cause. The next command finishes the write.") from error
+    with database.transaction(project.db, durable=False):
+        project.db.execute("DELETE FROM due_writes WHERE checkout = ?", (project.checkout.name,))
+        for folder in undisturbed:
+            mark_undisturbed(project, folder)
+
+
+def is_undisturbed(project: Project, folder: str) -> bool:
+    """Whether only the ledger has added, removed or renamed files in the folder since it was marked."""
+    return bool(project.recall(f"mtime:{folder}") == _mtime(project, folder))
+
+
+def mark_undisturbed(project: Project, folder: str) -> None:
+    project.remember(f"mtime:{folder}", _mtime(project, folder))
+
+
+def _mtime(project: Project, folder: str) -> int:
+    found = project.checkout.stat(folder)
+    return found.st_mtime_ns if found else 0
+
+
+def _perform(project: Project, write: Write) -> None:
+    try:
+        present = project.checkout.read(write.path)
+    except Unreadable as cause:
+        project.warn(f"{write.path} was left as it is: {cause}.")
+        return
+    if present is None or digest(present) == write.replaces:
+        project.checkout.write(write.path, write.content)
+    elif present != write.content:
+        project.warn(f"{write.path} changed while it was being written, and was left as it is.")

@@ -1,0 +1,58 @@
+"""From what a user typed to the name of one scope."""
+
+import os
+
+from commands.drift import disturbed
+from commands.project import Project
+from commands.survey import places_in
+from ledger.errors import BadUsage, Refusal, command
+from ledger.formats.places import FOLDERS, LAYOUTS, is_safe, places_of, stem_of
+from projections import scopes
+
+_SHOWN = 10
+
+
+def resolve(project: Project, reference: str) -> str:
+    """Accepts a path (even a stale one), a file name, a stem, a `plan.id` or a unique part of a name."""
+    _require_inside(project, reference)
+    name = stem_of(reference.strip())
+    if is_safe(name) and (
+        scopes.exists(project.db, name) or any(os.path.lexists(project.checkout.full(p.path)) for p in places_of(name))
+    ):
+        return name
+    matches = scopes.with_plan_id(project.db, reference)
+    if not matches and name and name == reference.strip():
+        matches = list(
+            {*scopes.with_part(project.db, name), *(n for n in unrecorded(project) if name.lower() in n.lower())}
+        )
+    if len(matches) == 1:
+        return matches[0]
+    if not matches:
+        raise Refusal("scope-not-found", f"No scope matches {reference}.", command("scope:list"))
+    matches.sort()
+    lines = [*matches[:_SHOWN], *([f"and {len(matches) - _SHOWN} more"] if len(matches) > _SHOWN else [])]
+    message = "\n  ".join([f"{reference} matches {len(matches)} scopes:", *lines])
+    raise BadUsage("scope-ambiguous", message, "Give more of the name.", matches=matches)
+
+
+def unrecorded(project: Project, folders: tuple[str, ...] = FOLDERS) -> list[str]:
+    """The names of briefs that someone added to these folders by hand."""
+    found = []
+    for folder in disturbed(project, folders):
+        recorded = scopes.recorded_files(project.db, folder)
+        places = (place for top in LAYOUTS for place in places_in(project.checkout, top, folder))
+        names = (place.stream for place in places if place.path not in recorded)
+        found += [name for name in names if is_safe(name) and not scopes.exists(project.db, name)]
+    return found
+
+
+def _require_inside(project: Project, reference: str) -> None:
+    """Another project's file must not stand for this project's scope of the same name."""
+    if os.path.isabs(reference) or ".." in reference:
+        candidates = (
+            os.path.realpath(os.path.dirname(p)) for p in (project.checkout.full(reference), os.path.abspath(reference))
+        )
+        inside = os.path.join(project.checkout.root, "")
+        if os.path.exists(reference) and not any((folder + os.sep).startswith(inside) for folder in candidates):
+            message = f"{reference} is outside the project {project.checkout.root}."
+            raise BadUsage("outside-project", message, "Pass that project's folder as --project-root.")

@@ -1,0 +1,66 @@
+"""What every command does before it acts: find the ledger, bring it up to date, finish what a crash left."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from commands import due_writes
+from commands.checkout import Checkout
+from commands.locating import LOOSE_DATABASE
+from commands.project import Project, connected
+from ledger.errors import BadUsage, LedgerError
+from ledger.store import database
+
+
+@contextmanager
+def opened(
+    checkout: Checkout, warnings: list[str], *, writing: bool = False, create: bool = False, repair: bool = False
+) -> Iterator[Project]:
+    """A project to read or, holding the turn, to write. `repair` first replays the read tables."""
+    loose = _loose_ledger(checkout)
+    if not os.path.exists(checkout.database):
+        if not (create or loose):
+            raise BadUsage("no-ledger", f"{checkout.root} has no ledger yet.", "xledger init")
+        if not _make_home(checkout.database):
+            if writing or not loose:
+                raise database.not_writable(checkout.database)
+            checkout, loose = loose, None
+    with connected(checkout, warnings) as project:
+        if writing and not project.writable:
+            raise database.not_writable(checkout.database)
+        if not database.is_current(project.db) or loose or repair:
+            from commands import upkeep
+
+            upkeep.mend(project, loose, repair=repair)
+        if writing:
+            with project.turn():
+                due_writes.recover(project)
+                yield project
+        else:
+            _recover_if_possible(project)
+            yield project
+
+
+def _loose_ledger(checkout: Checkout) -> Checkout | None:
+    """The ledger that the project kept before it was put into git."""
+    path = os.path.normpath(checkout.full(LOOSE_DATABASE))
+    if path == checkout.database or os.environ.get("XLEDGER_DB") or not os.path.exists(path):
+        return None
+    return Checkout(checkout.root, path, ".", None)
+
+
+def _make_home(path: str) -> bool:
+    try:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+    except OSError:
+        return False
+    return database.writable(path)
+
+
+def _recover_if_possible(project: Project) -> None:
+    if project.writable and due_writes.pending(project):
+        try:
+            with project.turn():
+                due_writes.recover(project)
+        except LedgerError as error:
+            project.warn(error.message)

@@ -1,0 +1,47 @@
+"""The policy in force in a checkout."""
+
+from typing import TYPE_CHECKING, Any
+
+from commands.checkout import changed_at, is_settled
+from commands.project import Project
+from ledger.formats.places import PROJECT_DEFINITION, places_of
+from ledger.formats.policy import DEFAULTS, Setting, settings
+
+if TYPE_CHECKING:
+    from commands.briefs import Briefs
+
+
+def policy(project: Project, briefs: "Briefs | None" = None) -> dict[str, Any]:
+    """The value of each field. Given `briefs`, an edit to the project definition is recorded."""
+    found = current_settings(project, briefs)
+    for name, setting in found.items():
+        if setting.source == "default-on-error":
+            project.warn(f"Policy {name} is invalid, so its default applies.")
+    return {name: setting.current for name, setting in found.items()}
+
+
+def current_settings(project: Project, briefs: "Briefs | None" = None) -> dict[str, Setting]:
+    # The definition lists every scope, so it is read only when its file has changed.
+    stats = [stat for place in places_of(PROJECT_DEFINITION) if (stat := project.checkout.stat(place.path))]
+    signature = [*DEFAULTS, *(f"{each.st_ino}:{each.st_size}:{changed_at(each)}" for each in stats)]
+    memo = project.recall("policy")
+    if memo and memo["signature"] == signature and (memo["recorded"] or briefs is None):
+        return {name: Setting(*setting) for name, setting in memo["settings"].items()}
+
+    from commands.briefs import Briefs
+    from commands.work import Work
+
+    settled = all(map(is_settled, stats))
+    reader = briefs or Briefs(Work(project))
+    definition, files = reader.local(PROJECT_DEFINITION), reader.survey(PROJECT_DEFINITION)
+    found = settings(definition and definition.brief)
+    for state in files.unreadable:
+        project.warn(f"The recorded policy applies, because {state.path} is unreadable: {state.detail}.")
+    if settled and not files.unreadable and (files.verdicts or definition is None):
+        recorded = briefs is not None or not any(verdict.what for verdict in files.verdicts)
+        memo = {"signature": signature, "recorded": recorded, "settings": {n: list(s) for n, s in found.items()}}
+        if briefs:
+            briefs.work.memos["policy"] = memo
+        else:
+            project.remember("policy", memo)
+    return found

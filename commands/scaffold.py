@@ -1,0 +1,45 @@
+"""The folders and the ignore rules that a project needs."""
+
+from commands.checkout import plain
+from commands.locating import home_note
+from commands.project import Project
+from commands.work import Work
+from ledger.formats.exact_json import Unreadable
+from ledger.formats.places import FOLDERS, LAYOUTS
+from projections import scopes
+
+_IGNORED = (b".deft/", b".deft-cache/")
+
+
+def layout(project: Project) -> str:
+    """The lifecycle directory that new briefs go into."""
+    on_disk = (top for top in LAYOUTS if project.checkout.stat(top))
+    return scopes.layout(project.db) or next(on_disk, LAYOUTS[0])
+
+
+def keepers(directory: str) -> list[str]:
+    """With a file in every folder, git never takes one that has emptied for one that was renamed."""
+    return [f"{directory}/{folder}/.gitkeep" for folder in FOLDERS]
+
+
+def make_folders(work: Work, directory: str) -> None:
+    for path in keepers(directory):
+        if not work.checkout.stat(path):
+            work.write(path, b"")
+
+
+def lay_out(work: Work, directory: str) -> None:
+    make_folders(work, directory)
+    for path, content in home_note(work.checkout).items():
+        work.write(path, content)
+    try:
+        present = work.checkout.read(".gitignore")
+    except Unreadable as cause:
+        work.notes.append(f"Have git ignore .deft/ and .deft-cache/ yourself. .gitignore was left alone: {cause}.")
+        return
+    text = present or b""
+    rules = {line.strip().strip(b"/") for line in plain(text).splitlines()}
+    if missing := [rule for rule in _IGNORED if rule.strip(b"/") not in rules]:
+        end = b"\r\n" if b"\r\n" in text else b"\n"
+        opening = end if text and not text.endswith(b"\n") else b""
+        work.write(".gitignore", text + opening + end.join(missing) + end, present)

@@ -1,0 +1,113 @@
+"""Looking at the brief files of a checkout, and comparing them with the ledger."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from commands.checkout import Checkout
+from ledger.errors import Refusal
+from ledger.formats import exact_json
+from ledger.formats.exact_json import Unreadable
+from ledger.formats.places import DOCUMENTS, FOLDERS, LAYOUTS, Place, is_safe, places_of, split_name
+from ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES, Brief, fingerprint
+from ledger.scope.copies import Copy, Verdict, judge
+from ledger.scope.state import Scope
+from ledger.store.event import Heads
+from ledger.store.stream import Stream
+
+UNRECORDED = ("new", "edited", "moved")
+
+
+class FileState(NamedTuple):
+    """A file that is not clean."""
+
+    path: str
+    name: str
+    state: str
+    """`behind`, `new`, `edited`, `moved`, `missing` or `unreadable`."""
+    detail: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.state}: {self.path}" + (f" ({self.detail})" if self.detail else "")
+
+    def refusal(self) -> Refusal:
+        fix = "Correct the file. To set it aside and restore the recorded brief: xledger ledger:rebuild --force"
+        return Refusal("unreadable", f"Cannot read {self.path}: {self.detail}.", fix, path=self.path)
+
+
+class Survey(NamedTuple):
+    """The files of one stream."""
+
+    stream: Stream[Scope]
+    base: Heads
+    verdicts: list[Verdict]
+    unreadable: list[FileState]
+
+    def states(self) -> list[FileState]:
+        name, scope, latest = self.stream.name, self.stream.at(self.base), self.stream.state
+        if scope and not (self.verdicts or self.unreadable):
+            return [FileState(scope.place.path, name, "missing")]
+        known = latest and latest.folder and f"the ledger has it in {latest.folder}/, {latest.status}"
+        return self.unreadable + [
+            FileState(
+                verdict.copy.place.path, name, verdict.state, (known or None) if verdict.state != "edited" else None
+            )
+            for verdict in self.verdicts
+            if verdict.state != "clean"
+        ]
+
+
+def survey(checkout: Checkout, stream: Stream[Scope], base: Heads, *, adopting: bool = False) -> Survey:
+    copies, unreadable = read_copies(checkout, places_of(stream.name))
+    return Survey(stream, base, judge(stream, base, copies, adopting=adopting), unreadable)
+
+
+def read_copies(checkout: Checkout, places: Iterable[Place]) -> tuple[list[Copy], list[FileState]]:
+    copies, unreadable = [], []
+    for place in places:
+        try:
+            if (text := read_text(checkout, place)) is not None:
+                copies.append(Copy(place, Brief.parse(text)))
+        except Unreadable as cause:
+            path, name = exact_json.encodable(place.path), exact_json.encodable(place.stream)
+            unreadable.append(FileState(path, name, "unreadable", str(cause)))
+    return copies, unreadable
+
+
+def read_text(checkout: Checkout, place: Place) -> str | None:
+    content = checkout.read(place.path, MAX_SCOPE_BYTES if place.folder else MAX_DOCUMENT_BYTES)
+    if content is not None and place.folder and not is_safe(place.stream):
+        raise Unreadable("its name is not a portable file name")
+    return None if content is None else exact_json.decode(content)
+
+
+def places_in(checkout: Checkout, directory: str, folder: str) -> Iterator[Place]:
+    for file_name in sorted(checkout.names(f"{directory}/{folder}")):
+        # Editors and macOS leave hidden files beside the ones they work on.
+        if not file_name.startswith(".") and (parts := split_name(file_name)):
+            yield Place(directory, folder, *parts)
+
+
+def all_places(checkout: Checkout, directories: Iterable[str] = LAYOUTS) -> Iterator[Place]:
+    for directory in directories:
+        documents = (Place(directory, "", name, suffix) for name in DOCUMENTS for suffix in LAYOUTS)
+        yield from (place for place in documents if checkout.stat(place.path))
+        for folder in FOLDERS:
+            yield from places_in(checkout, directory, folder)
+
+
+def differing(checkout: Checkout, places: Iterable[Place], recorded: dict[str, tuple[str, str]]) -> list[str]:
+    """The streams whose files are not exactly the `recorded` ones. Content is compared, never mtimes."""
+    streams = defaultdict[str, bool](bool)
+    unseen = dict(recorded)
+    for place in places:
+        _, expected = unseen.pop(place.path, (None, None))
+        streams[place.stream] |= expected is None or _fingerprint(checkout, place) != expected
+    return sorted({name for name, differs in streams.items() if differs} | {name for name, _ in unseen.values()})
+
+
+def _fingerprint(checkout: Checkout, place: Place) -> str | None:
+    try:
+        return fingerprint(read_text(checkout, place) or "")
+    except Unreadable:
+        return None

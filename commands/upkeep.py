@@ -1,0 +1,69 @@
+"""Rare work on the database itself. It loads Alembic, so no everyday command imports it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+
+from commands import due_writes
+from commands.checkout import Checkout
+from commands.project import Project, connected
+from ledger.errors import BadUsage
+from ledger.store import database, integrity, log
+from migrations import runner
+from projections import tables
+
+
+def mend(project: Project, loose: Checkout | None, *, repair: bool) -> None:
+    if not project.writable:
+        if database.is_current(project.db):
+            return
+        raise database.not_writable(project.checkout.database)
+    with project.turn():
+        if repair or not database.is_current(project.db):
+            _migrate(project)
+        if loose and os.path.exists(loose.database):
+            _absorb(project, loose)
+
+
+def _migrate(project: Project) -> None:
+    """Create or upgrade the schema and replay the read tables, all or nothing."""
+    if database.revision(project.db) is None:
+        if project.db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            message = f"{project.checkout.database} is another program's database."
+            raise BadUsage("not-a-ledger", message, "Point XLEDGER_DB at a ledger, or at a new file.")
+        database.prefer_wal(project.db)
+    with runner.schema_change(project.db) as connection:
+        runner.upgrade(connection)
+        if fault := integrity.first_fault(project.db):
+            message = f"The log is damaged at event {fault.event}: {fault.cause}."
+            raise BadUsage("store-damaged", message, "Restore the ledger from a backup.")
+        runner.recreate(connection, tables.READ_TABLES)
+        for stream in tables.replay(project.db):
+            tables.refresh(project.db, stream)
+
+
+def _absorb(project: Project, loose: Checkout) -> None:
+    """Move a ledger from `.deft/` into git's directory. It is a union, so a crash midway does no harm."""
+    with connected(loose, project.warnings) as old, old.turn():
+        if not database.is_current(old.db):
+            _migrate(old)
+        due_writes.recover(old)
+        with database.transaction(project.db):
+            added = log.append(project.db, log.select(old.db, "ORDER BY position"))
+            for name in {event.stream for event in added}:
+                tables.refresh(project.db, project.stream(name))
+            memos = [(project.checkout.name, *row) for row in old.db.execute("SELECT key, value FROM memos")]
+            project.db.executemany("REPLACE INTO memos VALUES (?, ?, ?)", memos)
+    for ending in ("", "-wal", "-shm", "-turn"):
+        with suppress(FileNotFoundError):
+            os.unlink(loose.database + ending)
+    project.warn(f"The project is now in git, so its ledger moved to {project.checkout.database}.")
+
+
+@contextmanager
+def blank_project(checkout: Checkout) -> Iterator[Project]:
+    """An empty ledger in memory, for reports that answer with zeros where there is no project."""
+    with closing(database.connect(":memory:")) as db:
+        with runner.schema_change(db) as connection:
+            runner.upgrade(connection)
+        yield Project(checkout, db, [], writable=False)

@@ -1,0 +1,62 @@
+"""What all verbs share: their common flags, and one way to print a result."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from commands import output
+from commands.call import Call
+from commands.output import Reply
+from ledger.instants import exact, instant
+
+
+class Text(click.ParamType[str]):
+    name = "text"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return value.strip() or self.fail("it is blank.", param, ctx)
+
+
+class Instant(click.ParamType[str]):
+    name = "time"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        problem = f"{value!r} is not an ISO time, such as 2026-07-05T14:00:00Z."
+        return exact(instant(value) or self.fail(problem, param, ctx))
+
+
+TEXT = Text()
+
+scope_argument = click.argument("scope")
+reason_option = click.option("--reason", help="Why, for the record.")
+as_of_option = click.option("--as-of", type=Instant(), help="Report on the ledger as it stood then.")
+limit_option = click.option("--limit", type=click.IntRange(0, 10**9), metavar="N", help="List at most N.")
+confirm_option = click.option("--confirm", is_flag=True, help="Confirm that you mean it.")
+
+
+def verb(name: str, example: str = "", *, acts: bool = False) -> Callable[[Callable[..., Reply]], click.Command]:
+    """Make a verb of a function from a `Call` and its own options to a `Reply`. One that `acts` takes `--actor`."""
+
+    def decorate(function: Callable[..., Reply]) -> click.Command:
+        def run(project_root: str | None, as_json: bool, actor: str | None = None, **options: Any) -> int:
+            call = Call(project_root, actor)
+            try:
+                reply = function(call, **options)
+            finally:
+                for warning in call.warnings:
+                    output.show_warning(warning)
+            output.show(reply, as_json=as_json)
+            return reply.exit_code
+
+        command = click.command(name, epilog=f"\b\nExample:\n  xledger {name} {example}".rstrip())(function)
+        command.callback = run
+        if acts:
+            command.params.append(click.Option(["--actor"], type=TEXT, envvar="XLEDGER_ACTOR", help="Who acts."))
+        command.params += [
+            click.Option(["--project-root"], metavar="DIR", help="The project, if not found from here."),
+            click.Option(["--json", "as_json"], is_flag=True, help="Print JSON."),
+        ]
+        return command
+
+    return decorate

@@ -1,0 +1,71 @@
+"""Starting a project, or adopting one."""
+
+from collections import defaultdict
+
+from commands import drift, scaffold
+from commands.briefs import Briefs
+from commands.call import Call
+from commands.output import Reply, counted
+from commands.survey import UNRECORDED
+from commands.verb import verb
+from ledger.formats.places import FOLDERS, PROJECT_DEFINITION
+from ledger.scope.events import DocumentAdopted
+from projections import registry, scopes
+from projections.validation import Problem, imperfections
+
+_EXAMPLES = 3
+
+
+@verb("init", acts=True)
+def init(call: Call) -> Reply:
+    """Start a project here, or adopt the xbrief/ or vbrief/ tree that is here.
+
+    Adoption changes no brief, and it is safe to run again.
+    """
+    since = drift.started()
+    with call.work(create=True) as work:
+        project = work.project
+        briefs = Briefs(work, adopting=not any(scopes.folder_totals(work.db).values()))
+        surveys = [briefs.take_in(name) for name in drift.everywhere(project)]
+        layout = scaffold.layout(project)
+        is_new = not surveys and scopes.layout(work.db) is None
+        if is_new:
+            blank = registry.blank_definition(layout)
+            briefs.apply(PROJECT_DEFINITION, [DocumentAdopted(blank.text, layout, layout, "")])
+        scaffold.lay_out(work, layout)
+        left = [state for found in surveys for state in found.states() if state.state not in UNRECORDED]
+        work.after_commit.append(lambda: drift.mark_checked(project, FOLDERS, since, left))
+    skipped = [state for found in surveys for state in found.unreadable]
+    arrivals = [verdict.copy for found in surveys for verdict in found.verdicts if verdict.state == "new"]
+    problems = [Problem("warning", *problem[1:]) for problem in imperfections(arrivals)]
+    call.warnings += [f"Skipped {state.path}: {state.detail}." for state in skipped] + _summaries(problems)
+    with call.reading() as project:
+        totals = scopes.folder_totals(project.db)
+    adopted = len({copy.place.stream for copy in arrivals if copy.place.folder})
+    data = {
+        "project_root": call.checkout.root,
+        "database": call.checkout.database,
+        "adopted": adopted,
+        "events": len(work.events),
+        "folder_totals": totals,
+        "skipped": [state._asdict() for state in skipped],
+        "warnings": [problem._asdict() for problem in problems],
+    }
+    if is_new:
+        return Reply(data, f'Started a project in {layout}/. Next: xledger scope:create --title "..."')
+    done = f"Adopted {counted(adopted, 'scope')} from {layout}/" if adopted else "Nothing new to adopt"
+    return Reply(data, f"{done}: " + " ".join(f"{folder}={count}" for folder, count in totals.items()))
+
+
+def _summaries(problems: list[Problem]) -> list[str]:
+    """A real project has hundreds of small faults, so each common kind gets one line."""
+    by_code = defaultdict(list)
+    for problem in problems:
+        by_code[problem.code].append(problem)
+    lines = []
+    for code, alike in by_code.items():
+        if code == "twin" or len(alike) <= _EXAMPLES:
+            lines += [f"{problem.path}: {problem.message}." for problem in alike]
+        else:
+            lines.append(f"{alike[0].path}: {alike[0].message}. Likewise {len(alike) - 1} more ({code}).")
+    return lines

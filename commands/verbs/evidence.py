@@ -1,0 +1,69 @@
+"""Meeting a criterion."""
+
+from collections.abc import Callable
+
+import click
+
+from commands.call import Call
+from commands.naming import resolve
+from commands.output import Reply
+from commands.presence import require_person
+from commands.summary import summary
+from commands.verb import TEXT, confirm_option, reason_option, scope_argument, verb
+from ledger.scope import evidence, gate
+from ledger.scope.state import Scope
+from ledger.store.event import Payload
+
+item_option = click.option("--item", type=TEXT, required=True, metavar="ID", help="Its id, or a position such as 2.1.")
+
+
+@verb("evidence:record", "rate-limit --item 1 --kind test --pointer tests/test_login.py", acts=True)
+@scope_argument
+@item_option
+@click.option("--kind", type=click.Choice(gate.KINDS, case_sensitive=False), required=True, help="What it is.")
+@click.option("--pointer", type=TEXT, required=True, help="Where it can be seen: a path, a URL, a commit.")
+@reason_option
+def record(call: Call, scope: str, item: str, kind: str, pointer: str, reason: str | None) -> Reply:
+    """Record the evidence that meets one criterion."""
+    return _attest(
+        call, scope, item, f"{kind} evidence", lambda found: evidence.record(found, item, kind, pointer, reason)
+    )
+
+
+@verb("evidence:waive", 'rate-limit --item 2 --disposition deferred --reason "No staging yet" --confirm', acts=True)
+@scope_argument
+@item_option
+@click.option(
+    "--disposition",
+    type=click.Choice(gate.DISPOSITIONS, case_sensitive=False),
+    required=True,
+    help="What became of it.",
+)
+@click.option("--reason", type=TEXT, required=True, help="Why it may go unmet.")
+@click.option("--resume-when", help="What would bring it back.")
+@click.option("--deferred-to", help="Where it is tracked now.")
+@confirm_option
+def waive(
+    call: Call, scope: str, item: str, disposition: str, reason: str, confirm: bool, **details: str | None
+) -> Reply:
+    """Let one criterion go unmet. This needs a person at a terminal."""
+    require_person("waive a criterion", call.actor, confirm=confirm)
+    return _attest(
+        call, scope, item, f"'{disposition}'", lambda found: evidence.waive(found, item, disposition, reason, **details)
+    )
+
+
+def _attest(call: Call, reference: str, item: str, what: str, rule: Callable[[Scope], list[Payload]]) -> Reply:
+    with call.briefs() as briefs:
+        name = resolve(briefs.work.project, reference)
+        recorded = briefs.apply(name, rule(briefs.load(name)))
+        scope = briefs.load(name)
+    finding = gate.judge(scope, evidence.find(scope, item))
+    if not finding.met:
+        call.warnings.append(f"This does not meet item {item}: {finding.cause}. Instead: {finding.fix(scope)}")
+    unmet = [each.criterion.label for each in gate.findings(scope) if not each.met]
+    done = (
+        f"Recorded {what} for item {item} of {name}." if recorded else f"No-op: item {item} of {name} has this {what}."
+    )
+    left = f"Still unmet: {', '.join(unmet)}." if unmet else "Every criterion is met."
+    return Reply(summary(scope, recorded) | {"item": finding.criterion.label, "unmet": unmet}, f"{done} {left}")

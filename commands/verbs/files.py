@@ -1,0 +1,132 @@
+"""The verbs that read every file and compare it with the ledger."""
+
+from collections import Counter
+
+import click
+
+from commands import drift, rebuilding
+from commands.briefs import Briefs
+from commands.call import Call
+from commands.output import Reply, counted
+from commands.survey import UNRECORDED, FileState
+from commands.verb import verb
+from ledger.errors import Refusal, command
+from ledger.formats.places import FOLDERS
+from ledger.store import log
+from projections import scopes
+
+_SHOWN = 20
+_REMEDIES = {
+    **dict.fromkeys(UNRECORDED, "To record the changes: xledger ledger:record"),
+    **dict.fromkeys(("missing", "behind"), "To bring the files up to date: xledger ledger:rebuild"),
+    "unreadable": "Correct the unreadable files. To set them aside: xledger ledger:rebuild --force",
+}
+
+
+@verb("status")
+def status(call: Call) -> Reply:
+    """Show the ledger's totals, and every file that differs from it."""
+    with call.work(dry_run=True) as work:
+        found = _compare(Briefs(work))
+        totals, events, conflicts = (scopes.folder_totals(work.db), log.count(work.db), scopes.conflicted(work.db))
+    data = {
+        "project_root": call.checkout.root,
+        "database": call.checkout.database,
+        "events": events,
+        "scopes": sum(totals.values()),
+        "folder_totals": totals,
+        "conflicts": conflicts,
+        **_as_json(found),
+    }
+    lines = [f"{counted(sum(totals.values()), 'scope')}: " + " ".join(f"{name}={n}" for name, n in totals.items())]
+    lines.append(f"{counted(events, 'event')} in {call.checkout.database}")
+    lines += [f"conflict: {name} (see xledger ledger:conflicts)" for name in conflicts]
+    return Reply(data, "\n".join([*lines, *(_lines(found) + _remedies(found) or ["Every file matches the ledger."])]))
+
+
+@verb("ledger:record", acts=True)
+def record(call: Call) -> Reply:
+    """Record every brief that was edited, added or moved by hand. Exits 1 if a file is unreadable."""
+    with call.work() as work:
+        briefs, since = Briefs(work), drift.started()
+        names = drift.everywhere(work.project)
+        left = [state for state in drift.states(briefs, names) if state.state in ("missing", "unreadable")]
+        for name in names:
+            briefs.take_in(name)
+        work.after_commit.append(lambda: drift.mark_checked(work.project, FOLDERS, since, left))
+    data = {
+        "events": len(work.events),
+        "recorded": [s._asdict() for s in briefs.recorded],
+        "left": [s._asdict() for s in left],
+    }
+    done = [f"Recorded {counted(len(briefs.recorded), 'change')}." if briefs.recorded else "No-op: nothing to record."]
+    lines = [*done, *_lines(briefs.recorded), *_lines(left), *_remedies(left)]
+    return Reply(data, "\n".join(lines), int(any(state.state == "unreadable" for state in left)))
+
+
+@verb("ledger:rebuild", "--check", acts=True)
+@click.option("--check", is_flag=True, help="Write nothing; exit 1 if a file is unrecorded, missing or unreadable.")
+@click.option("--out", metavar="DIR", help="Write the tree under DIR instead, and record nothing.")
+@click.option("--force", is_flag=True, help="Set unreadable briefs aside in .deft/kept/ and restore the recorded ones.")
+def rebuild(call: Call, check: bool, out: str | None, force: bool) -> Reply:
+    """Make the read tables and the files again from the events. Edits are recorded first, so none is lost."""
+    if check + force + (out is not None) > 1:
+        raise click.UsageError("Give only one of --check, --out and --force.")
+    if check:
+        return _check(call)
+    if out is not None:
+        with call.work(dry_run=True) as work:
+            drift.warn(work.project)
+            count = rebuilding.export(work, out)
+        return Reply({"out": out, "files": count}, f"Wrote {counted(count, 'file')} under {out}")
+    with call.work(repair=True) as work:
+        briefs = Briefs(work)
+        left = rebuilding.rebuild(briefs, force=force)
+    written, removed = ([w.path for w in work.writes.values() if (w.content is None) == gone] for gone in (False, True))
+    data = {
+        "written": written,
+        "removed": removed,
+        "recorded": [s._asdict() for s in briefs.recorded],
+        "left": [s._asdict() for s in left],
+    }
+    changes = counted(len(briefs.recorded), "outside change")
+    done = f"Rebuilt: {len(written)} written, {len(removed)} removed, {changes} recorded."
+    return Reply(data, "\n".join([done, *_lines(briefs.recorded), *_lines(left), *_remedies(left)]), int(bool(left)))
+
+
+def _check(call: Call) -> Reply:
+    with call.work(dry_run=True) as work:
+        found = _compare(Briefs(work))
+    if failing := [state for state in found if state.state != "behind"]:
+        message = "\n".join([f"The ledger does not match {counted(len(failing), 'file')}:", *_lines(failing)])
+        unrecorded = all(state.state in UNRECORDED for state in failing)
+        fix = command("ledger:record") if unrecorded else "\n".join(_remedies(failing))
+        raise Refusal("files-differ", message, fix, **_as_json(found))
+    return Reply({"ok": True, **_as_json(found)}, "\n".join(["OK: the ledger holds every file.", *_lines(found)]))
+
+
+def _compare(briefs: Briefs) -> list[FileState]:
+    project, since = briefs.work.project, drift.started()
+    found = drift.states(briefs, drift.everywhere(project))
+    drift.mark_checked(project, FOLDERS, since, found)
+    return found
+
+
+def _as_json(found: list[FileState]) -> dict[str, object]:
+    return {"counts": dict(Counter(state.state for state in found)), "files": [state._asdict() for state in found]}
+
+
+def _lines(found: list[FileState]) -> list[str]:
+    """Every unreadable file, and the first few in each other state."""
+    seen, lines = Counter[str](), []
+    for state in found:
+        seen[state.state] += 1
+        if state.state == "unreadable" or seen[state.state] <= _SHOWN:
+            lines.append(f"  {state}")
+    return lines + [
+        f"  and {n - _SHOWN} more {state}" for state, n in seen.items() if n > _SHOWN and state != "unreadable"
+    ]
+
+
+def _remedies(found: list[FileState]) -> list[str]:
+    return list(dict.fromkeys(_REMEDIES[state.state] for state in found))

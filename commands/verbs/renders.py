@@ -1,0 +1,54 @@
+"""The two verbs that write project-wide files."""
+
+import os
+
+import click
+
+from commands import rendering, scaffold
+from commands.call import Call
+from commands.output import Reply, counted
+from commands.verb import verb
+from ledger.errors import Refusal, command
+from ledger.formats.places import PROJECT_DEFINITION, Place
+from ledger.scope.creation import edit
+from projections import roadmap, scopes
+
+
+@verb("roadmap:render", "--check", acts=True)
+@click.argument("out", metavar="[PATH]", default=roadmap.PATH)
+@click.option("--check", is_flag=True, help="Write nothing; exit 1 if the file is out of date.")
+def render_roadmap(call: Call, out: str, check: bool) -> Reply:
+    """Write ROADMAP.md, or PATH."""
+    path = out if out == roadmap.PATH else os.path.normpath(call.checkout.full(out))
+    with call.briefs(dry_run=check) as briefs:
+        unreadable = [state for state in rendering.take_in_open_work(briefs) if state.state == "unreadable"]
+        with rendering.checkout_tables(briefs.work) as db:
+            content, totals = roadmap.render(db).encode(), scopes.folder_totals(db)
+        if unreadable and not any(totals[folder] for folder in ("proposed", "pending", "active")):
+            raise unreadable[0].refusal()  # the roadmap would claim that no work is open
+        present = rendering.read_generated(call.checkout, path)
+        current = present == content or (check and present is None and not any(totals.values()))
+        if check and not current:
+            fix = command("roadmap:render", *([out] if out != roadmap.PATH else []))
+            raise Refusal("roadmap-stale", f"{out} is {'missing' if present is None else 'out of date'}.", fix)
+        if not check:
+            briefs.work.generate(path, content)
+    return Reply({"path": out, "changed": not current}, f"{out} is up to date." if current else f"Rendered {out}")
+
+
+@verb("project:render", acts=True)
+def render_project(call: Call) -> Reply:
+    """Refresh the registry of scopes in PROJECT-DEFINITION."""
+    from projections import registry
+
+    with call.briefs() as briefs:
+        left = rendering.take_in_open_work(briefs)
+        with rendering.checkout_tables(briefs.work) as db:
+            items = registry.entries(db, {state.path: state.detail for state in left if state.detail})
+        definition, layout = briefs.find(PROJECT_DEFINITION), scaffold.layout(briefs.work.project)
+        place = definition.place if definition else Place(layout, "", PROJECT_DEFINITION, layout)
+        current = definition.brief if definition else registry.blank_definition(layout)
+        brief = registry.refreshed(current, items, briefs.work.author.at) or (None if definition else current)
+        briefs.apply(PROJECT_DEFINITION, [edit(place, "", brief, "project:render")] if brief else [])
+    text = f"Rendered {place.path} with {counted(len(items), 'scope')}" if brief else f"{place.path} is up to date."
+    return Reply({"path": place.path, "scopes": len(items), "changed": brief is not None}, text)

@@ -1,0 +1,48 @@
+"""Lifecycle statistics."""
+
+from contextlib import ExitStack
+from datetime import timedelta
+
+import click
+
+from commands import scaffold, work
+from commands.call import Call
+from commands.output import Reply
+from commands.verb import as_of_option, verb
+from ledger.errors import BadUsage
+from ledger.formats.places import LAYOUTS
+from ledger.instants import before, duration, exact, instant, timestamp
+from projections import stats
+
+
+@verb("lifecycle:stats", "--since 30d")
+@click.option("--since", default="7d", metavar="DURATION", help="The window: 24h, 7d (the default), 2w or P1DT12H.")
+@as_of_option
+def lifecycle_stats(call: Call, since: str, as_of: str | None) -> Reply:
+    """Count scopes by folder, and transitions, lead time and cycle time in a window."""
+    span = duration(since)
+    if span is None:
+        raise click.BadParameter(f"{since!r} is not a duration, such as 7d, 24h or P1DT12H.", param_hint="--since")
+    with ExitStack() as stack:
+        try:
+            project = stack.enter_context(call.report(as_of))
+        except BadUsage as error:
+            if error.code != "no-ledger" or any(map(call.checkout.stat, LAYOUTS)):
+                raise
+            from commands.upkeep import blank_project
+
+            project = stack.enter_context(blank_project(call.checkout))
+        end = instant(as_of) or work.now()
+        window = exact(before(end, span)), exact(end)
+        data = {
+            "since": since,
+            "since_ms": span // timedelta(milliseconds=1),
+            "as_of": timestamp(window[1]),
+            "window_start": timestamp(window[0]),
+            "project_root": call.checkout.root,
+            "lifecycle_root": call.checkout.full(scaffold.layout(project)),
+            **stats.counts(project.db, *window),
+            "semantics": stats.SEMANTICS,
+            "flow": stats.flow(project.db, *window),
+        }
+    return Reply(data, stats.as_text(data))

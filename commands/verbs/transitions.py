@@ -1,0 +1,150 @@
+"""The verbs that change a scope's status."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import timedelta
+from functools import partial
+
+import click
+
+from commands.briefs import Briefs
+from commands.call import Call
+from commands.naming import resolve, unrecorded
+from commands.output import Reply
+from commands.policies import policy
+from commands.summary import change_line, summary
+from commands.verb import reason_option, scope_argument, verb
+from ledger.errors import BadUsage, Refusal
+from ledger.instants import before, instant
+from ledger.scope import transitions as rules
+from ledger.scope.state import Scope
+from ledger.store.event import Payload
+from projections import scopes
+
+Rule = Callable[[Scope], list[Payload]]
+
+_NOT_DELIVERED = ("cancelled", "superseded", "experiment_archived", "accepted_not_delivered")
+
+
+def _move(briefs: Briefs, reference: str, label: str, rule: Rule) -> Reply:
+    scope = briefs.load(resolve(briefs.work.project, reference))
+    recorded = briefs.apply(scope.name, rule(scope))
+    moved = briefs.load(scope.name)
+    return Reply(summary(moved, recorded) | {"from": scope.folder}, change_line(label, scope, moved, recorded))
+
+
+def _move_each(call: Call, briefs: Briefs, references: Iterable[str], label: str, rule: Rule) -> Reply:
+    """Each scope of a batch is its own decision. Those that pass are committed together."""
+    moved, skipped = [], []
+    for reference in references:
+        try:
+            moved.append(_move(briefs, reference, label, rule))
+        except Refusal as refusal:
+            skipped.append({"scope": reference, "error": refusal.as_json()})
+            call.warnings.append(f"Skipped {reference}: {refusal.message}")
+    data = {"moved": [reply.data for reply in moved], "skipped": skipped, "command": briefs.work.author.command}
+    total = f"{label} {len(moved)} of {len(moved) + len(skipped)} (batch {briefs.work.author.command})."
+    return Reply(data, "\n".join([*(str(reply.text) for reply in moved), total]), 1 if skipped else 0)
+
+
+def _everything_in(briefs: Briefs, folder: str) -> list[str]:
+    recorded = [each.name for each in scopes.listed(briefs.work.db, folders=[folder])]
+    return sorted(recorded + unrecorded(briefs.work.project, (folder,)))
+
+
+def _plain(name: str, label: str, rule: Callable[[Scope, str | None], list[Payload]], help: str) -> click.Command:
+    def run(call: Call, scope: str, reason: str | None) -> Reply:
+        with call.briefs() as briefs:
+            return _move(briefs, scope, label, lambda found: rule(found, reason))
+
+    run.__doc__ = help
+    return verb(name, 'rate-limit --reason "..."', acts=True)(scope_argument(reason_option(run)))
+
+
+fail = _plain("scope:fail", "Failed", rules.fail, "Move active work that cannot be finished to completed/.")
+cancel = _plain("scope:cancel", "Cancelled", rules.cancel, "Move a scope from any folder to cancelled/.")
+restore = _plain("scope:restore", "Restored", rules.restore, "Bring a cancelled scope back to proposed/.")
+block = _plain("scope:block", "Blocked", rules.block, "Mark active work as blocked.")
+unblock = _plain("scope:unblock", "Unblocked", rules.unblock, "Mark blocked work as running again.")
+
+
+@verb("scope:promote", "rate-limit", acts=True)
+@click.argument("references", metavar="[SCOPE]...", nargs=-1)
+@click.option("--batch", is_flag=True, help="Promote the scopes given, or every proposed one.")
+@click.option("--force", is_flag=True, help="Go over the WIP cap, on record.")
+@reason_option
+def promote(call: Call, references: tuple[str, ...], batch: bool, force: bool, reason: str | None) -> Reply:
+    """Accept proposed work: move it to pending/ and stamp its acceptance clauses."""
+    if not batch and len(references) != 1:
+        raise click.UsageError("Name one scope, or pass --batch.")
+    with call.briefs() as briefs:
+        project = briefs.work.project
+        try:
+            names = list(dict.fromkeys(resolve(project, each) for each in references))
+        except Refusal as missing:  # Directive exits 2 here, and 1 in its other verbs
+            raise BadUsage(missing.code, missing.message, missing.fix) from None
+        names = names or _everything_in(briefs, "proposed")
+        count = sum(scopes.count_in(project.db, folder) for folder in rules.IN_PROGRESS)
+        count += len(unrecorded(project, rules.IN_PROGRESS))
+        cap = policy(project, briefs)["wipCap"]
+        override = rules.admit(count, sum(_is_promotable(briefs, name) for name in names), cap, force=force)
+        if override:
+            briefs.work.notes.append(f"Went over the WIP cap of {cap} with {count} in progress. That is on record.")
+        rule = partial(rules.promote, reason=reason, override=override)
+        return _move_each(call, briefs, names, "Promoted", rule) if batch else _move(briefs, names[0], "Promoted", rule)
+
+
+def _is_promotable(briefs: Briefs, name: str) -> bool:
+    with suppress(Refusal):
+        return bool(rules.promote(briefs.load(name)))
+    return False
+
+
+@verb("scope:activate", "rate-limit", acts=True)
+@scope_argument
+@reason_option
+def activate(call: Call, scope: str, reason: str | None) -> Reply:
+    """Start pending work: move it to active/."""
+    with call.briefs() as briefs:
+        return _move(briefs, scope, "Activated", partial(rules.activate, reason=reason, worktree=call.checkout.root))
+
+
+@verb("scope:complete", "rate-limit", acts=True)
+@scope_argument
+@reason_option
+@click.option("--pr", metavar="N", help="The pull request. Like the next six, it is recorded and not checked.")
+@click.option("--pr-base", metavar="BRANCH", help="The pull request's base.")
+@click.option("--repo", metavar="OWNER/NAME", help="The repository.")
+@click.option("--merge-commit", metavar="SHA", help="The commit that delivered the work.")
+@click.option("--merged-at", metavar="TIME", help="When it was merged.")
+@click.option("--delivery-branch", metavar="BRANCH", help="Where it was delivered.")
+@click.option("--non-delivery", type=click.Choice(_NOT_DELIVERED), metavar="WHY", help=", ".join(_NOT_DELIVERED) + ".")
+def complete(call: Call, scope: str, reason: str | None, **delivery: str | None) -> Reply:
+    """Finish active work, once every open criterion has evidence or a waiver."""
+    stated = {key: value for key, value in delivery.items() if value} or None
+    with call.briefs() as briefs:
+        bucket = policy(briefs.work.project, briefs)["capacityAllocation"].get("defaultBucket")
+        return _move(briefs, scope, "Completed", lambda found: rules.complete(found, reason, bucket, stated))
+
+
+@verb("scope:demote", "--batch --older-than-days 30", acts=True)
+@click.argument("scope", required=False)
+@click.option("--batch", is_flag=True, help="Demote every pending scope that has waited too long.")
+@click.option(
+    "--older-than-days", "days", type=click.IntRange(0, 10**6), metavar="N", default=45, help="How long that is (45)."
+)
+@reason_option
+def demote(call: Call, scope: str | None, batch: bool, days: int, reason: str | None) -> Reply:
+    """Send pending work back to proposed/."""
+    if batch == (scope is not None):
+        raise click.UsageError("Name one scope, or pass --batch.")
+    with call.briefs() as briefs:
+        if scope is not None:
+            return _move(briefs, scope, "Demoted", partial(rules.demote, reason=reason))
+        cutoff, stale = before(briefs.work.now, timedelta(days=days)), []
+        for name in _everything_in(briefs, "pending"):
+            found = briefs.take_in(name).stream.state
+            if found and found.folder == "pending" and (found.brief.updated or instant(name[:10]) or cutoff) <= cutoff:
+                stale.append(name)
+        rule = partial(rules.demote, reason=reason or f"batch:older-than-days:{days}")
+        return _move_each(call, briefs, stale, "Demoted", rule)._replace(exit_code=0)

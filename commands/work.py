@@ -1,0 +1,108 @@
+"""The unit of work: everything that one command records, committed together or not at all."""
+
+import os
+from binascii import b2a_base64
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from typing import Any
+
+from commands import due_writes
+from commands.checkout import plain
+from commands.due_writes import Write
+from commands.project import Project
+from ledger.errors import Refusal
+from ledger.formats.exact_json import Unreadable
+from ledger.instants import exact
+from ledger.store import database, log
+from ledger.store.event import Author, Event, Heads, Payload, digest
+from ledger.store.stream import Stream
+from projections import tables
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Work:
+    """Events and file writes gather here in memory. Without `commit`, as in a dry run, nothing changes.
+
+    To commit, the caller must have held the project's turn since before it read any state.
+    """
+
+    def __init__(self, project: Project, actor: str | None = None, session: str | None = None) -> None:
+        self.project = project
+        self.checkout = project.checkout
+        self.db = project.db
+        self.now = now()
+        self.author = Author(exact(self.now), actor, session, os.urandom(16).hex())
+        self.events: list[Event] = []
+        self.writes: dict[str, Write] = {}
+        self.memos: dict[str, object] = {}
+        self.notes: list[str] = []
+        """Told to the user only if the work is committed."""
+        self.before_commit: list[Callable[[], None]] = []
+        self.after_commit: list[Callable[[], None]] = []
+        self._streams: dict[str, Stream[Any]] = {}
+
+    def stream(self, name: str) -> Stream[Any]:
+        if name not in self._streams:
+            self._streams[name] = self.project.stream(name)
+        return self._streams[name]
+
+    def record(self, name: str, payloads: Iterable[Payload]) -> list[Event]:
+        return [self.add(name, what, self.author) for what in payloads]
+
+    def add(self, name: str, what: Payload, author: Author, parents: Heads | None = None) -> Event:
+        event = self.stream(name).add(what, author, parents)
+        self.events.append(event)
+        return event
+
+    def changed_streams(self) -> list[Stream[Any]]:
+        return [self._streams[name] for name in dict.fromkeys(event.stream for event in self.events)]
+
+    def write(self, path: str, content: bytes | None, replaces: bytes | None = None) -> None:
+        """Write or remove a file. The caller vouches that `replaces`, which it saw there, will not be lost."""
+        self.checkout.require_writable(path)
+        earlier = self.writes.get(path)
+        seen = earlier.replaces if earlier else None if replaces is None else digest(replaces)
+        self.writes[path] = Write(path, content, seen)
+
+    def generate(self, path: str, content: bytes | None) -> None:
+        """Write a file that only the ledger should write, keeping anything else that stands there."""
+        try:
+            present = self.checkout.read(path)
+        except Unreadable as cause:
+            raise Refusal("in-the-way", f"Cannot write {path}: {cause}.", f"Move {path} away.") from cause
+        if (present and plain(present)) != content:
+            if present and digest(plain(present)) != self.project.recall(f"wrote:{path}"):
+                self.keep(path, present)
+            self.write(path, content, present)
+        self.memos[f"wrote:{path}"] = digest(content) if content else None
+
+    def keep(self, path: str, content: bytes) -> None:
+        """Put a file's content on record, and a copy where its owner can find it."""
+        from ledger.kept import Kept
+
+        name = f"kept/{digest(content)[:16]}"
+        if self.stream(name).state is None:
+            self.record(name, [Kept(path, b2a_base64(content, newline=False).decode())])
+        self.write(f".deft/{name}", content)
+        self.notes.append(f"{path} held text that the ledger did not write. It is kept in .deft/{name}.")
+
+    def commit(self) -> None:
+        for step in self.before_commit:
+            step()
+        writes = list(self.writes.values())
+        with database.transaction(self.db, durable=bool(self.events)):
+            log.append(self.db, self.events)
+            for stream in self.changed_streams():
+                tables.refresh(self.db, stream)
+            if self.events:
+                due_writes.note(self.project, self.author.command, writes)
+            for key, value in self.memos.items():
+                self.project.remember(key, value)
+        self.project.warnings += self.notes
+        if writes:
+            due_writes.perform(self.project, writes)
+        for step in self.after_commit:
+            step()

@@ -1,0 +1,34 @@
+"""Every failure that a user can meet."""
+
+import shlex
+
+
+class LedgerError(Exception):
+    """A failure with a stable code, a cause and a remedy."""
+
+    exit_code = 1
+
+    def __init__(self, code: str, message: str, fix: str, **details: object) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.fix = fix
+        self.details = details
+
+    def as_json(self) -> dict[str, object]:
+        return {"code": self.code, "message": self.message, "fix": self.fix, **self.details}
+
+
+class Refusal(LedgerError):
+    """A rule said no."""
+
+
+class BadUsage(LedgerError):
+    """The command, the configuration or the machine has to change first."""
+
+    exit_code = 2
+
+
+def command(*words: str) -> str:
+    """A command line that is safe to paste, whatever the words hold."""
+    return shlex.join(["xledger", *words])

@@ -1,0 +1,107 @@
+"""JSON that survives a round trip: key order and every number are kept as written."""
+
+import json
+import re
+from collections import Counter
+from json.encoder import encode_basestring
+from typing import Any, NamedTuple, NoReturn
+
+MAX_DEPTH = 100
+
+Object = dict[str, Any]
+
+
+class Unreadable(ValueError):
+    """Text that is not what its reader needs. The message gives the cause."""
+
+
+class Number(NamedTuple):
+    """A number that Python would round or respell."""
+
+    spelling: str
+
+
+def decode(content: bytes) -> str:
+    try:
+        return content.decode()
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise Unreadable(f"line {line}: not UTF-8; save the file as UTF-8") from error
+
+
+def normal(text: str) -> str:
+    """The text without what editors and git change on their own: a BOM and line ends."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def loads(text: str) -> Any:
+    too_deep = Unreadable(f"nested deeper than the limit of {MAX_DEPTH} levels")
+    try:
+        value = _DECODER.decode(normal(text))
+    except json.JSONDecodeError as error:
+        marked = re.search(r"^<{7} ", text, re.MULTILINE)
+        cause = "it holds git conflict markers" if marked else f"invalid JSON ({error.msg})"
+        raise Unreadable(f"line {error.lineno}, column {error.colno}: {cause}") from error
+    except RecursionError:
+        raise too_deep from None
+    if text.count("{") + text.count("[") > MAX_DEPTH and _depth(value) > MAX_DEPTH:
+        raise too_deep
+    return value
+
+
+def dumps(value: object) -> str:
+    """Directive's layout: two-space indent, non-ASCII as it is, one trailing newline."""
+    # Half of a surrogate pair has no UTF-8, and Python's escape for it is also JSON's.
+    return encodable(_dump(value, "\n")) + "\n"
+
+
+def encodable(text: str) -> str:
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def copy(value: Any) -> Any:
+    """Several times faster than `copy.deepcopy`."""
+    if type(value) is dict:
+        return {key: each if type(each) is str else copy(each) for key, each in value.items()}
+    return [copy(each) for each in value] if type(value) is list else value
+
+
+def _dump(value: object, margin: str) -> str:
+    inner = margin + "  "
+    if isinstance(value, str):
+        return encode_basestring(value)
+    if isinstance(value, Number):
+        return value.spelling
+    if isinstance(value, dict) and value:
+        members = (f"{inner}{encode_basestring(key)}: {_dump(each, inner)}" for key, each in value.items())
+        return f"{{{','.join(members)}{margin}}}"
+    if isinstance(value, list | tuple) and value:
+        return f"[{','.join(inner + _dump(each, inner) for each in value)}{margin}]"
+    return json.dumps(value)
+
+
+def _depth(value: object) -> int:
+    depth, level = 0, [value]
+    while level := [each for each in level if isinstance(each, dict | list)]:
+        depth += 1
+        level = [child for each in level for child in (each.values() if isinstance(each, dict) else each)]
+    return depth
+
+
+def _object(pairs: list[tuple[str, Any]]) -> Object:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise Unreadable(f"the key {json.dumps(key)} appears twice in one object")
+    return members
+
+
+def _integer(spelling: str) -> int | Number:
+    return Number(spelling) if len(spelling) > 18 or spelling == "-0" else int(spelling)
+
+
+def _constant(spelling: str) -> NoReturn:
+    raise Unreadable(f"{spelling} is not a JSON value")
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=Number, parse_int=_integer, parse_constant=_constant)

@@ -1,0 +1,76 @@
+"""Merging two versions of a JSON value that share a base, field by field."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from ledger.formats.places import stem_of
+
+Path = tuple[str, ...]
+
+_ABSENT: Any = object()
+
+
+class Merge:
+    """One merge. Where the sides differ, ours stands and the path joins `conflicts`.
+
+    A path that is `whole` is never taken apart, and is no conflict.
+    """
+
+    def __init__(self, base: Any, ours: Any, theirs: Any, whole: Callable[[Path], bool]) -> None:
+        self.conflicts: list[str] = []
+        self._whole = whole
+        self.value = self._merge(base, ours, theirs, ())
+
+    def _merge(self, base: Any, ours: Any, theirs: Any, path: Path) -> Any:
+        if theirs in (ours, base):
+            return ours
+        if ours == base:
+            return theirs
+        if self._whole(path):
+            return ours
+        if isinstance(ours, dict) and isinstance(theirs, dict):
+            return self._members(base if isinstance(base, dict) else {}, ours, theirs, path)
+        if isinstance(ours, list) and isinstance(theirs, list):
+            keyed = _keyed(base if isinstance(base, list) else [], {})
+            return list(self._members(keyed, _keyed(ours, keyed), _keyed(theirs, keyed), path).values())
+        self.conflicts.append(".".join(path))
+        return ours
+
+    def _members(self, base: dict[Any, Any], ours: dict[Any, Any], theirs: dict[Any, Any], path: Path) -> Any:
+        # If only their side reordered what both kept, their order is the edit.
+        reordered = [key for key in ours if key in base] != [key for key in base if key in ours]
+        kept = [key for key in theirs if key in base] == [key for key in base if key in theirs]
+        merged = {}
+        for key in ours | theirs if reordered or kept else theirs | ours:
+            old, our, their = (side.get(key, _ABSENT) for side in (base, ours, theirs))
+            step = key if isinstance(key, str) else f"[{key[0]}]"
+            if (value := self._merge(old, our, their, (*path, step))) is not _ABSENT:
+                merged[key] = value
+        return merged
+
+
+def _keyed(elements: list[Any], base: dict[Hashable, Any]) -> dict[Hashable, Any]:
+    """Key a list by what identifies each element, so that an insertion shifts nothing."""
+    seen = Counter[str]()
+    keys: list[Hashable] = []
+    for identity in map(_identity, elements):
+        seen[identity] += 1
+        keys.append((identity, seen[identity]))
+    # An element with no id that stands where one has vanished is that element, reworded.
+    present = set(keys)
+    for index, (key, old) in enumerate(zip(keys, base, strict=False)):
+        element = elements[index]
+        if key not in base and old not in present and not (isinstance(element, dict) and "id" in element):
+            keys[index] = old
+    return dict(zip(keys, elements, strict=True))
+
+
+def _identity(element: object) -> str:
+    if isinstance(element, dict):
+        if isinstance(element.get("uri"), str) and element["uri"].endswith("brief.json"):
+            return stem_of(element["uri"])
+        for key in ("id", "uri", "url", "title"):
+            if key in element:
+                return str(element[key])
+    return str(element)

@@ -1,0 +1,206 @@
+"""Reading an xBRIEF document (0.5, 0.6 or 0.8), however imperfect."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, NamedTuple, Self
+
+from ledger.formats import exact_json
+from ledger.formats.exact_json import Object, Unreadable
+from ledger.formats.places import split_name, stem_of
+from ledger.instants import instant
+from ledger.store.event import digest
+
+MAX_SCOPE_BYTES = 1 << 20
+MAX_DOCUMENT_BYTES = 64 << 20
+
+ENVELOPES = ("xBRIEFInfo", "vBRIEFInfo")
+PLAN_LINKS = ("x-xbrief/plan", "x-vbrief/plan")
+CHILDREN = ("subItems", "items")
+
+
+def text_of(value: object) -> str:
+    """The value if it is a string, else nothing."""
+    return exact_json.encodable(value) if isinstance(value, str) else ""
+
+
+def object_of(value: object) -> Object:
+    return value if isinstance(value, dict) else {}
+
+
+def list_of(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def texts_of(value: object) -> list[str]:
+    return [text_of(each) for each in list_of(value) if text_of(each)]
+
+
+def plain_key(key: str) -> str:
+    """A narrative's key as Directive compares it."""
+    return "".join(key.lower().replace("_", " ").replace("-", " ").split())
+
+
+def fingerprint(text: str) -> str:
+    """Equal for texts that differ only in a BOM or line ends."""
+    return digest(exact_json.normal(text).encode())
+
+
+class Item(NamedTuple):
+    position: str
+    """Such as `2.1`."""
+    fields: Object
+
+    @property
+    def id(self) -> str:
+        value = self.fields.get("id")
+        return str(value) if type(value) is int else text_of(value)
+
+    @property
+    def title(self) -> str:
+        return text_of(self.fields.get("title"))
+
+    @property
+    def status(self) -> str:
+        return text_of(self.fields.get("status"))
+
+    @property
+    def narrative(self) -> dict[str, str]:
+        return {key: text_of(value) for key, value in object_of(self.fields.get("narrative")).items()}
+
+
+class Link(NamedTuple):
+    """One brief naming another: the string at `holder[key]`."""
+
+    kind: str
+    holder: Object
+    key: str
+
+    @property
+    def target(self) -> str:
+        return stem_of(text_of(self.holder[self.key]))
+
+
+class Brief:
+    """A document as text and as data, each made from the other only when needed."""
+
+    def __init__(self, text: str | None = None, data: Object | None = None) -> None:
+        self._text = text
+        self._data = data
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Read outside text, refusing only what the ledger could not lay its facts over."""
+        data = exact_json.loads(text)
+        if not isinstance(data, dict) or not isinstance(data.get("plan"), dict):
+            raise Unreadable("it has no `plan` object")
+        if not isinstance(data["plan"].get("metadata"), dict | None):
+            raise Unreadable("plan.metadata is not an object")
+        _require_items(data["plan"], "plan")
+        return cls(text, data)
+
+    @property
+    def text(self) -> str:
+        if self._text is None:
+            self._text = exact_json.dumps(self._data)
+        return self._text
+
+    @property
+    def data(self) -> Object:
+        if self._data is None:
+            self._data = exact_json.loads(self.text)
+        return self._data
+
+    def draft(self) -> Self:
+        """A copy to change. Do so before reading its text."""
+        return type(self)(data=exact_json.copy(self.data))
+
+    @property
+    def plan(self) -> Object:
+        return object_of(self.data["plan"])
+
+    @property
+    def metadata(self) -> Object:
+        return object_of(self.plan.get("metadata"))
+
+    @property
+    def envelopes(self) -> list[Object]:
+        return [self.data[key] for key in ENVELOPES if isinstance(self.data.get(key), dict)]
+
+    @property
+    def title(self) -> str:
+        return text_of(self.plan.get("title"))
+
+    @property
+    def status(self) -> str:
+        return text_of(self.plan.get("status"))
+
+    @property
+    def updated(self) -> datetime | None:
+        return instant(self.plan.get("updated"))
+
+    @property
+    def narratives(self) -> dict[str, str]:
+        return {key: text_of(value) for key, value in object_of(self.plan.get("narratives")).items()}
+
+    @property
+    def references(self) -> list[Object]:
+        return [each for each in list_of(self.plan.get("references")) if isinstance(each, dict)]
+
+    @property
+    def dependencies(self) -> list[str]:
+        of_story = object_of(self.metadata.get("swarm")).get("depends_on")
+        return list(dict.fromkeys(texts_of(self.metadata.get("dependencies")) + texts_of(of_story)))
+
+    @property
+    def rank(self) -> int | None:
+        rank = self.metadata.get("rank")
+        if isinstance(rank, str) and rank.strip().removeprefix("-").isdecimal() and len(rank) <= 18:
+            return int(rank)
+        return rank if type(rank) is int else None
+
+    def items(self) -> list[Item]:
+        """Every item, depth first."""
+        return list(_walk(self.plan, ""))
+
+    def links(self) -> list[Link]:
+        """The parents and children that this brief names by path."""
+        holders = [self.plan, *list_of(self.plan.get("items"))]
+        links = [Link("parent", holder, "planRef") for holder in holders]
+        links += [Link("child", each, "uri") for each in self.references if each.get("type") in PLAN_LINKS]
+        return [link for link in links if _is_path(text_of(link.holder.get(link.key)))]
+
+    def stamps(self) -> list[str]:
+        """What Directive takes a brief's time from, in its order of preference."""
+        values = [self.metadata.get("completedAt"), self.plan.get("updated")]
+        return texts_of(values + [envelope.get("updated") for envelope in self.envelopes])
+
+    def stamped_at(self) -> datetime | None:
+        return max(filter(None, map(instant, self.stamps())), default=None)
+
+    def created_at(self) -> datetime | None:
+        created = (instant(each.get("created")) for each in [self.plan, *self.envelopes])
+        return min(filter(None, created), default=None)
+
+
+def children(holder: Object) -> list[Object]:
+    return [child for key in CHILDREN for child in list_of(holder.get(key))]
+
+
+def _walk(holder: Object, prefix: str) -> Iterator[Item]:
+    for number, fields in enumerate(children(holder), 1):
+        yield Item(f"{prefix}{number}", fields)
+        yield from _walk(fields, f"{prefix}{number}.")
+
+
+def _require_items(holder: Object, where: str) -> None:
+    for key in CHILDREN:
+        if not isinstance(holder.get(key), list | None):
+            raise Unreadable(f"{where}.{key} is not an array")
+        for index, child in enumerate(holder.get(key) or ()):
+            if not isinstance(child, dict):
+                raise Unreadable(f"{where}.{key}[{index}] is not an object")
+            _require_items(child, f"{where}.{key}[{index}]")
+
+
+def _is_path(value: str) -> bool:
+    return split_name(value) is not None and not value.lower().startswith(("http://", "https://", "#"))

@@ -1,0 +1,38 @@
+"""Every kind of stream. A stream's kind is its name up to the first slash; a scope's name has none."""
+
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from ledger.store.event import Event
+from ledger.store.stream import Stream, Subject
+
+
+class Kind(NamedTuple):
+    module: str
+    """Defines the subject, under the kind's name in capitals. It is imported on first use."""
+    carried: bool
+    """Whether its events travel in git. The others stay local."""
+
+
+KINDS = {
+    "scope": Kind("ledger.scope.subject", carried=True),
+    "document": Kind("ledger.scope.subject", carried=True),
+    "kept": Kind("ledger.kept", carried=False),
+}
+
+_UNKNOWN: Subject[Any] = Subject((), lambda state, what, event: None)
+
+
+def kind_of(stream: str) -> str:
+    kind, slash, _ = stream.partition("/")
+    return kind if slash else "scope"
+
+
+def subject_of(stream: str) -> Subject[Any]:
+    kind = kind_of(stream)
+    return getattr(import_module(KINDS[kind].module), kind.upper()) if kind in KINDS else _UNKNOWN
+
+
+def fold(stream: str, events: Iterable[Event]) -> Stream[Any]:
+    return Stream(subject_of(stream), stream, events)

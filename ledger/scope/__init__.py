@@ -1,0 +1,1 @@
+"""Scopes: their events, their state and their rules."""

@@ -1,0 +1,113 @@
+"""What a brief file on disk means: nothing, an old copy, an edit, or a move made by hand."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from ledger.formats.exact_json import normal
+from ledger.formats.places import FOLDER_OF, STATUSES, Place
+from ledger.formats.xbrief import Brief
+from ledger.instants import EARLIEST, EPOCH, exact, instant
+from ledger.scope import events
+from ledger.scope.creation import edit
+from ledger.scope.state import Scope
+from ledger.store.event import Author, Heads, digest
+from ledger.store.stream import Stream
+
+
+class Copy(NamedTuple):
+    """One readable file of a scope."""
+
+    place: Place
+    brief: Brief
+
+    @property
+    def status(self) -> str:
+        """The folder decides. The file only chooses among the statuses that its folder allows."""
+        allowed = STATUSES.get(self.place.folder, ("",))
+        return self.brief.status if self.brief.status in allowed else allowed[0]
+
+    def authored(self, cls: type[events.Authored]) -> events.Authored:
+        return cls(self.brief.text, self.place.directory, self.place.suffix, self.status)
+
+
+class Verdict(NamedTuple):
+    copy: Copy
+    state: str
+    """`clean`, `behind`, `new`, `edited` or `moved`."""
+    what: events.Authored | None = None
+    """The event that would record it."""
+    parents: Heads = ()
+
+
+def judge(stream: Stream[Scope], base: Heads, copies: Sequence[Copy], *, adopting: bool = False) -> list[Verdict]:
+    """Judge a scope's files against `base`, the point in its stream that their checkout has reached."""
+    scope = stream.at(base)
+    if scope is None:
+        found = events.Adopted if adopting else events.Found
+        return [Verdict(copy, "new", _root(copy, found)) for copy in copies]
+    at_home = any(copy.place == scope.place for copy in copies)
+    return [_judge(stream, base, scope, copy, at_home=at_home) for copy in copies]
+
+
+def adopter(copy: Copy) -> Author:
+    """The author of an adoption: no clock and no actor, so that every clone makes the same event."""
+    at = copy.brief.stamped_at() or copy.brief.created_at() or instant(copy.place.stream[:10]) or EPOCH
+    return Author(exact(at), None, None, digest(f"{copy.place.path}\n{copy.brief.text}".encode())[:32])
+
+
+def _root(copy: Copy, cls: type[events.Authored]) -> events.Authored:
+    return copy.authored(cls if copy.place.folder else events.DocumentAdopted)
+
+
+def _judge(stream: Stream[Scope], base: Heads, scope: Scope, copy: Copy, *, at_home: bool) -> Verdict:
+    if copy.place == scope.place and normal(copy.brief.text) == normal(scope.brief.text):
+        return Verdict(copy, "clean" if base == stream.heads else "behind")
+    history = [(point, state) for point in reversed(stream.points()) if (state := stream.at(point))]
+    for _, known in history:
+        # With the same status and other wording, a known text is someone's return to that wording.
+        outdated = (known.status, known.place) != (scope.status, scope.place) or known.revision == scope.revision
+        if outdated and _is_copy_of(stream, known, copy):
+            return Verdict(copy, "behind")
+    if copy.status == scope.status or (copy.place.folder == scope.folder and not _names_own_status(copy)):
+        if copy.place == scope.place or not at_home:
+            return Verdict(copy, "edited", edit(copy.place, scope.status, copy.brief), base)
+        return Verdict(copy, "new", _root(copy, events.Adopted))
+    return _judge_displaced(history, base, scope, copy, duplicate=at_home and copy.place != scope.place)
+
+
+def _judge_displaced(
+    history: list[tuple[Heads, Scope]], base: Heads, scope: Scope, copy: Copy, *, duplicate: bool
+) -> Verdict:
+    """A file with another status than the ledger's was either left behind and edited, or moved on by hand."""
+    older = _stamp(copy.brief) < _stamp(scope.brief)
+    alike = [(point, known) for point, known in history if known.status == copy.status]
+    if _names_own_status(copy):
+        same_stamp = [point for point, known in alike if _stamp(known.brief) == _stamp(copy.brief)]
+        origins = same_stamp or [point for point, _ in alike if older or duplicate]
+        if origins:
+            return Verdict(copy, "edited", edit(copy.place, copy.status, copy.brief), origins[0])
+        if (older or duplicate) and _progress(copy.place) < _progress(scope.place):
+            return Verdict(copy, "new", _root(copy, events.Adopted))
+    return Verdict(copy, "moved", copy.authored(events.Moved), base)
+
+
+def _is_copy_of(stream: Stream[Scope], known: Scope, copy: Copy) -> bool:
+    """Whether the file is that state as the ledger wrote it, or as its author did."""
+    if known.place != copy.place:
+        return False
+    what = stream.subject.payload(stream.events[known.head])
+    texts = [known.brief.text, *([what.text] if isinstance(what, events.Authored) else [])]
+    return normal(copy.brief.text) in map(normal, texts)
+
+
+def _names_own_status(copy: Copy) -> bool:
+    return FOLDER_OF.get(copy.brief.status) == copy.place.folder
+
+
+def _stamp(brief: Brief) -> datetime:
+    return brief.updated or EARLIEST
+
+
+def _progress(place: Place) -> int:
+    return list(STATUSES).index(place.folder)

@@ -1,0 +1,179 @@
+"""What can happen to a scope."""
+
+from typing import ClassVar
+
+from ledger.store.event import Payload, payload
+
+
+@payload
+class Authored(Payload):
+    """A whole brief and its place. It needs no earlier payload, so those can be redacted."""
+
+    text: str
+    directory: str
+    suffix: str
+    status: str
+    """Gives the folder. A document has neither."""
+    reason: str | None = None
+
+
+class Created(Authored):
+    TYPE = "scope.created"
+
+
+class Adopted(Authored):
+    """The brief was there before the ledger. The event derives from the file alone."""
+
+    TYPE = "scope.adopted"
+
+
+class Found(Authored):
+    """Someone added the file by hand."""
+
+    TYPE = "scope.found"
+
+
+class Edited(Authored):
+    TYPE = "scope.edited"
+
+
+class Moved(Authored):
+    """Someone changed the folder or the status by hand, past every gate."""
+
+    TYPE = "scope.moved"
+
+
+class DocumentAdopted(Adopted):
+    TYPE = "document.adopted"
+
+
+class DocumentEdited(Edited):
+    TYPE = "document.edited"
+
+
+@payload
+class Undone(Authored):
+    """The brief with one earlier event taken out."""
+
+    TYPE = "scope.undone"
+
+    event: str = ""
+    gated: bool = True
+
+
+@payload
+class Transition(Payload):
+    """A change of status that passed its gate."""
+
+    STATUS: ClassVar[str]
+
+    reason: str | None = None
+
+
+@payload
+class Promoted(Transition):
+    """`wip_cap_override` holds the `cap` and the `count` in progress, if `--force` was needed."""
+
+    TYPE, STATUS = "scope.promoted", "pending"
+
+    wip_cap_override: dict[str, int] | None = None
+
+
+@payload
+class Activated(Transition):
+    """`worktree` is where the work is being done."""
+
+    TYPE, STATUS = "scope.activated", "running"
+
+    worktree: str = ""
+
+
+@payload
+class Completed(Transition):
+    """`delivery` is what the caller said about the merge. Nothing has checked it."""
+
+    TYPE, STATUS = "scope.completed", "completed"
+
+    capacity_bucket: str | None = None
+    delivery: dict[str, str] | None = None
+
+
+class Failed(Transition):
+    TYPE, STATUS = "scope.failed", "failed"
+
+
+class Cancelled(Transition):
+    TYPE, STATUS = "scope.cancelled", "cancelled"
+
+
+class Restored(Transition):
+    TYPE, STATUS = "scope.restored", "proposed"
+
+
+class Blocked(Transition):
+    TYPE, STATUS = "scope.blocked", "blocked"
+
+
+class Unblocked(Transition):
+    TYPE, STATUS = "scope.unblocked", "running"
+
+
+class Demoted(Transition):
+    TYPE, STATUS = "scope.demoted", "proposed"
+
+
+@payload
+class ClausesDerived(Payload):
+    """Apart from the transition, because it quotes the brief and may have to be redacted with it."""
+
+    TYPE = "scope.clauses_derived"
+
+    clauses: list[str]
+
+
+@payload
+class Relinked(Payload):
+    """A parent or a child now lies at `link`."""
+
+    TYPE = "scope.relinked"
+
+    link: str
+
+
+@payload
+class Attested(Payload):
+    """A statement about the criterion with key `item`, as it was worded then."""
+
+    item: str
+    wording: str
+    reason: str | None
+
+
+@payload
+class EvidenceRecorded(Attested):
+    """`pointer` says where the evidence can be seen."""
+
+    TYPE = "evidence.recorded"
+
+    kind: str
+    pointer: str
+
+
+@payload
+class EvidenceWaived(Attested):
+    """A person let the criterion go unmet."""
+
+    TYPE = "evidence.waived"
+
+    disposition: str
+    resume_when: str | None = None
+    deferred_to: str | None = None
+
+
+TRANSITIONS = (Promoted, Activated, Completed, Failed, Cancelled, Restored, Blocked, Unblocked, Demoted)
+OF_SCOPES = (
+    *(Created, Adopted, Found, Edited, Moved, Undone),
+    *TRANSITIONS,
+    *(ClausesDerived, Relinked, EvidenceRecorded, EvidenceWaived),
+)
+OF_DOCUMENTS = (DocumentAdopted, DocumentEdited, Undone)

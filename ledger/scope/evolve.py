@@ -1,0 +1,173 @@
+"""How each event changes a scope. These functions record facts and refuse nothing."""
+
+from ledger.formats.exact_json import Object
+from ledger.formats.places import FOLDER_OF, Place, stem_of
+from ledger.formats.xbrief import Brief, object_of
+from ledger.instants import timestamp
+from ledger.scope import events
+from ledger.scope.criteria import DISPOSITION, EVIDENCE, RECORD_KEYS, Criterion, criteria
+from ledger.scope.state import OPEN, Attestation, Holder, Scope
+from ledger.store.event import Event, Payload
+
+_SWEEPING = ("failed", "cancelled")
+_CLOSING_ACTION = {"completed": "complete", "failed": "fail", "cancelled": "cancel"}
+
+
+def evolve(scope: Scope | None, what: Payload, event: Event) -> Scope | None:
+    if isinstance(what, events.Authored):
+        return _authored(scope, what, event)
+    if scope is None:  # the text was redacted; a later edit brings all of it back
+        return None
+    scope = scope._replace(head=event.id, brief=scope.brief.draft())
+    match what:
+        case events.Transition():
+            return _transitioned(scope, what, event)
+        case events.Attested():
+            return _attested(scope, what, event)
+        case events.ClausesDerived():
+            _stamp_clauses(scope.brief, what.clauses)
+        case events.Relinked():
+            _relink(scope.brief, what.link)
+    return scope
+
+
+def _authored(previous: Scope | None, what: events.Authored, event: Event) -> Scope:
+    place = Place(what.directory, FOLDER_OF.get(what.status, ""), event.stream, what.suffix)
+    scope = Scope(place, Brief(what.text), what.status, event.id, event.id)
+    if previous is not None:
+        scope = previous._replace(place=place, brief=scope.brief, status=what.status, head=event.id, revision=event.id)
+    if not place.folder:
+        return scope
+    if what.status in _SWEEPING and not isinstance(what, events.Edited):
+        scope = _noting_sweep(scope, previous.brief if previous else None)
+    match what:
+        case events.Created():
+            scope = scope._replace(creation=event.id)
+        case events.Found():
+            scope = scope._replace(gated=place.folder == "proposed")
+        case events.Edited():
+            scope = _overlaid(scope)
+        case events.Moved():
+            scope = _overlaid(scope._replace(gated=False, holder=None))
+        case events.Undone():
+            scope = _forgetting_absent(scope._replace(gated=what.gated))
+    return _vouching(scope)
+
+
+def _overlaid(scope: Scope) -> Scope:
+    """Lay the ledger's facts over authored text, so that an editor's old buffer cannot drop them."""
+    brief = scope.brief.draft()
+    brief.plan["status"] = scope.status
+    found = criteria(brief) if scope.attestations else []
+    for attestation in scope.attestations:
+        if not _shows(found, attestation):
+            for each in found:
+                if (each.key, each.wording, each.record) == (attestation.item, attestation.wording, None):
+                    each.item.fields[attestation.field] = attestation.record
+    return _forgetting_absent(scope if brief.data == scope.brief.data else scope._replace(brief=brief))
+
+
+def _shows(found: list[Criterion], attestation: Attestation) -> bool:
+    return any(
+        each.item.fields.get(attestation.field) == attestation.record
+        and (each.wording == attestation.wording or each.key == attestation.item)
+        for each in found
+    )
+
+
+def _forgetting_absent(scope: Scope) -> Scope:
+    found = criteria(scope.brief) if scope.attestations else []
+    return scope._replace(attestations=tuple(each for each in scope.attestations if _shows(found, each)))
+
+
+def _vouching(scope: Scope) -> Scope:
+    """Accept the records typed into the text, but not one whose first wording has gone."""
+    if "x-directive" not in scope.brief.text:
+        return scope
+    present = {(record, each.wording) for each in criteria(scope.brief) if (record := each.record)}
+    orphaned = {record for record, _ in scope.vouched - present}
+    return scope._replace(vouched=scope.vouched | {pair for pair in present if pair[0] not in orphaned})
+
+
+def _noting_sweep(scope: Scope, earlier: Brief | None) -> Scope:
+    if scope.status in scope.swept:
+        return scope
+    spared = {each.key for each in criteria(earlier) if each.item.status == scope.status} if earlier else set()
+    return scope._replace(swept=scope.swept | {scope.status}, spared=scope.spared | spared)
+
+
+def _transitioned(scope: Scope, what: events.Transition, event: Event) -> Scope:
+    place = scope.place._replace(folder=FOLDER_OF[what.STATUS])
+    # Blocking and unblocking pass no gate, so they do not launder a move made by hand.
+    gated = scope.gated or not isinstance(what, events.Blocked | events.Unblocked)
+    scope = scope._replace(place=place, status=what.STATUS, gated=gated)
+    scope.brief.plan["status"] = what.STATUS
+    for stamped in (scope.brief.plan, *scope.brief.envelopes):
+        stamped["updated"] = timestamp(event.at)
+    if isinstance(what, events.Activated):
+        return scope._replace(holder=Holder(event.actor, event.session, what.worktree))
+    return _closed(scope, what, event) if what.STATUS in _CLOSING_ACTION else scope
+
+
+def _closed(scope: Scope, what: events.Transition, event: Event) -> Scope:
+    metadata = scope.brief.plan["metadata"] = scope.brief.metadata
+    metadata["lifecycleWrite"] = {"action": _CLOSING_ACTION[what.STATUS], "writtenAt": timestamp(event.at)}
+    if not isinstance(what, events.Completed):
+        scope = _noting_sweep(scope, scope.brief)
+        for item in scope.brief.items():
+            if item.status in OPEN:
+                item.fields["status"] = what.STATUS
+        return scope
+    for each in criteria(scope.brief):
+        if scope.is_open(each) or each.item.status == "complete":
+            each.item.fields["status"] = "completed"
+    metadata["completedAt"] = timestamp(event.at)
+    if event.session:
+        metadata["completedSessionId"] = event.session
+    if what.capacity_bucket:
+        metadata["capacityBucket"] = what.capacity_bucket
+    return scope
+
+
+def _attested(scope: Scope, what: events.Attested, event: Event) -> Scope:
+    criterion = next((each for each in criteria(scope.brief) if each.key == what.item), None)
+    if criterion is None:
+        return scope
+    attestation = Attestation(what.item, what.wording, *_record(what, event))
+    for key in RECORD_KEYS:
+        if key != attestation.field:
+            criterion.item.fields.pop(key, None)
+    criterion.item.fields[attestation.field] = attestation.record
+    return scope._replace(
+        attestations=(*(each for each in scope.attestations if each.item != what.item), attestation),
+        vouched=scope.vouched | {(criterion.record or "", what.wording)},
+    )
+
+
+def _record(what: events.Attested, event: Event) -> tuple[str, Object]:
+    at = timestamp(event.at)
+    if isinstance(what, events.EvidenceRecorded):
+        return EVIDENCE, {"kind": what.kind, "pointer": what.pointer, "recorded_at": at, "recorded_by": event.actor}
+    assert isinstance(what, events.EvidenceWaived)
+    provenance = {"kind": "operator-cli", "actor": event.actor, "eventRef": event.id}
+    record = {"disposition": what.disposition, "reason": what.reason, "provenance": provenance, "recorded_at": at}
+    optional = {"resume_when": what.resume_when, "deferred_to": what.deferred_to}
+    return DISPOSITION, record | {key: value for key, value in optional.items() if value}
+
+
+def _stamp_clauses(brief: Brief, clauses: list[str]) -> None:
+    acceptance = brief.plan["acceptance"] = object_of(brief.plan.get("acceptance"))
+    if not acceptance.setdefault("commands", []):
+        acceptance.update(none_stated=True, source_rung="derived")
+        acceptance.setdefault("derived_reason", "clauses derived from the brief's own text")
+    acceptance["clauses"] = [
+        {"id": number, "text": text, "artifact_path": None, "ambiguous": False, "provenance": "statement"}
+        for number, text in enumerate(clauses, 1)
+    ]
+
+
+def _relink(brief: Brief, new: str) -> None:
+    for link in brief.links():
+        if link.target == stem_of(new):
+            scheme = "file://" if link.holder[link.key].startswith("file://") else ""
+            link.holder[link.key] = scheme + new

@@ -1,0 +1,71 @@
+"""The state of a scope. A project document has the same state, with no status and no folder."""
+
+from typing import NamedTuple
+
+from ledger.formats.exact_json import Object
+from ledger.formats.places import Place
+from ledger.formats.xbrief import Brief
+from ledger.scope.criteria import Criterion
+
+OPEN = ("pending", "proposed", "running")
+_CLOSED = ("completed", "complete", "failed", "cancelled", "blocked", "draft", "approved", "auto")
+
+
+class Holder(NamedTuple):
+    """Who activated a scope, and where."""
+
+    actor: str | None
+    session: str | None
+    worktree: str
+
+
+class Attestation(NamedTuple):
+    """Evidence or a waiver that a verb recorded: `record` belongs under `field` of the item."""
+
+    item: str
+    wording: str
+    field: str
+    record: Object
+
+
+class Conflict(NamedTuple):
+    """The branches that end in `heads` disagree about `field`."""
+
+    field: str
+    heads: tuple[str, ...]
+
+
+class Scope(NamedTuple):
+    place: Place
+    brief: Brief
+    status: str
+    head: str
+    """The last event folded in."""
+    revision: str
+    """The last event that authored the text."""
+    creation: str | None = None
+    """The `scope.created` event, where there is one."""
+    gated: bool = True
+    """False when someone set the status by hand."""
+    holder: Holder | None = None
+    attestations: tuple[Attestation, ...] = ()
+    vouched: frozenset[tuple[str, str]] = frozenset()
+    """Each record with the wording that it was given for. Under any other wording it is stale."""
+    swept: frozenset[str] = frozenset()
+    """The statuses that failing or cancelling the scope has put on its open items."""
+    spared: frozenset[str] = frozenset()
+    """The items that had such a status already."""
+    conflicts: tuple[Conflict, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.place.stream
+
+    @property
+    def folder(self) -> str:
+        return self.place.folder
+
+    def is_open(self, criterion: Criterion) -> bool:
+        """An item that was only swept along is still open, or fail-then-complete would pass any gate."""
+        status = criterion.item.status
+        return status not in _CLOSED or (status in self.swept and criterion.key not in self.spared)

@@ -1,0 +1,9 @@
+"""Scopes and project documents as subjects of the log."""
+
+from ledger.scope import events
+from ledger.scope.evolve import evolve
+from ledger.scope.merge import merge, progress
+from ledger.store.stream import Subject
+
+SCOPE = Subject(events.OF_SCOPES, evolve, merge, progress)
+DOCUMENT = Subject(events.OF_DOCUMENTS, evolve, merge)

@@ -1,0 +1,126 @@
+"""Rules for changing a scope's status. Each returns the events to record: none if there is nothing to do."""
+
+from ledger.errors import Refusal, command
+from ledger.formats.places import is_conventional
+from ledger.formats.xbrief import Brief, plain_key
+from ledger.scope import clauses, events
+from ledger.scope.criteria import criteria
+from ledger.scope.gate import require_evidence
+from ledger.scope.state import Scope
+from ledger.store.event import Payload
+
+IN_PROGRESS = ("pending", "active")
+"""The folders that count against the WIP cap."""
+
+# Round this loop, each verb leads from its folder to the next.
+_LOOP = {
+    "completed": "scope:cancel",
+    "cancelled": "scope:restore",
+    "proposed": "scope:promote",
+    "pending": "scope:activate",
+}
+
+
+def admit(count: int, adding: int, cap: int, *, force: bool) -> dict[str, int] | None:
+    """The WIP cap. Returns the override to record, if it took `force` to pass."""
+    if not adding or count + adding <= cap:
+        return None
+    if force:
+        return {"cap": cap, "count": count}
+    more = f", and this would add {adding}" if adding > 1 else ""
+    message = f"WIP cap reached: {count} scopes are in pending/ and active/{more}; the cap is {cap}."
+    fix = "Finish a scope, or make room with xledger scope:demote. To go over the cap on record, add --force."
+    raise Refusal("wip-cap", message, fix, count=count, cap=cap)
+
+
+def promote(scope: Scope, reason: str | None = None, override: dict[str, int] | None = None) -> list[Payload]:
+    _require_folder(scope, "promote", "proposed")
+    _require_conventional_name(scope)
+    return [*clauses.derive(scope.brief), events.Promoted(reason, override)]
+
+
+def activate(scope: Scope, reason: str | None = None, worktree: str = "") -> list[Payload]:
+    _require_folder(scope, "activate", "pending")
+    _require_conventional_name(scope)
+    if large := [each.label for each in criteria(scope.brief) if each.item.fields.get("effort") == "XL"]:
+        message = f"Cannot activate {scope.name}: effort is XL on item {', '.join(large)}."
+        raise Refusal("effort-xl", message, f"Split the work into S, M or L items in {scope.place.path}.")
+    derived = clauses.derive(scope.brief)
+    if not derived and _lacks_acceptance(scope.brief):
+        message = f"Cannot activate {scope.name}: it describes its tests, but plan.acceptance is invalid."
+        fix = f"Remove plan.acceptance from {scope.place.path}, and activation will derive its clauses."
+        raise Refusal("acceptance-invalid", message, fix)
+    return [*derived, events.Activated(reason, worktree)]
+
+
+def complete(
+    scope: Scope, reason: str | None = None, default_bucket: str | None = None, delivery: dict[str, str] | None = None
+) -> list[Payload]:
+    """A failed scope, or one that was moved by hand, may be completed in place, through the same gate."""
+    if scope.status == "completed" and scope.gated:
+        return []
+    if scope.folder != "completed":
+        _require_folder(scope, "complete", "active")
+    require_evidence(scope)
+    bucket = None if scope.brief.metadata.get("capacityBucket") else default_bucket
+    return [events.Completed(reason, bucket, delivery)]
+
+
+def fail(scope: Scope, reason: str | None = None) -> list[Payload]:
+    _require_folder(scope, "fail", "active")
+    return [events.Failed(reason)]
+
+
+def cancel(scope: Scope, reason: str | None = None) -> list[Payload]:
+    return [] if scope.folder == "cancelled" else [events.Cancelled(reason)]
+
+
+def restore(scope: Scope, reason: str | None = None) -> list[Payload]:
+    _require_folder(scope, "restore", "cancelled")
+    return [events.Restored(reason)]
+
+
+def block(scope: Scope, reason: str | None = None) -> list[Payload]:
+    _require_folder(scope, "block", "active")
+    return [] if scope.status == "blocked" else [events.Blocked(reason)]
+
+
+def unblock(scope: Scope, reason: str | None = None) -> list[Payload]:
+    _require_folder(scope, "unblock", "active")
+    return [] if scope.status == "running" else [events.Unblocked(reason)]
+
+
+def demote(scope: Scope, reason: str | None = None) -> list[Payload]:
+    _require_folder(scope, "demote", "pending")
+    return [events.Demoted(reason or "operator-requested")]
+
+
+def _require_folder(scope: Scope, verb: str, needed: str) -> None:
+    if scope.folder == needed:
+        return
+    message = f"Cannot {verb} {scope.name}: it is in {scope.folder}/ (status: {scope.status}), not {needed}/."
+    if scope.folder == "active" and scope.holder:
+        actor, session, worktree = scope.holder
+        message += f" {actor}{f' (session {session})' if session not in (None, actor) else ''} has it in {worktree}."
+    way, folder = [*_LOOP, "active"], scope.folder
+    # Only point the way forward: nobody should be told to cancel finished work to get round a refusal.
+    steps = way[way.index(folder) : way.index(needed)] if folder != "completed" else []
+    fix = "\n".join(command(_LOOP[step], scope.name) for step in steps) or command("scope:show", scope.name)
+    raise Refusal("wrong-folder", message, fix, folder=scope.folder, status=scope.status)
+
+
+def _require_conventional_name(scope: Scope) -> None:
+    if not is_conventional(scope.name):
+        message = f"{scope.place.file_name} is not named YYYY-MM-DD-lower-case-words.{scope.place.suffix}.json."
+        fix = f"Copy it to such a name, then run: {command('scope:cancel', scope.name)}"
+        raise Refusal("bad-name", message, fix)
+
+
+def _lacks_acceptance(brief: Brief) -> bool:
+    keys = ("test", "acceptancecriteria", "verification")
+    if not any(plain_key(key) in keys and text.strip() for key, text in brief.narratives.items()):
+        return False
+    acceptance = brief.plan.get("acceptance")
+    return not isinstance(acceptance, dict) or not all(
+        isinstance(acceptance.get(key, []), list) for key in ("commands", "clauses")
+    )

@@ -1,0 +1,1 @@
+"""The append-only log: envelopes, streams and SQLite."""

@@ -1,0 +1,107 @@
+"""An event is an envelope and a payload, each kept as the bytes that were hashed."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
+
+import orjson
+
+Heads = tuple[str, ...]
+"""Sorted ids of events, none an ancestor of another: one point in a stream's history."""
+
+
+class Payload:
+    """What happened. A subclass names its stored type and, under `@payload`, its fields."""
+
+    TYPE: ClassVar[str]
+    SCHEMA: ClassVar[int] = 1
+
+    @classmethod
+    def upcast(cls, schema: int, fields: dict[str, Any]) -> dict[str, Any]:
+        """Turn the fields of version `schema` into those of the next version."""
+        return fields
+
+    # Written once here because generating them for every class is a tenth of a command's own time.
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other) and vars(self) == vars(other)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({vars(self)})"
+
+
+P = TypeVar("P", bound=Payload)
+
+
+@dataclass_transform(frozen_default=True)
+def payload(cls: type[P]) -> type[P]:
+    return dataclass(frozen=True, eq=False, repr=False)(cls)
+
+
+class Author(NamedTuple):
+    """Who acts, when, and in which command."""
+
+    at: str
+    actor: str | None
+    session: str | None
+    command: str
+
+
+class Event(NamedTuple):
+    """A stored event. Events sort in fold order."""
+
+    version: int
+    id: str
+    stream: str
+    type: str
+    schema: int
+    parents: Heads
+    at: str
+    actor: str | None
+    session: str | None
+    command: str
+    envelope: bytes
+    data: bytes | None
+    """None once redacted."""
+
+
+def digest(content: bytes) -> str:
+    return sha256(content).hexdigest()
+
+
+def seal(stream: str, what: Payload, author: Author, parents: Heads, version: int) -> Event:
+    data = orjson.dumps(vars(what), option=orjson.OPT_SORT_KEYS)
+    fields = author._asdict() | {
+        "stream": stream,
+        "type": what.TYPE,
+        "schema": what.SCHEMA,
+        "parents": parents,
+        "version": version,
+        "payload": digest(data),
+    }
+    envelope = orjson.dumps(fields, option=orjson.OPT_SORT_KEYS)
+    return unseal(digest(envelope), envelope, data)
+
+
+def unseal(event_id: str, envelope: bytes, data: bytes | None) -> Event:
+    fields = orjson.loads(envelope)
+    return Event(
+        fields["version"],
+        event_id,
+        fields["stream"],
+        fields["type"],
+        fields["schema"],
+        tuple(fields["parents"]),
+        fields["at"],
+        fields["actor"],
+        fields["session"],
+        fields["command"],
+        envelope,
+        data,
+    )
+
+
+def decode(cls: type[P], schema: int, data: bytes) -> P:
+    fields = orjson.loads(data)
+    for older in range(schema, cls.SCHEMA):
+        fields = cls.upcast(older, fields)
+    return cls(**fields)

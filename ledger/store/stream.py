@@ -1,0 +1,140 @@
+"""Folding a stream.
+
+A stream is a graph, like a git history. The state at an event is `evolve` applied to the state at its
+parents, and the state at several heads is their three-way merge. The result depends only on the set of events.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Generic, TypeVar
+
+from ledger.errors import BadUsage
+from ledger.store.event import Author, Event, Heads, Payload, decode, seal
+
+S = TypeVar("S")
+
+
+class Subject(Generic[S]):
+    """What the events of one kind of stream mean. The state before any event is None."""
+
+    def __init__(
+        self,
+        payloads: Iterable[type[Payload]],
+        evolve: Callable[[S | None, Payload, Event], S | None],
+        merge: Callable[[S | None, S, S], S] = lambda base, ours, theirs: ours,
+        rank: Callable[[S], int] = lambda state: 0,
+    ) -> None:
+        self.payloads = {cls.TYPE: cls for cls in payloads}
+        self.evolve = evolve
+        self.merge = merge
+        self.rank = rank
+        """Among twin roots, the highest rank wins."""
+
+    def knows(self, event: Event) -> bool:
+        cls = self.payloads.get(event.type)
+        return cls is not None and event.schema <= cls.SCHEMA
+
+    def payload(self, event: Event) -> Payload | None:
+        """None if the event is redacted, or from a newer release."""
+        if event.data is None or not self.knows(event):
+            return None
+        return decode(self.payloads[event.type], event.schema, event.data)
+
+
+class Stream(Generic[S]):
+    """The events of one stream, which must include every ancestor, and the state at each point."""
+
+    def __init__(self, subject: Subject[S], name: str, events: Iterable[Event] = ()) -> None:
+        self.subject = subject
+        self.name = name
+        self.events: dict[str, Event] = {}
+        self.heads: Heads = ()
+        self._states: dict[Heads, S | None] = {(): None}
+        for event in sorted(events):
+            self._fold(event)
+
+    def __iter__(self) -> Iterator[Event]:
+        return iter(sorted(self.events.values()))
+
+    @property
+    def state(self) -> S | None:
+        return self.at(self.heads)
+
+    def at(self, heads: Heads) -> S | None:
+        if heads not in self._states:
+            self._states[heads] = self.merged(heads)
+        return self._states[heads]
+
+    def points(self) -> list[Heads]:
+        """Every point that an author has seen or made, oldest first."""
+        seen = [point for event in self for point in (event.parents, (event.id,))]
+        return [point for point in dict.fromkeys([*seen, self.heads]) if point]
+
+    def add(self, what: Payload, author: Author, parents: Heads | None = None) -> Event:
+        """Author an event on top of `parents`, by default the whole stream."""
+        self.require_known()
+        parents = self.heads if parents is None else parents
+        version = 1 + max((self.events[parent].version for parent in parents), default=0)
+        event = seal(self.name, what, author, parents, version)
+        if event.id not in self.events:
+            self._fold(event)
+        return event
+
+    def require_known(self) -> None:
+        for event in self.events.values():
+            if not self.subject.knows(event):
+                message = f"{self.name} holds an event from a newer xledger ({event.type} v{event.schema})."
+                raise BadUsage("upgrade-needed", message, "Upgrade xledger, then run the command again.")
+
+    def ancestry(self, ids: Iterable[str]) -> set[str]:
+        """These events and all that they descend from."""
+        found, waiting = set[str](), list(ids)
+        while waiting:
+            if (event_id := waiting.pop()) not in found:
+                found.add(event_id)
+                waiting += self.events[event_id].parents
+        return found
+
+    def heads_of(self, ids: Iterable[str]) -> Heads:
+        ancestry = self.ancestry(ids)
+        return tuple(sorted(ancestry.difference(*(self.events[each].parents for each in ancestry))))
+
+    def up_to(self, ids: Iterable[str]) -> "Stream[S]":
+        """The stream as someone saw it who knew only these events."""
+        return Stream(self.subject, self.name, (self.events[each] for each in self.ancestry(ids)))
+
+    def as_of(self, at: str | None) -> "Stream[S]":
+        return self if at is None else self.up_to(event.id for event in self if event.at <= at)
+
+    def merged(self, heads: Sequence[str]) -> S | None:
+        """Merge the heads in the order given. Where they conflict, the earlier one stands."""
+        state, seen = self._states[heads[0],], self.ancestry(heads[:1])
+        for head in heads[1:]:
+            other, theirs = self._states[head,], self.ancestry([head])
+            if state is None or other is None:
+                state = other if state is None else state
+            else:
+                state = self.subject.merge(self.at(self._base(seen, theirs)), state, other)
+            seen |= theirs
+        return state
+
+    def _base(self, ours: set[str], theirs: set[str]) -> Heads:
+        """The point that two sides share.
+
+        Twins share none. The losing root then stands in, so what happened since on its side carries over.
+        """
+        if shared := ours & theirs:
+            return self.heads_of(shared)
+        return (min(self._best_root(ours), self._best_root(theirs))[-1],)
+
+    def _best_root(self, ids: set[str]) -> tuple[int, str, str]:
+        roots = [(self.events[each], self._states[each,]) for each in ids if not self.events[each].parents]
+        return max((-1 if state is None else self.subject.rank(state), e.at, e.id) for e, state in roots)
+
+    def _fold(self, event: Event) -> None:
+        state, what = self.at(event.parents), self.subject.payload(event)
+        self._states[event.id,] = state if what is None else self.subject.evolve(state, what, event)
+        self.events[event.id] = event
+        if event.parents == self.heads:
+            self.heads = (event.id,)
+        else:
+            self.heads = tuple(sorted({*self.heads, event.id}.difference(event.parents)))

@@ -1,0 +1,124 @@
+"""The schema as it stands. A test holds the migrations equal to it."""
+
+from sqlalchemy import Column, Float, Index, Integer, LargeBinary, MetaData, Table, Text
+
+metadata = MetaData()
+
+events = Table(
+    "events",
+    metadata,
+    Column("position", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("stream", Text, nullable=False, index=True),
+    Column("type", Text, nullable=False),
+    Column("at", Text, nullable=False, index=True),
+    Column("actor", Text),
+    Column("session", Text),
+    Column("command", Text, nullable=False, index=True),
+    Column("envelope", Text, nullable=False),
+    Column("data", Text),
+    Column("chain", Text, nullable=False),
+)
+
+# Bookkeeping for each checkout. Losing it loses no history.
+
+Table(
+    "due_writes",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("checkout", Text, nullable=False),
+    Column("command", Text, nullable=False),
+    Column("path", Text, nullable=False),
+    Column("content", LargeBinary),
+    Column("replaces", Text),
+)
+
+Table(
+    "memos",
+    metadata,
+    Column("checkout", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
+# Read tables. The first column of each names the stream that the row derives from.
+
+Table(
+    "scopes",
+    metadata,
+    Column("stream", Text, primary_key=True),
+    Column("path", Text, nullable=False),
+    Column("folder", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("plan_id", Text, index=True),
+    Column("rank", Integer),
+    Column("stamped_at", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("conflicted", Integer, nullable=False),
+    Index("ix_scopes_folder", "folder", "status", "stamped_at"),
+)
+
+Table(
+    "documents",
+    metadata,
+    Column("stream", Text, primary_key=True),
+    Column("path", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("conflicted", Integer, nullable=False),
+)
+
+Table(
+    "scope_texts",
+    metadata,
+    Column("stream", Text, primary_key=True),
+    Column("folded", Text, nullable=False),
+)
+
+Table(
+    "scope_references",
+    metadata,
+    Column("stream", Text, primary_key=True),
+    Column("json", Text, nullable=False),
+)
+
+Table(
+    "scope_tags",
+    metadata,
+    Column("stream", Text, primary_key=True),
+    Column("tag", Text, primary_key=True, index=True),
+)
+
+Table(
+    "scope_links",
+    metadata,
+    Column("stream", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("target", Text, primary_key=True, index=True),
+)
+
+Table(
+    "roadmap_entries",
+    metadata,
+    Column("stream", Text, primary_key=True),
+    Column("folder", Text, nullable=False),
+    Column("sort_key", Text, nullable=False),
+    Column("bullet", Text, nullable=False),
+    Column("section", Text),
+    Column("phase", Text),
+    Column("phase_description", Text),
+    Column("tier", Text),
+    Index("ix_roadmap_entries_folder", "folder", "sort_key"),
+)
+
+Table(
+    "transitions",
+    metadata,
+    Column("stream", Text, primary_key=True),
+    Column("event", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("at", Text, nullable=False),
+    Column("lead_seconds", Float),
+    Column("cycle_seconds", Float),
+    Index("ix_transitions_kind", "kind", "at", "lead_seconds", "cycle_seconds"),
+)

@@ -1,0 +1,102 @@
+"""The read tables. Each row is a pure function of the one stream that its `stream` column names."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from sqlite3 import Connection
+from typing import Any, NamedTuple
+
+from ledger.kinds import fold, kind_of
+from ledger.store import log
+from ledger.store.stream import Stream
+
+Row = tuple[object, ...]
+Rows = dict[str, list[Row]]
+
+
+class Projector(NamedTuple):
+    module: str
+    """Defines `rows(stream)`, and is imported on first use."""
+    tables: tuple[str, ...]
+
+
+PROJECTORS = {
+    "scope": Projector(
+        "projections.scopes",
+        ("scopes", "scope_texts", "scope_references", "scope_tags", "scope_links", "roadmap_entries", "transitions"),
+    ),
+    "document": Projector("projections.documents", ("documents",)),
+}
+READ_TABLES = [table for projector in PROJECTORS.values() for table in projector.tables]
+
+
+def rows_of(stream: Stream[Any]) -> Rows:
+    """The stream's rows in each table that its kind feeds."""
+    projector = PROJECTORS.get(kind_of(stream.name))
+    if projector is None:
+        return {}
+    found = {} if stream.state is None else import_module(projector.module).rows(stream)
+    return {table: [(stream.name, *row) for row in found.get(table, ())] for table in projector.tables}
+
+
+def refresh(db: Connection, stream: Stream[Any]) -> None:
+    for table, rows in rows_of(stream).items():
+        db.execute(f"DELETE FROM main.{table} WHERE stream = ?", (stream.name,))
+        _insert(db, f"main.{table}", rows)
+
+
+def replay(db: Connection) -> Iterator[Stream[Any]]:
+    """Every stream, folded from nothing."""
+    return (fold(name, events) for name, events in log.by_stream(db))
+
+
+def differences(db: Connection) -> list[str]:
+    """Where the read tables differ from a replay."""
+    found = []
+    for stream in replay(db):
+        for table, rows in rows_of(stream).items():
+            if set(rows) != set(db.execute(f"SELECT * FROM {table} WHERE stream = ?", (stream.name,))):
+                found.append(f"{table}: the rows for {stream.name} differ from a replay")
+    for table in READ_TABLES:
+        strays = f"SELECT stream FROM {table} EXCEPT SELECT stream FROM events"
+        found += [f"{table}: no event explains the rows for {name}" for (name,) in db.execute(strays)]
+    return found
+
+
+@contextmanager
+def viewing(db: Connection, streams: Iterable[Stream[Any]]) -> Iterator[None]:
+    """Within the block, the read tables show these versions of their streams, in one snapshot.
+
+    Temporary views shadow the tables, so a query needs no second form and nothing is written.
+    """
+    db.execute("SAVEPOINT viewing")
+    try:
+        shadowed = set[str]()
+        for stream in streams:
+            if not shadowed:
+                db.execute("CREATE TEMP TABLE IF NOT EXISTS viewed (stream TEXT PRIMARY KEY)")
+            db.execute("INSERT INTO viewed VALUES (?)", (stream.name,))
+            for table, rows in rows_of(stream).items():
+                if table not in shadowed:
+                    _shadow(db, table)
+                    shadowed.add(table)
+                _insert(db, f"viewed_{table}", rows)
+        yield
+    finally:
+        if db.in_transaction:
+            db.execute("ROLLBACK TO viewing")
+            db.execute("RELEASE viewing")
+
+
+def _shadow(db: Connection, table: str) -> None:
+    db.execute(f"CREATE TEMP TABLE viewed_{table} AS SELECT * FROM main.{table} WHERE 0")
+    db.execute(f"CREATE INDEX viewed_{table}_stream ON viewed_{table} (stream)")
+    db.execute(
+        f"CREATE TEMP VIEW {table} AS SELECT * FROM main.{table} WHERE stream NOT IN viewed"
+        f" UNION ALL SELECT * FROM viewed_{table}"
+    )
+
+
+def _insert(db: Connection, table: str, rows: list[Row]) -> None:
+    if rows:
+        db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
