@@ -1,0 +1,1 @@
+"""Whole-process timings beside the floor. Run them with `make bench`."""

@@ -1,0 +1,65 @@
+"""Building a large project through the product's own unit of work."""
+
+import os
+import subprocess
+from contextlib import redirect_stdout
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from commands import cli
+from commands.briefs import Briefs
+from commands.call import Call
+from ledger.formats.places import PROJECT_DEFINITION
+from ledger.instants import exact
+from ledger.scope import creation, evidence, transitions
+from ledger.store.event import Author
+
+SPAN = timedelta(days=365)
+FIRST_OPEN = 0.6
+"""The share of scopes that are completed. The rest are active, pending and proposed, as 1 to 1 to 2."""
+
+
+def name_of(number: int) -> str:
+    return f"2026-01-01-scope-{number:06d}"
+
+
+def run(root: Path, *args: str) -> None:
+    with open(os.devnull, "w") as quiet, redirect_stdout(quiet):
+        assert cli.run([*args, "--project-root", str(root)]) == 0
+
+
+def build(root: Path, scopes: int) -> None:
+    """A git project with ten events to a scope, spread over the last year, and a rendered registry."""
+    root.mkdir(parents=True)
+    subprocess.run(["git", "init", "--quiet", root], check=True)
+    run(root, "init")
+    for start in range(0, scopes, 500):
+        with Call(str(root)).briefs() as briefs:
+            for number in range(start, min(start + 500, scopes)):
+                _live(briefs, number, number / scopes)
+    with Call(str(root)).briefs() as briefs:
+        definition = briefs.load(PROJECT_DEFINITION)
+        brief = definition.brief.draft()
+        brief.plan["x-directive/policy"] = {"wipCap": scopes}
+        briefs.apply(PROJECT_DEFINITION, [creation.edit(definition.place, "", brief)])
+    run(root, "project:render")
+
+
+def _live(briefs: Briefs, number: int, age: float) -> None:
+    name, work = name_of(number), briefs.work
+    stream, at = work.stream(name), datetime.now(UTC) - SPAN * (1 - (number * 0.618) % 1) - timedelta(days=1)
+    promote, activate, complete = transitions.promote, transitions.activate, transitions.complete
+    met = [lambda scope, item=item: evidence.record(scope, item, "test", f"tests/test_{number}.py") for item in "123"]
+    retried = [lambda scope, run=run: evidence.record(scope, "1", "test", f"ci/run/{run}") for run in range(9)]
+    if age < FIRST_OPEN:
+        steps = [promote, activate, transitions.block, transitions.unblock, *met, complete]
+    elif age < 0.7:
+        steps = [promote, activate, *retried[:6]]
+    else:
+        steps = [promote, *retried[:7]] if age < 0.8 else retried
+    title = f"Keep subsystem {number} within its latency budget"
+    items = [f"Case {case} of subsystem {number} is covered by a regression test" for case in "ABC"]
+    for minutes, step in enumerate([lambda _: [creation.create("xbrief", exact(at), title, items)], *steps]):
+        if minutes % 2 == 0:
+            work.author = Author(exact(at + timedelta(minutes=minutes)), "agent:1", None, os.urandom(16).hex())
+        briefs.apply(name, step(stream.state))

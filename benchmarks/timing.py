@@ -1,0 +1,49 @@
+"""Timing whole processes, in turns, so that the machine's moods fall on all of them alike."""
+
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+FLOOR = [sys.executable, "-c", "import click, sqlite3, orjson"]
+
+# A child inherits its parent's peak memory, so a small parent has to do the measuring.
+_WEIGH = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+"""
+
+
+class Case(NamedTuple):
+    label: str
+    root: Path
+    argv: Callable[[int], Sequence[str]]
+    """The command for each round."""
+    target: float | None = None
+    stdin: bytes = b""
+
+
+def program(name: str) -> str:
+    return shutil.which(name, path=Path(sys.executable).parent) or name
+
+
+def medians(cases: Sequence[Case], rounds: int) -> dict[str, float]:
+    """Seconds for each case, after one round to warm up."""
+    times: dict[str, list[float]] = {case.label: [] for case in cases}
+    for number in range(rounds + 1):
+        for case in cases:
+            started = time.perf_counter()
+            done = subprocess.run(case.argv(number), cwd=case.root, input=case.stdin, capture_output=True)
+            times[case.label].append(time.perf_counter() - started)
+            assert done.returncode == 0, done
+    return {label: statistics.median(seconds[1:]) for label, seconds in times.items()}
+
+
+def megabytes(case: Case, number: int) -> float:
+    argv = [sys.executable, "-S", "-c", _WEIGH, *case.argv(number)]
+    return float(subprocess.run(argv, cwd=case.root, input=case.stdin, capture_output=True, check=True).stdout)

@@ -1,0 +1,77 @@
+import os
+import shutil
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from commands import work
+from commands.presence import AGENT_VARIABLES
+from tests.world import DATA, World
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
+settings.register_profile("deep", settings.get_profile("quick"), derandomize=False, max_examples=1000)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def clean_environment():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name in AGENT_VARIABLES or name.startswith(("DEFT_", "XLEDGER_", "GIT_", "CLAUDE", "CODEX_", "CURSOR_")):
+                patch.delenv(name)
+        config = {"init.defaultBranch": "main", "user.name": "Test", "user.email": "test@example.invalid"}
+        for number, (key, value) in enumerate(config.items()):
+            patch.setenv(f"GIT_CONFIG_KEY_{number}", key)
+            patch.setenv(f"GIT_CONFIG_VALUE_{number}", value)
+        patch.setenv("GIT_CONFIG_COUNT", str(len(config)))
+        patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+        yield
+
+
+@pytest.fixture
+def empty(tmp_path):
+    """A folder with no ledger."""
+    return World(tmp_path / "project")
+
+
+@pytest.fixture
+def world(empty):
+    """A new project outside git."""
+    empty.ok("init")
+    return empty
+
+
+@pytest.fixture
+def repo(empty):
+    """A new project in git, committed."""
+    empty.git("init")
+    empty.ok("init")
+    empty.commit()
+    return empty
+
+
+@pytest.fixture
+def real(empty):
+    """Directive's own 321 briefs, not yet adopted."""
+    for source in (DATA / "directive-project" / "vbrief").rglob("*.json"):
+        target = empty.root / source.relative_to(DATA / "directive-project")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, target)
+    return empty
+
+
+class Clock:
+    def __init__(self):
+        self.now = datetime(2026, 7, 1, 12, tzinfo=UTC)
+
+    def advance(self, **span):
+        self.now += timedelta(**span)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """The time for verbs that run in this process."""
+    clock = Clock()
+    monkeypatch.setattr(work, "now", lambda: clock.now)
+    return clock
