@@ -1,7 +1,5 @@
 """The `xledger` command: it loads one verb, and turns every failure into a message and an exit code."""
 
-import os
-import sys
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -59,16 +57,6 @@ def run(args: Sequence[str]) -> int:
     except LedgerError as error:
         output.show_error(error, as_json="--json" in args)
         return error.exit_code
-
-
-def main() -> None:
-    try:
-        code = run(sys.argv[1:])
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        code = 1
-    sys.exit(code)
 
 
 def _dispatch(args: Sequence[str]) -> int:

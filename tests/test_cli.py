@@ -14,12 +14,12 @@ from tests.world import posix_only
 HEAVY = {"alembic", "pydantic", "rich", "sqlalchemy", "pathlib", "subprocess", "tempfile", "shutil", "difflib"}
 
 
-def imports(world, *args, entry="commands.cli"):
+def imports(world, *args, entry="xledger"):
     """The modules that a command loads beyond those of a bare interpreter."""
     script = (
         "import atexit, sys; before = set(sys.modules);"
         "atexit.register(lambda: print(*set(sys.modules) - before, file=sys.stderr));"
-        f"from {entry} import main; main()"
+        f"from commands import launch; launch.{entry}()"
     )
     result = world.spawn(*args, program=(sys.executable, "-c", script))
     assert result.code == 0, result

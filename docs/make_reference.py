@@ -1,0 +1,44 @@
+"""Write verbs.md from the verbs' own help. Run it with `make docs`."""
+
+from pathlib import Path
+
+import click
+
+from commands.catalog import JOBS
+from commands.cli import xledger
+
+PATH = Path(__file__).with_name("verbs.md")
+
+OPENING = """\
+# Verbs
+
+Generated from `--help` by `make docs`.
+
+- Every verb takes `--project-root DIR` and `--json`. The root is otherwise `DEFT_PROJECT_ROOT`, or is found from
+  any subfolder.
+- A `SCOPE` is a path (even a stale one), a file name, a stem, a `plan.id` or a unique part of a name.
+- A `TIME` is ISO 8601, in UTC unless it has an offset. A bare date is its first instant.
+- Exit 0 means done or nothing to do, 1 refused, 2 bad usage or configuration.
+- With `--json`, a failure is `{"error": {"code", "message", "fix"}}` on stdout. Some codes add keys.
+- Warnings go to stderr.
+"""
+
+
+def reference() -> str:
+    parts = [OPENING]
+    for job, modules in JOBS.items():
+        parts.append(f"## {job}\n")
+        parts += [section(verb) for verbs in modules.values() for verb in verbs]
+    return "\n".join(parts)
+
+
+def section(verb: str) -> str:
+    command = xledger.get_command(click.Context(xledger), verb)
+    own = [param for param in command.params if param.name not in ("project_root", "as_json")]
+    bare = click.Command(verb, params=own, help=command.help, epilog=command.epilog, add_help_option=False)
+    shown = bare.get_help(click.Context(bare, info_name=f"xledger {verb}", terminal_width=110))
+    return f"### {verb}\n\n```text\n{shown}\n```\n"
+
+
+if __name__ == "__main__":
+    PATH.write_text(reference(), encoding="utf-8", newline="\n")
