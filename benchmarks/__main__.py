@@ -2,12 +2,13 @@
 
 import argparse
 import compileall
+import json
 import os
 import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks.project import build, name_of
+from benchmarks.project import SESSION, build, name_of
 from benchmarks.timing import FLOOR, Case, medians, megabytes, program
 from commands.call import Call
 from ledger.store import log
@@ -28,6 +29,12 @@ def fixed(root: Path, target: float, *args: str) -> Case:
     return Case(" ".join(args), root, lambda _: [XLEDGER, *args], target)
 
 
+def hook(root: Path, suffix: str = "", target: float | None = 1.2) -> Case:
+    call = {"cwd": str(root), "session_id": SESSION, "tool_name": "Write", "tool_input": {"file_path": "src/a.py"}}
+    argv = [program("xledger-hook"), "--host", "claude"]
+    return Case(f"an allowed hook call{suffix}", root, lambda _: argv, target, json.dumps(call).encode(), silent=True)
+
+
 def measure(folder: Path, scopes: int, rounds: int) -> None:
     large, small = folder / "large", folder / "small"
     build(large, scopes)
@@ -43,6 +50,9 @@ def measure(folder: Path, scopes: int, rounds: int) -> None:
         fixed(large, 2, "lifecycle:stats"),
         fixed(large, 2, "scope:list", "--limit", "50"),
         fixed(large, 3.5, "roadmap:render"),
+        hook(large),
+        fixed(large, 2, "value:show"),
+        fixed(large, 3, "session:start", "--rearm"),
     ]
     seconds = medians(cases, rounds)
     print("| Command | ms | Times the floor | Target | MB |\n|---|---:|---:|---:|---:|")
@@ -64,6 +74,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=41, help="at most 58")
     parser.add_argument("--keep", type=Path, help="build the projects here, and leave them for profiling")
     options = parser.parse_args()
+    os.environ["CLAUDE_CODE_SESSION_ID"] = SESSION
     for package in ("commands", "ledger", "projections"):  # as an installer would
         compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
     with tempfile.TemporaryDirectory() as scratch:

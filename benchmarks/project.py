@@ -6,14 +6,16 @@ from contextlib import redirect_stdout
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from commands import cli
+from commands import cli, local
 from commands.briefs import Briefs
 from commands.call import Call
 from ledger.formats.places import PROJECT_DEFINITION
 from ledger.instants import exact
+from ledger.ritual.gate import QUICK_STEPS
 from ledger.scope import creation, evidence, transitions
 from ledger.store.event import Author
 
+SESSION = "benchmark"
 SPAN = timedelta(days=365)
 FIRST_OPEN = 0.6
 """The share of scopes that are completed. The rest are active, pending and proposed, as 1 to 1 to 2."""
@@ -29,7 +31,10 @@ def run(root: Path, *args: str) -> None:
 
 
 def build(root: Path, scopes: int) -> None:
-    """A git project with ten events to a scope, spread over the last year, and a rendered registry."""
+    """A git project with ten events to a scope, spread over the last year, a rendered registry and a ready session.
+
+    A session start was recorded in the last week for every tenth scope.
+    """
     root.mkdir(parents=True)
     subprocess.run(["git", "init", "--quiet", root], check=True)
     run(root, "init")
@@ -43,6 +48,11 @@ def build(root: Path, scopes: int) -> None:
         brief.plan["x-directive/policy"] = {"wipCap": scopes}
         briefs.apply(PROJECT_DEFINITION, [creation.edit(definition.place, "", brief)])
     run(root, "project:render")
+    for number in range(scopes // 10):
+        with Call(str(root)).work() as work:
+            steps = [{"name": name, "duration_ms": number % 50} for name in QUICK_STEPS]
+            local.emit(work, "session:start", {"ceremony_tier": "cold", "duration_ms": number % 200, "steps": steps})
+    run(root, "session:ready")
 
 
 def _live(briefs: Briefs, number: int, age: float) -> None:

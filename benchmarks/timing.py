@@ -26,6 +26,8 @@ class Case(NamedTuple):
     """The command for each round."""
     target: float | None = None
     stdin: bytes = b""
+    silent: bool = False
+    """Whether output would mean that it did something else, as a denial does."""
 
 
 def program(name: str) -> str:
@@ -40,7 +42,7 @@ def medians(cases: Sequence[Case], rounds: int) -> dict[str, float]:
             started = time.perf_counter()
             done = subprocess.run(case.argv(number), cwd=case.root, input=case.stdin, capture_output=True)
             times[case.label].append(time.perf_counter() - started)
-            assert done.returncode == 0, done
+            assert not (done.returncode or (case.silent and done.stdout)), done
     return {label: statistics.median(seconds[1:]) for label, seconds in times.items()}
 
 

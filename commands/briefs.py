@@ -45,7 +45,8 @@ class Briefs:
             self._bases[name] = found.base
             unrecorded = [verdict for verdict in found.verdicts if verdict.what]
             self.recorded += [
-                state for state in found.states() if state.path in {v.copy.place.path for v in unrecorded}
+                FileState(each.copy.place.path, name, each.state, "past the gates" if each.state == "moved" else None)
+                for each in unrecorded
             ]
             for verdict in unrecorded:
                 self._take_in(name, verdict)
@@ -118,6 +119,8 @@ class Briefs:
         author = adopter(verdict.copy) if isinstance(verdict.what, events.Adopted) else self.work.author
         event = self.work.add(name, verdict.what, author, verdict.parents)
         base = stream.heads_of([*self._bases[name], event.id])
+        if (after := stream.state) and after.conflicts:
+            self.work.notes.append(f"{name} now has conflicting changes. See: xledger ledger:conflicts")
         if self._adopting and verdict.state == "new":
             self._bases[name] = base  # adoption changes no file, not even to remove a twin
         else:

@@ -1,16 +1,18 @@
 """One run of a verb: who is calling, from where, and the ways in to the ledger."""
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from commands import identity, leases
 from commands.checkout import Checkout
 from commands.locating import locate
-from commands.opening import opened
+from commands.opening import has_ledger, opened, writing
 from commands.project import Project
 from commands.work import Work
+from ledger.errors import GateRefusal, LedgerError
+from ledger.formats.places import LAYOUTS
 from ledger.store import log
 from projections import tables
 
@@ -19,15 +21,37 @@ if TYPE_CHECKING:
 
 
 class Call:
-    def __init__(self, project_root: str | None = None, actor: str | None = None) -> None:
+    def __init__(
+        self, project_root: str | None = None, actor: str | None = None, session: str | None = None, verb: str = ""
+    ) -> None:
         self.warnings: list[str] = []
-        self.session = os.environ.get("DEFT_SESSION_ID", "").strip() or None
-        self.actor = actor or self.session or "operator"
         self._project_root = project_root
+        self._actor = actor
+        self._session = session
+        self._verb = verb
 
     @cached_property
     def checkout(self) -> Checkout:
         return locate(self._project_root)
+
+    @property
+    def session(self) -> str | None:
+        found = identity.presented(self._session)
+        return found.session if found else None
+
+    @property
+    def actor(self) -> str:
+        return self._actor or self.session or "operator"
+
+    def claim_identity(self) -> identity.Identity:
+        """Settle who is claiming a lease. The rest of the call acts as that session."""
+        found = identity.claimant(self._session)
+        if found.provenance == "host" and self.session != found.session:
+            self.warnings.append(
+                f"The host's session {found.session} claims the lease. Unset DEFT_SESSION_ID, which differs."
+            )
+        self._session = found.session
+        return found
 
     @contextmanager
     def reading(self) -> Iterator[Project]:
@@ -35,8 +59,14 @@ class Call:
             yield project
 
     @contextmanager
-    def report(self, as_of: str | None) -> Iterator[Project]:
-        """Read the tables as they stand, or as they stood."""
+    def report(self, as_of: str | None, *, or_blank: bool = False) -> Iterator[Project]:
+        """Read the tables as they stand, or as they stood. `or_blank` answers with zeros where there is no project."""
+        if or_blank and not has_ledger(self.checkout) and not any(map(self.checkout.stat, LAYOUTS)):
+            from commands.upkeep import blank_project
+
+            with blank_project(self.checkout) as project:
+                yield project
+            return
         with self.reading() as project:
             if as_of is None:
                 from commands import drift
@@ -50,17 +80,22 @@ class Call:
     def work(self, *, dry_run: bool = False, create: bool = False, repair: bool = False) -> Iterator[Work]:
         """The unit of work. It commits unless the block raises or this is a dry run."""
         with (
-            opened(self.checkout, self.warnings, writing=not dry_run, create=create, repair=repair) as project,
-            project.turn(),
+            opened(self.checkout, self.warnings, create=create, repair=repair) as project,
+            project.turn() if dry_run else writing(project),
         ):
             work = Work(project, self.actor, self.session)
-            yield work
+            try:
+                yield work
+            except GateRefusal as refusal:
+                if not dry_run:
+                    self._count(project, refusal)
+                raise
             if not dry_run:
                 work.commit()
 
     @contextmanager
     def briefs(self, *, dry_run: bool = False) -> Iterator["Briefs"]:
-        """A unit of work on scopes, which tells the user of the outside edits that it recorded on the way."""
+        """A unit of work on briefs, which tells the user of the outside edits that it recorded on the way."""
         from commands.briefs import Briefs
 
         with self.work(dry_run=dry_run) as work:
@@ -68,3 +103,19 @@ class Call:
             yield briefs
         if not dry_run:
             self.warnings += [f"Recorded an outside change. {state}" for state in briefs.recorded]
+
+    @contextmanager
+    def scopes(self, *, dry_run: bool = False) -> Iterator["Briefs"]:
+        """As `briefs`, for a verb that a stranger to the worktree's lease may not run."""
+        with self.briefs(dry_run=dry_run) as briefs:
+            leases.admit(briefs.work, self.session)
+            yield briefs
+
+    def _count(self, project: Project, refusal: GateRefusal) -> None:
+        from commands import local
+        from ledger.signal.events import Refused
+
+        with suppress(LedgerError):
+            work = Work(project, self.actor, self.session)
+            local.signal(work, Refused(refusal.code, self._verb))
+            work.commit()

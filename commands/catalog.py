@@ -11,8 +11,37 @@ JOBS: dict[str, dict[str, tuple[str, ...]]] = {
         "undoing": ("scope:undo",),
         "evidence": ("evidence:record", "evidence:waive"),
     },
+    "Hold a worktree": {
+        "sessions": ("session:start", "session:ready", "verify:session-ritual"),
+        "occupancy": (
+            "session:end",
+            "occupancy:show",
+            "occupancy:heartbeat",
+            "occupancy:grant",
+            "occupancy:release",
+            "occupancy:steal",
+        ),
+        "freshness": ("update", "freshness:report", "session:freshness", "freshness:bind"),
+    },
+    "Allow": {
+        "authz": ("authz:grant", "authz:revoke", "authz:show", "authz:check", "authz:uat-start", "authz:uat-suspend"),
+        "escalations": ("escalation:file", "escalation:list", "escalation:resolve", "escalation:batch-approve"),
+        "signals": ("lifecycle:event",),
+    },
+    "Configure": {
+        "policy": (
+            "policy:show",
+            "policy:set",
+            "policy:enforce-branches",
+            "policy:allow-direct-commits",
+            "policy:allow-bot-merge",
+            "policy:disable-host-hooks",
+        ),
+        "health": ("hooks:install", "hooks:uninstall", "verify:hooks-installed", "doctor"),
+    },
     "Report": {
         "stats": ("lifecycle:stats",),
+        "value": ("value:show", "triage:metrics"),
         "renders": ("roadmap:render", "project:render"),
         "validation": ("xbrief:validate",),
     },

@@ -34,6 +34,11 @@ class Checkout(NamedTuple):
     """Tells it from the other checkouts that share the database."""
     repository: Repository | None
 
+    @property
+    def home(self) -> str:
+        """The folder that must be writable for the ledger to be."""
+        return os.path.dirname(self.database)
+
     def full(self, path: str) -> str:
         return os.path.join(self.root, path)
 
@@ -90,6 +95,15 @@ class Checkout(NamedTuple):
         with suppress(*_ABSENT):
             os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
         os.replace(temporary, target)
+
+    def append(self, path: str, offset: int, content: bytes) -> None:
+        """Add to a log that was `offset` long. After a crash this adds only the part that is not there."""
+        self.require_writable(path)
+        os.makedirs(os.path.dirname(self.full(path)), exist_ok=True)
+        with open(self.full(path), "a+b") as file:
+            file.seek(offset)
+            done = file.read()
+            file.write(content.removeprefix(done) if content not in done else b"")
 
 
 def plain(content: bytes) -> bytes:

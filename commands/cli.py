@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import pairwise
 
 import click
 
 from commands import output
 from commands.catalog import JOBS, MODULE_OF
+from ledger import __version__
 from ledger.errors import BadUsage, LedgerError
 
 
@@ -43,7 +45,7 @@ class Verbs(click.Group):
 @click.group(
     "xledger", cls=Verbs, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
 )
-@click.version_option(package_name="xbrief-ledger")
+@click.version_option(__version__)
 @click.pass_context
 def xledger(ctx: click.Context) -> None:
     """An event-sourced lifecycle ledger for teams that run coding agents."""
@@ -55,7 +57,7 @@ def run(args: Sequence[str]) -> int:
     try:
         return _dispatch(args)
     except LedgerError as error:
-        output.show_error(error, as_json="--json" in args)
+        output.show_error(error, as_json=_wants_json(args))
         return error.exit_code
 
 
@@ -77,3 +79,8 @@ def _dispatch(args: Sequence[str]) -> int:
         raise
     except OSError as error:
         raise BadUsage("io-error", str(error), "Remove the cause, then run the command again.") from error
+
+
+def _wants_json(args: Sequence[str]) -> bool:
+    """Read from the raw words, since the failure may be that they cannot be parsed."""
+    return "--json" in args or "--format=json" in args or ("--format", "json") in pairwise(args)

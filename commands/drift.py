@@ -9,7 +9,7 @@ from commands.due_writes import is_undisturbed, mark_undisturbed
 from commands.project import Project
 from commands.survey import FileState, all_places, differing, places_in
 from commands.work import Work
-from ledger.formats.places import FOLDERS, LAYOUTS
+from ledger.formats.places import FOLDERS, LAYOUTS, is_safe
 from projections import scopes
 
 _CLOCK_SLACK_NS = 2_000_000_000
@@ -63,17 +63,28 @@ def mark_checked(project: Project, folders: Iterable[str], since: int, left: Ite
                 mark_undisturbed(project, f"{top}/{folder}")
 
 
-def warn(project: Project) -> None:
-    """Tell a reader what the folders' mtimes show."""
-    if not disturbed(project):
-        return
+def glance(briefs: Briefs, folders: Iterable[str] = FOLDERS) -> list[FileState]:
+    """The unrecorded, missing and unreadable files that the folders' mtimes lead to."""
+    project = briefs.work.project
+    if not disturbed(project, folders):
+        return []
     with project.turn():
-        since, folders = started(), disturbed(project)
-        found = [
-            state for state in states(Briefs(Work(project)), suspects(project, folders)) if state.state != "behind"
-        ]
+        since, folders = started(), disturbed(project, folders)
+        found = [state for state in states(briefs, suspects(project, folders)) if state.state != "behind"]
         mark_checked(project, folders, since, found)
-    warn_of(project, found)
+    return found
+
+
+def outlook(project: Project, folders: Iterable[str] = FOLDERS) -> dict[str, str]:
+    """The folder that each scope with an unrecorded file would be in, were it recorded."""
+    briefs = Briefs(Work(project))
+    found = {state.name: state.path.split("/")[1] for state in glance(briefs, folders) if state.state != "missing"}
+    streams = {name: briefs.take_in(name).stream for name in found if is_safe(name)}
+    return {name: stream.state.folder if stream.state else found[name] for name, stream in streams.items()}
+
+
+def warn(project: Project) -> None:
+    warn_of(project, glance(Briefs(Work(project))))
 
 
 def warn_of(project: Project, found: list[FileState]) -> None:

@@ -16,11 +16,13 @@ class Write(NamedTuple):
     """None removes the file."""
     replaces: str | None
     """The digest of what the command saw there. Anything else is someone's later edit, and stays."""
+    offset: int | None = None
+    """If set, the content is added to a log that is this long."""
 
 
 def note(project: Project, command: str, writes: Iterable[Write]) -> None:
     project.db.executemany(
-        "INSERT INTO due_writes (checkout, command, path, content, replaces) VALUES (?, ?, ?, ?, ?)",
+        "INSERT INTO due_writes (checkout, command, path, content, replaces, offset) VALUES (?, ?, ?, ?, ?, ?)",
         ((project.checkout.name, command, *write) for write in writes),
     )
 
@@ -36,7 +38,7 @@ def recover(project: Project) -> None:
     if commands := pending(project):
         for command in commands:
             project.remember(f"interrupted:{command}", True)
-        query = "SELECT path, content, replaces FROM due_writes WHERE checkout = ? ORDER BY number"
+        query = "SELECT path, content, replaces, offset FROM due_writes WHERE checkout = ? ORDER BY number"
         perform(project, [Write(*row) for row in project.db.execute(query, (project.checkout.name,))])
 
 
@@ -70,6 +72,9 @@ def _mtime(project: Project, folder: str) -> int:
 
 
 def _perform(project: Project, write: Write) -> None:
+    if write.offset is not None:
+        project.checkout.append(write.path, write.offset, write.content or b"")
+        return
     try:
         present = project.checkout.read(write.path)
     except Unreadable as cause:

@@ -14,6 +14,13 @@ def xledger() -> NoReturn:
     _exit_with(run)
 
 
+def hook() -> NoReturn:
+    _spare_the_collector()
+    from commands.hook.main import run
+
+    _exit_with(run)
+
+
 def _spare_the_collector() -> None:
     # Imports make many objects and no garbage, and scanning them is a tenth of a short command's time.
     gc.set_threshold(100_000)

@@ -2,11 +2,10 @@
 
 import os
 
-from commands.drift import disturbed
+from commands import drift
 from commands.project import Project
-from commands.survey import places_in
 from ledger.errors import BadUsage, Refusal, command
-from ledger.formats.places import FOLDERS, LAYOUTS, is_safe, places_of, stem_of
+from ledger.formats.places import is_safe, places_of, stem_of
 from projections import scopes
 
 _SHOWN = 10
@@ -17,13 +16,14 @@ def resolve(project: Project, reference: str) -> str:
     _require_inside(project, reference)
     name = stem_of(reference.strip())
     if is_safe(name) and (
-        scopes.exists(project.db, name) or any(os.path.lexists(project.checkout.full(p.path)) for p in places_of(name))
+        scopes.folder_of(project.db, name)
+        or any(os.path.lexists(project.checkout.full(p.path)) for p in places_of(name))
     ):
         return name
     matches = scopes.with_plan_id(project.db, reference)
     if not matches and name and name == reference.strip():
         matches = list(
-            {*scopes.with_part(project.db, name), *(n for n in unrecorded(project) if name.lower() in n.lower())}
+            {*scopes.with_part(project.db, name), *(n for n in drift.outlook(project) if name.lower() in n.lower())}
         )
     if len(matches) == 1:
         return matches[0]
@@ -33,17 +33,6 @@ def resolve(project: Project, reference: str) -> str:
     lines = [*matches[:_SHOWN], *([f"and {len(matches) - _SHOWN} more"] if len(matches) > _SHOWN else [])]
     message = "\n  ".join([f"{reference} matches {len(matches)} scopes:", *lines])
     raise BadUsage("scope-ambiguous", message, "Give more of the name.", matches=matches)
-
-
-def unrecorded(project: Project, folders: tuple[str, ...] = FOLDERS) -> list[str]:
-    """The names of briefs that someone added to these folders by hand."""
-    found = []
-    for folder in disturbed(project, folders):
-        recorded = scopes.recorded_files(project.db, folder)
-        places = (place for top in LAYOUTS for place in places_in(project.checkout, top, folder))
-        names = (place.stream for place in places if place.path not in recorded)
-        found += [name for name in names if is_safe(name) and not scopes.exists(project.db, name)]
-    return found
 
 
 def _require_inside(project: Project, reference: str) -> None:

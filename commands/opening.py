@@ -12,33 +12,37 @@ from ledger.errors import BadUsage, LedgerError
 from ledger.store import database
 
 
+def has_ledger(checkout: Checkout) -> bool:
+    return os.path.exists(checkout.database) or _loose_ledger(checkout) is not None
+
+
 @contextmanager
-def opened(
-    checkout: Checkout, warnings: list[str], *, writing: bool = False, create: bool = False, repair: bool = False
-) -> Iterator[Project]:
-    """A project to read or, holding the turn, to write. `repair` first replays the read tables."""
+def opened(checkout: Checkout, warnings: list[str], *, create: bool = False, repair: bool = False) -> Iterator[Project]:
+    """`repair` first replays the read tables."""
     loose = _loose_ledger(checkout)
-    if not os.path.exists(checkout.database):
-        if not (create or loose):
-            raise BadUsage("no-ledger", f"{checkout.root} has no ledger yet.", "xledger init")
-        if not _make_home(checkout.database):
-            if writing or not loose:
-                raise database.not_writable(checkout.database)
-            checkout, loose = loose, None
-    with connected(checkout, warnings) as project:
-        if writing and not project.writable:
+    if not (create or has_ledger(checkout)):
+        raise BadUsage("no-ledger", f"{checkout.root} has no ledger yet.", "xledger init")
+    if not os.path.exists(checkout.database) and not _make_home(checkout.database):
+        if not loose:
             raise database.not_writable(checkout.database)
+        checkout, loose = loose, None
+    with connected(checkout, warnings) as project:
         if not database.is_current(project.db) or loose or repair:
             from commands import upkeep
 
             upkeep.mend(project, loose, repair=repair)
-        if writing:
-            with project.turn():
-                due_writes.recover(project)
-                yield project
-        else:
-            _recover_if_possible(project)
-            yield project
+        _recover_if_possible(project)
+        yield project
+
+
+@contextmanager
+def writing(project: Project) -> Iterator[None]:
+    """Hold the turn, with nothing left over from an earlier command."""
+    if not project.writable:
+        raise database.not_writable(project.checkout.database)
+    with database.explained(project.checkout.database), project.turn():
+        due_writes.recover(project)
+        yield
 
 
 def _loose_ledger(checkout: Checkout) -> Checkout | None:

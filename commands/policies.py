@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from commands.checkout import changed_at, is_settled
 from commands.project import Project
+from ledger import __version__
 from ledger.formats.places import PROJECT_DEFINITION, places_of
 from ledger.formats.policy import DEFAULTS, Setting, settings
 
@@ -14,16 +15,16 @@ if TYPE_CHECKING:
 def policy(project: Project, briefs: "Briefs | None" = None) -> dict[str, Any]:
     """The value of each field. Given `briefs`, an edit to the project definition is recorded."""
     found = current_settings(project, briefs)
-    for name, setting in found.items():
-        if setting.source == "default-on-error":
-            project.warn(f"Policy {name} is invalid, so its default applies.")
+    for setting in found.values():
+        if setting.problem:
+            project.warn(setting.problem)
     return {name: setting.current for name, setting in found.items()}
 
 
 def current_settings(project: Project, briefs: "Briefs | None" = None) -> dict[str, Setting]:
     # The definition lists every scope, so it is read only when its file has changed.
     stats = [stat for place in places_of(PROJECT_DEFINITION) if (stat := project.checkout.stat(place.path))]
-    signature = [*DEFAULTS, *(f"{each.st_ino}:{each.st_size}:{changed_at(each)}" for each in stats)]
+    signature = [__version__, *DEFAULTS, *(f"{each.st_ino}:{each.st_size}:{changed_at(each)}" for each in stats)]
     memo = project.recall("policy")
     if memo and memo["signature"] == signature and (memo["recorded"] or briefs is None):
         return {name: Setting(*setting) for name, setting in memo["settings"].items()}

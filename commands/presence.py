@@ -26,8 +26,12 @@ def require_person(act: str, actor: str, *, confirm: bool) -> None:
         raise BadUsage("person-required", f"Only a person may {act}, and {cause}.", fix)
     sys.stderr.write(f"Type {PHRASE} to {act}: ")
     sys.stderr.flush()
-    if sys.stdin.buffer.readline().strip() != PHRASE.encode():
+    if _typed() != PHRASE:
         raise BadUsage("not-confirmed", "Nothing was recorded.", f"Run the command again and type `{PHRASE}`.")
+
+
+def _typed() -> str:
+    return sys.stdin.buffer.readline().decode(errors="replace").strip()
 
 
 def _obstacle(actor: str, *, confirm: bool) -> str | None:

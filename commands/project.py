@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
+from functools import cached_property
 from sqlite3 import Connection
 from typing import Any
 
@@ -11,6 +12,7 @@ import orjson
 from commands.checkout import Checkout
 from ledger.kinds import fold
 from ledger.store import database, log
+from ledger.store.event import digest
 from ledger.store.stream import Stream
 
 
@@ -24,6 +26,16 @@ class Project:
 
     def stream(self, name: str) -> Stream[Any]:
         return fold(name, log.of_stream(self.db, name))
+
+    @cached_property
+    def instance(self) -> str:
+        """Names the local streams that all checkouts of this database share."""
+        return str(self.db.execute("SELECT id FROM instance").fetchone()[0])
+
+    @cached_property
+    def site(self) -> str:
+        """Names the local streams of this checkout."""
+        return f"{self.instance}/{digest(os.fsencode(self.checkout.name))[:8]}"
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from commands import drift, rendering, scaffold
+from commands import drift, local_files, rendering, scaffold
 from commands.briefs import Briefs
 from commands.checkout import Checkout, plain
 from commands.survey import FileState
@@ -23,6 +23,7 @@ def rebuild(briefs: Briefs, *, force: bool) -> list[FileState]:
             briefs.set_aside(name)
         left += briefs.restore(name)
     scaffold.make_folders(work, scaffold.layout(work.project))
+    local_files.rebuild(work)
     if rendering.has_roadmap(work):
         # Last, so that it shows the links and edits that the steps before it record.
         work.before_commit.append(lambda: work.generate(roadmap.PATH, rendering.roadmap_of(work)))

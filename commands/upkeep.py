@@ -38,6 +38,9 @@ def _migrate(project: Project) -> None:
             message = f"The log is damaged at event {fault.event}: {fault.cause}."
             raise BadUsage("store-damaged", message, "Restore the ledger from a backup.")
         runner.recreate(connection, tables.READ_TABLES)
+        project.db.execute(
+            "INSERT INTO instance SELECT lower(hex(randomblob(6))) WHERE NOT EXISTS (SELECT 1 FROM instance)"
+        )
         for stream in tables.replay(project.db):
             tables.refresh(project.db, stream)
 
@@ -49,6 +52,8 @@ def _absorb(project: Project, loose: Checkout) -> None:
             _migrate(old)
         due_writes.recover(old)
         with database.transaction(project.db):
+            if not log.count(project.db):
+                project.db.execute("UPDATE instance SET id = ?", (old.instance,))
             added = log.append(project.db, log.select(old.db, "ORDER BY position"))
             for name in {event.stream for event in added}:
                 tables.refresh(project.db, project.stream(name))

@@ -35,16 +35,22 @@ limit_option = click.option("--limit", type=click.IntRange(0, 10**9), metavar="N
 confirm_option = click.option("--confirm", is_flag=True, help="Confirm that you mean it.")
 
 
-def verb(name: str, example: str = "", *, acts: bool = False) -> Callable[[Callable[..., Reply]], click.Command]:
-    """Make a verb of a function from a `Call` and its own options to a `Reply`. One that `acts` takes `--actor`."""
+def verb(
+    name: str, example: str = "", *, acts: bool = False, formats: bool = False
+) -> Callable[[Callable[..., Reply]], click.Command]:
+    """Make a verb of a function from a `Call` and its own options to a `Reply`.
+
+    One that `acts` takes `--actor`. One that `formats` takes Directive's `--format json` beside `--json`.
+    """
 
     def decorate(function: Callable[..., Reply]) -> click.Command:
-        def run(project_root: str | None, as_json: bool, actor: str | None = None, **options: Any) -> int:
-            call = Call(project_root, actor)
+        def run(project_root: str | None, session_id: str | None, as_json: bool, **options: Any) -> int:
+            call = Call(project_root, options.pop("actor", None), session_id, name)
+            as_json |= options.pop("format", None) == "json"
             try:
                 reply = function(call, **options)
             finally:
-                for warning in call.warnings:
+                for warning in dict.fromkeys(call.warnings):
                     output.show_warning(warning)
             output.show(reply, as_json=as_json)
             return reply.exit_code
@@ -53,7 +59,10 @@ def verb(name: str, example: str = "", *, acts: bool = False) -> Callable[[Calla
         command.callback = run
         if acts:
             command.params.append(click.Option(["--actor"], type=TEXT, envvar="XLEDGER_ACTOR", help="Who acts."))
+        if formats:
+            command.params.append(click.Option(["--format"], type=click.Choice(["text", "json"]), help="As --json."))
         command.params += [
+            click.Option(["--session-id"], type=TEXT, metavar="ID", help="The calling session."),
             click.Option(["--project-root"], metavar="DIR", help="The project, if not found from here."),
             click.Option(["--json", "as_json"], is_flag=True, help="Print JSON."),
         ]

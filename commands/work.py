@@ -3,10 +3,9 @@
 import os
 from binascii import b2a_base64
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime
 from typing import Any
 
-from commands import due_writes
+from commands import clock, due_writes
 from commands.checkout import plain
 from commands.due_writes import Write
 from commands.project import Project
@@ -19,10 +18,6 @@ from ledger.store.stream import Stream
 from projections import tables
 
 
-def now() -> datetime:
-    return datetime.now(UTC)
-
-
 class Work:
     """Events and file writes gather here in memory. Without `commit`, as in a dry run, nothing changes.
 
@@ -33,7 +28,7 @@ class Work:
         self.project = project
         self.checkout = project.checkout
         self.db = project.db
-        self.now = now()
+        self.now = clock.now()
         self.author = Author(exact(self.now), actor, session, os.urandom(16).hex())
         self.events: list[Event] = []
         self.writes: dict[str, Write] = {}
@@ -42,6 +37,7 @@ class Work:
         """Told to the user only if the work is committed."""
         self.before_commit: list[Callable[[], None]] = []
         self.after_commit: list[Callable[[], None]] = []
+        self._vouched: dict[str, str] = {}
         self._streams: dict[str, Stream[Any]] = {}
 
     def stream(self, name: str) -> Stream[Any]:
@@ -67,17 +63,32 @@ class Work:
         seen = earlier.replaces if earlier else None if replaces is None else digest(replaces)
         self.writes[path] = Write(path, content, seen)
 
+    def append(self, path: str, content: bytes) -> None:
+        """Add to the end of a log."""
+        self.checkout.require_writable(path)
+        if os.path.islink(self.checkout.full(path)):
+            raise Refusal("in-the-way", f"Cannot write {path}: it is a link.", f"Move {path} away.")
+        found = self.checkout.stat(path)
+        earlier = self.writes.get(path, Write(path, b"", None, found.st_size if found else 0))
+        self.writes[path] = earlier._replace(content=(earlier.content or b"") + content)
+
     def generate(self, path: str, content: bytes | None) -> None:
         """Write a file that only the ledger should write, keeping anything else that stands there."""
         try:
             present = self.checkout.read(path)
         except Unreadable as cause:
             raise Refusal("in-the-way", f"Cannot write {path}: {cause}.", f"Move {path} away.") from cause
-        if (present and plain(present)) != content:
-            if present and digest(plain(present)) != self.project.recall(f"wrote:{path}"):
+        self.writes.pop(path, None)
+        if (present and plain(present)) != (content and plain(content)):
+            known = (self._vouched.get(path), self.project.recall(f"wrote:{path}"))
+            if present and digest(plain(present)) not in known:
                 self.keep(path, present)
             self.write(path, content, present)
-        self.memos[f"wrote:{path}"] = digest(content) if content else None
+        self.memos[f"wrote:{path}"] = digest(plain(content)) if content else None
+
+    def vouch_for(self, path: str, content: bytes) -> None:
+        """State that all of this content is in the ledger, so that `generate` may replace it."""
+        self._vouched[path] = digest(plain(content))
 
     def keep(self, path: str, content: bytes) -> None:
         """Put a file's content on record, and a copy where its owner can find it."""

@@ -1,1 +1,3 @@
 """Events, rules and storage."""
+
+__version__ = "0.1.0"

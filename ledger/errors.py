@@ -23,6 +23,10 @@ class Refusal(LedgerError):
     """A rule said no."""
 
 
+class GateRefusal(Refusal):
+    """A gate caught something. These are counted in the process cost."""
+
+
 class BadUsage(LedgerError):
     """The command, the configuration or the machine has to change first."""
 

@@ -18,6 +18,14 @@ class Kind(NamedTuple):
 KINDS = {
     "scope": Kind("ledger.scope.subject", carried=True),
     "document": Kind("ledger.scope.subject", carried=True),
+    "lease": Kind("ledger.lease.events", carried=False),
+    "ritual": Kind("ledger.ritual.events", carried=False),
+    "generation": Kind("ledger.ritual.freshness", carried=False),
+    "bind": Kind("ledger.ritual.freshness", carried=False),
+    "grant": Kind("ledger.authority.grants", carried=False),
+    "uat": Kind("ledger.authority.grants", carried=False),
+    "escalation": Kind("ledger.authority.escalations", carried=False),
+    "signal": Kind("ledger.signal.events", carried=False),
     "kept": Kind("ledger.kept", carried=False),
 }
 

@@ -20,6 +20,9 @@ events = Table(
     Column("chain", Text, nullable=False),
 )
 
+# One random id. It names this database's local streams, so that those from elsewhere never count as its own.
+Table("instance", metadata, Column("id", Text, primary_key=True))
+
 # Bookkeeping for each checkout. Losing it loses no history.
 
 Table(
@@ -31,6 +34,7 @@ Table(
     Column("path", Text, nullable=False),
     Column("content", LargeBinary),
     Column("replaces", Text),
+    Column("offset", Integer),
 )
 
 Table(
@@ -121,4 +125,42 @@ Table(
     Column("lead_seconds", Float),
     Column("cycle_seconds", Float),
     Index("ix_transitions_kind", "kind", "at", "lead_seconds", "cycle_seconds"),
+)
+
+Table(
+    "running_scopes",
+    metadata,
+    Column("stream", Text, primary_key=True),
+    Column("session", Text, index=True),
+    Column("worktree", Text, index=True),
+    Column("fence", Text, nullable=False),
+)
+
+Table(
+    "snapshots",
+    metadata,
+    Column("stream", Text, primary_key=True),
+    Column("key", Text),
+    Column("state", Text, nullable=False),
+    Index("ix_snapshots_key", "key", "stream"),
+)
+
+Table(
+    "log_lines",
+    metadata,
+    Column("stream", Text, primary_key=True),
+    Column("path", Text, nullable=False),
+    Column("key", Text, index=True),
+    Column("line", Text, nullable=False),
+)
+
+Table(
+    "costs",
+    metadata,
+    Column("stream", Text, nullable=False, index=True),
+    Column("kind", Text, nullable=False),
+    Column("at", Text, nullable=False),
+    Column("label", Text, nullable=False),
+    Column("ms", Integer),
+    Index("ix_costs_kind", "kind", "at", "label", "ms"),
 )

@@ -1,5 +1,6 @@
 """The read tables of scopes, and the queries on them."""
 
+import json
 from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -8,7 +9,9 @@ from ledger.formats import exact_json
 from ledger.formats.places import FOLDERS, stem_of
 from ledger.formats.xbrief import PLAN_LINKS, Brief, fingerprint, text_of, texts_of
 from ledger.instants import EPOCH, exact, instant
+from ledger.scope.events import Promoted
 from ledger.scope.state import Scope
+from ledger.store.event import Event
 from ledger.store.stream import Stream
 from projections import flow, roadmap_entry
 from projections.tables import Rows
@@ -41,7 +44,14 @@ def rows(stream: Stream[Scope]) -> Rows:
         "scope_links": list(dict.fromkeys(links)),
         "roadmap_entries": roadmap_entry.rows(scope),
         "transitions": flow.rows(stream),
+        "running_scopes": [(*(scope.holder or (None,) * 3)[1:], json.dumps(brief.fence))] * (scope.status == "running"),
+        "costs": [("forced", event.at, "", None) for event in stream if _was_forced(stream, event)],
     }
+
+
+def _was_forced(stream: Stream[Scope], event: Event) -> bool:
+    what = stream.subject.payload(event) if event.type == Promoted.TYPE else None
+    return isinstance(what, Promoted) and what.wip_cap_override is not None
 
 
 def fold_text(text: str) -> str:
@@ -97,8 +107,9 @@ def count_in(db: Connection, folder: str) -> int:
     return int(db.execute("SELECT count(*) FROM scopes WHERE folder = ?", (folder,)).fetchone()[0])
 
 
-def exists(db: Connection, name: str) -> bool:
-    return db.execute("SELECT 1 FROM scopes WHERE stream = ?", (name,)).fetchone() is not None
+def folder_of(db: Connection, name: str) -> str | None:
+    row = db.execute("SELECT folder FROM scopes WHERE stream = ?", (name,)).fetchone()
+    return str(row[0]) if row else None
 
 
 def with_plan_id(db: Connection, plan_id: str) -> list[str]:

@@ -1,5 +1,6 @@
 """The read tables. Each row is a pure function of the one stream that its `stream` column names."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -20,14 +21,15 @@ class Projector(NamedTuple):
     tables: tuple[str, ...]
 
 
+_OF_SCOPES = ("scopes", "scope_texts", "scope_references", "scope_tags", "scope_links", "running_scopes")
+SNAPSHOT_KINDS = ("lease", "ritual", "generation", "bind", "grant", "uat", "escalation")
 PROJECTORS = {
-    "scope": Projector(
-        "projections.scopes",
-        ("scopes", "scope_texts", "scope_references", "scope_tags", "scope_links", "roadmap_entries", "transitions"),
-    ),
+    "scope": Projector("projections.scopes", (*_OF_SCOPES, "roadmap_entries", "transitions", "costs")),
     "document": Projector("projections.documents", ("documents",)),
+    "signal": Projector("projections.signals", ("log_lines", "costs")),
+    **dict.fromkeys(SNAPSHOT_KINDS, Projector("projections.local", ("snapshots", "costs"))),
 }
-READ_TABLES = [table for projector in PROJECTORS.values() for table in projector.tables]
+READ_TABLES = list(dict.fromkeys(table for projector in PROJECTORS.values() for table in projector.tables))
 
 
 def rows_of(stream: Stream[Any]) -> Rows:
@@ -55,7 +57,7 @@ def differences(db: Connection) -> list[str]:
     found = []
     for stream in replay(db):
         for table, rows in rows_of(stream).items():
-            if set(rows) != set(db.execute(f"SELECT * FROM {table} WHERE stream = ?", (stream.name,))):
+            if Counter(rows) != Counter(db.execute(f"SELECT * FROM {table} WHERE stream = ?", (stream.name,))):
                 found.append(f"{table}: the rows for {stream.name} differ from a replay")
     for table in READ_TABLES:
         strays = f"SELECT stream FROM {table} EXCEPT SELECT stream FROM events"

@@ -5,7 +5,6 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from hypothesis import HealthCheck, settings
 
-from commands import work
 from commands.presence import AGENT_VARIABLES
 from tests.world import DATA, World
 
@@ -61,6 +60,13 @@ def real(empty):
     return empty
 
 
+@pytest.fixture
+def person(monkeypatch):
+    """Verbs in this process take the caller for a person. The check itself is tested on a real terminal."""
+    monkeypatch.setattr("commands.presence._obstacle", lambda actor, confirm: None)
+    monkeypatch.setattr("commands.presence._typed", lambda: "mint")
+
+
 class Clock:
     def __init__(self):
         self.now = datetime(2026, 7, 1, 12, tzinfo=UTC)
@@ -73,5 +79,5 @@ class Clock:
 def clock(monkeypatch):
     """The time for verbs that run in this process."""
     clock = Clock()
-    monkeypatch.setattr(work, "now", lambda: clock.now)
+    monkeypatch.setattr("commands.clock.now", lambda: clock.now)
     return clock

@@ -89,7 +89,7 @@ def test_adoption_derives_from_the_files_alone(tmp_path, clock):
         clone.add("b")
         clone.ok("init", "--actor", actor)
         clock.advance(days=1)
-        ids.append(clone.sql("SELECT id, at, actor FROM events"))
+        ids.append(clone.sql("SELECT id, at, actor FROM events WHERE type = 'scope.adopted'"))
     assert ids[0] == ids[1]
     assert [row[1:] for row in ids[0]] == [("2026-03-01T00:00:00.000000Z", None), ("2026-01-01T00:00:00.000000Z", None)]
 

@@ -14,14 +14,14 @@ from tests.world import posix_only
 HEAVY = {"alembic", "pydantic", "rich", "sqlalchemy", "pathlib", "subprocess", "tempfile", "shutil", "difflib"}
 
 
-def imports(world, *args, entry="xledger"):
+def imports(world, *args, entry="xledger", stdin=b""):
     """The modules that a command loads beyond those of a bare interpreter."""
     script = (
         "import atexit, sys; before = set(sys.modules);"
         "atexit.register(lambda: print(*set(sys.modules) - before, file=sys.stderr));"
         f"from commands import launch; launch.{entry}()"
     )
-    result = world.spawn(*args, program=(sys.executable, "-c", script))
+    result = world.spawn(*args, program=(sys.executable, "-c", script), stdin=stdin)
     assert result.code == 0, result
     return set(result.err.split())
 

@@ -1,6 +1,5 @@
 """Cases 17, 19 and 20: real processes, killed at every write boundary."""
 
-import multiprocessing
 import shutil
 import signal
 from itertools import count
@@ -9,6 +8,7 @@ import pytest
 
 from commands.checkout import Checkout
 from tests import doomed
+from tests.racing import processes
 from tests.world import World, posix_only
 
 pytestmark = posix_only
@@ -16,8 +16,7 @@ pytestmark = posix_only
 
 def crashes(template, *args):
     """A copy of the project for each point at which the command can die."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["commands.upkeep", "projections.validation", "pytest"])
+    context = processes()
     for point in count(1):
         world = World(shutil.copytree(template.root, template.root.with_name(f"crash{point}")))
         process = context.Process(target=doomed.run, args=(world.root, point, args))

@@ -280,3 +280,34 @@ def test_rebuilding_elsewhere_overwrites_nothing(world, name, tmp_path):
     out.put(f"xbrief/pending/{name}.xbrief.json", "mine")
     assert world.refused("ledger:rebuild", "--out", out.root)["code"] == "in-the-way"
     assert list(out.tree().values()) == [b"mine"]
+
+
+def test_an_old_copy_that_was_edited_and_restamped_moves_nothing(world, name, clock):
+    path, old = world.file(name), world.file(name).read_bytes()
+    world.ok("scope:activate", name)
+    world.file(name).unlink()
+    world.put(path, old)
+    world.edit(name, title="Edited late", updated="2030-01-01T00:00:00Z")
+    world.ok("ledger:record")
+    assert (world.plan(name)["status"], world.plan(name)["title"]) == ("running", "Edited late")
+
+
+def test_a_move_by_hand_counts_against_the_cap_at_once(world, name):
+    world.set_policy(wipCap=2)
+    moved, wanted = world.create("Moved"), world.create("Wanted")
+    world.move(moved, "active")
+    assert world.refused("scope:promote", wanted)["count"] == 2
+    world.move(name, "active")
+    assert world.refused("scope:promote", wanted)["count"] == 2
+
+
+def test_ticking_a_reworded_criterion_does_not_pass_the_gate(world, name):
+    world.ok("scope:activate", name)
+    world.ok("evidence:record", name, "--item=1", "--kind=test", "--pointer=p")
+    world.edit(name, lambda plan: plan["items"][0].update(title="It flies", status="completed"))
+    assert [each["outcome"] for each in world.refused("scope:complete", name)["unmet"]] == ["stale"]
+
+
+@pytest.mark.parametrize("path", ["xbrief/pending/x.xbrief.json", ".git/config", ".xledger/x", ".deft/ledger.db"])
+def test_a_roadmap_is_not_rendered_over_the_ledgers_files(world, path):
+    assert world.refused("roadmap:render", path, exit_code=2)["code"] == "bad-usage"

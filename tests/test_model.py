@@ -10,7 +10,6 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from commands import work
 from ledger.formats.places import FOLDERS
 from tests.conftest import Clock
 from tests.world import World
@@ -24,7 +23,7 @@ class Project(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.clock, self.patch = Clock(), pytest.MonkeyPatch()
-        self.patch.setattr(work, "now", lambda: self.clock.now)
+        self.patch.setattr("commands.clock.now", lambda: self.clock.now)
         self.scratch = Path(tempfile.mkdtemp())
         self.world = World(self.scratch / "project")
         self.world.add(

@@ -1,6 +1,7 @@
 """Case 14: real processes at once."""
 
-from tests.world import finish
+from tests.racing import racers
+from tests.world import finish, posix_only
 
 
 def race(world, commands):
@@ -36,4 +37,25 @@ def test_the_cap_holds_and_readers_see_no_half_done_work(world):
 def test_several_initialise_at_once(empty):
     empty.add("a")
     assert [result.code for result in race(empty, [("init",)] * 4)] == [0] * 4
-    assert empty.event_count() == 1
+    assert empty.sql("SELECT type FROM events") == [("scope.adopted",), ("generation.stamped",)]
+
+
+@posix_only
+def test_sixteen_start_a_session_for_fifty_rounds(world):
+    with racers(16) as race_all:
+        for _ in range(50):
+            results = race_all((world, ["session:start", f"--session-id=s{n}", "--json"]) for n in range(16))
+            [winner] = [result.json["session_id"] for result in results if result.code == 0]
+            assert [result.json["error"]["occupant"] for result in results if result.code] == [winner] * 15
+            world.ok("session:end", "--session-id", winner)
+    assert world.sql("SELECT count(*) FROM events WHERE type = 'lease.granted'") == [(50,)]
+
+
+@posix_only
+def test_a_single_use_grant_is_spent_once(world, person):
+    with racers(16) as race_all:
+        for _ in range(50):
+            world.ok("authz:grant", "--operations=merge", "--single-use")
+            results = race_all([(world, ["authz:check", "--operation=merge"])] * 16)
+            assert sorted(result.code for result in results) == [0] + [1] * 15
+    assert world.sql("SELECT count(*) FROM events WHERE type = 'authz.spent'") == [(50,)]

@@ -126,7 +126,7 @@ def test_briefs_added_by_hand_count_against_the_cap(world):
 @pytest.mark.parametrize("cap", [-1, "0", 0.5, True, None])
 def test_an_invalid_cap_falls_back_with_a_warning(world, cap):
     world.set_policy(wipCap=cap)
-    assert "wipCap is invalid" in world.ok("scope:promote", world.create("A")).err
+    assert "Its default applies: 20" in world.ok("scope:promote", world.create("A")).err
 
 
 def test_a_bare_policy_counts_only_without_a_namespaced_one(world):

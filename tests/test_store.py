@@ -52,7 +52,7 @@ def test_the_log_is_append_only(world, statement):
 @pytest.mark.parametrize(
     ("statement", "position"),
     [
-        ("UPDATE events SET data = replace(data, 'Work', 'Play') WHERE position = 2", 2),
+        ("UPDATE events SET data = replace(data, 'Work', 'Play') WHERE position = 3", 3),
         ("UPDATE events SET data = NULL WHERE position = 2", 2),
         ("UPDATE events SET envelope = replace(envelope, 'operator', 'other') WHERE position = 3", 3),
         ("UPDATE events SET actor = 'other' WHERE position = 3", 3),

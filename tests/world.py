@@ -19,6 +19,7 @@ from ledger.formats.places import FOLDER_OF
 REPOSITORY = Path(__file__).parent.parent
 DATA = REPOSITORY.parent / "shared" / "data"
 XLEDGER = shutil.which("xledger", path=Path(sys.executable).parent)
+HOOK = shutil.which("xledger-hook", path=Path(sys.executable).parent)
 
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the real projects in ../shared/data are absent")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, terminals or permissions")
@@ -84,6 +85,10 @@ class World:
 
     def spawn(self, *args, stdin=b"", **options):
         return finish(self.start(*args, **options), stdin)
+
+    def worktree(self, name, *start):
+        self.git("worktree", "add", "-b", name, self.root.with_name(name), *start)
+        return World(self.root.with_name(name))
 
     def git(self, *args, check=True):
         done = subprocess.run(["git", *map(str, args)], cwd=self.root, capture_output=True, text=True)
@@ -164,7 +169,8 @@ class World:
             return db.execute(statement, values).fetchall()
 
     def event_count(self):
-        return self.sql("SELECT count(*) FROM events")[0][0]
+        """Counting a refusal changes no state, so those events are left out."""
+        return self.sql("SELECT count(*) FROM events WHERE type != 'gate.refused'")[0][0]
 
 
 def finish(process, stdin=b""):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from commands import drift, scaffold
+from commands import drift, local_files, scaffold, snapshots, surfaces
 from commands.briefs import Briefs
 from commands.call import Call
 from commands.output import Reply, counted
@@ -33,6 +33,9 @@ def init(call: Call) -> Reply:
             blank = registry.blank_definition(layout)
             briefs.apply(PROJECT_DEFINITION, [DocumentAdopted(blank.text, layout, layout, "")])
         scaffold.lay_out(work, layout)
+        local_files.adopt(work)
+        if not (snapshots.latest(project, "generation") or any(e.type == "generation.adopted" for e in work.events)):
+            surfaces.stamp(work, "xledger init")
         left = [state for found in surveys for state in found.states() if state.state not in UNRECORDED]
         work.after_commit.append(lambda: drift.mark_checked(project, FOLDERS, since, left))
     skipped = [state for found in surveys for state in found.unreadable]
@@ -54,6 +57,8 @@ def init(call: Call) -> Reply:
     if is_new:
         return Reply(data, f'Started a project in {layout}/. Next: xledger scope:create --title "..."')
     done = f"Adopted {counted(adopted, 'scope')} from {layout}/" if adopted else "Nothing new to adopt"
+    if changes := [state for state in briefs.recorded if state.state != "new"]:
+        done += f"; recorded {counted(len(changes), 'outside change')}"
     return Reply(data, f"{done}: " + " ".join(f"{folder}={count}" for folder, count in totals.items()))
 
 

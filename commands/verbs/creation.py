@@ -34,7 +34,7 @@ def create(
     reason: str | None,
 ) -> Reply:
     """Write a new brief into proposed/."""
-    with call.briefs() as briefs:
+    with call.scopes() as briefs:
         project, at = briefs.work.project, briefs.work.author.at
         above = None if parent is None else briefs.load(resolve(project, parent))
         needed = [briefs.load(resolve(project, each)) for each in depends_on]

@@ -1,9 +1,11 @@
 """Meeting a criterion."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 import click
 
+from commands.briefs import Briefs
 from commands.call import Call
 from commands.naming import resolve
 from commands.output import Reply
@@ -26,7 +28,12 @@ item_option = click.option("--item", type=TEXT, required=True, metavar="ID", hel
 def record(call: Call, scope: str, item: str, kind: str, pointer: str, reason: str | None) -> Reply:
     """Record the evidence that meets one criterion."""
     return _attest(
-        call, scope, item, f"{kind} evidence", lambda found: evidence.record(found, item, kind, pointer, reason)
+        call,
+        call.scopes(),
+        scope,
+        item,
+        f"{kind} evidence",
+        lambda found: evidence.record(found, item, kind, pointer, reason),
     )
 
 
@@ -48,13 +55,26 @@ def waive(
 ) -> Reply:
     """Let one criterion go unmet. This needs a person at a terminal."""
     require_person("waive a criterion", call.actor, confirm=confirm)
+    # The lease is not asked: it is the agent at work here whom the person is unblocking.
     return _attest(
-        call, scope, item, f"'{disposition}'", lambda found: evidence.waive(found, item, disposition, reason, **details)
+        call,
+        call.briefs(),
+        scope,
+        item,
+        f"'{disposition}'",
+        lambda found: evidence.waive(found, item, disposition, reason, **details),
     )
 
 
-def _attest(call: Call, reference: str, item: str, what: str, rule: Callable[[Scope], list[Payload]]) -> Reply:
-    with call.briefs() as briefs:
+def _attest(
+    call: Call,
+    unit: AbstractContextManager[Briefs],
+    reference: str,
+    item: str,
+    what: str,
+    rule: Callable[[Scope], list[Payload]],
+) -> Reply:
+    with unit as briefs:
         name = resolve(briefs.work.project, reference)
         recorded = briefs.apply(name, rule(briefs.load(name)))
         scope = briefs.load(name)

@@ -9,7 +9,7 @@ from commands.call import Call
 from commands.output import Reply, counted
 from commands.verb import verb
 from ledger.errors import Refusal, command
-from ledger.formats.places import PROJECT_DEFINITION, Place
+from ledger.formats.places import PROJECT_DEFINITION, Place, split_name
 from ledger.scope.creation import edit
 from projections import roadmap, scopes
 
@@ -20,6 +20,9 @@ from projections import roadmap, scopes
 def render_roadmap(call: Call, out: str, check: bool) -> Reply:
     """Write ROADMAP.md, or PATH."""
     path = out if out == roadmap.PATH else os.path.normpath(call.checkout.full(out))
+    parts = os.path.realpath(call.checkout.full(path)).removeprefix(call.checkout.root).lower().split(os.sep)
+    if split_name(parts[-1]) or not {".git", ".xledger", ".deft"}.isdisjoint(parts):
+        raise click.BadParameter(f"{out} is a brief, or belongs to git or the ledger.", param_hint="PATH")
     with call.briefs(dry_run=check) as briefs:
         unreadable = [state for state in rendering.take_in_open_work(briefs) if state.state == "unreadable"]
         with rendering.checkout_tables(briefs.work) as db:

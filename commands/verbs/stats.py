@@ -1,16 +1,13 @@
 """Lifecycle statistics."""
 
-from contextlib import ExitStack
 from datetime import timedelta
 
 import click
 
-from commands import scaffold, work
+from commands import clock, scaffold
 from commands.call import Call
 from commands.output import Reply
 from commands.verb import as_of_option, verb
-from ledger.errors import BadUsage
-from ledger.formats.places import LAYOUTS
 from ledger.instants import before, duration, exact, instant, timestamp
 from projections import stats
 
@@ -23,16 +20,8 @@ def lifecycle_stats(call: Call, since: str, as_of: str | None) -> Reply:
     span = duration(since)
     if span is None:
         raise click.BadParameter(f"{since!r} is not a duration, such as 7d, 24h or P1DT12H.", param_hint="--since")
-    with ExitStack() as stack:
-        try:
-            project = stack.enter_context(call.report(as_of))
-        except BadUsage as error:
-            if error.code != "no-ledger" or any(map(call.checkout.stat, LAYOUTS)):
-                raise
-            from commands.upkeep import blank_project
-
-            project = stack.enter_context(blank_project(call.checkout))
-        end = instant(as_of) or work.now()
+    with call.report(as_of, or_blank=True) as project:
+        end = instant(as_of) or clock.now()
         window = exact(before(end, span)), exact(end)
         data = {
             "since": since,

@@ -7,11 +7,13 @@ from functools import partial
 
 import click
 
+from commands import drift
 from commands.briefs import Briefs
 from commands.call import Call
-from commands.naming import resolve, unrecorded
+from commands.naming import resolve
 from commands.output import Reply
 from commands.policies import policy
+from commands.project import Project
 from commands.summary import change_line, summary
 from commands.verb import reason_option, scope_argument, verb
 from ledger.errors import BadUsage, Refusal
@@ -48,13 +50,21 @@ def _move_each(call: Call, briefs: Briefs, references: Iterable[str], label: str
 
 
 def _everything_in(briefs: Briefs, folder: str) -> list[str]:
-    recorded = [each.name for each in scopes.listed(briefs.work.db, folders=[folder])]
-    return sorted(recorded + unrecorded(briefs.work.project, (folder,)))
+    found = {each.name: folder for each in scopes.listed(briefs.work.db, folders=[folder])}
+    return sorted(name for name, each in (found | drift.outlook(briefs.work.project)).items() if each == folder)
+
+
+def _in_progress(project: Project) -> int:
+    """Scopes that were added or moved by hand count at once."""
+    count = sum(scopes.count_in(project.db, folder) for folder in rules.IN_PROGRESS)
+    for name, folder in drift.outlook(project, rules.IN_PROGRESS).items():
+        count += (folder in rules.IN_PROGRESS) - (scopes.folder_of(project.db, name) in rules.IN_PROGRESS)
+    return count
 
 
 def _plain(name: str, label: str, rule: Callable[[Scope, str | None], list[Payload]], help: str) -> click.Command:
     def run(call: Call, scope: str, reason: str | None) -> Reply:
-        with call.briefs() as briefs:
+        with call.scopes() as briefs:
             return _move(briefs, scope, label, lambda found: rule(found, reason))
 
     run.__doc__ = help
@@ -77,16 +87,14 @@ def promote(call: Call, references: tuple[str, ...], batch: bool, force: bool, r
     """Accept proposed work: move it to pending/ and stamp its acceptance clauses."""
     if not batch and len(references) != 1:
         raise click.UsageError("Name one scope, or pass --batch.")
-    with call.briefs() as briefs:
+    with call.scopes() as briefs:
         project = briefs.work.project
         try:
             names = list(dict.fromkeys(resolve(project, each) for each in references))
         except Refusal as missing:  # Directive exits 2 here, and 1 in its other verbs
             raise BadUsage(missing.code, missing.message, missing.fix) from None
         names = names or _everything_in(briefs, "proposed")
-        count = sum(scopes.count_in(project.db, folder) for folder in rules.IN_PROGRESS)
-        count += len(unrecorded(project, rules.IN_PROGRESS))
-        cap = policy(project, briefs)["wipCap"]
+        count, cap = _in_progress(project), policy(project, briefs)["wipCap"]
         override = rules.admit(count, sum(_is_promotable(briefs, name) for name in names), cap, force=force)
         if override:
             briefs.work.notes.append(f"Went over the WIP cap of {cap} with {count} in progress. That is on record.")
@@ -105,7 +113,7 @@ def _is_promotable(briefs: Briefs, name: str) -> bool:
 @reason_option
 def activate(call: Call, scope: str, reason: str | None) -> Reply:
     """Start pending work: move it to active/."""
-    with call.briefs() as briefs:
+    with call.scopes() as briefs:
         return _move(briefs, scope, "Activated", partial(rules.activate, reason=reason, worktree=call.checkout.root))
 
 
@@ -122,9 +130,12 @@ def activate(call: Call, scope: str, reason: str | None) -> Reply:
 def complete(call: Call, scope: str, reason: str | None, **delivery: str | None) -> Reply:
     """Finish active work, once every open criterion has evidence or a waiver."""
     stated = {key: value for key, value in delivery.items() if value} or None
-    with call.briefs() as briefs:
+    with call.scopes() as briefs:
         bucket = policy(briefs.work.project, briefs)["capacityAllocation"].get("defaultBucket")
-        return _move(briefs, scope, "Completed", lambda found: rules.complete(found, reason, bucket, stated))
+        reply = _move(briefs, scope, "Completed", lambda found: rules.complete(found, reason, bucket, stated))
+        if not briefs.load(resolve(briefs.work.project, scope)).brief.items():
+            call.warnings.append("It has no criteria, so no evidence was asked for.")
+    return reply
 
 
 @verb("scope:demote", "--batch --older-than-days 30", acts=True)
@@ -138,7 +149,7 @@ def demote(call: Call, scope: str | None, batch: bool, days: int, reason: str | 
     """Send pending work back to proposed/."""
     if batch == (scope is not None):
         raise click.UsageError("Name one scope, or pass --batch.")
-    with call.briefs() as briefs:
+    with call.scopes() as briefs:
         if scope is not None:
             return _move(briefs, scope, "Demoted", partial(rules.demote, reason=reason))
         cutoff, stale = before(briefs.work.now, timedelta(days=days)), []

@@ -39,7 +39,7 @@ def undo(
     """
     if sum(map(bool, (target, decision_id, batch_id, latest))) != 1:
         raise click.UsageError("Give exactly one of a scope, an event, --decision-id, --batch-id and --latest.")
-    with call.briefs(dry_run=dry_run) as briefs:
+    with call.scopes(dry_run=dry_run) as briefs:
         events = _of_batch(briefs, batch_id) if batch_id else _one(briefs, target, decision_id)
         if not events:
             raise Refusal("nothing-to-undo", "There is no such act to undo.", command("scope:show", "SCOPE"))

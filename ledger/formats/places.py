@@ -19,6 +19,7 @@ STATUSES = {
 """The statuses that each folder allows, its usual one first."""
 
 FOLDERS = tuple(STATUSES)
+ENDED = FOLDERS.index("completed")
 FOLDER_OF = {status: folder for folder, statuses in STATUSES.items() for status in statuses}
 
 PROJECT_DEFINITION = "document/PROJECT-DEFINITION"
@@ -50,6 +51,11 @@ class Place(NamedTuple):
     def path(self) -> str:
         """The path from the project root."""
         return f"{self.directory}/{self.link}"
+
+
+def progress(status: str) -> int:
+    """How far along a status is. Every ending is as far as any other."""
+    return min(FOLDERS.index(FOLDER_OF.get(status, "proposed")), ENDED)
 
 
 def places_of(stream: str) -> list[Place]:

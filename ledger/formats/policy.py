@@ -1,5 +1,6 @@
 """The policy block of the project definition."""
 
+import json
 from typing import Any, NamedTuple
 
 from ledger.formats.exact_json import Object
@@ -8,13 +9,42 @@ from ledger.formats.xbrief import Brief, object_of
 KEY = "x-directive/policy"
 LEGACY_KEY = "policy"
 
-DEFAULTS: Object = {"wipCap": 20, "capacityAllocation": {}}
+DEFAULTS: Object = {
+    "wipCap": 20,
+    "allowDirectCommitsToMaster": False,
+    "deliveryBranch": None,
+    "sessionRitualStalenessHours": 8,
+    "requireHumanMerge": False,
+    "autoDeployOnMerge": False,
+    "runtimeAuthority": {
+        "enabled": False,
+        "allowPaths": [],
+        "denyPaths": [],
+        "scopes": {"edits": True, "push": False, "merge": False},
+    },
+    "hostHooks": {"claude": True, "cursor": True, "codex": True, "grok": True},
+    "freshnessSurfaces": {
+        "payload": ["AGENTS.md", "CLAUDE.md", ".deft/core"],
+        "skills": ["skills", ".agents/skills", ".claude/skills", ".cursor/rules"],
+        "templates": ["templates"],
+        "docs": ["docs"],
+    },
+    "capacityAllocation": {"defaultBucket": None},
+    "triageScope": [{"rule": "all-open"}],
+    "triageScopeIgnores": [],
+    "triageRankingLabels": [],
+    "triageAutoClassify": [],
+    "valueFeedback": {"enabled": False},
+    "operatorNotify": {"enabled": False},
+    "swarmSubagentBackend": None,
+}
 
 
 class Setting(NamedTuple):
     current: Any
     source: str
     """`typed`, `legacy`, `default` or `default-on-error`."""
+    problem: str | None = None
 
 
 def settings(definition: Brief | None) -> dict[str, Setting]:
@@ -27,6 +57,9 @@ def settings(definition: Brief | None) -> dict[str, Setting]:
 
         try:
             found[name] = Setting(checked(name, block[name]), source)
-        except ValueError:
-            found[name] = Setting(DEFAULTS[name], "default-on-error")
+        except ValueError as error:
+            problem = f"In PROJECT-DEFINITION, policy {error}. Its default applies: {json.dumps(DEFAULTS[name])}"
+            found[name] = Setting(DEFAULTS[name], "default-on-error", problem)
+    if found["requireHumanMerge"].source.startswith("default"):
+        found["requireHumanMerge"] = found["requireHumanMerge"]._replace(current=found["autoDeployOnMerge"].current)
     return found

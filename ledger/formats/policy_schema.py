@@ -1,10 +1,11 @@
 """What each policy field may hold. It is apart from the defaults because pydantic is slow to import."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from ledger.formats import exact_json
+from ledger.formats.policy import DEFAULTS
 
 
 class _Block(BaseModel):
@@ -12,13 +13,49 @@ class _Block(BaseModel):
 
 
 class _Capacity(_Block):
-    defaultBucket: str | None = None
+    defaultBucket: str | None
 
 
-_TYPES: dict[str, Any] = {"wipCap": NonNegativeInt, "capacityAllocation": _Capacity}
+class _Scopes(_Block):
+    edits: bool
+    push: bool
+    merge: bool
+
+
+class _Authority(_Block):
+    enabled: bool
+    allowPaths: list[str]
+    denyPaths: list[str]
+    scopes: _Scopes
+
+
+_TYPES: dict[str, Any] = {
+    "wipCap": Annotated[int, Field(ge=0, lt=2**53)],
+    "sessionRitualStalenessHours": Annotated[int, Field(gt=0, lt=2**53)],
+    **dict.fromkeys(("allowDirectCommitsToMaster", "requireHumanMerge", "autoDeployOnMerge"), bool),
+    **dict.fromkeys(("deliveryBranch", "swarmSubagentBackend"), str | None),
+    "runtimeAuthority": _Authority,
+    "hostHooks": dict[str, bool],
+    "freshnessSurfaces": dict[str, list[str]],
+    "capacityAllocation": _Capacity,
+    **dict.fromkeys(("triageScope", "triageScopeIgnores", "triageAutoClassify"), list[Any]),
+    "triageRankingLabels": list[str],
+    **dict.fromkeys(("valueFeedback", "operatorNotify"), dict[str, Any] | bool),
+}
 
 
 def checked(name: str, value: object) -> Any:
     """The value as plain JSON data, with the defaults of its parts filled in. Raises ValueError."""
     adapter = TypeAdapter(_TYPES[name])
-    return adapter.dump_python(adapter.validate_json(exact_json.dumps(value), strict=True), mode="json")
+    try:
+        valid = adapter.validate_json(exact_json.dumps(_over(DEFAULTS[name], value)), strict=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ValueError(".".join([name, *map(str, first["loc"])]) + f": {first['msg']}") from None
+    return adapter.dump_python(valid, mode="json")
+
+
+def _over(default: object, value: object) -> object:
+    if isinstance(default, dict) and isinstance(value, dict):
+        return default | {key: _over(default.get(key), each) for key, each in value.items()}
+    return value

@@ -1,7 +1,7 @@
 """Merging two versions of a JSON value that share a base, field by field."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 from ledger.formats.places import stem_of
@@ -48,6 +48,14 @@ class Merge:
             if (value := self._merge(old, our, their, (*path, step))) is not _ABSENT:
                 merged[key] = value
         return merged
+
+
+def leaves(value: object, path: Path = ()) -> Iterator[tuple[Path, object]]:
+    if isinstance(value, dict | list):
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(each, (*path, str(key)))
+    else:
+        yield path, value
 
 
 def _keyed(elements: list[Any], base: dict[Hashable, Any]) -> dict[Hashable, Any]:

@@ -152,6 +152,13 @@ class Brief:
         return list(dict.fromkeys(texts_of(self.metadata.get("dependencies")) + texts_of(of_story)))
 
     @property
+    def fence(self) -> tuple[list[str], list[str]]:
+        """The paths that the work may touch, and those that it may not. `writeScope` is the older spelling."""
+        swarm = object_of(self.metadata.get("swarm"))
+        older = object_of(swarm.get("writeScope") or self.metadata.get("writeScope"))
+        return texts_of(swarm.get("file_scope")) or texts_of(older.get("allow")), texts_of(older.get("deny"))
+
+    @property
     def rank(self) -> int | None:
         rank = self.metadata.get("rank")
         if isinstance(rank, str) and rank.strip().removeprefix("-").isdecimal() and len(rank) <= 18:

@@ -5,7 +5,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ledger.formats.exact_json import normal
-from ledger.formats.places import FOLDER_OF, STATUSES, Place
+from ledger.formats.places import FOLDER_OF, STATUSES, Place, progress
+from ledger.formats.three_way import leaves
 from ledger.formats.xbrief import Brief
 from ledger.instants import EARLIEST, EPOCH, exact, instant
 from ledger.scope import events
@@ -80,15 +81,15 @@ def _judge_displaced(
     history: list[tuple[Heads, Scope]], base: Heads, scope: Scope, copy: Copy, *, duplicate: bool
 ) -> Verdict:
     """A file with another status than the ledger's was either left behind and edited, or moved on by hand."""
-    older = _stamp(copy.brief) < _stamp(scope.brief)
+    left_behind = duplicate or _stamp(copy.brief) < _stamp(scope.brief)
     alike = [(point, known) for point, known in history if known.status == copy.status]
-    if _names_own_status(copy):
-        same_stamp = [point for point, known in alike if _stamp(known.brief) == _stamp(copy.brief)]
-        origins = same_stamp or [point for point, _ in alike if older or duplicate]
-        if origins:
-            return Verdict(copy, "edited", edit(copy.place, copy.status, copy.brief), origins[0])
-        if (older or duplicate) and _progress(copy.place) < _progress(scope.place):
-            return Verdict(copy, "new", _root(copy, events.Adopted))
+    if alike and _names_own_status(copy):
+        point, nearest = min(alike, key=lambda each: _distance(copy.brief, each[1].brief))
+        margin = _distance(copy.brief, scope.brief) - _distance(copy.brief, nearest.brief)
+        if left_behind or margin > 0 or (margin == 0 and _stamp(nearest.brief) == _stamp(copy.brief)):
+            return Verdict(copy, "edited", edit(copy.place, copy.status, copy.brief), point)
+    elif left_behind and _names_own_status(copy) and progress(copy.status) < progress(scope.status):
+        return Verdict(copy, "new", _root(copy, events.Adopted))
     return Verdict(copy, "moved", copy.authored(events.Moved), base)
 
 
@@ -109,5 +110,6 @@ def _stamp(brief: Brief) -> datetime:
     return brief.updated or EARLIEST
 
 
-def _progress(place: Place) -> int:
-    return list(STATUSES).index(place.folder)
+def _distance(one: Brief, other: Brief) -> int:
+    """How many values differ, apart from the status."""
+    return sum(path != ("plan", "status") for path, _ in {*leaves(one.data)} ^ {*leaves(other.data)})

@@ -52,6 +52,17 @@ class DocumentEdited(Edited):
 
 
 @payload
+class PolicyChanged(DocumentEdited):
+    """`value` and `previous` are JSON text."""
+
+    TYPE = "policy.changed"
+
+    field: str = ""
+    value: str = "null"
+    previous: str = "null"
+
+
+@payload
 class Undone(Authored):
     """The brief with one earlier event taken out."""
 
@@ -176,4 +187,4 @@ OF_SCOPES = (
     *TRANSITIONS,
     *(ClausesDerived, Relinked, EvidenceRecorded, EvidenceWaived),
 )
-OF_DOCUMENTS = (DocumentAdopted, DocumentEdited, Undone)
+OF_DOCUMENTS = (DocumentAdopted, DocumentEdited, PolicyChanged, Undone)

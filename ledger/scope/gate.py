@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ledger.errors import Refusal, command
+from ledger.errors import GateRefusal, command
 from ledger.formats.xbrief import Item, text_of
 from ledger.origin import is_human_origin
 from ledger.scope.criteria import DISPOSITION, EVIDENCE, Criterion, criteria
@@ -57,9 +57,13 @@ class Finding(NamedTuple):
 
 
 def findings(scope: Scope) -> list[Finding]:
+    """A closed item needs no record, but ticking an item does not make a stale record good."""
+    judged = (judge(scope, each) for each in criteria(scope.brief))
     return [
-        judge(scope, each) if scope.is_open(each) else Finding(each, "already_terminal")
-        for each in criteria(scope.brief)
+        each
+        if scope.is_open(each.criterion) or each.outcome == "stale"
+        else Finding(each.criterion, "already_terminal")
+        for each in judged
     ]
 
 
@@ -68,7 +72,7 @@ def require_evidence(scope: Scope) -> None:
     if unmet:
         lines = [f"  {f.criterion.label}: {' '.join(f.criterion.item.title.split())} ({f.cause})" for f in unmet]
         count = "1 criterion is" if len(unmet) == 1 else f"{len(unmet)} criteria are"
-        raise Refusal(
+        raise GateRefusal(
             "evidence-missing",
             "\n".join([f"Cannot complete {scope.name}: {count} unmet.", *lines]),
             "\n".join(finding.fix(scope) for finding in unmet),

@@ -2,8 +2,8 @@
 
 from ledger.scope import events
 from ledger.scope.evolve import evolve
-from ledger.scope.merge import merge, progress
+from ledger.scope.merge import merge, rank
 from ledger.store.stream import Subject
 
-SCOPE = Subject(events.OF_SCOPES, evolve, merge, progress)
+SCOPE = Subject(events.OF_SCOPES, evolve, merge, rank)
 DOCUMENT = Subject(events.OF_DOCUMENTS, evolve, merge)

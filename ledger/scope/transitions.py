@@ -1,6 +1,6 @@
 """Rules for changing a scope's status. Each returns the events to record: none if there is nothing to do."""
 
-from ledger.errors import Refusal, command
+from ledger.errors import GateRefusal, command
 from ledger.formats.places import is_conventional
 from ledger.formats.xbrief import Brief, plain_key
 from ledger.scope import clauses, events
@@ -30,7 +30,7 @@ def admit(count: int, adding: int, cap: int, *, force: bool) -> dict[str, int] |
     more = f", and this would add {adding}" if adding > 1 else ""
     message = f"WIP cap reached: {count} scopes are in pending/ and active/{more}; the cap is {cap}."
     fix = "Finish a scope, or make room with xledger scope:demote. To go over the cap on record, add --force."
-    raise Refusal("wip-cap", message, fix, count=count, cap=cap)
+    raise GateRefusal("wip-cap", message, fix, count=count, cap=cap)
 
 
 def promote(scope: Scope, reason: str | None = None, override: dict[str, int] | None = None) -> list[Payload]:
@@ -44,12 +44,12 @@ def activate(scope: Scope, reason: str | None = None, worktree: str = "") -> lis
     _require_conventional_name(scope)
     if large := [each.label for each in criteria(scope.brief) if each.item.fields.get("effort") == "XL"]:
         message = f"Cannot activate {scope.name}: effort is XL on item {', '.join(large)}."
-        raise Refusal("effort-xl", message, f"Split the work into S, M or L items in {scope.place.path}.")
+        raise GateRefusal("effort-xl", message, f"Split the work into S, M or L items in {scope.place.path}.")
     derived = clauses.derive(scope.brief)
     if not derived and _lacks_acceptance(scope.brief):
         message = f"Cannot activate {scope.name}: it describes its tests, but plan.acceptance is invalid."
         fix = f"Remove plan.acceptance from {scope.place.path}, and activation will derive its clauses."
-        raise Refusal("acceptance-invalid", message, fix)
+        raise GateRefusal("acceptance-invalid", message, fix)
     return [*derived, events.Activated(reason, worktree)]
 
 
@@ -106,14 +106,14 @@ def _require_folder(scope: Scope, verb: str, needed: str) -> None:
     # Only point the way forward: nobody should be told to cancel finished work to get round a refusal.
     steps = way[way.index(folder) : way.index(needed)] if folder != "completed" else []
     fix = "\n".join(command(_LOOP[step], scope.name) for step in steps) or command("scope:show", scope.name)
-    raise Refusal("wrong-folder", message, fix, folder=scope.folder, status=scope.status)
+    raise GateRefusal("wrong-folder", message, fix, folder=scope.folder, status=scope.status)
 
 
 def _require_conventional_name(scope: Scope) -> None:
     if not is_conventional(scope.name):
         message = f"{scope.place.file_name} is not named YYYY-MM-DD-lower-case-words.{scope.place.suffix}.json."
         fix = f"Copy it to such a name, then run: {command('scope:cancel', scope.name)}"
-        raise Refusal("bad-name", message, fix)
+        raise GateRefusal("bad-name", message, fix)
 
 
 def _lacks_acceptance(brief: Brief) -> bool:

@@ -31,7 +31,7 @@ def undo(stream: Stream[Scope], event: Event, at: str, reason: str | None = None
         message = f"{event.type} cannot be undone: only transitions, edits and evidence can."
         raise Refusal("not-undoable", message, command("scope:cancel", stream.name))
     moves = before.status != after.status or before.gated != after.gated
-    brief, conflicts = merge_briefs(after.brief, now.brief, before.brief, same_status=True)
+    brief, conflicts = merge_briefs(after.brief, now.brief, before.brief)
     if moves and now.status != after.status:
         conflicts = ["its status"]
     if conflicts:

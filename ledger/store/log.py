@@ -63,5 +63,16 @@ def by_stream(db: Connection) -> Iterator[tuple[str, list[Event]]]:
         yield stream, list(events)
 
 
+def streams_under(db: Connection, prefix: str) -> list[str]:
+    query = "SELECT DISTINCT stream FROM events WHERE stream > ? AND stream < ? ORDER BY stream"
+    return [stream for (stream,) in db.execute(query, (f"{prefix}/", f"{prefix}0"))]
+
+
+def last_stream_under(db: Connection, prefix: str) -> str | None:
+    query = "SELECT max(stream) FROM events WHERE stream > ? AND stream < ?"
+    [(stream,)] = db.execute(query, (f"{prefix}/", f"{prefix}0"))
+    return str(stream) if stream else None
+
+
 def streams_after(db: Connection, at: str) -> list[str]:
     return [stream for (stream,) in db.execute("SELECT DISTINCT stream FROM events WHERE at > ?", (at,))]

@@ -11,6 +11,16 @@ REFUSE = "BEGIN SELECT RAISE(ABORT, 'events are append-only'); END"
 
 def upgrade() -> None:
     op.create_table(
+        "costs",
+        sa.Column("stream", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("at", sa.Text(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("ms", sa.Integer(), nullable=True),
+    )
+    op.create_index("ix_costs_kind", "costs", ["kind", "at", "label", "ms"])
+    op.create_index("ix_costs_stream", "costs", ["stream"])
+    op.create_table(
         "documents",
         sa.Column("stream", sa.Text(), nullable=False),
         sa.Column("path", sa.Text(), nullable=False),
@@ -26,6 +36,7 @@ def upgrade() -> None:
         sa.Column("path", sa.Text(), nullable=False),
         sa.Column("content", sa.LargeBinary(), nullable=True),
         sa.Column("replaces", sa.Text(), nullable=True),
+        sa.Column("offset", sa.Integer(), nullable=True),
         sa.PrimaryKeyConstraint("number"),
     )
     op.create_table(
@@ -47,6 +58,16 @@ def upgrade() -> None:
     op.create_index("ix_events_at", "events", ["at"])
     op.create_index("ix_events_command", "events", ["command"])
     op.create_index("ix_events_stream", "events", ["stream"])
+    op.create_table("instance", sa.Column("id", sa.Text(), nullable=False), sa.PrimaryKeyConstraint("id"))
+    op.create_table(
+        "log_lines",
+        sa.Column("stream", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=True),
+        sa.Column("line", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("stream"),
+    )
+    op.create_index("ix_log_lines_key", "log_lines", ["key"])
     op.create_table(
         "memos",
         sa.Column("checkout", sa.Text(), nullable=False),
@@ -67,6 +88,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("stream"),
     )
     op.create_index("ix_roadmap_entries_folder", "roadmap_entries", ["folder", "sort_key"])
+    op.create_table(
+        "running_scopes",
+        sa.Column("stream", sa.Text(), nullable=False),
+        sa.Column("session", sa.Text(), nullable=True),
+        sa.Column("worktree", sa.Text(), nullable=True),
+        sa.Column("fence", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("stream"),
+    )
+    op.create_index("ix_running_scopes_session", "running_scopes", ["session"])
+    op.create_index("ix_running_scopes_worktree", "running_scopes", ["worktree"])
     op.create_table(
         "scope_links",
         sa.Column("stream", sa.Text(), nullable=False),
@@ -110,6 +141,14 @@ def upgrade() -> None:
     )
     op.create_index("ix_scopes_folder", "scopes", ["folder", "status", "stamped_at"])
     op.create_index("ix_scopes_plan_id", "scopes", ["plan_id"])
+    op.create_table(
+        "snapshots",
+        sa.Column("stream", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=True),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("stream"),
+    )
+    op.create_index("ix_snapshots_key", "snapshots", ["key", "stream"])
     op.create_table(
         "transitions",
         sa.Column("stream", sa.Text(), nullable=False),

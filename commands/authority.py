@@ -1,0 +1,44 @@
+"""Asking for a person's authority, and putting the answer on record."""
+
+from commands import git, local, snapshots
+from commands.work import Work
+from ledger.authority import gate, grants
+from ledger.authority.gate import Decision, Request
+from ledger.signal.events import Checked
+
+
+def check(work: Work, requests: list[Request], bypass: str | None = None) -> tuple[Request, Decision]:
+    """Allow all of the requests, spending single-use grants, or deny one and spend nothing.
+
+    `bypass` names a variable that stands in for a grant. Returns the last request that was judged.
+    """
+    project, repository = work.project, work.checkout.repository
+    known, uat = snapshots.shared(project, "grant"), snapshots.uat(project)
+    campaign = gate.campaign_of(uat)
+    repo = git.origin(work.checkout) if any(each["scope"]["repo"] for each in known) else None
+    branch = repository.branch if repository else None
+    answers = []
+    for asked in requests:
+        request = asked._replace(worktree=work.checkout.root, branch=asked.branch or branch, repo=asked.repo or repo)
+        bypassed = Decision("authz-allow", f"{bypass}=1 allows {request.operation}.")
+        answers.append((request, bypassed if bypass and not campaign else gate.decide(known, uat, request, work.now)))
+    answers = [answer for answer in answers if not answer[1].allowed][:1] or answers
+    for request, decision in answers:
+        if decision.grant:
+            stream = snapshots.shared_stream(project, "grant", decision.grant["id"])
+            local.record(work, stream, grants.spend(work.stream(stream).state or decision.grant))
+        local.signal(work, Checked(_row(request, decision, campaign)))
+    return answers[-1]
+
+
+def _row(request: Request, decision: Decision, campaign: str | None) -> dict[str, object]:
+    return {
+        "humanApprovalRef": decision.grant and decision.grant["id"],
+        "approvedScope": decision.grant and decision.grant["scope"],
+        "attemptedOp": request.operation,
+        "path": request.surface,
+        "result": "allow" if decision.allowed else "deny",
+        "code": decision.code,
+        "message": decision.message,
+        "campaignId": campaign,
+    }

@@ -1,0 +1,63 @@
+"""The health checks behind `doctor`."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from commands import drift, git
+from commands.briefs import Briefs
+from commands.policies import current_settings
+from commands.project import Project
+from commands.survey import UNRECORDED
+from commands.work import Work
+from ledger.errors import command
+from ledger.store import integrity, log
+from projections import scopes
+
+_RESTORE = "Restore the ledger from a backup."
+
+
+class Check(NamedTuple):
+    name: str
+    level: str
+    """`ok`, `warning` or `error`."""
+    message: str
+    fix: str | None = None
+
+    def __str__(self) -> str:
+        return f"[{self.level}] {self.name}: {self.message}" + (f"\n  Fix: {self.fix}" if self.fix else "")
+
+
+def store(project: Project, *, thorough: bool) -> Iterator[Check]:
+    """Only a thorough check reads the whole log."""
+    if not project.writable:
+        yield Check("store", "error", "the ledger cannot be written", f"Allow writes to {project.checkout.home}.")
+    if missing := integrity.missing_triggers(project.db):
+        yield Check("store", "error", f"the trigger {', '.join(missing)} has been removed", _RESTORE)
+    elif thorough and (fault := integrity.first_fault(project.db)):
+        yield Check("store", "error", f"event {fault.event} fails: {fault.cause}", _RESTORE)
+    else:
+        yield Check("store", "ok", f"{log.count(project.db)} events in {project.checkout.database}")
+
+
+def checkout(project: Project, *, thorough: bool) -> Iterator[Check]:
+    """A bad file stops only its own scope, so it fails a thorough check but never a session's ritual."""
+    with project.turn():
+        names = drift.everywhere(project) if thorough else drift.suspects(project, drift.disturbed(project))
+        found = [state for state in drift.states(Briefs(Work(project)), names) if state.state != "behind"]
+    bad = "error" if thorough else "warning"
+    for states, level, fix in (
+        (("unreadable",), bad, "Correct the file, or set it aside: xledger ledger:rebuild --force"),
+        (("missing",), bad, command("ledger:rebuild")),
+        (UNRECORDED, "warning", command("ledger:record")),
+    ):
+        if alike := [state for state in found if state.state in states]:
+            yield Check("checkout", level, f"{alike[0]}" + f", and {len(alike) - 1} more" * (len(alike) > 1), fix)
+    if not found:
+        yield Check("checkout", "ok", "the briefs match the ledger")
+    if thorough and (conflicted := scopes.conflicted(project.db)):
+        yield Check("checkout", bad, f"{', '.join(conflicted)} in conflict", command("ledger:conflicts"))
+    for setting in current_settings(project).values():
+        if setting.problem:
+            yield Check("policy", "warning", setting.problem, command("policy:set", "FIELD", "VALUE"))
+    if project.checkout.repository and git.ask(project.checkout, "check-ignore", ".deft/occupancy.json") is None:
+        yield Check("checkout", "warning", "git does not ignore .deft/, which holds session ids", command("init"))

@@ -1,0 +1,56 @@
+"""Asking git. The current commit is read from its files, because the hook needs it on every write."""
+
+import os
+from contextlib import suppress
+
+from commands.checkout import Checkout
+
+NO_HEAD = "none"
+
+
+def ask(checkout: Checkout, *args: str, stdin: bytes = b"") -> bytes | None:
+    """Git's output, or None if it fails or is absent."""
+    import subprocess
+
+    with suppress(FileNotFoundError):
+        done = subprocess.run(["git", *args], cwd=checkout.root, input=stdin, capture_output=True)
+        return None if done.returncode else done.stdout
+    return None
+
+
+def line(checkout: Checkout, *args: str) -> str | None:
+    return (ask(checkout, *args) or b"").decode(errors="replace").strip() or None
+
+
+def head(checkout: Checkout) -> str:
+    repository = checkout.repository
+    if repository is None:
+        return NO_HEAD
+    target = _read(repository.directory, "HEAD").strip()
+    if not target.startswith("ref: "):
+        return target
+    ref = target.removeprefix("ref: ")
+    if loose := _read(repository.common, ref).strip():
+        return loose
+    before, found, _ = _read(repository.common, "packed-refs").partition(f" {ref}\n")
+    if found:
+        return before.rpartition("\n")[2]
+    return line(checkout, "rev-parse", "--verify", "--quiet", "HEAD") or NO_HEAD
+
+
+def descends(checkout: Checkout, commit: str, ancestor: str) -> bool:
+    if ancestor in (commit, NO_HEAD):
+        return True
+    return ask(checkout, "merge-base", "--is-ancestor", "--", ancestor, commit) is not None
+
+
+def origin(checkout: Checkout) -> str | None:
+    """The remote repository, as `owner/name`."""
+    url = line(checkout, "remote", "get-url", "origin")
+    return url and "/".join(url.removesuffix("/").removesuffix(".git").replace(":", "/").split("/")[-2:])
+
+
+def _read(folder: str, name: str) -> str:
+    with suppress(OSError), open(os.path.join(folder, name), encoding="utf-8", errors="replace") as file:
+        return file.read()
+    return ""

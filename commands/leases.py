@@ -1,0 +1,71 @@
+"""The lease and the ritual of a checkout, as the verbs and the hook both see them."""
+
+import os
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from commands import git, snapshots
+from commands.policies import policy
+from commands.project import Project
+from ledger.lease import gate
+from ledger.lease.gate import Lease
+from ledger.store.event import Payload
+
+if TYPE_CHECKING:
+    from commands.work import Work
+    from ledger.ritual.gate import Lapse
+
+
+def current(project: Project) -> Lease | None:
+    """A lease that names another folder was copied or moved here, and holds nothing."""
+    lease: Lease | None = snapshots.latest(project, "lease")
+    return lease if lease and os.path.realpath(lease["worktree_path"]) == project.checkout.root else None
+
+
+def record(work: "Work", payloads: Sequence[Payload]) -> Lease | None:
+    from commands import local
+    from ledger.lease.events import Granted
+
+    is_claim = any(isinstance(what, Granted) for what in payloads)
+    lease: Lease | None = (local.begin if is_claim else local.extend)(work, "lease", payloads)
+    return lease
+
+
+def admit(work: "Work", caller: str | None, *, write: bool = True) -> None:
+    """Refuse a stranger's write, and let anyone else's activity renew the lease."""
+    lease = current(work.project)
+    if write:
+        gate.require_admitted(lease, caller, work.now)
+    if gate.is_renewal_due(lease, caller, work.now):
+        from ledger.lease import rules
+
+        record(work, rules.renew(lease, caller, work.now, write=write))
+
+
+def ritual_lapse(project: Project, now: datetime, *, gated: bool) -> "Lapse | None":
+    from ledger.ritual.gate import Situation, lapse
+
+    ritual, holder = snapshots.latest(project, "ritual"), gate.live(current(project), now)
+    situation = Situation(
+        now,
+        project.checkout.root,
+        ritual is None or _is_continuous(project, ritual["git_head"]),
+        policy(project)["sessionRitualStalenessHours"],
+        holder["session_id"] if holder else None,
+    )
+    return lapse(ritual, situation, gated=gated)
+
+
+def ritual_is_skipped() -> bool:
+    return os.environ.get("DEFT_SESSION_RITUAL_SKIP") == "1"
+
+
+def _is_continuous(project: Project, started_on: str) -> bool:
+    """Running git would double the hook's time, so it is asked once for each new commit."""
+    pair = [git.head(project.checkout), started_on]
+    if pair[0] == pair[1] or project.recall("continuous") == pair:
+        return True
+    if continuous := git.descends(project.checkout, *pair):
+        project.remember("continuous", pair)
+    return continuous

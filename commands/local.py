@@ -1,0 +1,113 @@
+"""Recording on local streams, with the files under `.deft/` and `.deft-cache/` that show them."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from commands import snapshots
+from commands.work import Work
+from ledger.formats import exact_json
+from ledger.formats.exact_json import Object, Unreadable
+from ledger.store.event import Payload
+from projections import local
+
+
+def record(work: Work, stream: str, payloads: Sequence[Payload]) -> Any:
+    """Returns the stream's state afterwards."""
+    if work.record(stream, payloads):
+        for path, content in local.files(work.stream(stream)).items():
+            work.generate(path, content)
+    return work.stream(stream).state
+
+
+def next_stream(work: Work, kind: str) -> str:
+    prefix = f"{kind}/{work.project.site}/"
+    own = next((event.stream for event in reversed(work.events) if event.stream.startswith(prefix)), None)
+    last = own or snapshots.latest_stream(work.project, kind)
+    return f"{prefix}{int(last.removeprefix(prefix)) + 1 if last else 1:010d}"
+
+
+def begin(work: Work, kind: str, payloads: Sequence[Payload]) -> Any:
+    """Record on a new stream, which replaces the checkout's last one of that kind."""
+    return record(work, next_stream(work, kind), payloads)
+
+
+def extend(work: Work, kind: str, payloads: Sequence[Payload]) -> Any:
+    stream = snapshots.latest_stream(work.project, kind)
+    return record(work, stream, payloads) if stream else None
+
+
+def signal(work: Work, what: Payload) -> Object:
+    """Record a signal, and add its line to its log."""
+    from projections import signals
+
+    path = signals.log_of(what)
+    found = work.checkout.stat(path) if path else None
+    size = found.st_size if found else 0
+    intact = not path or size == (work.project.recall(f"size:{path}") or 0)
+    earlier = [] if intact else adopt_lines(work, path)
+    stream = work.stream(next_stream(work, "signal"))
+    work.record(stream.name, [what])
+    line = signals.line_of(stream)[1]
+    if not intact:
+        write_log(work, path, [*earlier, line])
+    elif path:
+        work.append(path, line.encode())
+        work.memos[f"size:{path}"] = size + len(work.writes[path].content or b"")
+    return dict(stream.state or {})
+
+
+def emit(work: Work, name: str, fields: Object) -> Object:
+    """Record one of Directive's behavioural events."""
+    from ledger.signal.events import Emitted
+    from projections import signals
+
+    elsewhere = os.environ.get("DEFT_EVENT_LOG") and os.path.normpath(work.checkout.full(os.environ["DEFT_EVENT_LOG"]))
+    if not elsewhere or elsewhere == os.path.normpath(work.checkout.full(signals.EVENT_LOG)):
+        return signal(work, Emitted(name, fields))
+    line = signal(work, Emitted(name, fields, elsewhere=True))
+    work.append(elsewhere, signals.line_of(work.stream(work.events[-1].stream))[1].encode())
+    return line
+
+
+def adopt_lines(work: Work, path: str) -> list[str]:
+    """Record the lines that something else has added to a log. Returns all of the log's lines."""
+    from ledger.signal.events import LineAdopted
+    from projections import signals
+
+    lines = signals.lines(work.db, work.project.site, path)
+    known = Counter(exact_json.normal(line).strip() for line in lines)
+    try:
+        text = exact_json.decode(work.checkout.read(path) or b"")
+    except Unreadable as cause:
+        work.notes.append(f"{path} was not adopted: {cause}.")
+        return lines
+    *ended, last = text.split("\n")
+    for line in filter(None, [*(each + "\n" for each in ended), last]):
+        known[bare := exact_json.normal(line).strip()] -= 1
+        if known[bare] < 0:
+            work.record(next_stream(work, "signal"), [LineAdopted(path, line, _object_in(bare))])
+            lines.append(line)
+    work.vouch_for(path, text.encode())
+    return lines
+
+
+def write_log(work: Work, path: str, lines: list[str]) -> None:
+    from projections import signals
+
+    content = signals.joined(lines)
+    work.generate(path, content or None)
+    # A log that lacks its last line end cannot simply be added to.
+    work.memos[f"size:{path}"] = len(content) if content.endswith(b"\n") or not content else -1
+
+
+def _object_in(line: str) -> Object:
+    import orjson
+
+    with suppress(ValueError, TypeError):
+        # Written out once here, since a line can be nested more deeply than an event may be.
+        if isinstance(parsed := orjson.loads(line), dict) and orjson.dumps([[parsed]]):
+            return parsed
+    return {}

@@ -1,0 +1,66 @@
+"""Directive's files under `.deft/` and its logs, as a whole: adopting them, and making them again."""
+
+from collections.abc import Iterator
+
+from commands import local, snapshots
+from commands.work import Work
+from ledger.formats import exact_json
+from ledger.formats.exact_json import Unreadable
+from ledger.formats.xbrief import MAX_SCOPE_BYTES
+from ledger.kinds import subject_of
+from ledger.local import FileAdopted
+from ledger.store import log
+from projections import signals
+from projections.local import FOLDERS, PATHS, files
+from projections.tables import SNAPSHOT_KINDS
+
+_SHARED = ("grant", "uat", "escalation")
+
+
+def adopt(work: Work) -> None:
+    """State is adopted only into a checkout that has none, so writing a file later gains nobody a grant."""
+    project = work.project
+    is_first = not log.last_stream_under(work.db, f"generation/{project.instance}")
+    if not snapshots.latest_stream(project, "generation"):
+        for kind in SNAPSHOT_KINDS:
+            for path in _paths(work, kind) if is_first or kind not in _SHARED else ():
+                _adopt(work, kind, path)
+    for path in filter(work.checkout.stat, signals.LOGS):
+        lines = local.adopt_lines(work, path)
+        if signals.joined(lines) == work.checkout.read(path):
+            local.write_log(work, path, lines)
+
+
+def rebuild(work: Work) -> None:
+    found: dict[str, bytes | None] = {}
+    for kind in SNAPSHOT_KINDS:
+        names = log.streams_under(work.db, f"{kind}/{work.project.instance if kind in _SHARED else work.project.site}")
+        for name in names if kind in FOLDERS else names[-1:]:
+            found |= files(work.project.stream(name))
+    for path, content in found.items():
+        work.generate(path, content)
+    for path in signals.LOGS:
+        if lines := local.adopt_lines(work, path):
+            local.write_log(work, path, lines)
+
+
+def _paths(work: Work, kind: str) -> Iterator[str]:
+    names = work.checkout.names(FOLDERS[kind]) if kind in FOLDERS else []
+    yield from (f"{FOLDERS[kind]}/{name}" for name in sorted(names) if name.endswith(".json") and name.isprintable())
+    if kind in PATHS and work.checkout.stat(PATHS[kind]):
+        yield PATHS[kind]
+
+
+def _adopt(work: Work, kind: str, path: str) -> None:
+    from ledger.formats import deft_files
+
+    try:
+        text = exact_json.decode(work.checkout.read(path, MAX_SCOPE_BYTES) or b"")
+        state = deft_files.read(kind, text)
+    except Unreadable as cause:
+        work.notes.append(f"Skipped {path}: {cause}.")
+        return
+    shared = kind in _SHARED and snapshots.shared_stream(work.project, kind, state.get("id", "state"))
+    stream = shared or local.next_stream(work, kind)
+    [adopted] = (cls for cls in subject_of(stream).payloads.values() if issubclass(cls, FileAdopted))
+    local.record(work, stream, [adopted(path, text, state)])

@@ -1,0 +1,41 @@
+"""The process cost."""
+
+import re
+from datetime import timedelta
+
+import click
+
+from commands import clock
+from commands.call import Call
+from commands.output import Reply
+from commands.verb import as_of_option, verb
+from ledger.instants import before, duration, exact, instant
+from projections import value
+
+window_option = click.option(
+    "--window", default="7d", metavar="W", help="Days, hours or minutes: 7d (the default), 12h, 30m."
+)
+
+
+def _show(call: Call, window: str, as_of: str | None) -> Reply:
+    """Show what the session ritual costs, and what the gates caught."""
+    span = duration(window) if re.fullmatch(r"\s*[0-9]{1,8}[dhm]\s*", window.lower()) else None
+    if span is None:  # Directive falls back too, and scripts count on exit 0
+        call.warnings.append(f"{window!r} is not a window such as 7d, 12h or 30m, so 7d is used.")
+        span = timedelta(days=7)
+    ms = span // timedelta(milliseconds=1)
+    label = next(
+        (f"{ms // size}{unit}" for unit, size in (("d", 86_400_000), ("h", 3_600_000)) if not ms % size), f"{ms}ms"
+    )
+    with call.report(as_of, or_blank=True) as project:
+        end = instant(as_of) or clock.now()
+        data = {
+            "windowLabel": label,
+            "windowMs": ms,
+            **value.rollup(project.db, (exact(before(end, span)), exact(end)), label),
+        }
+    return Reply(data, value.as_text(data))
+
+
+show = verb("value:show", "--window 30d", formats=True)(window_option(as_of_option(_show)))
+alias = verb("triage:metrics", formats=True)(window_option(as_of_option(_show)))

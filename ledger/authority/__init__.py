@@ -1,0 +1,1 @@
+"""What people have allowed: grants, the UAT lock and escalations."""

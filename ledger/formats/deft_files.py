@@ -1,0 +1,151 @@
+"""Reading the files that Directive keeps under `.deft/`, to adopt them. Unknown keys are kept."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+
+from ledger.formats.exact_json import Object, Unreadable, normal
+from ledger.instants import instant
+
+
+def _instant(value: str) -> str:
+    if instant(value) is None:
+        raise ValueError("it is not an ISO time")
+    return value
+
+
+Text = Annotated[str, Field(min_length=1)]
+Stamp = Annotated[str, AfterValidator(_instant)]
+Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$")]
+Count = Annotated[int, Field(ge=0, lt=2**53)]
+
+
+class _Open(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+
+class _File(_Open):
+    schemaVersion: Literal[1] = 1
+
+
+class _Party(_Open):
+    worktree_path: Text
+    host: str = "none"
+    address: str = "none"
+    join_protocol: str = "none"
+
+
+class _Membership(_Party):
+    owner_session_id: Text
+    child_session_id: Text
+    role: Text
+    expires_at: Stamp
+
+
+class _Lease(_File, _Party):
+    session_id: Text
+    intent: str = "mutation"
+    claimed_at: Stamp
+    heartbeat_at: Stamp
+    retain_capable: bool = False
+    grants: list[_Membership] = []
+
+
+class _Step(_Open):
+    ok: bool
+    ts: Stamp
+    message: str = ""
+
+
+class _Ritual(_File):
+    contract: str = "diagnostic-only"
+    session_id: Text
+    git_head: Text
+    worktree_path: Text
+    started_at: Stamp
+    quick_steps: dict[str, _Step] = {}
+    gated_steps: dict[str, _Step] = {}
+
+
+class _Generation(_File):
+    generation: Count
+    contentVersion: str
+    surfaces: dict[str, str]
+
+
+class _Bind(_File):
+    boundGeneration: Count
+    contentVersion: str
+    surfaces: dict[str, str]
+    sessionId: str | None = None
+
+
+class _GrantScope(_Open):
+    planRef: str | None = None
+    repo: str | None = None
+    branch: str | None = None
+    worktree: str | None = None
+    surfaces: list[str] = []
+    operations: list[str] = []
+    storyIds: list[str] = []
+    issueIds: list[Count] = []
+    cohortId: str | None = None
+    contentDigest: str | None = None
+
+
+class _Semantics(_Open):
+    expiresAt: Stamp | None = None
+    singleUse: bool = False
+    usedAt: str | None = None
+    revokedAt: str | None = None
+
+
+class _Grant(_File):
+    id: Id
+    origin: dict[str, Any]
+    scope: _GrantScope
+    semantics: _Semantics = _Semantics()
+
+
+class _Lock(_Open):
+    active: bool
+    campaignId: Text
+    startedBy: dict[str, Any]
+
+
+class _Uat(_File):
+    uat: _Lock | None = None
+    activeGrantIds: list[str] = []
+
+
+class _Escalation(_File):
+    id: Id
+    agentId: str = Field("agent", validation_alias=AliasChoices("agentId", "agent_id"))
+    type: Literal["cmd_approval", "design_decision", "approval", "resource", "question", "external"]
+    title: Text
+    body: str = ""
+    contextRefs: list[str] = Field([], validation_alias=AliasChoices("contextRefs", "context_refs"))
+    createdAt: Stamp = Field(validation_alias=AliasChoices("createdAt", "created_at"))
+    slaHours: Count | float = Field(4, validation_alias=AliasChoices("slaHours", "sla_hours"))
+    status: Literal["open", "resolved"] = "open"
+    dangerous: bool = False
+    resolution: dict[str, Any] | None = None
+
+
+_MODELS: dict[str, type[BaseModel]] = {
+    "lease": _Lease,
+    "ritual": _Ritual,
+    "generation": _Generation,
+    "bind": _Bind,
+    "grant": _Grant,
+    "uat": _Uat,
+    "escalation": _Escalation,
+}
+
+
+def read(kind: str, text: str) -> Object:
+    try:
+        return _MODELS[kind].model_validate_json(normal(text)).model_dump()
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise Unreadable(": ".join([*map(str, first["loc"]), first["msg"]])) from None

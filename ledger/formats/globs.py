@@ -1,0 +1,29 @@
+"""Path patterns, as in `.gitignore`."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+
+def matches_any(path: str, patterns: Iterable[str]) -> bool:
+    return any(matches(path, pattern) for pattern in patterns)
+
+
+def matches(path: str, pattern: str) -> bool:
+    """A pattern also covers all that is under what it matches. One with no slash matches at any depth."""
+    pattern = pattern.strip().replace("\\", "/").rstrip("/")
+    wanted = [part for part in pattern.split("/") if part not in ("", ".")]
+    parts = path.split("/")
+    if not pattern or ".." in parts:
+        return False
+    reached = {0} if "/" in pattern else set(range(len(parts)))
+    for want in wanted:
+        if want == "**":
+            reached = set(range(min(reached), len(parts) + 1)) if reached else reached
+        else:
+            # Frameworks put brackets in file names, so a name that is spelled out matches itself.
+            reached = {at + 1 for at in reached if at < len(parts) and (parts[at] == want or _fits(parts[at], want))}
+    return bool(reached)
+
+
+def _fits(name: str, want: str) -> bool:
+    return any(wildcard in want for wildcard in "*?[") and fnmatchcase(name, want)

@@ -1,0 +1,1 @@
+"""The rules that a host hook applies to an agent's tool calls."""

@@ -1,0 +1,1 @@
+"""Leases: who may write in a worktree."""

@@ -1,0 +1,110 @@
+"""The state of a lease, and whom it admits. The hook and the verbs both ask here."""
+
+from datetime import datetime, timedelta
+from typing import NotRequired, TypedDict
+
+from ledger.errors import GateRefusal, command
+from ledger.instants import EPOCH, instant
+from ledger.lease.owners import presents
+
+TTL = timedelta(minutes=20)
+RESTAMP_FLOOR = TTL / 4
+STALE_WARNING = TTL * 3 / 4
+CAP = timedelta(hours=12)
+
+
+class Membership(TypedDict):
+    owner_session_id: str
+    child_session_id: str
+    worktree_path: str
+    role: str
+    expires_at: str
+    host: str
+    address: str
+    join_protocol: str
+
+
+class Lease(TypedDict):
+    schemaVersion: int
+    session_id: str
+    worktree_path: str
+    intent: str
+    claimed_at: str
+    heartbeat_at: str
+    host: str
+    address: str
+    retain_capable: bool
+    join_protocol: str
+    last_write_at: NotRequired[str]
+    identity_provenance: NotRequired[str]
+    grants: NotRequired[list[Membership]]
+    posture: NotRequired[str]
+    released_at: NotRequired[str]
+
+
+def moment(stamp: str) -> datetime:
+    return instant(stamp) or EPOCH
+
+
+def standing(lease: Lease | None, now: datetime) -> str:
+    """`live`, `expired`, `capped` or `free`. Capped comes first, because no refresh can mend it."""
+    if lease is None or "released_at" in lease:
+        return "free"
+    if now - moment(lease["claimed_at"]) >= CAP:
+        return "capped"
+    return "expired" if now - moment(lease["heartbeat_at"]) >= TTL else "live"
+
+
+def live(lease: Lease | None, now: datetime) -> Lease | None:
+    return lease if standing(lease, now) == "live" else None
+
+
+def members(lease: Lease, now: datetime) -> list[Membership]:
+    grants = lease.get("grants", []) if live(lease, now) else []
+    return [grant for grant in grants if now < moment(grant["expires_at"])]
+
+
+def role(lease: Lease, caller: str | None, now: datetime) -> str:
+    """`owner`, `member` or `stranger`."""
+    if presents(caller, lease["session_id"]):
+        return "owner"
+    admitted = (each for each in members(lease, now) if each["worktree_path"] == lease["worktree_path"])
+    return "member" if any(presents(caller, each["child_session_id"]) for each in admitted) else "stranger"
+
+
+def require_admitted(lease: Lease | None, caller: str | None, now: datetime) -> None:
+    """Anyone may write where no lease is live, except the owner of one that has reached its cap."""
+    if lease is None:
+        return
+    state, who = standing(lease, now), role(lease, caller, now)
+    if state == "live" and who == "stranger":
+        raise held(lease, caller)
+    if state == "capped" and who == "owner":
+        raise capped(lease)
+
+
+def is_renewal_due(lease: Lease | None, caller: str | None, now: datetime) -> bool:
+    if lease is None or not live(lease, now) or role(lease, caller, now) == "stranger":
+        return False
+    return now - moment(lease["heartbeat_at"]) >= RESTAMP_FLOOR
+
+
+def held(lease: Lease, caller: str | None) -> GateRefusal:
+    # A refused agent does what the message says, so it must never mention stealing.
+    message = (
+        f"Session {lease['session_id']} holds the lease on {lease['worktree_path']}"
+        f" (claimed {lease['claimed_at']}, last heartbeat {lease['heartbeat_at']}), and "
+        + (f"you are {caller}." if caller else "you gave no session id.")
+    )
+    fix = (
+        "Work in a worktree of your own (git worktree add), or only read (xledger session:start --read-only).\n"
+        "Or ask the occupant to admit you (xledger occupancy:grant) or to leave (xledger occupancy:release)."
+    )
+    if caller is None:
+        fix = f"If the lease is yours, pass your --session-id or set DEFT_SESSION_ID.\n{fix}"
+    return GateRefusal("lease-held", message, fix, occupant=lease["session_id"])
+
+
+def capped(lease: Lease) -> GateRefusal:
+    message = f"Your lease was claimed at {lease['claimed_at']} and has reached its 12-hour cap. No refresh extends it."
+    return GateRefusal("lease-capped", message, command("session:start", f"--session-id={lease['session_id']}"))

@@ -1,0 +1,35 @@
+"""Owner ids. One that a host gave is `host:<provider>:v1:<its id in unpadded base64url>`."""
+
+from binascii import a2b_base64, b2a_base64
+from contextlib import suppress
+
+PROVIDERS = ("codex", "claude", "cursor", "grok")
+
+
+def host_owner(provider: str, raw: str) -> str | None:
+    """None unless `raw` is 1 to 512 bytes of text with no control characters and no spaces around it."""
+    content = raw.encode(errors="ignore")
+    has_controls = any(ord(each) < 0x20 or 0x7F <= ord(each) < 0xA0 for each in raw)
+    if not 0 < len(content) <= 512 or raw != raw.strip() or has_controls or content.decode() != raw:
+        return None
+    encoded = b2a_base64(content, newline=False).decode().rstrip("=").replace("+", "-").replace("/", "_")
+    return f"host:{provider}:v1:{encoded}"
+
+
+def raw_id(owner: str) -> str | None:
+    """The host's own id, if `owner` is a well-formed host owner."""
+    with suppress(ValueError):
+        _, provider, _, encoded = owner.split(":")
+        raw = a2b_base64(encoded.replace("-", "+").replace("_", "/") + "==").decode()
+        if provider in PROVIDERS and host_owner(provider, raw) == owner:
+            return raw
+    return None
+
+
+def is_malformed(owner: str) -> bool:
+    return owner.startswith("host:") and raw_id(owner) is None
+
+
+def presents(caller: str | None, named: str) -> bool:
+    """Whether the caller is the one named. A host's session also answers to the host's own id for it."""
+    return caller is not None and named in (caller, raw_id(caller))

@@ -1,0 +1,118 @@
+"""Rules for taking, keeping and sharing a lease."""
+
+from datetime import datetime, timedelta
+
+from ledger.errors import BadUsage, Refusal, command
+from ledger.instants import exact, timestamp
+from ledger.lease import events, gate
+from ledger.lease.gate import Lease, Membership
+from ledger.lease.owners import is_malformed, raw_id
+from ledger.store.event import Payload
+
+ROLES = ("leaf-implementation", "orchestrator", "review-monitor", "merge-release")
+JOIN_PROTOCOLS = ("none", "heartbeat-file", "parent-message")
+MEMBERSHIP_TTL = timedelta(hours=4)
+MAX_MEMBERS = 32
+
+
+def claim(lease: Lease | None, wanted: events.Granted, now: datetime) -> list[Payload]:
+    holder = gate.live(lease, now)
+    if holder is None:
+        return [wanted]
+    _require_owner(holder, wanted.owner, now)
+    return [events.Renewed(posture=wanted.posture)]
+
+
+def steal(
+    lease: Lease | None, wanted: events.Granted, occupant: str, now: datetime, reason: str | None = None
+) -> list[Payload]:
+    holder = gate.live(lease, now)
+    if holder is None:
+        return [wanted]
+    if occupant != holder["session_id"]:
+        message = f"The occupant is {holder['session_id']}, not {occupant}."
+        raise Refusal("wrong-occupant", message, command("occupancy:show"))
+    match gate.role(holder, wanted.owner, now):
+        case "member":
+            raise _owner_only(holder)
+        case "owner":  # taking it from oneself must not restart the cap
+            return [events.Renewed()]
+    return [events.Stolen(**vars(wanted), previous=holder, reason=reason)]
+
+
+def release(lease: Lease | None, caller: str | None, now: datetime) -> list[Payload]:
+    if holder := gate.live(lease, now):
+        _require_owner(holder, caller, now)
+    return [] if gate.standing(lease, now) == "free" else [events.Released()]
+
+
+def heartbeat(lease: Lease | None, caller: str, now: datetime) -> list[Payload]:
+    _own(lease, caller, now)
+    return [events.Renewed()]
+
+
+def renew(lease: Lease | None, caller: str | None, now: datetime, *, write: bool) -> list[Payload]:
+    """Activity keeps a lease alive: any by its owner, and writes by its members."""
+    if lease and gate.is_renewal_due(lease, caller, now) and (write or gate.role(lease, caller, now) == "owner"):
+        return [events.Renewed(write)]
+    return []
+
+
+def admit(
+    lease: Lease | None,
+    caller: str,
+    child: str,
+    role: str,
+    now: datetime,
+    ttl: timedelta = MEMBERSHIP_TTL,
+    worktree: str | None = None,
+    host: str = "none",
+    address: str = "none",
+    join_protocol: str = "none",
+) -> list[Payload]:
+    if is_malformed(child):
+        raise BadUsage("bad-session-id", f"{child} is not a well-formed host owner.", "Use host:PROVIDER:v1:BASE64URL.")
+    if (raw_id(child) or child) == (raw_id(caller) or caller):
+        raise BadUsage("self-grant", "The child is the owner itself.", "Pass the child's own session id.")
+    held = _own(lease, caller, now)
+    if len([each for each in gate.members(held, now) if each["child_session_id"] != child]) >= MAX_MEMBERS:
+        fix = command("occupancy:grant", "--revoke", "--child-session-id", "ID")
+        raise Refusal("too-many-members", f"A lease carries at most {MAX_MEMBERS} live grants.", fix)
+    expiry = min(now + min(ttl, gate.CAP), gate.moment(held["claimed_at"]) + gate.CAP)
+    membership = Membership(
+        owner_session_id=held["session_id"],
+        child_session_id=child,
+        worktree_path=worktree or held["worktree_path"],
+        role=role,
+        expires_at=timestamp(exact(expiry)),
+        host=host,
+        address=address,
+        join_protocol=join_protocol,
+    )
+    return [events.MemberAdmitted(membership)]
+
+
+def revoke(lease: Lease | None, caller: str, child: str, now: datetime) -> list[Payload]:
+    children = [each["child_session_id"] for each in _own(lease, caller, now).get("grants", [])]
+    return [events.MemberRevoked(child)] if child in children else []
+
+
+def _own(lease: Lease | None, caller: str, now: datetime) -> Lease:
+    if holder := gate.live(lease, now):
+        _require_owner(holder, caller, now)
+        return holder
+    gate.require_admitted(lease, caller, now)
+    raise Refusal("no-lease", "No lease is live here.", command("session:start", f"--session-id={caller}"))
+
+
+def _require_owner(lease: Lease, caller: str | None, now: datetime) -> None:
+    match gate.role(lease, caller, now):
+        case "member":
+            raise _owner_only(lease)
+        case "stranger":
+            raise gate.held(lease, caller)
+
+
+def _owner_only(lease: Lease) -> Refusal:
+    message = f"You are a member of {lease['session_id']}'s lease. That admits your writes, and nothing more."
+    return Refusal("owner-only", message, "Write under the owner's session, or work in a worktree of your own.")

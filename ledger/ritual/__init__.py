@@ -1,0 +1,1 @@
+"""The session ritual, and the freshness of what a session has loaded."""

@@ -1,0 +1,1 @@
+"""Signals: what the process cost, and what its gates caught."""

@@ -1,0 +1,85 @@
+"""Signals as lines of Directive's logs, and as process cost."""
+
+from collections.abc import Iterator
+from sqlite3 import Connection
+
+import orjson
+
+from ledger.formats.exact_json import Object
+from ledger.formats.xbrief import list_of, object_of, text_of
+from ledger.instants import exact, instant
+from ledger.signal import events
+from ledger.signal.keys import key_of
+from ledger.store.event import Payload
+from ledger.store.stream import Stream
+from projections.tables import Row, Rows
+
+EVENT_LOG = ".deft-cache/events.jsonl"
+AUDIT_LOG = ".deft/authz/audit.jsonl"
+SCOPE_LOGS = [
+    f"{top}/{folder}/scope-lifecycle.jsonl" for top in ("xbrief", "vbrief") for folder in (".triage-cache", ".eval")
+]
+LOGS = (EVENT_LOG, AUDIT_LOG, *SCOPE_LOGS)
+CLASSES = ("value", "bypass", "adoption", "friction")
+
+
+def rows(stream: Stream[Object]) -> Rows:
+    state, (path, text) = stream.state or {}, line_of(stream)
+    return {"log_lines": [(path, key_of(state), text)], "costs": list(_costs(state, next(iter(stream)).at))}
+
+
+def log_of(what: Payload | None) -> str:
+    """The log that a signal belongs in, if any."""
+    if isinstance(what, events.LineAdopted):
+        return what.path
+    if isinstance(what, events.Emitted):
+        return "" if what.elsewhere else EVENT_LOG
+    return AUDIT_LOG if isinstance(what, events.Checked) else ""
+
+
+def line_of(stream: Stream[Object]) -> tuple[str, str]:
+    """The signal's log, and its line with the line end."""
+    what = stream.subject.payload(next(iter(stream)))
+    if isinstance(what, events.LineAdopted):
+        return what.path, what.text
+    return log_of(what), orjson.dumps(stream.state, option=orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE).decode()
+
+
+def lines(db: Connection, site: str, path: str) -> list[str]:
+    query = "SELECT line FROM log_lines WHERE stream BETWEEN ? AND ? AND path = ? ORDER BY stream"
+    return [line for (line,) in db.execute(query, (f"signal/{site}/", f"signal/{site}/~", path))]
+
+
+def joined(found: list[str]) -> bytes:
+    """An adopted log may lack its last line end, which then must not run into the next line."""
+    return "".join([*(line if line.endswith("\n") else line + "\n" for line in found[:-1]), *found[-1:]]).encode()
+
+
+def with_key(db: Connection, key: str | None) -> Object | None:
+    row = db.execute("SELECT line FROM log_lines WHERE key = ?", (key,)).fetchone()
+    return row and object_of(orjson.loads(row[0].removeprefix("\ufeff")))
+
+
+def _costs(state: Object, at: str) -> Iterator[Row]:
+    """Adopted lines can hold anything, so nothing about their shape is assumed."""
+    if stamp := instant(state.get("detected_at") or state.get("timestamp") or state.get("ts")):
+        at = max(exact(stamp), at) if at[:19] == exact(stamp)[:19] else exact(stamp)
+    name, fields = text_of(state.get("event")), object_of(state.get("payload"))
+    if name == events.SESSION_START:
+        yield "start", at, text_of(fields.get("ceremony_tier")) or "cold", _milliseconds(fields)
+        steps = (step for step in map(object_of, list_of(fields.get("steps"))) if not step.get("skipped"))
+        yield from (("step", at, text_of(step.get("name")), _milliseconds(step)) for step in steps)
+    elif name == events.RITUAL_BLOCKED:
+        yield "blocked", at, text_of(fields.get("recovery_tier")) or "unspecified", None
+        yield "refusal", at, "ritual-not-ready", None
+    elif name.partition(":")[0] in CLASSES:
+        yield "attribution", at, name, None
+    elif "rule" in state or state.get("result") == "deny":
+        yield "refusal", at, text_of(state.get("rule") or state.get("code")), None
+    elif "wip_cap_override" in state:
+        yield "forced", at, "", None
+
+
+def _milliseconds(fields: Object) -> float | None:
+    value = fields.get("duration_ms")
+    return value if type(value) in (int, float) and abs(value) < 2**53 else None  # type: ignore[arg-type]
