@@ -8,10 +8,12 @@ import platform
 import tempfile
 from pathlib import Path
 
+from benchmarks import sharing
 from benchmarks.project import SESSION, build, name_of
 from benchmarks.timing import FLOOR, Case, medians, megabytes, program
 from commands.call import Call
 from ledger.store import log
+from tests import postgres
 
 SMALL = 300
 XLEDGER = program("xledger")
@@ -40,7 +42,8 @@ def measure(folder: Path, scopes: int, rounds: int) -> None:
     build(large, scopes)
     build(small, SMALL)
     with Call(str(large)).reading() as project:
-        print(f"{scopes:,} scopes, {log.count(project.db):,} events, median of {rounds} rounds.", end=" ")
+        events, files = log.count(project.db), len(list(large.glob(".xledger/*/*")))
+    print(f"{scopes:,} scopes, {events:,} events, {files:,} event files, median of {rounds} rounds.")
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores.\n")
     moves = transitions(large, scopes, "", 1.75)
     cases = [
@@ -62,6 +65,13 @@ def measure(folder: Path, scopes: int, rounds: int) -> None:
     print(f"\n| Growth from {SMALL} scopes | Ratio | Target |\n|---|---:|---:|")
     for case in moves:
         print(f"| {case.label} | {verdict(seconds[case.label] / seconds[f'{case.label} at {SMALL} scopes'], 1.15)} |")
+    build(tenth := folder / "tenth", scopes // 10)
+    fresh = [sharing.first_command(root) for root in (tenth, large)]
+    print("\n| Sharing | Measured | Target |\n|---|---:|---:|")
+    print(f"| A fresh clone's first command, in seconds | {fresh[1]:.1f} | |")
+    print(f"| The same, against a tenth of the events | {verdict(fresh[1] / fresh[0], 12)} |")
+    for writers, rate in sharing.hub_writes_per_second(small).items() if postgres.INITDB else ():
+        print(f"| Writes per second through the hub, {writers} at once | {rate:.0f} | |")
 
 
 def verdict(ratio: float, target: float | None) -> str:

@@ -2,18 +2,24 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 
+from commands import carrying
+from commands.output import counted
+from commands.policies import current_settings
 from commands.survey import FileState, Survey, read_copies, survey
 from commands.work import Work
 from ledger.errors import Refusal, command
 from ledger.formats.exact_json import Unreadable, normal
-from ledger.formats.places import is_safe, places_of
+from ledger.formats.places import DOCUMENTS, PROJECT_DEFINITION, is_safe, places_of
 from ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES
-from ledger.kinds import fold
+from ledger.kinds import fold, kind_of
 from ledger.scope import events
 from ledger.scope.copies import Verdict, adopter
 from ledger.scope.state import Scope
+from ledger.store import event_files
 from ledger.store.event import Event, Heads, Payload
+from ledger.store.stream import Stream
 from projections import scopes
 
 
@@ -28,15 +34,41 @@ class Briefs:
         self._bases: dict[str, Heads] = {}
         self._due: dict[str, None] = {}
         self._moved: dict[str, None] = {}
-        work.before_commit += [self._follow_moves, self._write_files]
+        work.before_commit += [self._settle, self._write_files]
+
+    @cached_property
+    def carries(self) -> bool:
+        """Whether this checkout keeps event files."""
+        return self._may_carry and bool(current_settings(self.work.project)["eventFiles"].current)
+
+    @cached_property
+    def _may_carry(self) -> bool:
+        return bool(self.work.checkout.repository) or carrying.has_folder(self.work.checkout)
 
     def survey(self, name: str) -> Survey:
         """The stream's files as this work found them."""
         if name not in self._surveys:
             # A name that could not be stored has no events, and cannot even be looked up.
             stream = self.work.stream(name) if name.isprintable() else fold(name, ())
-            self._surveys[name] = survey(self.work.checkout, stream, stream.heads, adopting=self._adopting)
+            # The definition holds the policy, so the policy cannot be asked about it.
+            carried = self._may_carry if name == PROJECT_DEFINITION else self.carries
+            self._surveys[name] = survey(self.work.project, stream, carried=carried, adopting=self._adopting)
         return self._surveys[name]
+
+    def lagging(self) -> list[str]:
+        """The streams of which this checkout may hold less than the ledger does."""
+        return [name for name in carrying.lagging(self.work.project) if is_brief(name)] if self.carries else []
+
+    def here(self, name: str) -> Stream[Scope]:
+        """As much of the stream as this checkout has reached."""
+        found = self.survey(name)
+        base = self._bases.get(name, found.base)
+        return found.stream if base == found.stream.heads else found.stream.up_to(base)
+
+    def judged(self, name: str) -> Stream[Scope]:
+        """What rules judge: the whole ledger for a scope, but for a document only this branch's part."""
+        found = self.take_in(name)
+        return self.here(name) if name in DOCUMENTS else found.stream
 
     def take_in(self, name: str) -> Survey:
         """Record what people did to the stream's readable files."""
@@ -56,14 +88,14 @@ class Briefs:
         """The state that this checkout's file shows."""
         return self.take_in(name).stream.at(self._bases[name])
 
-    def find(self, name: str) -> Scope | None:
-        """The state that rules judge, which is the whole ledger's. It must be fit to build on."""
+    def find(self, name: str, *, conflicted: bool = False) -> Scope | None:
+        """The state that rules judge. It must be fit to build on, unless it may be `conflicted`."""
         found = self.take_in(name)
         found.stream.require_known()
         if found.unreadable:
             raise found.unreadable[0].refusal()
-        scope = found.stream.state
-        if scope and scope.conflicts:
+        scope = self.judged(name).state
+        if scope and scope.conflicts and not conflicted:
             fields = ", ".join(conflict.field for conflict in scope.conflicts)
             raise Refusal("conflict", f"{name} has conflicting changes to {fields}.", command("ledger:conflicts"))
         return scope
@@ -76,22 +108,31 @@ class Briefs:
 
     def apply(self, name: str, payloads: Iterable[Payload]) -> list[Event]:
         """Record a verb's events, and bring the file up to date even if there are none."""
-        stream = self.take_in(name).stream
-        before = stream.state
-        recorded = self.work.record(name, payloads)
-        after = stream.state
+        stream, heads = self.work.stream(name), self.judged(name).heads
+        before, recorded = stream.at(heads), []
+        for what in payloads:
+            recorded.append(self.work.add(name, what, self.work.author, heads))
+            heads = (recorded[-1].id,)
+        after = stream.at(heads)
         if after and after.folder and len(after.brief.text.encode()) > MAX_SCOPE_BYTES:
             message = f"{after.place.path} would grow past the limit of {MAX_SCOPE_BYTES >> 20} MiB."
             raise Refusal("too-large", message, "Shorten the brief, or split the scope.")
-        self._advance(name, stream.heads, before)
+        self._advance(name, heads, before)
         return recorded
 
-    def restore(self, name: str) -> list[FileState]:
-        """Have the stream's files made to match this checkout's events. Returns the unreadable ones."""
+    def restore(self, name: str, *, latest: bool = False) -> list[FileState]:
+        """Have the stream's files made to match this checkout's events, or all. Returns the unreadable ones."""
         found = self.take_in(name)
         found.stream.require_known()
-        self._due[name] = None
+        if not found.unreadable:
+            self._advance(name, found.stream.heads if latest else self._bases[name])
         return found.unreadable
+
+    def record_side(self, name: str, what: events.Authored, parents: Heads) -> None:
+        """Record an outside edit that was made on top of `parents`, in another checkout."""
+        self.take_in(name)
+        event = self.work.add(name, what, self.work.author, parents)
+        self._advance(name, self.work.stream(name).heads_of([*self._bases[name], event.id]))
 
     def set_aside(self, name: str) -> None:
         """Keep the stream's unreadable files on record, and clear their places."""
@@ -99,7 +140,7 @@ class Briefs:
         for state in found.unreadable:
             content = None
             with suppress(Unreadable):
-                content = self.work.checkout.read(state.path, MAX_DOCUMENT_BYTES)
+                content = None if state.state == "waiting" else self.work.checkout.read(state.path, MAX_DOCUMENT_BYTES)
             if content is None:
                 left.append(state)
             else:
@@ -119,19 +160,56 @@ class Briefs:
         author = adopter(verdict.copy) if isinstance(verdict.what, events.Adopted) else self.work.author
         event = self.work.add(name, verdict.what, author, verdict.parents)
         base = stream.heads_of([*self._bases[name], event.id])
-        if (after := stream.state) and after.conflicts:
+        if (after := stream.at(base) if name in DOCUMENTS else stream.state) and after.conflicts:
             self.work.notes.append(f"{name} now has conflicting changes. See: xledger ledger:conflicts")
         if self._adopting and verdict.state == "new":
             self._bases[name] = base  # adoption changes no file, not even to remove a twin
         else:
             self._advance(name, base, before)
 
-    def _advance(self, name: str, base: Heads, before: Scope | None) -> None:
+    def _advance(self, name: str, base: Heads, before: Scope | None = None) -> None:
+        """Given the state `before`, links follow a move."""
         self._bases[name] = base
         self._due[name] = None
         after = self.work.stream(name).at(base)
         if before and after and after.folder and before.place.link != after.place.link:
             self._moved[name] = None
+
+    def _settle(self) -> None:
+        """A file that comes along can hold events of other scopes, whose files must then follow."""
+        self._follow_moves()
+        if not self.carries:
+            return
+        project, brought = self.work.project, dict[str, list[Event]]()
+        wanted = set(
+            carrying.absent(project) if self.work.memos.get("carry-all") or project.recall("carry-all") else ()
+        )
+        while wanted := (wanted | self._needed()) - brought.keys():
+            for file in sorted(wanted):
+                brought[file] = event_files.events_in(project.db, file)
+                for event in (each for each in brought[file] if is_brief(each.stream)):
+                    self._reach(event)
+            self._follow_moves()
+        files = brought | event_files.grouped(self.work.events)
+        contents = {event_files.path_of(file): event_files.content_of(each) for file, each in files.items()}
+        for path, content in (contents | event_files.SETTINGS if files else {}).items():
+            if not self.work.checkout.stat(path):
+                self.work.write(path, content)
+        if brought:
+            self.work.memos["carry-all"] = None
+            names = sorted({event.stream for each in brought.values() for event in each})
+            about = ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
+            self.work.notes.append(f"Brought along {counted(len(brought), 'event file')} with the history of {about}.")
+
+    def _needed(self) -> set[str]:
+        found = ((self._surveys[name], base) for name, base in self._bases.items() if self._surveys[name].lacking)
+        return {each.lacking[id] for each, base in found for id in each.lacking.keys() & each.stream.ancestry(base)}
+
+    def _reach(self, event: Event) -> None:
+        stream = self.take_in(event.stream).stream
+        base = stream.heads_of([*self._bases[event.stream], event.id])
+        if base != self._bases[event.stream]:
+            self._advance(event.stream, base)
 
     def _follow_moves(self) -> None:
         while self._moved:
@@ -164,3 +242,7 @@ class Briefs:
                 self.work.write(scope.place.path, scope.brief.text.encode(), present.encode() if present else None)
             for path, text in texts.items():
                 self.work.write(path, None, text.encode())
+
+
+def is_brief(stream: str) -> bool:
+    return kind_of(stream) in ("scope", "document")

@@ -1,7 +1,8 @@
 """One run of a verb: who is calling, from where, and the ways in to the ledger."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ from projections import tables
 
 if TYPE_CHECKING:
     from commands.briefs import Briefs
+    from commands.syncing import Link
 
 
 class Call:
@@ -25,6 +27,7 @@ class Call:
         self, project_root: str | None = None, actor: str | None = None, session: str | None = None, verb: str = ""
     ) -> None:
         self.warnings: list[str] = []
+        self.offline = False
         self._project_root = project_root
         self._actor = actor
         self._session = session
@@ -64,7 +67,7 @@ class Call:
         if or_blank and not has_ledger(self.checkout) and not any(map(self.checkout.stat, LAYOUTS)):
             from commands.upkeep import blank_project
 
-            with blank_project(self.checkout) as project:
+            with blank_project(self.checkout, self.warnings) as project:
                 yield project
             return
         with self.reading() as project:
@@ -77,13 +80,20 @@ class Call:
                 yield project
 
     @contextmanager
-    def work(self, *, dry_run: bool = False, create: bool = False, repair: bool = False) -> Iterator[Work]:
-        """The unit of work. It commits unless the block raises or this is a dry run."""
+    def work(
+        self, *, dry_run: bool = False, create: bool = False, repair: bool = False, carried: bool = False
+    ) -> Iterator[Work]:
+        """The unit of work. It commits unless the block raises or this is a dry run.
+
+        Work that may record `carried` events is decided under the hub's lock, where there is a hub.
+        """
         with (
             opened(self.checkout, self.warnings, create=create, repair=repair) as project,
             project.turn() if dry_run else writing(project),
+            self._link(project) if carried and not dry_run else nullcontext() as link,
         ):
             work = Work(project, self.actor, self.session)
+            work.push = link.push if link else None
             try:
                 yield work
             except GateRefusal as refusal:
@@ -98,7 +108,7 @@ class Call:
         """A unit of work on briefs, which tells the user of the outside edits that it recorded on the way."""
         from commands.briefs import Briefs
 
-        with self.work(dry_run=dry_run) as work:
+        with self.work(dry_run=dry_run, carried=True) as work:
             briefs = Briefs(work)
             yield briefs
         if not dry_run:
@@ -110,6 +120,13 @@ class Call:
         with self.briefs(dry_run=dry_run) as briefs:
             leases.admit(briefs.work, self.session)
             yield briefs
+
+    def _link(self, project: Project) -> AbstractContextManager["Link | None"]:
+        if self.offline or not os.environ.get("XLEDGER_HUB"):
+            return nullcontext()
+        from commands.syncing import linked
+
+        return linked(project)
 
     def _count(self, project: Project, refusal: GateRefusal) -> None:
         from commands import local

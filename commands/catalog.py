@@ -45,6 +45,11 @@ JOBS: dict[str, dict[str, tuple[str, ...]]] = {
         "renders": ("roadmap:render", "project:render"),
         "validation": ("xbrief:validate",),
     },
+    "Share": {
+        "conflicts": ("ledger:conflicts", "ledger:resolve"),
+        "exchange": ("ledger:sync", "ledger:export", "ledger:import", "ledger:backup"),
+        "landing": ("verify:completed-tracked", "verify:completed-write-guard", "verify:lifecycle-visible"),
+    },
     "Keep the ledger": {"files": ("ledger:record", "ledger:rebuild"), "verification": ("ledger:verify",)},
 }
 

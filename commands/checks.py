@@ -1,17 +1,17 @@
-"""The health checks behind `doctor`."""
+"""Checks, such as those behind `doctor`."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from commands import drift, git
 from commands.briefs import Briefs
+from commands.output import Reply
 from commands.policies import current_settings
 from commands.project import Project
-from commands.survey import UNRECORDED
+from commands.survey import ANCESTOR_FIX, REFUSED_FIX, UNRECORDED
 from commands.work import Work
 from ledger.errors import command
 from ledger.store import integrity, log
-from projections import scopes
 
 _RESTORE = "Restore the ledger from a backup."
 
@@ -25,6 +25,11 @@ class Check(NamedTuple):
 
     def __str__(self) -> str:
         return f"[{self.level}] {self.name}: {self.message}" + (f"\n  Fix: {self.fix}" if self.fix else "")
+
+
+def verdict(found: list[Check]) -> Reply:
+    ok = all(check.level != "error" for check in found)
+    return Reply({"ok": ok, "checks": [check._asdict() for check in found]}, "\n".join(map(str, found)), int(not ok))
 
 
 def store(project: Project, *, thorough: bool) -> Iterator[Check]:
@@ -42,11 +47,18 @@ def store(project: Project, *, thorough: bool) -> Iterator[Check]:
 def checkout(project: Project, *, thorough: bool) -> Iterator[Check]:
     """A bad file stops only its own scope, so it fails a thorough check but never a session's ritual."""
     with project.turn():
-        names = drift.everywhere(project) if thorough else drift.suspects(project, drift.disturbed(project))
-        found = [state for state in drift.states(Briefs(Work(project)), names) if state.state != "behind"]
+        briefs = Briefs(Work(project))
+        if thorough:
+            found = drift.states(briefs, drift.everywhere(briefs)) + drift.of_event_files(project)
+        else:
+            found = drift.glance(briefs)
+        found = [state for state in found if state.state != "behind"]
+        conflicted = [stream.name for stream in drift.conflicted(briefs)] if thorough else []
     bad = "error" if thorough else "warning"
     for states, level, fix in (
         (("unreadable",), bad, "Correct the file, or set it aside: xledger ledger:rebuild --force"),
+        (("waiting",), bad, ANCESTOR_FIX),
+        (("refused",), bad, REFUSED_FIX),
         (("missing",), bad, command("ledger:rebuild")),
         (UNRECORDED, "warning", command("ledger:record")),
     ):
@@ -54,7 +66,7 @@ def checkout(project: Project, *, thorough: bool) -> Iterator[Check]:
             yield Check("checkout", level, f"{alike[0]}" + f", and {len(alike) - 1} more" * (len(alike) > 1), fix)
     if not found:
         yield Check("checkout", "ok", "the briefs match the ledger")
-    if thorough and (conflicted := scopes.conflicted(project.db)):
+    if conflicted:
         yield Check("checkout", bad, f"{', '.join(conflicted)} in conflict", command("ledger:conflicts"))
     for setting in current_settings(project).values():
         if setting.problem:

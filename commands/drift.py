@@ -3,21 +3,40 @@
 import time
 from collections.abc import Iterable
 
-from commands.briefs import Briefs
+from commands import carrying
+from commands.briefs import Briefs, is_brief
 from commands.checkout import changed_at
 from commands.due_writes import is_undisturbed, mark_undisturbed
 from commands.project import Project
 from commands.survey import FileState, all_places, differing, places_in
 from commands.work import Work
-from ledger.formats.places import FOLDERS, LAYOUTS, is_safe
+from ledger.formats.places import DOCUMENTS, FOLDERS, LAYOUTS, is_safe
+from ledger.scope.state import Scope
+from ledger.store.stream import Stream
 from projections import scopes
 
 _CLOCK_SLACK_NS = 2_000_000_000
 
 
-def everywhere(project: Project) -> list[str]:
-    """Every stream whose files differ from the ledger's latest."""
-    return differing(project.checkout, all_places(project.checkout), scopes.recorded_files(project.db))
+def everywhere(briefs: Briefs) -> list[str]:
+    """Every stream whose briefs or event files differ from the ledger's latest."""
+    project = briefs.work.project
+    found = differing(project.checkout, all_places(project.checkout), scopes.recorded_files(project.db))
+    return sorted({*found, *briefs.lagging(), *filter(is_brief, project.waiting)})
+
+
+def of_event_files(project: Project) -> list[FileState]:
+    """The event files that were left out, or that have been altered since they were taken in."""
+    causes = {path: cause for path, cause in project.refused.items() if path not in project.waiting.values()}
+    causes |= {path: "it differs from the events that it is named for" for path, _ in carrying.altered(project)}
+    return [FileState(path, "", "refused", cause) for path, cause in causes.items()]
+
+
+def conflicted(briefs: Briefs, as_of: str | None = None) -> list[Stream[Scope]]:
+    """Branches may differ over a document until they are merged, so only this checkout's part of one counts."""
+    names = scopes.conflicted(briefs.work.db)
+    streams = (briefs.here(name) if name in DOCUMENTS else briefs.work.stream(name) for name in names)
+    return [stream for stream in (each.as_of(as_of) for each in streams) if stream.state and stream.state.conflicts]
 
 
 def disturbed(project: Project, folders: Iterable[str] = FOLDERS) -> list[str]:

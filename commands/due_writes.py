@@ -6,8 +6,11 @@ from typing import NamedTuple
 from commands.project import Project
 from ledger.errors import BadUsage
 from ledger.formats.exact_json import Unreadable
+from ledger.formats.places import LAYOUTS
 from ledger.store import database
 from ledger.store.event import digest
+
+_DUE = "FROM due_writes WHERE checkout = ? AND (awaits IS NULL OR awaits IN (SELECT id FROM events))"
 
 
 class Write(NamedTuple):
@@ -20,17 +23,22 @@ class Write(NamedTuple):
     """If set, the content is added to a log that is this long."""
 
 
-def note(project: Project, command: str, writes: Iterable[Write]) -> None:
+def note(project: Project, command: str, writes: Iterable[Write], awaits: str | None = None) -> None:
+    """Writes that await an event are due only once it is in the log."""
     project.db.executemany(
-        "INSERT INTO due_writes (checkout, command, path, content, replaces, offset) VALUES (?, ?, ?, ?, ?, ?)",
-        ((project.checkout.name, command, *write) for write in writes),
+        "INSERT INTO due_writes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+        ((project.checkout.name, command, *write, awaits) for write in writes),
     )
 
 
 def pending(project: Project) -> list[str]:
     """The commands that owe writes."""
-    query = "SELECT DISTINCT command FROM due_writes WHERE checkout = ?"
-    return [command for (command,) in project.db.execute(query, (project.checkout.name,))]
+    return [command for (command,) in project.db.execute(f"SELECT DISTINCT command {_DUE}", (project.checkout.name,))]
+
+
+def forget_awaited(project: Project) -> None:
+    """After a pull under the hub's lock, an event that is still awaited was never committed."""
+    project.db.execute("DELETE FROM due_writes WHERE awaits NOT NULL AND awaits NOT IN (SELECT id FROM events)")
 
 
 def recover(project: Project) -> None:
@@ -38,12 +46,12 @@ def recover(project: Project) -> None:
     if commands := pending(project):
         for command in commands:
             project.remember(f"interrupted:{command}", True)
-        query = "SELECT path, content, replaces, offset FROM due_writes WHERE checkout = ? ORDER BY number"
+        query = f"SELECT path, content, replaces, offset {_DUE} ORDER BY number"
         perform(project, [Write(*row) for row in project.db.execute(query, (project.checkout.name,))])
 
 
 def perform(project: Project, writes: list[Write]) -> None:
-    folders = {write.path.rpartition("/")[0] for write in writes}
+    folders = {write.path.rpartition("/")[0] for write in writes if write.path.startswith(LAYOUTS)}
     undisturbed = [folder for folder in folders if is_undisturbed(project, folder)]
     for write in writes:
         try:
@@ -52,7 +60,7 @@ def perform(project: Project, writes: list[Write]) -> None:
             message = f"The command is recorded, but {write.path} could not be written: {error.strerror}."
             raise BadUsage("write-failed", message, "Remove the cause. The next command finishes the write.") from error
     with database.transaction(project.db, durable=False):
-        project.db.execute("DELETE FROM due_writes WHERE checkout = ?", (project.checkout.name,))
+        project.db.execute(f"DELETE {_DUE}", (project.checkout.name,))
         for folder in undisturbed:
             mark_undisturbed(project, folder)
 

@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 
 from commands.checkout import Checkout
+from ledger.errors import BadUsage
 
 NO_HEAD = "none"
 
@@ -20,6 +21,18 @@ def ask(checkout: Checkout, *args: str, stdin: bytes = b"") -> bytes | None:
 
 def line(checkout: Checkout, *args: str) -> str | None:
     return (ask(checkout, *args) or b"").decode(errors="replace").strip() or None
+
+
+def paths(checkout: Checkout, *args: str, stdin: bytes = b"") -> list[str]:
+    """The fields of a listing that was asked for with `-z`. A failure must not pass for an empty list."""
+    listing = ask(checkout, *args, stdin=stdin)
+    if listing is None:
+        raise BadUsage("git-failed", f"git {args[0]} failed in {checkout.root}.", "Run this in a git checkout.")
+    return [field.decode(errors="replace") for field in listing.split(b"\0")[:-1]]
+
+
+def commit(checkout: Checkout, ref: str) -> str | None:
+    return line(checkout, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
 
 
 def head(checkout: Checkout) -> str:

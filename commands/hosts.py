@@ -29,6 +29,8 @@ def install(work: Work, host: Host) -> bool:
         work.notes.append(f"{PROGRAM} is not on PATH, so the settings name {program}, which is this machine's alone.")
     content, settings = _read(work.checkout, host)
     work.memos[f"hooks:{host.name}"] = True
+    if b"deft-hook" in (content or b""):
+        work.notes.append(f"{host.path} also runs deft-hook. Remove that entry, or both will judge each write.")
     return _write(work, host, content, settings, host_settings.installed(settings, host, program))
 
 
@@ -76,7 +78,9 @@ def _read(checkout: Checkout, host: Host) -> tuple[bytes | None, Object]:
         content = checkout.read(host.path, MAX_SCOPE_BYTES)
         return content, host_settings.parse(exact_json.decode(content or b""))
     except Unreadable as cause:
-        raise BadUsage("unreadable", f"Cannot read {host.path}: {cause}.", f"Correct {host.path}.") from cause
+        raise BadUsage(
+            "unreadable", f"Cannot read {host.path}: {cause}.", f"Make {host.path} a plain file of valid JSON."
+        ) from cause
 
 
 def _write(work: Work, host: Host, content: bytes | None, before: Object, after: Object) -> bool:

@@ -32,6 +32,13 @@ def record(work: "Work", payloads: Sequence[Payload]) -> Lease | None:
     return lease
 
 
+def claim(work: "Work", owner: str, provenance: str, posture: str = "mutation") -> None:
+    from ledger.lease import events, rules
+
+    wanted = events.Granted(owner, work.checkout.root, provenance, posture)
+    record(work, rules.claim(current(work.project), wanted, work.now))
+
+
 def admit(work: "Work", caller: str | None, *, write: bool = True) -> None:
     """Refuse a stranger's write, and let anyone else's activity renew the lease."""
     lease = current(work.project)
@@ -43,7 +50,8 @@ def admit(work: "Work", caller: str | None, *, write: bool = True) -> None:
         record(work, rules.renew(lease, caller, work.now, write=write))
 
 
-def ritual_lapse(project: Project, now: datetime, *, gated: bool) -> "Lapse | None":
+def ritual_lapse(project: Project, now: datetime, *, gated: bool, caller: str | None = None) -> "Lapse | None":
+    """The ritual must be the lease's owner's, or, where no lease is live, the caller's."""
     from ledger.ritual.gate import Situation, lapse
 
     ritual, holder = snapshots.latest(project, "ritual"), gate.live(current(project), now)
@@ -52,7 +60,7 @@ def ritual_lapse(project: Project, now: datetime, *, gated: bool) -> "Lapse | No
         project.checkout.root,
         ritual is None or _is_continuous(project, ritual["git_head"]),
         policy(project)["sessionRitualStalenessHours"],
-        holder["session_id"] if holder else None,
+        holder["session_id"] if holder else caller,
     )
     return lapse(ritual, situation, gated=gated)
 

@@ -85,11 +85,16 @@ def adopt_lines(work: Work, path: str) -> list[str]:
         work.notes.append(f"{path} was not adopted: {cause}.")
         return lines
     *ended, last = text.split("\n")
-    for line in filter(None, [*(each + "\n" for each in ended), last]):
+    unusable: list[int] = []
+    for number, line in enumerate(filter(None, [*(each + "\n" for each in ended), last]), 1):
         known[bare := exact_json.normal(line).strip()] -= 1
         if known[bare] < 0:
-            work.record(next_stream(work, "signal"), [LineAdopted(path, line, _object_in(bare))])
+            work.record(next_stream(work, "signal"), [adopted := LineAdopted(path, line, _object_in(bare))])
+            unusable += [number] if bare and not adopted.state else []
             lines.append(line)
+    if unusable:
+        more = f" and {len(unusable) - 1} more" * (len(unusable) > 1)
+        work.notes.append(f"{path}, line {unusable[0]}{more}: not a JSON object, so it is kept but not counted.")
     work.vouch_for(path, text.encode())
     return lines
 

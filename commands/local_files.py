@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 
 from commands import local, snapshots
+from commands.checkout import plain
+from commands.rendering import read_generated
+from commands.survey import FileState
 from commands.work import Work
 from ledger.formats import exact_json
 from ledger.formats.exact_json import Unreadable
@@ -31,17 +34,32 @@ def adopt(work: Work) -> None:
             local.write_log(work, path, lines)
 
 
+def stale(work: Work) -> list[FileState]:
+    """The files that do not show the ledger's state. No rule reads them, so this is only a note."""
+    differing = [
+        path
+        for path, content in _expected(work).items()
+        if read_generated(work.checkout, path) != (content and plain(content))
+    ]
+    gone = [path for path in signals.LOGS if work.project.recall(f"size:{path}") and not work.checkout.stat(path)]
+    return [FileState(path, "", "stale") for path in differing + gone]
+
+
 def rebuild(work: Work) -> None:
+    for path, content in _expected(work).items():
+        work.generate(path, content)
+    for path in signals.LOGS:
+        if lines := local.adopt_lines(work, path):
+            local.write_log(work, path, lines)
+
+
+def _expected(work: Work) -> dict[str, bytes | None]:
     found: dict[str, bytes | None] = {}
     for kind in SNAPSHOT_KINDS:
         names = log.streams_under(work.db, f"{kind}/{work.project.instance if kind in _SHARED else work.project.site}")
         for name in names if kind in FOLDERS else names[-1:]:
             found |= files(work.project.stream(name))
-    for path, content in found.items():
-        work.generate(path, content)
-    for path in signals.LOGS:
-        if lines := local.adopt_lines(work, path):
-            local.write_log(work, path, lines)
+    return found
 
 
 def _paths(work: Work, kind: str) -> Iterator[str]:

@@ -51,6 +51,8 @@ def checkout_at(root: str) -> Checkout:
     home = _home(root, repository, "" if subfolder == "." else subfolder)
     # Git's own name for the worktree, which stays the same when the folder is moved.
     name = os.path.relpath(repository.directory, repository.common).replace(os.sep, "/")
+    if name != ".":  # git gives a removed worktree's name to the next one, which must not inherit its lease
+        name += f"@{os.stat(os.path.join(repository.directory, 'commondir')).st_mtime_ns}"
     return Checkout(root, os.path.join(home.path, "ledger.db"), name, repository)
 
 

@@ -1,10 +1,10 @@
-"""What every command does before it acts: find the ledger, bring it up to date, finish what a crash left."""
+"""What every command does before it acts: find the ledger, finish what a crash left, take in new event files."""
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
-from commands import due_writes
+from commands import carrying, due_writes
 from commands.checkout import Checkout
 from commands.locating import LOOSE_DATABASE
 from commands.project import Project, connected
@@ -13,7 +13,7 @@ from ledger.store import database
 
 
 def has_ledger(checkout: Checkout) -> bool:
-    return os.path.exists(checkout.database) or _loose_ledger(checkout) is not None
+    return os.path.exists(checkout.database) or _loose_ledger(checkout) is not None or carrying.has_folder(checkout)
 
 
 @contextmanager
@@ -22,16 +22,24 @@ def opened(checkout: Checkout, warnings: list[str], *, create: bool = False, rep
     loose = _loose_ledger(checkout)
     if not (create or has_ledger(checkout)):
         raise BadUsage("no-ledger", f"{checkout.root} has no ledger yet.", "xledger init")
+    connect = connected
     if not os.path.exists(checkout.database) and not _make_home(checkout.database):
-        if not loose:
+        if loose:
+            checkout, loose = loose, None
+        elif carrying.has_folder(checkout):
+            from commands.upkeep import blank_project as connect
+        else:
             raise database.not_writable(checkout.database)
-        checkout, loose = loose, None
-    with connected(checkout, warnings) as project:
+    with connect(checkout, warnings) as project, ExitStack() as stack:
         if not database.is_current(project.db) or loose or repair:
             from commands import upkeep
 
             upkeep.mend(project, loose, repair=repair)
         _recover_if_possible(project)
+        if unseen := carrying.unseen(project):
+            if not project.writable:
+                project.db = stack.enter_context(closing(database.copy(project.db, ":memory:")))
+            carrying.take_in(project, unseen)
         yield project
 
 

@@ -9,6 +9,9 @@ from typing import NamedTuple, TextIO
 from ledger.errors import LedgerError
 from ledger.formats import exact_json
 
+NOTHING = object()
+"""The data of a verb that has streamed its own output."""
+
 
 class Table(NamedTuple):
     headings: Sequence[str]
@@ -26,7 +29,7 @@ class Reply(NamedTuple):
 
 
 def show(reply: Reply, *, as_json: bool) -> None:
-    if as_json:
+    if as_json and reply.data is not NOTHING:
         _print_json(reply.data)
     elif isinstance(reply.text, Table):
         _print_table(reply.text)

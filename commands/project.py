@@ -22,6 +22,10 @@ class Project:
         self.db = db
         self.warnings = warnings
         self.writable = writable
+        self.refused: dict[str, str] = {}
+        """The event files that were left out, each with the cause."""
+        self.waiting: dict[str, str] = {}
+        """The streams with an event file here whose ancestor is missing, each with that file."""
         self._has_turn = False
 
     def stream(self, name: str) -> Stream[Any]:

@@ -3,52 +3,56 @@
 import os
 from collections.abc import Iterator
 
-from commands import drift, local_files, rendering, scaffold
-from commands.briefs import Briefs
+from commands import carrying, drift, local_files, rendering, scaffold, unmerged
+from commands.briefs import Briefs, is_brief
 from commands.checkout import Checkout, plain
 from commands.survey import FileState
-from commands.work import Work
 from ledger.errors import Refusal
 from ledger.formats.places import FOLDERS
-from ledger.kinds import kind_of
 from projections import roadmap, tables
 
 
-def rebuild(briefs: Briefs, *, force: bool) -> list[FileState]:
-    """Returns the unreadable files that are still there."""
+def rebuild(briefs: Briefs, *, force: bool, latest: bool) -> list[FileState]:
+    """Returns the files that are still unreadable or refused."""
     work, since = briefs.work, drift.started()
-    left = []
-    for name in drift.everywhere(work.project):
+    left = [FileState(path, "", "refused", cause) for path, cause in work.project.refused.items()]
+    left = [state for state in left if state.path not in work.project.waiting.values()]
+    for name in drift.everywhere(briefs):
+        unmerged.mend(briefs, name)
         if force:
             briefs.set_aside(name)
-        left += briefs.restore(name)
+        left += briefs.restore(name, latest=latest)
+    for path, content in carrying.altered(work.project):
+        work.generate(path, content)
     scaffold.make_folders(work, scaffold.layout(work.project))
     local_files.rebuild(work)
     if rendering.has_roadmap(work):
         # Last, so that it shows the links and edits that the steps before it record.
-        work.before_commit.append(lambda: work.generate(roadmap.PATH, rendering.roadmap_of(work)))
+        work.before_commit.append(lambda: work.generate(roadmap.PATH, rendering.roadmap_of(briefs)))
     work.after_commit.append(lambda: drift.mark_checked(work.project, FOLDERS, since, left))
     return left
 
 
-def export(work: Work, out: str) -> int:
+def export(briefs: Briefs, out: str, *, latest: bool) -> int:
     """Write the tree under `out`, overwriting nothing. Returns the number of files."""
+    work = briefs.work
     root = os.path.realpath(out)
     target = Checkout(root, work.checkout.database, root, None)
     count = 0
-    for path, content in _tree(work):
+    for path, content in _tree(briefs, latest=latest):
         if os.path.lexists(target.full(path)) and rendering.read_generated(target, path) != plain(content):
             raise Refusal("in-the-way", f"{target.full(path)} exists, and differs.", "Give --out an empty folder.")
-    for path, content in _tree(work):
+    for path, content in _tree(briefs, latest=latest):
         target.write(path, content)
         count += 1
     return count
 
 
-def _tree(work: Work) -> Iterator[tuple[str, bytes]]:
+def _tree(briefs: Briefs, *, latest: bool) -> Iterator[tuple[str, bytes]]:
+    work, lagging = briefs.work, set(() if latest else briefs.lagging())
     for stream in tables.replay(work.db):
-        if kind_of(stream.name) in ("scope", "document") and (scope := stream.state):
+        if is_brief(stream.name) and (scope := (briefs.here(stream.name) if stream.name in lagging else stream).state):
             yield scope.place.path, scope.brief.text.encode()
     yield from ((path, b"") for path in scaffold.keepers(scaffold.layout(work.project)))
     if rendering.has_roadmap(work):
-        yield roadmap.PATH, rendering.roadmap_of(work)
+        yield roadmap.PATH, roadmap.render(work.db).encode() if latest else rendering.roadmap_of(briefs)

@@ -10,7 +10,8 @@ from commands.checkout import Checkout, plain
 from commands.survey import UNRECORDED, FileState
 from commands.work import Work
 from ledger.formats.exact_json import Unreadable
-from ledger.formats.places import FOLDERS
+from ledger.formats.places import DOCUMENTS, FOLDERS
+from ledger.kinds import kind_of
 from projections import roadmap, tables
 
 _OPEN_FOLDERS = ("proposed", "pending", "active")
@@ -32,14 +33,16 @@ def take_in_open_work(briefs: Briefs) -> list[FileState]:
 
 
 @contextmanager
-def checkout_tables(work: Work) -> Iterator[Connection]:
+def checkout_tables(briefs: Briefs) -> Iterator[Connection]:
     """The read tables as this checkout's events make them, the work's own included."""
-    with tables.viewing(work.db, work.changed_streams()):
-        yield work.db
+    changed = (stream.name for stream in briefs.work.changed_streams() if kind_of(stream.name) == "scope")
+    names = {*changed, *briefs.lagging()}.difference(DOCUMENTS)
+    with tables.viewing(briefs.work.db, [briefs.here(name) for name in names]):
+        yield briefs.work.db
 
 
-def roadmap_of(work: Work) -> bytes:
-    with checkout_tables(work) as db:
+def roadmap_of(briefs: Briefs) -> bytes:
+    with checkout_tables(briefs) as db:
         return roadmap.render(db).encode()
 
 

@@ -31,8 +31,12 @@ def latest_with_key(project: Project, kind: str, key: str) -> Any:
 
 
 def latest_of_each_checkout(project: Project, kind: str) -> list[Any]:
-    query = "SELECT state, max(stream) FROM snapshots WHERE key > ? AND key < ? GROUP BY key"
-    return [orjson.loads(state) for state, _ in project.db.execute(query, _range(project, kind))]
+    """In the order that they began."""
+    query = """
+        SELECT state FROM (SELECT state, max(stream) AS last FROM snapshots WHERE key > ? AND key < ? GROUP BY key)
+        ORDER BY (SELECT min(position) FROM events WHERE stream = last)
+    """
+    return [orjson.loads(state) for (state,) in project.db.execute(query, _range(project, kind))]
 
 
 def shared_stream(project: Project, kind: str, name: str = "state") -> str:

@@ -4,18 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from commands import carrying
 from commands.checkout import Checkout
+from commands.project import Project
 from ledger.errors import Refusal
 from ledger.formats import exact_json
 from ledger.formats.exact_json import Unreadable
 from ledger.formats.places import DOCUMENTS, FOLDERS, LAYOUTS, Place, is_safe, places_of, split_name
 from ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES, Brief, fingerprint
-from ledger.scope.copies import Copy, Verdict, judge
+from ledger.scope.copies import Copy, Verdict, base_of, judge
 from ledger.scope.state import Scope
 from ledger.store.event import Heads
 from ledger.store.stream import Stream
 
-UNRECORDED = ("new", "edited", "moved")
+UNRECORDED = ("new", "edited", "moved", "ahead")
+REFUSED_FIX = "Restore the event file from git, or remove it. For one that the ledger knows: xledger ledger:rebuild"
+ANCESTOR_FIX = "Merge or cherry-pick the commit that holds the ancestor, or revert the one that needs it."
 
 
 class FileState(NamedTuple):
@@ -24,14 +28,18 @@ class FileState(NamedTuple):
     path: str
     name: str
     state: str
-    """`behind`, `new`, `edited`, `moved`, `missing` or `unreadable`."""
+    """One of the file states in docs/files.md."""
     detail: str | None = None
 
     def __str__(self) -> str:
         return f"{self.state}: {self.path}" + (f" ({self.detail})" if self.detail else "")
 
     def refusal(self) -> Refusal:
+        if self.state == "waiting":
+            return Refusal("ancestor-missing", f"Cannot use {self.name}: {self.detail}.", ANCESTOR_FIX, path=self.path)
         fix = "Correct the file. To set it aside and restore the recorded brief: xledger ledger:rebuild --force"
+        if exact_json.CONFLICT_MARKERS in (self.detail or ""):
+            fix = "To mend it from the merged events: xledger ledger:rebuild"
         return Refusal("unreadable", f"Cannot read {self.path}: {self.detail}.", fix, path=self.path)
 
 
@@ -42,24 +50,39 @@ class Survey(NamedTuple):
     base: Heads
     verdicts: list[Verdict]
     unreadable: list[FileState]
+    lacking: dict[str, str]
+    """The events that the checkout has no file for, each with that file's name."""
 
     def states(self) -> list[FileState]:
         name, scope, latest = self.stream.name, self.stream.at(self.base), self.stream.state
+        if latest and not (scope or self.verdicts or self.unreadable):
+            return [FileState(latest.place.path, name, "behind", "not in this checkout")]
         if scope and not (self.verdicts or self.unreadable):
             return [FileState(scope.place.path, name, "missing")]
         known = latest and latest.folder and f"the ledger has it in {latest.folder}/, {latest.status}"
-        return self.unreadable + [
-            FileState(
-                verdict.copy.place.path, name, verdict.state, (known or None) if verdict.state != "edited" else None
-            )
-            for verdict in self.verdicts
-            if verdict.state != "clean"
+        found = self.unreadable + [
+            FileState(each.copy.place.path, name, each.state, (known or None) if each.state != "edited" else None)
+            for each in self.verdicts
+            if each.state != "clean"
         ]
+        gaps = sorted(self.lacking.keys() & self.stream.ancestry(self.base)) if self.lacking else []
+        if scope and gaps and len(self.lacking) < len(self.stream.events):
+            found.append(
+                FileState(scope.place.path, name, "ahead", f"the file of its ancestor {gaps[0][:12]} is missing")
+            )
+        return found
 
 
-def survey(checkout: Checkout, stream: Stream[Scope], base: Heads, *, adopting: bool = False) -> Survey:
-    copies, unreadable = read_copies(checkout, places_of(stream.name))
-    return Survey(stream, base, judge(stream, base, copies, adopting=adopting), unreadable)
+def survey(project: Project, stream: Stream[Scope], *, carried: bool, adopting: bool = False) -> Survey:
+    """`carried` says that the checkout's event files count."""
+    name, base = stream.name, stream.heads
+    copies, unreadable = read_copies(project.checkout, places_of(name))
+    lacking = carrying.lacking(project, name) if carried and base else {}
+    if lacking and (copies or carrying.has_folder(project.checkout)):
+        base = base_of(stream, stream.heads_of(stream.events.keys() - lacking.keys()), copies)
+    if path := project.waiting.get(name):  # its briefs show events that are not known, so they are no edits
+        return Survey(stream, base, [], [FileState(path, name, "waiting", project.refused[path])], lacking)
+    return Survey(stream, base, judge(stream, base, copies, adopting=adopting), unreadable, lacking)
 
 
 def read_copies(checkout: Checkout, places: Iterable[Place]) -> tuple[list[Copy], list[FileState]]:

@@ -8,7 +8,7 @@ from commands import due_writes
 from commands.checkout import Checkout
 from commands.project import Project, connected
 from ledger.errors import BadUsage
-from ledger.store import database, integrity, log
+from ledger.store import database, event_files, integrity, log
 from migrations import runner
 from projections import tables
 
@@ -43,6 +43,7 @@ def _migrate(project: Project) -> None:
         )
         for stream in tables.replay(project.db):
             tables.refresh(project.db, stream)
+        event_files.index_after(project.db, 0)
 
 
 def _absorb(project: Project, loose: Checkout) -> None:
@@ -57,6 +58,8 @@ def _absorb(project: Project, loose: Checkout) -> None:
             added = log.append(project.db, log.select(old.db, "ORDER BY position"))
             for name in {event.stream for event in added}:
                 tables.refresh(project.db, project.stream(name))
+            event_files.index_after(project.db, 0)
+            project.remember("carry-all", True)
             memos = [(project.checkout.name, *row) for row in old.db.execute("SELECT key, value FROM memos")]
             project.db.executemany("REPLACE INTO memos VALUES (?, ?, ?)", memos)
     for ending in ("", "-wal", "-shm", "-turn"):
@@ -66,9 +69,9 @@ def _absorb(project: Project, loose: Checkout) -> None:
 
 
 @contextmanager
-def blank_project(checkout: Checkout) -> Iterator[Project]:
-    """An empty ledger in memory, for reports that answer with zeros where there is no project."""
+def blank_project(checkout: Checkout, warnings: list[str]) -> Iterator[Project]:
+    """An empty ledger in memory, for reading where there is none and none can be made."""
     with closing(database.connect(":memory:")) as db:
-        with runner.schema_change(db) as connection:
-            runner.upgrade(connection)
-        yield Project(checkout, db, [], writable=False)
+        project = Project(checkout, db, warnings, writable=False)
+        _migrate(project)
+        yield project

@@ -40,12 +40,13 @@ def verb(
 ) -> Callable[[Callable[..., Reply]], click.Command]:
     """Make a verb of a function from a `Call` and its own options to a `Reply`.
 
-    One that `acts` takes `--actor`. One that `formats` takes Directive's `--format json` beside `--json`.
+    One that `acts` takes `--actor` and `--offline`. One that `formats` also takes Directive's `--format json`.
     """
 
     def decorate(function: Callable[..., Reply]) -> click.Command:
         def run(project_root: str | None, session_id: str | None, as_json: bool, **options: Any) -> int:
             call = Call(project_root, options.pop("actor", None), session_id, name)
+            call.offline = options.pop("offline", False)
             as_json |= options.pop("format", None) == "json"
             try:
                 reply = function(call, **options)
@@ -59,6 +60,7 @@ def verb(
         command.callback = run
         if acts:
             command.params.append(click.Option(["--actor"], type=TEXT, envvar="XLEDGER_ACTOR", help="Who acts."))
+            command.params.append(click.Option(["--offline"], is_flag=True, help="Do not ask the hub."))
         if formats:
             command.params.append(click.Option(["--format"], type=click.Choice(["text", "json"]), help="As --json."))
         command.params += [

@@ -12,7 +12,7 @@ from commands.project import Project
 from ledger.errors import Refusal
 from ledger.formats.exact_json import Unreadable
 from ledger.instants import exact
-from ledger.store import database, log
+from ledger.store import database, event_files, log
 from ledger.store.event import Author, Event, Heads, Payload, digest
 from ledger.store.stream import Stream
 from projections import tables
@@ -37,6 +37,8 @@ class Work:
         """Told to the user only if the work is committed."""
         self.before_commit: list[Callable[[], None]] = []
         self.after_commit: list[Callable[[], None]] = []
+        self.push: Callable[[list[Event]], None] | None = None
+        """Commits the events to the hub, where there is one."""
         self._vouched: dict[str, str] = {}
         self._streams: dict[str, Stream[Any]] = {}
 
@@ -104,11 +106,18 @@ class Work:
         for step in self.before_commit:
             step()
         writes = list(self.writes.values())
+        if self.push and self.events:
+            # The hub's commit decides. If this process dies after it, the next pull makes these writes due.
+            with database.transaction(self.db):
+                due_writes.note(self.project, self.author.command, writes, awaits=self.events[-1].id)
+            self.push(self.events)
         with database.transaction(self.db, durable=bool(self.events)):
+            position = log.count(self.db)
             log.append(self.db, self.events)
+            event_files.index_after(self.db, position)
             for stream in self.changed_streams():
                 tables.refresh(self.db, stream)
-            if self.events:
+            if self.events and not self.push:
                 due_writes.note(self.project, self.author.command, writes)
             for key, value in self.memos.items():
                 self.project.remember(key, value)

@@ -16,6 +16,7 @@ Generated from `--help` by `make docs`.
 
 - Every verb takes `--project-root DIR`, `--session-id ID` and `--json`. The root is otherwise `DEFT_PROJECT_ROOT`,
   or is found from any subfolder.
+- A verb that takes `--actor` also takes `--offline`, which writes without asking the hub.
 - A `SCOPE` is a path (even a stale one), a file name, a stem, a `plan.id` or a unique part of a name.
 - A `TIME` is ISO 8601, in UTC unless it has an offset. A bare date is its first instant.
 - Exit 0 means done or nothing to do, 1 refused, 2 bad usage or configuration.
@@ -34,7 +35,7 @@ def reference() -> str:
 
 def section(verb: str) -> str:
     command = xledger.get_command(click.Context(xledger), verb)
-    own = [param for param in command.params if param.name not in ("project_root", "session_id", "as_json")]
+    own = [param for param in command.params if param.name not in ("project_root", "session_id", "as_json", "offline")]
     bare = click.Command(verb, params=own, help=command.help, epilog=command.epilog, add_help_option=False)
     shown = bare.get_help(click.Context(bare, info_name=f"xledger {verb}", terminal_width=110))
     return f"### {verb}\n\n```text\n{shown}\n```\n"

@@ -33,6 +33,14 @@ class BadUsage(LedgerError):
     exit_code = 2
 
 
+def require_extra(extra: str, module: str) -> None:
+    from importlib.util import find_spec
+
+    if find_spec(module) is None:
+        fix = f'In a clone of xledger: pipx install --force ".[{extra}]"'
+        raise BadUsage("extra-missing", f"This needs the extra `{extra}`, which is not installed.", fix)
+
+
 def command(*words: str) -> str:
     """A command line that is safe to paste, whatever the words hold."""
     return shlex.join(["xledger", *words])

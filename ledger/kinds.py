@@ -37,6 +37,12 @@ def kind_of(stream: str) -> str:
     return kind if slash else "scope"
 
 
+def is_carried(stream: str) -> bool:
+    """A kind from a newer release is passed on, as it came."""
+    kind = KINDS.get(kind_of(stream))
+    return kind is None or kind.carried
+
+
 def subject_of(stream: str) -> Subject[Any]:
     kind = kind_of(stream)
     return getattr(import_module(KINDS[kind].module), kind.upper()) if kind in KINDS else _UNKNOWN

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ledger.formats.places import is_safe
 from ledger.store.event import Payload, payload
 
 
@@ -12,3 +13,9 @@ class FileAdopted(Payload):
     path: str
     text: str
     state: Any
+
+    def vet(self, stream: str) -> None:
+        if not isinstance(self.state, dict) or not all(is_safe(part.lstrip(".")) for part in self.path.split("/")):
+            raise ValueError("its state is not an object, or its path leaves the project")
+        if not self.path.startswith((".deft/", ".deft-cache/")) and not self.path.endswith("/scope-lifecycle.jsonl"):
+            raise ValueError("its path is not one of Directive's files")

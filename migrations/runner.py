@@ -13,9 +13,10 @@ from sqlalchemy.exc import DBAPIError
 from migrations.schema import metadata
 
 
-def upgrade(connection: Connection) -> None:
+def upgrade(connection: Connection, folder: str = ".") -> None:
+    """`folder` holds the history: the ledger's own, or the hub's."""
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+    config.set_main_option("script_location", str(Path(__file__).parent / folder).replace("%", "%%"))
     command.upgrade(config, "head")
 
 

@@ -23,6 +23,14 @@ events = Table(
 # One random id. It names this database's local streams, so that those from elsewhere never count as its own.
 Table("instance", metadata, Column("id", Text, primary_key=True))
 
+Table(
+    "event_files",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("position", Integer, primary_key=True, index=True),
+    sqlite_with_rowid=False,
+)
+
 # Bookkeeping for each checkout. Losing it loses no history.
 
 Table(
@@ -35,6 +43,7 @@ Table(
     Column("content", LargeBinary),
     Column("replaces", Text),
     Column("offset", Integer),
+    Column("awaits", Text),
 )
 
 Table(

@@ -1,5 +1,6 @@
 """Local streams: a snapshot of each one's state, what it adds to the process cost, and its files under `.deft/`."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import orjson
@@ -9,7 +10,7 @@ from ledger.kinds import kind_of
 from ledger.local import FileAdopted
 from ledger.store.event import digest
 from ledger.store.stream import Stream
-from projections.tables import Rows
+from projections.tables import Row, Rows
 
 LEASE_PATH = ".deft/occupancy.json"
 POSTURE_PATH = ".deft/session-posture.json"
@@ -27,8 +28,17 @@ def rows(stream: Stream[Any]) -> Rows:
     state, kind = stream.state, kind_of(stream.name)
     assert state is not None
     key = {"bind": state.get("sessionId"), "lease": stream.name.rpartition("/")[0]}.get(kind)
-    steals = [("steal", event.at, "", None) for event in stream if event.type == "lease.stolen"]
-    return {"snapshots": [(key, orjson.dumps(state).decode())], "costs": list(steals)}
+    return {"snapshots": [(key, orjson.dumps(state).decode())], "costs": list(_costs(stream))}
+
+
+def _costs(stream: Stream[Any]) -> Iterator[Row]:
+    for event in stream:
+        if event.type == "lease.stolen":
+            yield "steal", event.at, "", None
+        elif event.type == "ritual.checked" and (steps := getattr(stream.subject.payload(event), "steps", None)):
+            timed = {name: step.get("duration_ms", 0) for name, step in steps.items() if not step.get("skipped")}
+            yield "start", event.at, "gated", sum(timed.values())
+            yield from (("step", event.at, name, ms) for name, ms in timed.items())
 
 
 def files(stream: Stream[Any]) -> dict[str, bytes | None]:

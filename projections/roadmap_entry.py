@@ -14,7 +14,7 @@ Dependencies = dict[str, list[str]]
 def rows(scope: Scope) -> list[Row]:
     if scope.folder == "cancelled":
         return []
-    issues = issue_numbers(scope.brief)
+    issues = issue_numbers(scope.brief.references)
     title = markdown.inline(scope.brief.title or scope.name)
     parts = [*(f"**#{issue}**" for issue in issues[:1]), title]
     bullet = "- " + " -- ".join(parts if scope.status == "pending" else [*parts, f"`[{scope.status}]`"])
@@ -27,9 +27,9 @@ def rows(scope: Scope) -> list[Row]:
     return [(scope.folder, _sort_key(scope), bullet, section, phase, description, tier)]
 
 
-def issue_numbers(brief: Brief) -> list[str]:
+def issue_numbers(references: list[Object]) -> list[str]:
     numbers = []
-    for reference in brief.references:
+    for reference in references:
         named = text_of(reference.get("id"))
         addresses = (text_of(reference.get(key)) for key in ("uri", "url"))
         tails = [address.rstrip("/").rpartition("/")[2] for address in addresses if "/issues/" in address]

@@ -116,6 +116,11 @@ def with_plan_id(db: Connection, plan_id: str) -> list[str]:
     return [name for (name,) in db.execute("SELECT stream FROM scopes WHERE plan_id = ?", (plan_id,))]
 
 
+def with_issue(db: Connection, number: str) -> list[str]:
+    found = db.execute("SELECT stream, json FROM scope_references WHERE instr(json, ?)", (number,))
+    return [name for name, text in found if number in roadmap_entry.issue_numbers(exact_json.loads(text))]
+
+
 def with_part(db: Connection, part: str) -> list[str]:
     query = "SELECT stream FROM scopes WHERE instr(lower(stream), lower(?))"
     return [name for (name,) in db.execute(query, (part,))]

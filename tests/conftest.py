@@ -3,13 +3,15 @@ import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from commands.presence import AGENT_VARIABLES
 from tests.world import DATA, World
 
-settings.register_profile("quick", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
-settings.register_profile("deep", settings.get_profile("quick"), derandomize=False, max_examples=1000)
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck, phases=[Phase.generate]
+)
+settings.register_profile("deep", settings.get_profile("quick"), derandomize=False, max_examples=1000, phases=Phase)
 settings.load_profile("quick")
 
 

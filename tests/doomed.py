@@ -8,7 +8,9 @@ import sys
 from commands import cli
 
 
-def run(root, fatal, args):
+def run(root, fatal, args, environment):
+    os.environ.clear()
+    os.environ.update(environment)
     seen = 0
 
     def boundary():

@@ -9,7 +9,9 @@ from tests.world import World
 
 def processes():
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["commands.upkeep", "projections.validation", "pytest"])
+    context.set_forkserver_preload(
+        ["commands.upkeep", "ledger.store.hub", "psycopg", "projections.validation", "pytest"]
+    )
     return context
 
 

@@ -1,5 +1,6 @@
 """Cases 17, 19 and 20: real processes, killed at every write boundary."""
 
+import os
 import shutil
 import signal
 from itertools import count
@@ -19,7 +20,7 @@ def crashes(template, *args):
     context = processes()
     for point in count(1):
         world = World(shutil.copytree(template.root, template.root.with_name(f"crash{point}")))
-        process = context.Process(target=doomed.run, args=(world.root, point, args))
+        process = context.Process(target=doomed.run, args=(world.root, point, args, dict(os.environ)))
         process.start()
         process.join()
         if process.exitcode == 0:

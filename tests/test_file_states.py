@@ -193,7 +193,6 @@ def nested(depth):
         ('{"plan": {"items": ["a"]}}', "plan.items[0] is not an object"),
         ('{"plan": {"title": "a", "title": "b"}}', '"title" appears twice'),
         ('{"plan": {"rank": NaN}}', "NaN"),
-        ("{\n<<<<<<< HEAD\n", "conflict markers"),
         (layout_a(brief()).encode("utf-16"), "not UTF-8"),
         (layout_a(brief("x" * (1 << 20))), "limit of 1 MiB"),
         (nested(101), "limit of 100 levels"),

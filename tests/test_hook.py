@@ -233,3 +233,27 @@ def test_policy_turns_a_host_off(repo):
     repo.ok("policy:disable-host-hooks", "--host=claude", "--confirm")
     assert ask(repo) is None
     assert "xledger-hook" not in (repo.root / ".claude/settings.json").read_text()
+
+
+def test_with_no_live_lease_only_the_rituals_owner_writes_and_so_claims_it(ready, clock):
+    clock.advance(minutes=25)
+    assert ask(ready, session="b") == "ritual-not-ready"
+    assert (ask(ready), ask(ready, session="b")) == (None, "lease-held")
+
+
+@pytest.mark.parametrize("wrapper", ["timeout 60", "timeout -s KILL 1m", "nice -n 5", "sudo -u me", "env -u X A=1"])
+def test_a_wrapper_hides_nothing(ready, wrapper):
+    ready.ok("policy:set", "runtimeAuthority.enabled", "true")
+    assert ask(ready, "Bash", command=f"{wrapper} git push") == "runtime-authority"
+
+
+def test_removing_a_folder_counts_as_removing_what_it_holds(ready):
+    ready.ok("policy:set", "runtimeAuthority", '{"enabled": true, "denyPaths": ["src/secret/**"]}')
+    paths = [".git", ".deft", ".", "..", "src", "src/other", "../scratch"]
+    codes = [*["ledger-file"] * 4, "outside-path-fence", None, None]
+    assert [ask(ready, "Bash", command=f"rm -rf {path}") for path in paths] == codes
+
+
+def test_a_mistyped_fence_denies(ready):
+    ready.set_policy(runtimeAuthority={"enabled": True, "allowPaths": "src"})
+    assert ask(ready) == "bad-policy"

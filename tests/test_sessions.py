@@ -214,7 +214,7 @@ def test_directives_files_are_adopted(busy, tmp_path):
         log.write(b'{"torn')
     audit = copy.put("xbrief/.eval/scope-lifecycle.jsonl", '{"action": "demote"}\n')
     before = local_files(copy)
-    copy.ok("init")
+    assert "events.jsonl, line 2: not a JSON object" in copy.ok("init").err
     assert local_files(copy) == before
     assert copy.refused("session:start", "--session-id=cy")["occupant"] == "ann"
     assert copy.json("authz:show")["state"]["uat"]["campaignId"] == "july"
@@ -232,3 +232,29 @@ def test_writing_a_grant_file_gains_nothing(repo, person):
     repo.put(".deft/authz/grants/forged.json", made | {"id": "forged", "scope": {"operations": ["merge"]}})
     repo.ok("init")
     assert repo.refused("authz:check", "--operation=merge")["code"] == "authz-grant-missing"
+
+
+def test_ready_binds_the_live_generation_and_its_steps_are_costed(repo):
+    repo.ok("session:ready", ANN)
+    repo.put("AGENTS.md", "New rules")
+    repo.ok("update")
+    repo.ok("session:ready", ANN)
+    repo.ok("freshness:report", ANN)
+    shown = repo.json("value:show")
+    assert (shown["tiers"]["gated"]["count"], shown["steps"]["doctor"]["count"]) == (2, 2)
+
+
+def test_a_removed_worktree_leaves_no_lease(repo):
+    repo.worktree("other").ok("session:start", ANN)
+    repo.git("worktree", "remove", "--force", "other")
+    repo.git("branch", "-D", "other")
+    assert repo.json("occupancy:show") == []
+    repo.worktree("other").ok("session:start", BOB)
+    assert [each["session_id"] for each in repo.json("occupancy:show")] == ["bob"]
+
+
+def test_status_notes_a_local_file_that_is_stale(busy):
+    (busy.root / ".deft/occupancy.json").unlink()
+    assert [(each["state"], each["path"]) for each in busy.json("status")["files"]] == [
+        ("stale", ".deft/occupancy.json")
+    ]

@@ -90,6 +90,21 @@ class World:
         self.git("worktree", "add", "-b", name, self.root.with_name(name), *start)
         return World(self.root.with_name(name))
 
+    def clone(self, name, *options):
+        self.git("clone", *options, ".", self.root.with_name(name))
+        return World(self.root.with_name(name))
+
+    def pull(self, other, check=True):
+        return self.git("pull", "--no-rebase", "--no-edit", other.root, "main", check=check)
+
+    def dirty(self):
+        return sorted(
+            line.split()[-1] for line in self.git("status", "--porcelain", "-uall", "--no-renames").splitlines()
+        )
+
+    def event_files(self):
+        return sorted(self.root.glob(".xledger/*/*"))
+
     def git(self, *args, check=True):
         done = subprocess.run(["git", *map(str, args)], cwd=self.root, capture_output=True, text=True)
         assert not (check and done.returncode), done

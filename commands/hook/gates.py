@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from commands import clock, leases, snapshots
 from commands.hook.protocol import HostCall
 from commands.hook.running import running_scopes
-from commands.policies import policy
+from commands.policies import current_settings, policy
 from commands.project import Project
 from ledger.errors import LedgerError, Refusal
 from ledger.formats.exact_json import Object
@@ -33,6 +33,8 @@ class Gates:
         self.stance = postures.stance(os.environ, call.fields)
         self.lease = leases.current(project)
         self._under_uat: list[Act] = []
+        self._is_back = False
+        """Whether the caller's ritual is fresh but its lease has run out, as after a pause."""
 
     @cached_property
     def policy(self) -> dict[str, Any]:
@@ -66,7 +68,7 @@ class Gates:
             if not (act.path and matches_any(act.path, postures.PROPOSED)):
                 postures.require_within_ceiling(self.stance)
                 fence.require_scope(running_scopes(self.project, self.owner), act.path)
-        fence.require_path(self.policy["runtimeAuthority"], act.path)
+        fence.require_path(self._authority(), act.path)
         if not (act.path and matches_any(act.path, fence.UAT_EXEMPT)):
             self._under_uat.append(act._replace(kind="edit"))
 
@@ -83,14 +85,25 @@ class Gates:
     def _operate(self, act: Act) -> None:
         postures.require_not_read_only(self.stance)
         postures.require_within_ceiling(self.stance)
-        fence.require_operation(self.policy["runtimeAuthority"], act.kind)
+        fence.require_operation(self._authority(), act.kind)
         if act.kind == "merge":
             fence.require_bot_merge(self.policy, overridden=os.environ.get("DEFT_ALLOW_BOT_MERGE") == "1")
         self._under_uat.append(act)
 
     def _require_ritual(self) -> None:
-        if not leases.ritual_is_skipped() and (lapse := leases.ritual_lapse(self.project, self.now, gated=True)):
+        if leases.ritual_is_skipped():
+            return
+        if lapse := leases.ritual_lapse(self.project, self.now, gated=True, caller=self.owner):
             raise lapse.refusal()
+        self._is_back = not gate.live(self.lease, self.now)
+
+    def _authority(self) -> Object:
+        """A fence with a typing error in it must not open."""
+        if problem := current_settings(self.project)["runtimeAuthority"].problem:
+            raise Refusal(
+                "bad-policy", problem.partition(" Its default")[0], "A person must correct the project definition."
+            )
+        return dict(self.policy["runtimeAuthority"])
 
     def _ask_for_grants(self) -> None:
         """Last of all, so that a call which another gate denies spends no grant."""
@@ -110,10 +123,12 @@ class Gates:
                 raise decision.refusal(request, campaign)
 
     def _renew(self, *, write: bool) -> str:
-        if not gate.is_renewal_due(self.lease, self.owner, self.now):
+        if not (self._is_back or gate.is_renewal_due(self.lease, self.owner, self.now)):
             return ""
         try:
             with self._work() as work:
+                if self._is_back:
+                    leases.claim(work, self.owner, "host")
                 leases.admit(work, self.owner, write=write)
         except Refusal:  # someone took the lease while this process waited for its turn
             raise

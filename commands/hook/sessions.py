@@ -55,7 +55,7 @@ def _briefing(work: Work, owner: str) -> Iterator[str]:
     holder = gate.live(leases.current(work.project), work.now)
     if holder and gate.role(holder, owner, work.now) == "stranger":
         yield f"Session {holder['session_id']} holds this worktree. Only read here, or work in a worktree of your own."
-    elif leases.ritual_lapse(work.project, work.now, gated=True):
+    elif leases.ritual_lapse(work.project, work.now, gated=True, caller=owner):
         yield "Reading needs no ceremony. Before you write, run: xledger session:ready"
     names = [scope.name for scope in islice(running_scopes(work.project, owner), 5)]
     if names:

@@ -19,6 +19,8 @@ def judge(call: HostCall) -> str:
     tool, given = call.tool()
     home = project_at(call.cwd)
     landed = [_land(act, call.cwd, home) for act in acts(tool, given)]
+    if tool in SHELL_TOOLS:  # clearing out a temporary folder is no business of the project's
+        landed = [(checkout, act) for checkout, act in landed if not _is_aside(act.path)]
     checkouts = {checkout for checkout, _ in landed if checkout} or ({home} if home else set())
     if len(checkouts) > 1:
         raise Refusal("two-worktrees", "This call changes more than one worktree.", "Make one call for each.")
@@ -50,6 +52,11 @@ def _land(act: Act, cwd: str, home: Checkout | None) -> tuple[Checkout | None, A
     if checkout is None or os.path.splitdrive(target)[0] != os.path.splitdrive(checkout.root)[0]:
         return checkout, act._replace(path=None)
     return checkout, act._replace(path=encodable(os.path.relpath(target, checkout.root).replace(os.sep, "/")))
+
+
+def _is_aside(path: str | None) -> bool:
+    """Whether it lies outside the project, and not above it."""
+    return path is not None and path.startswith("../") and not path.endswith("..")
 
 
 def _with_owner(call: HostCall, given: Object, owner: str) -> Object | None:

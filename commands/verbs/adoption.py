@@ -23,10 +23,10 @@ def init(call: Call) -> Reply:
     Adoption changes no brief, and it is safe to run again.
     """
     since = drift.started()
-    with call.work(create=True) as work:
+    with call.work(create=True, carried=True) as work:
         project = work.project
         briefs = Briefs(work, adopting=not any(scopes.folder_totals(work.db).values()))
-        surveys = [briefs.take_in(name) for name in drift.everywhere(project)]
+        surveys = [briefs.take_in(name) for name in drift.everywhere(briefs)]
         layout = scaffold.layout(project)
         is_new = not surveys and scopes.layout(work.db) is None
         if is_new:

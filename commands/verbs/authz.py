@@ -61,7 +61,8 @@ def grant(
 ) -> Reply:
     """Allow an operation. This needs a person at a terminal."""
     scope, expiry = _scope(call, template, **given), _expiry(expires, template)
-    require_person(f"allow {', '.join(scope['operations'])}", call.actor, confirm=confirm)
+    terms = _terms(grants.UNBOUND | scope, timestamp(exact(expiry)) if expiry else None, single_use=single_use)
+    require_person(f"allow {terms}", call.actor, confirm=confirm)
     with call.work() as work:
         grants.require_unlocked(snapshots.uat(work.project))
         name = f"grant-{work.now:%Y%m%d%H%M%S}-{work.author.command[:6]}"
@@ -114,11 +115,16 @@ def _expiry(expires: str | None, template: str | None) -> datetime | None:
     return expiry
 
 
+def _terms(scope: Object, expiry: str | None, *, single_use: bool) -> str:
+    bindings = {key: value for key, value in scope.items() if value and key != "operations"}
+    parts = [", ".join(scope["operations"])]
+    parts += [f"{key}={','.join(map(str, each)) if isinstance(each, list) else each}" for key, each in bindings.items()]
+    return one_line(" ".join([*parts, f"until {expiry}" if expiry else "with no end", "once" * single_use]))
+
+
 def _line(grant: Object) -> str:
-    scope, semantics = grant["scope"], grant["semantics"]
-    parts = [", ".join(scope["operations"]), scope["surfaces"] and f"on {', '.join(scope['surfaces'])}"]
-    parts += [semantics["expiresAt"] and f"until {semantics['expiresAt']}", semantics["singleUse"] and "once"]
-    return one_line(f"{grant['id']}: {' '.join(filter(None, parts))} (by {grant['origin'].get('actor')})")
+    terms = _terms(grant["scope"], grant["semantics"]["expiresAt"], single_use=grant["semantics"]["singleUse"])
+    return one_line(f"{grant['id']}: {terms} (by {grant['origin'].get('actor')})")
 
 
 @verb("authz:revoke", "grant-20260701120000-3fa85f --confirm", acts=True, formats=True)

@@ -4,11 +4,11 @@ from collections import Counter
 
 import click
 
-from commands import drift, rebuilding
+from commands import drift, local_files, rebuilding
 from commands.briefs import Briefs
 from commands.call import Call
 from commands.output import Reply, counted
-from commands.survey import UNRECORDED, FileState
+from commands.survey import ANCESTOR_FIX, REFUSED_FIX, UNRECORDED, FileState
 from commands.verb import verb
 from ledger.errors import Refusal, command
 from ledger.formats.places import FOLDERS
@@ -16,9 +16,13 @@ from ledger.store import log
 from projections import scopes
 
 _SHOWN = 20
+_NAMED = ("unreadable", "refused", "waiting")
 _REMEDIES = {
     **dict.fromkeys(UNRECORDED, "To record the changes: xledger ledger:record"),
-    **dict.fromkeys(("missing", "behind"), "To bring the files up to date: xledger ledger:rebuild"),
+    **dict.fromkeys(("missing", "stale"), "To restore the files: xledger ledger:rebuild"),
+    "behind": "To catch this checkout up with the whole ledger: xledger ledger:rebuild --latest",
+    "waiting": ANCESTOR_FIX,
+    "refused": REFUSED_FIX,
     "unreadable": "Correct the unreadable files. To set them aside: xledger ledger:rebuild --force",
 }
 
@@ -27,8 +31,9 @@ _REMEDIES = {
 def status(call: Call) -> Reply:
     """Show the ledger's totals, and every file that differs from it."""
     with call.work(dry_run=True) as work:
-        found = _compare(Briefs(work))
-        totals, events, conflicts = (scopes.folder_totals(work.db), log.count(work.db), scopes.conflicted(work.db))
+        found = _compare(briefs := Briefs(work))
+        totals, events = scopes.folder_totals(work.db), log.count(work.db)
+        conflicts = [stream.name for stream in drift.conflicted(briefs)]
     data = {
         "project_root": call.checkout.root,
         "database": call.checkout.database,
@@ -47,10 +52,10 @@ def status(call: Call) -> Reply:
 @verb("ledger:record", acts=True)
 def record(call: Call) -> Reply:
     """Record every brief that was edited, added or moved by hand. Exits 1 if a file is unreadable."""
-    with call.work() as work:
+    with call.work(carried=True) as work:
         briefs, since = Briefs(work), drift.started()
-        names = drift.everywhere(work.project)
-        left = [state for state in drift.states(briefs, names) if state.state in ("missing", "unreadable")]
+        names = drift.everywhere(briefs)
+        left = [state for state in drift.states(briefs, names) if state.state in ("missing", "unreadable", "waiting")]
         for name in names:
             briefs.take_in(name)
         work.after_commit.append(lambda: drift.mark_checked(work.project, FOLDERS, since, left))
@@ -61,27 +66,30 @@ def record(call: Call) -> Reply:
     }
     done = [f"Recorded {counted(len(briefs.recorded), 'change')}." if briefs.recorded else "No-op: nothing to record."]
     lines = [*done, *_lines(briefs.recorded), *_lines(left), *_remedies(left)]
-    return Reply(data, "\n".join(lines), int(any(state.state == "unreadable" for state in left)))
+    return Reply(data, "\n".join(lines), int(any(state.state != "missing" for state in left)))
 
 
 @verb("ledger:rebuild", "--check", acts=True)
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 if a file is unrecorded, missing or unreadable.")
 @click.option("--out", metavar="DIR", help="Write the tree under DIR instead, and record nothing.")
 @click.option("--force", is_flag=True, help="Set unreadable briefs aside in .deft/kept/ and restore the recorded ones.")
-def rebuild(call: Call, check: bool, out: str | None, force: bool) -> Reply:
+@click.option("--latest", is_flag=True, help="Catch up with the whole ledger, not only this checkout's event files.")
+def rebuild(call: Call, check: bool, out: str | None, force: bool, latest: bool) -> Reply:
     """Make the read tables and the files again from the events. Edits are recorded first, so none is lost."""
     if check + force + (out is not None) > 1:
         raise click.UsageError("Give only one of --check, --out and --force.")
     if check:
-        return _check(call)
+        return _check(call, latest=latest)
     if out is not None:
         with call.work(dry_run=True) as work:
             drift.warn(work.project)
-            count = rebuilding.export(work, out)
+            count = rebuilding.export(Briefs(work), out, latest=latest)
         return Reply({"out": out, "files": count}, f"Wrote {counted(count, 'file')} under {out}")
-    with call.work(repair=True) as work:
+    with call.work(repair=True, carried=True) as work:
         briefs = Briefs(work)
-        left = rebuilding.rebuild(briefs, force=force)
+        left = rebuilding.rebuild(briefs, force=force, latest=latest)
+        conflicts = [stream.name for stream in drift.conflicted(briefs)]
+    call.warnings += [f"{name} has conflicting changes. See: xledger ledger:conflicts" for name in conflicts]
     written, removed = ([w.path for w in work.writes.values() if (w.content is None) == gone] for gone in (False, True))
     data = {
         "written": written,
@@ -94,10 +102,10 @@ def rebuild(call: Call, check: bool, out: str | None, force: bool) -> Reply:
     return Reply(data, "\n".join([done, *_lines(briefs.recorded), *_lines(left), *_remedies(left)]), int(bool(left)))
 
 
-def _check(call: Call) -> Reply:
+def _check(call: Call, *, latest: bool) -> Reply:
     with call.work(dry_run=True) as work:
         found = _compare(Briefs(work))
-    if failing := [state for state in found if state.state != "behind"]:
+    if failing := [state for state in found if state.state != "stale" and (latest or state.state != "behind")]:
         message = "\n".join([f"The ledger does not match {counted(len(failing), 'file')}:", *_lines(failing)])
         unrecorded = all(state.state in UNRECORDED for state in failing)
         fix = command("ledger:record") if unrecorded else "\n".join(_remedies(failing))
@@ -107,9 +115,9 @@ def _check(call: Call) -> Reply:
 
 def _compare(briefs: Briefs) -> list[FileState]:
     project, since = briefs.work.project, drift.started()
-    found = drift.states(briefs, drift.everywhere(project))
+    found = drift.states(briefs, drift.everywhere(briefs))
     drift.mark_checked(project, FOLDERS, since, found)
-    return found
+    return found + drift.of_event_files(project) + local_files.stale(briefs.work)
 
 
 def _as_json(found: list[FileState]) -> dict[str, object]:
@@ -117,14 +125,14 @@ def _as_json(found: list[FileState]) -> dict[str, object]:
 
 
 def _lines(found: list[FileState]) -> list[str]:
-    """Every unreadable file, and the first few in each other state."""
+    """Every file that cannot be used, and the first few in each other state."""
     seen, lines = Counter[str](), []
     for state in found:
         seen[state.state] += 1
-        if state.state == "unreadable" or seen[state.state] <= _SHOWN:
+        if state.state in _NAMED or seen[state.state] <= _SHOWN:
             lines.append(f"  {state}")
     return lines + [
-        f"  and {n - _SHOWN} more {state}" for state, n in seen.items() if n > _SHOWN and state != "unreadable"
+        f"  and {n - _SHOWN} more {state}" for state, n in seen.items() if n > _SHOWN and state not in _NAMED
     ]
 
 

@@ -2,9 +2,9 @@
 
 import click
 
-from commands import checks, hosts
+from commands import checks, hosts, visibility
 from commands.call import Call
-from commands.checks import Check
+from commands.checks import Check, verdict
 from commands.output import Reply
 from commands.policies import policy
 from commands.verb import verb
@@ -18,11 +18,6 @@ host_option = click.option(
 _NOWHERE = Check(
     "hooks", "warning", "no host has the hook, so nothing guards an agent's writes", command("hooks:install")
 )
-
-
-def _verdict(found: list[Check]) -> Reply:
-    ok = all(check.level != "error" for check in found)
-    return Reply({"ok": ok, "checks": [check._asdict() for check in found]}, "\n".join(map(str, found)), int(not ok))
 
 
 @verb("hooks:install", "--host claude")
@@ -59,9 +54,9 @@ def uninstall(call: Call, names: tuple[str, ...]) -> Reply:
 def verify(call: Call, live: bool, scope: str, names: tuple[str, ...]) -> Reply:
     """Check that the hook is registered. No check can show that a host really calls it."""
     if scope == "git":
-        return _verdict([Check("hooks", "ok", "xledger needs no git hooks")])
+        return verdict([Check("hooks", "ok", "xledger needs no git hooks")])
     with call.reading() as project:
-        return _verdict([*hosts.checks(project, live=live, only=names)] or [_NOWHERE._replace(level="error")])
+        return verdict([*hosts.checks(project, live=live, only=names)] or [_NOWHERE._replace(level="error")])
 
 
 @verb("doctor")
@@ -69,4 +64,5 @@ def doctor(call: Call) -> Reply:
     """Check the store, the checkout and the hooks, and name the fix for each fault."""
     with call.reading() as project:
         found = [*checks.store(project, thorough=True), *checks.checkout(project, thorough=True)]
-        return _verdict(found + ([*hosts.checks(project, live=True)] or [_NOWHERE]))
+        found += visibility.hidden(call.checkout)
+        return verdict(found + ([*hosts.checks(project, live=True)] or [_NOWHERE]))

@@ -7,7 +7,7 @@ import click
 
 from commands import clock, leases, snapshots
 from commands.call import Call
-from commands.output import Reply, Table
+from commands.output import Reply, Table, counted
 from commands.verb import TEXT, as_of_option, confirm_option, limit_option, reason_option, verb
 from ledger.errors import BadUsage
 from ledger.instants import instant
@@ -111,15 +111,16 @@ def show(call: Call, limit: int | None, as_of: str | None) -> Reply:
     """Show who holds each worktree of this repository."""
     now = instant(as_of) or clock.now()
     with call.report(as_of) as project:
-        found = [each for each in snapshots.latest_of_each_checkout(project, "lease") if "released_at" not in each]
-    found = sorted(found, key=lambda each: each["worktree_path"])[:limit]
+        by_path = {each["worktree_path"]: each for each in snapshots.latest_of_each_checkout(project, "lease")}
+    present = (by_path[path] for path in sorted(by_path) if as_of or os.path.isdir(path))
+    found = [each for each in present if "released_at" not in each][:limit]
     rows = [
         (
             gate.standing(each, now),
             each["session_id"],
             each["worktree_path"],
             each["heartbeat_at"],
-            len(gate.members(each, now)),
+            counted(len(gate.members(each, now)), "member"),
         )
         for each in found
     ]

@@ -99,6 +99,8 @@ def _change(call: Call, field: str, value: object, confirm: bool, reason: str | 
         briefs.apply(PROJECT_DEFINITION, changes)
         for change in changes:
             _log(work, change)
+        if changes and (field, value) == ("eventFiles", True):
+            work.memos["carry-all"] = briefs.carries = True
         if value is False and (host := HOSTS.get(field.removeprefix("hostHooks."))):
             from commands import hosts
 

@@ -25,7 +25,7 @@ def render_roadmap(call: Call, out: str, check: bool) -> Reply:
         raise click.BadParameter(f"{out} is a brief, or belongs to git or the ledger.", param_hint="PATH")
     with call.briefs(dry_run=check) as briefs:
         unreadable = [state for state in rendering.take_in_open_work(briefs) if state.state == "unreadable"]
-        with rendering.checkout_tables(briefs.work) as db:
+        with rendering.checkout_tables(briefs) as db:
             content, totals = roadmap.render(db).encode(), scopes.folder_totals(db)
         if unreadable and not any(totals[folder] for folder in ("proposed", "pending", "active")):
             raise unreadable[0].refusal()  # the roadmap would claim that no work is open
@@ -46,7 +46,7 @@ def render_project(call: Call) -> Reply:
 
     with call.briefs() as briefs:
         left = rendering.take_in_open_work(briefs)
-        with rendering.checkout_tables(briefs.work) as db:
+        with rendering.checkout_tables(briefs) as db:
             items = registry.entries(db, {state.path: state.detail for state in left if state.detail})
         definition, layout = briefs.find(PROJECT_DEFINITION), scaffold.layout(briefs.work.project)
         place = definition.place if definition else Place(layout, "", PROJECT_DEFINITION, layout)

@@ -6,15 +6,15 @@ from typing import Any
 
 import click
 
-from commands import ceremony, clock, leases, steps
+from commands import ceremony, clock, leases, snapshots, steps
 from commands.call import Call
 from commands.output import Reply
 from commands.verb import verb
 from ledger.formats.exact_json import Object
 from ledger.guard.postures import ASSIST
 from ledger.instants import exact
-from ledger.lease import gate, rules
-from ledger.lease.events import Granted
+from ledger.lease import gate
+from ledger.ritual import freshness
 from ledger.ritual.gate import DEFERRABLE, can_rearm
 
 POSTURES = ("mutation", "requirements", "read-only", *ASSIST)
@@ -53,6 +53,10 @@ def start(
         return _start_lightly(call, "read-only" if read_only else posture)
     owner, tier = call.claim_identity(), "rearm" if rearm else tier
     started = ceremony.start(call, owner, tier, deferred)
+    if tier == "cold":
+        from commands.visibility import hidden
+
+        call.warnings += [f"In git, {check.message}. Fix: {check.fix}" for check in hidden(call.checkout)]
     environment = _environment()
     data = {
         "session_id": owner.session,
@@ -75,8 +79,7 @@ def _start_lightly(call: Call, posture: str) -> Reply:
     if posture == "requirements":
         owner = call.claim_identity()
         with call.work() as work:
-            wanted = Granted(owner.session, call.checkout.root, owner.provenance, posture)
-            leases.record(work, rules.claim(leases.current(work.project), wanted, work.now))
+            leases.claim(work, *owner, posture)
         lines += [
             "[deft session] requirements: docs, specs and proposed briefs only",
             f"DEFT_SESSION_ID={owner.session}",
@@ -109,8 +112,10 @@ def ready(call: Call) -> Reply:
     with call.reading() as project:
         now = clock.now()
         holder, lapse = gate.live(leases.current(project), now), leases.ritual_lapse(project, now, gated=False)
+        live, bound = snapshots.latest(project, "generation"), snapshots.latest_with_key(project, "bind", owner.session)
     holds = holder and gate.role(holder, owner.session, now) == "owner" and holder.get("posture") != "requirements"
-    tier = None if holds and lapse is None else "rearm" if can_rearm(lapse) else "cold"
+    current = freshness.report(live, bound, pinned=True)["ready"]
+    tier = None if holds and current and lapse is None else "rearm" if can_rearm(lapse) else "cold"
     ran = ceremony.start(call, owner, tier, {}).steps if tier else {}
     lapse, gated = ceremony.verify(call, gated=True)
     if lapse:

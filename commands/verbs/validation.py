@@ -8,6 +8,7 @@ import click
 from commands import rendering
 from commands.briefs import Briefs
 from commands.call import Call
+from commands.opening import has_ledger
 from commands.output import Reply, counted
 from commands.survey import all_places, read_copies
 from commands.verb import verb
@@ -24,7 +25,7 @@ def validate(call: Call, vbrief_dir: str | None, strict_origin_types: bool, warn
     """Check each brief's shape, name and folder, and the links between them. It needs no ledger."""
     if vbrief_dir and not os.path.isdir(call.checkout.full(vbrief_dir)):
         raise click.BadParameter(f"{vbrief_dir} is not a folder.", param_hint="--vbrief-dir")
-    found = list(_stale_roadmap(call)) if not vbrief_dir and os.path.exists(call.checkout.database) else []
+    found = list(_stale_roadmap(call)) if not vbrief_dir and has_ledger(call.checkout) else []
     directories = [vbrief_dir.rstrip("/\\")] if vbrief_dir else LAYOUTS
     copies, unreadable = read_copies(call.checkout, all_places(call.checkout, directories))
     found += [Problem("error", "unreadable", state.path, state.detail or "") for state in unreadable]
@@ -47,7 +48,7 @@ def _stale_roadmap(call: Call) -> Iterator[Problem]:
     with call.work(dry_run=True) as work:
         present = rendering.read_generated(call.checkout, roadmap.PATH)
         if present and rendering.has_roadmap(work):
-            rendering.take_in_open_work(Briefs(work))
-            if present != rendering.roadmap_of(work):
+            rendering.take_in_open_work(briefs := Briefs(work))
+            if present != rendering.roadmap_of(briefs):
                 message = "it is stale; refresh it with: xledger roadmap:render"
                 yield Problem("warning", "stale-roadmap", roadmap.PATH, message)

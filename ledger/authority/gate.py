@@ -49,9 +49,12 @@ class Decision(NamedTuple):
 
     def refusal(self, request: Request, campaign: str | None) -> Refusal:
         fix = command("authz:uat-suspend", "--confirm")
-        if campaign is None:
+        if campaign is None and request.operation in RELEASES:
+            template = ("--template", request.operation, "--target", request.surface or "VERSION")
+            fix = command("authz:grant", *template, "--single-use", "--confirm")
+        elif campaign is None:
             bound = ["--surfaces", request.surface] if request.surface else []
-            fix = command("authz:grant", "--operations", request.operation, *bound, "--confirm")
+            fix = command("authz:grant", "--operations", request.operation, *bound, "--expires", "1h", "--confirm")
         return Refusal(self.code, self.message, f"A person must run: {fix}")
 
 

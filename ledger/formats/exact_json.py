@@ -7,6 +7,7 @@ from json.encoder import encode_basestring
 from typing import Any, NamedTuple, NoReturn
 
 MAX_DEPTH = 100
+CONFLICT_MARKERS = "it holds git conflict markers"
 
 Object = dict[str, Any]
 
@@ -39,8 +40,7 @@ def loads(text: str) -> Any:
     try:
         value = _DECODER.decode(normal(text))
     except json.JSONDecodeError as error:
-        marked = re.search(r"^<{7} ", text, re.MULTILINE)
-        cause = "it holds git conflict markers" if marked else f"invalid JSON ({error.msg})"
+        cause = CONFLICT_MARKERS if re.search(r"^<{7,} ", text, re.MULTILINE) else f"invalid JSON ({error.msg})"
         raise Unreadable(f"line {error.lineno}, column {error.colno}: {cause}") from error
     except RecursionError:
         raise too_deep from None

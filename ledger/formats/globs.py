@@ -25,5 +25,13 @@ def matches(path: str, pattern: str) -> bool:
     return bool(reached)
 
 
+def touches_any(path: str, patterns: Iterable[str]) -> bool:
+    """Whether the path matches, or is a folder on the way to what a pattern spells out."""
+    folder = "" if not path.strip("./") else f"{path}/"
+    return any(
+        matches(path, each) or each.strip().removeprefix("./").lstrip("/").startswith(folder) for each in patterns
+    )
+
+
 def _fits(name: str, want: str) -> bool:
     return any(wildcard in want for wildcard in "*?[") and fnmatchcase(name, want)

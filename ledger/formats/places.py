@@ -70,6 +70,16 @@ def split_name(file_name: str) -> tuple[str, str] | None:
     return (stem, ending[1:7]) if stem and ending in (".xbrief.json", ".vbrief.json") else None
 
 
+def place_at(path: str) -> Place | None:
+    """The place of a scope's brief or a document, given its path from the project root."""
+    directory, _, rest = path.partition("/")
+    folder, _, file_name = rest.rpartition("/")
+    stem, suffix = split_name(file_name) or ("", "")
+    place = Place(directory, folder, stem if folder else f"document/{stem}", suffix)
+    known = folder in FOLDERS and is_safe(stem) if folder else place.stream in DOCUMENTS
+    return place if directory in LAYOUTS and known else None
+
+
 def stem_of(reference: str) -> str:
     """The scope that a path, a link or a file name stands for."""
     file_name = reference.replace("\\", "/").rpartition("/")[2]

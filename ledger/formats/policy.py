@@ -13,6 +13,8 @@ DEFAULTS: Object = {
     "wipCap": 20,
     "allowDirectCommitsToMaster": False,
     "deliveryBranch": None,
+    "eventFiles": True,
+    "hubProject": None,
     "sessionRitualStalenessHours": 8,
     "requireHumanMerge": False,
     "autoDeployOnMerge": False,

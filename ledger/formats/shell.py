@@ -12,8 +12,10 @@ _TOKEN = r"""(?P<redirect>\d*(?:&>|[<>])[<>&|]*-?)|(?P<break>[;&|()`\n])|(?P<com
 _QUOTING = r"""'([^']*)'|"((?:\\.|[^"\\])*)"|\\([^\w.])"""
 _PREFIXES = {
     *("{", "!", "if", "then", "elif", "else", "while", "until", "do"),
-    *("env", "command", "exec", "time", "nohup", "sudo", "xargs"),
+    *("env", "command", "exec", "time", "timeout", "nice", "ionice", "nohup", "stdbuf", "setsid", "sudo", "xargs"),
 }
+_VALUED = ("-u", "-g", "-s", "-k", "-C", "-I", "--user", "--unset", "--signal")
+"""The flags of those wrappers that take a word, not a number."""
 
 
 class Command(NamedTuple):
@@ -30,20 +32,21 @@ class Command(NamedTuple):
 def commands(line: str) -> list[Command]:
     if "<<" in line:
         line = re.sub(_HEREDOC, lambda found: found[0].removesuffix(found["body"]) + " " * len(found["body"]), line)
-    found, words, end, redirected = [], list[str](), 0, False
+    found, words, end, redirected, valued = [], list[str](), 0, False, False
     for token in re.finditer(_TOKEN, line + "\n\n", re.VERBOSE | re.DOTALL):
         if token["break"]:
             found += [Command(words, end)] if words else []
             words = []
-        elif token["word"] and not redirected and (words or not _is_prefix(token["word"])):
+        elif token["word"] and not redirected and (words or not (_is_prefix(token["word"]) or valued)):
             words.append(_unquoted(token["word"]))
             end = token.end()
-        redirected = bool(token["redirect"])
+        redirected, valued = bool(token["redirect"]), token["word"] in _VALUED
     return found
 
 
 def _is_prefix(word: str) -> bool:
-    return word in _PREFIXES or word.startswith("-") or ("=" in word and word.partition("=")[0].isidentifier())
+    is_setting = "=" in word and word.partition("=")[0].isidentifier()
+    return word in _PREFIXES or word[0] == "-" or word[0].isdecimal() or is_setting
 
 
 def _unquoted(word: str) -> str:

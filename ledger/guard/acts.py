@@ -89,10 +89,15 @@ def _of_git(words: list[str], *, moved: bool) -> Iterator[Act]:
     moved = moved or verb not in words[:1]
     if verb == "push":
         yield Act("push")
-    elif verb == "restore":
-        yield from _removals(rest, ("-s", "--source"), moved=moved)
+    elif verb in ("restore", "rm", "mv"):
+        yield from _tracked(_removals(rest, ("-s", "--source"), moved=moved))
     elif verb == "checkout" and "--" in rest:
-        yield from _removals(rest[rest.index("--") :], moved=moved)
+        yield from _tracked(_removals(rest[rest.index("--") :], moved=moved))
+
+
+def _tracked(found: Iterator[Act]) -> Iterator[Act]:
+    """To git, `.` is whichever tracked files have changed, and never its own directory."""
+    return (Act("write") if act.path in (".", "./") else act for act in found)
 
 
 def _removals(words: list[str], valued: tuple[str, ...] = (), *, moved: bool) -> Iterator[Act]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ledger.errors import Refusal, command
 from ledger.formats.exact_json import Object
-from ledger.formats.globs import matches_any
+from ledger.formats.globs import matches_any, touches_any
 
 UAT_EXEMPT = ("/xbrief/proposed", "/vbrief/proposed", "/evidence", "/uat-evidence", "/incidents")
 """Capturing a defect is part of UAT."""
@@ -32,7 +32,7 @@ class Fence(NamedTuple):
         if path is None:
             return not (self.allow or self.deny)
         # Some file systems ignore case, and a denial must hold on those too.
-        denied = matches_any(path.lower(), map(str.lower, self.deny))
+        denied = touches_any(path.lower(), map(str.lower, self.deny))
         return not denied and (not self.allow or matches_any(path, self.allow))
 
 
@@ -49,7 +49,7 @@ class Running(NamedTuple):
 
 
 def require_not_the_ledger(path: str | None) -> None:
-    if path and matches_any(path.lower(), _LEDGERS_OWN):
+    if path and touches_any(path.lower(), _LEDGERS_OWN):
         raise Refusal("ledger-file", f"Only xledger writes {path}.", "Use the verb for what you want: xledger --help")
 
 

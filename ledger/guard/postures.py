@@ -44,7 +44,7 @@ def spawn_posture(given: Object, parent: Stance) -> str:
     roles = _markers(given, "subagent_type", "worker_role")
     if "leaf-implementation" in roles or "merge-ready" in _markers(given, "drive-to", "drive_to"):
         return "implement"
-    if "explore" in roles:
+    if roles & {"explore", "plan"}:
         return "explore"
     return "ephemeral" if roles & _EPHEMERAL_ROLES or parent.assist else "implement"
 

@@ -1,5 +1,8 @@
 """What can happen to a lease. Each claim starts a stream of its own, so none outgrows the 12-hour cap."""
 
+from collections.abc import Mapping
+from typing import cast
+
 from ledger.instants import timestamp
 from ledger.lease.gate import Lease, Membership
 from ledger.local import FileAdopted
@@ -25,7 +28,7 @@ class Stolen(Granted):
 
     TYPE = "lease.stolen"
 
-    previous: Lease | None = None
+    previous: Mapping[str, object] | None = None
     reason: str | None = None
 
 
@@ -49,7 +52,7 @@ class MemberAdmitted(Payload):
 
     TYPE = "lease.member_admitted"
 
-    membership: Membership
+    membership: Mapping[str, object]
 
 
 @payload
@@ -85,7 +88,8 @@ def evolve(lease: Lease | None, what: Payload, event: Event) -> Lease | None:
         case Released():
             lease["released_at"] = at
         case MemberAdmitted():
-            lease["grants"] = [*_others(lease, what.membership["child_session_id"], at), what.membership]
+            admitted = cast(Membership, what.membership)
+            lease["grants"] = [*_others(lease, admitted["child_session_id"], at), admitted]
         case MemberRevoked():
             lease["grants"] = _others(lease, what.child, at)
     return lease

@@ -1,10 +1,15 @@
 """What can happen to a ritual. Each start begins a stream of its own."""
 
+from typing import Any
+
 from ledger.instants import timestamp
 from ledger.local import FileAdopted
 from ledger.ritual.gate import Ritual, Step
 from ledger.store.event import Event, Payload, payload
 from ledger.store.stream import Subject
+
+Steps = dict[str, Any]
+"""A `Step` by each name. Before Python 3.12, pydantic cannot check a TypedDict."""
 
 
 @payload
@@ -17,8 +22,8 @@ class Started(Payload):
     session: str
     git_head: str
     worktree: str
-    quick_steps: dict[str, Step]
-    gated_steps: dict[str, Step]
+    quick_steps: Steps
+    gated_steps: Steps
 
 
 @payload
@@ -27,7 +32,7 @@ class Checked(Payload):
 
     TYPE = "ritual.checked"
 
-    steps: dict[str, Step]
+    steps: Steps
 
 
 class Interrupted(Payload):
@@ -58,7 +63,8 @@ def evolve(ritual: Ritual | None, what: Payload, event: Event) -> Ritual | None:
                 gated_steps=what.gated_steps,
             )
         case Checked() if ritual:
-            return ritual | {"gated_steps": ritual["gated_steps"] | what.steps}
+            steps: dict[str, Step] = ritual["gated_steps"] | what.steps
+            return ritual | {"gated_steps": steps}
         case Interrupted() if ritual:
             return ritual | {"started_at": "1970-01-01T00:00:00Z", "compact_resume_at": at, "rearm_needed": True}
     return ritual

@@ -5,6 +5,7 @@ from typing import NamedTuple, NotRequired, TypedDict
 
 from ledger.errors import Refusal, command
 from ledger.instants import EPOCH, instant
+from ledger.lease.owners import presents
 
 QUICK_STEPS = ("alignment", "branch_policy", "triage_welcome", "verify_tools")
 GATED_STEPS = ("agent_hooks", "doctor", "cache_fresh")
@@ -42,7 +43,7 @@ class Situation(NamedTuple):
     """Whether HEAD is the ritual's commit or descends from it."""
     staleness_hours: int
     owner: str | None
-    """The owner of the live lease."""
+    """Whose ritual it must be."""
 
 
 class Lapse(NamedTuple):
@@ -68,8 +69,8 @@ def lapse(ritual: Ritual | None, situation: Situation, *, gated: bool) -> Lapse 
         return Lapse("the agent's context was compacted or restarted", "rearm")
     if (situation.now - (instant(ritual["started_at"]) or EPOCH)) / timedelta(hours=1) >= situation.staleness_hours:
         return Lapse(f"it is more than {situation.staleness_hours} hours old", "rearm")
-    if situation.owner not in (None, ritual["session_id"]):
-        return Lapse(f"it was run by {ritual['session_id']}, not by the lease's owner", "rearm")
+    if situation.owner and not presents(situation.owner, ritual["session_id"]):
+        return Lapse(f"it was run by {ritual['session_id']}, not by {situation.owner}", "rearm")
     if gated and (cause := _unpassed(ritual["gated_steps"], GATED_STEPS)):
         return Lapse(cause, "rearm")
     return None

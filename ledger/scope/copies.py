@@ -45,10 +45,35 @@ def judge(stream: Stream[Scope], base: Heads, copies: Sequence[Copy], *, adoptin
     """Judge a scope's files against `base`, the point in its stream that their checkout has reached."""
     scope = stream.at(base)
     if scope is None:
-        found = events.Adopted if adopting else events.Found
+        found = events.Adopted if adopting or stream.events else events.Found
         return [Verdict(copy, "new", _root(copy, found)) for copy in copies]
     at_home = any(copy.place == scope.place for copy in copies)
     return [_judge(stream, base, scope, copy, at_home=at_home) for copy in copies]
+
+
+def base_of(stream: Stream[Scope], held: Heads, copies: Sequence[Copy]) -> Heads:
+    """The point that a checkout has reached: that of its event files, unless a brief shows a later one.
+
+    A brief with no event files starts from the version most like it, or, if older than that, from nothing.
+    """
+    if held == stream.heads:
+        return held
+    history, current, reached = _history(stream), stream.at(held), stream.ancestry(held)
+    if current and any(_is_copy_of(stream, current, copy) for copy in copies):
+        return held
+    for point, known in history:
+        if not reached.issuperset(point) and any(_is_copy_of(stream, known, copy) for copy in copies):
+            return stream.heads_of([*held, *point])
+    if held or not (copies and history):
+        return held
+    brief = copies[-1].brief
+    point, nearest = min(history, key=lambda each: _distance(brief, each[1].brief))
+    return () if (brief.stamped_at() or EARLIEST) < (nearest.brief.stamped_at() or EARLIEST) else point
+
+
+def point_of(stream: Stream[Scope], text: str) -> Heads | None:
+    """The latest point at which the brief had this text."""
+    return next((point for point, known in _history(stream) if normal(text) in _texts(stream, known)), None)
 
 
 def adopter(copy: Copy) -> Author:
@@ -64,11 +89,15 @@ def _root(copy: Copy, cls: type[events.Authored]) -> events.Authored:
 def _judge(stream: Stream[Scope], base: Heads, scope: Scope, copy: Copy, *, at_home: bool) -> Verdict:
     if copy.place == scope.place and normal(copy.brief.text) == normal(scope.brief.text):
         return Verdict(copy, "clean" if base == stream.heads else "behind")
-    history = [(point, state) for point in reversed(stream.points()) if (state := stream.at(point))]
+    if len(base) > 1 and (copy.place, copy.brief.data) == (scope.place, scope.brief.data):
+        return Verdict(copy, "behind")  # git made the same merge, in another layout
+    reached = stream.ancestry(base)
+    history = [(point, known) for point, known in _history(stream) if reached.issuperset(point)]
     for _, known in history:
         # With the same status and other wording, a known text is someone's return to that wording.
         outdated = (known.status, known.place) != (scope.status, scope.place) or known.revision == scope.revision
-        if outdated and _is_copy_of(stream, known, copy):
+        # But where two sides have just met, it is one side's file, which git has left standing.
+        if (outdated or len(base) > 1) and _is_copy_of(stream, known, copy):
             return Verdict(copy, "behind")
     if copy.status == scope.status or (copy.place.folder == scope.folder and not _names_own_status(copy)):
         if copy.place == scope.place or not at_home:
@@ -93,13 +122,19 @@ def _judge_displaced(
     return Verdict(copy, "moved", copy.authored(events.Moved), base)
 
 
+def _history(stream: Stream[Scope]) -> list[tuple[Heads, Scope]]:
+    """Every state that the scope has had, newest first."""
+    return [(point, state) for point in reversed(stream.points()) if (state := stream.at(point))]
+
+
 def _is_copy_of(stream: Stream[Scope], known: Scope, copy: Copy) -> bool:
-    """Whether the file is that state as the ledger wrote it, or as its author did."""
-    if known.place != copy.place:
-        return False
+    return known.place == copy.place and normal(copy.brief.text) in _texts(stream, known)
+
+
+def _texts(stream: Stream[Scope], known: Scope) -> list[str]:
+    """That state as the ledger wrote it, and as its author did."""
     what = stream.subject.payload(stream.events[known.head])
-    texts = [known.brief.text, *([what.text] if isinstance(what, events.Authored) else [])]
-    return normal(copy.brief.text) in map(normal, texts)
+    return [normal(known.brief.text), *([normal(what.text)] if isinstance(what, events.Authored) else [])]
 
 
 def _names_own_status(copy: Copy) -> bool:

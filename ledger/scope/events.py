@@ -2,6 +2,8 @@
 
 from typing import ClassVar
 
+from ledger.formats.places import DOCUMENTS, FOLDER_OF, LAYOUTS
+from ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES, Brief
 from ledger.store.event import Payload, payload
 
 
@@ -15,6 +17,16 @@ class Authored(Payload):
     status: str
     """Gives the folder. A document has neither."""
     reason: str | None = None
+
+    def vet(self, stream: str) -> None:
+        is_document = stream in DOCUMENTS
+        if self.directory not in LAYOUTS or self.suffix not in LAYOUTS or ("/" in stream and not is_document):
+            raise ValueError("it names a place outside the lifecycle folders")
+        if self.status not in (("",) if is_document else FOLDER_OF):
+            raise ValueError("its status is not known")
+        if len(self.text.encode()) > (MAX_DOCUMENT_BYTES if is_document else MAX_SCOPE_BYTES):
+            raise ValueError("its brief is over the size limit")
+        Brief.parse(self.text)
 
 
 class Created(Authored):
@@ -70,6 +82,17 @@ class Undone(Authored):
 
     event: str = ""
     gated: bool = True
+
+
+@payload
+class Resolved(Authored):
+    """The brief with each conflict settled for the side of event `keep`. The rest is that side's state."""
+
+    TYPE = "scope.resolved"
+    keep: str = ""
+    gated: bool = True
+    holder: tuple[str | None, str | None, str] | None = None
+    creation: tuple[str, str] | None = None
 
 
 @payload
@@ -183,8 +206,8 @@ class EvidenceWaived(Attested):
 
 TRANSITIONS = (Promoted, Activated, Completed, Failed, Cancelled, Restored, Blocked, Unblocked, Demoted)
 OF_SCOPES = (
-    *(Created, Adopted, Found, Edited, Moved, Undone),
+    *(Created, Adopted, Found, Edited, Moved, Undone, Resolved),
     *TRANSITIONS,
     *(ClausesDerived, Relinked, EvidenceRecorded, EvidenceWaived),
 )
-OF_DOCUMENTS = (DocumentAdopted, DocumentEdited, PolicyChanged, Undone)
+OF_DOCUMENTS = (DocumentAdopted, DocumentEdited, PolicyChanged, Undone, Resolved)

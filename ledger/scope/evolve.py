@@ -6,7 +6,7 @@ from ledger.formats.xbrief import Brief, object_of
 from ledger.instants import timestamp
 from ledger.scope import events
 from ledger.scope.criteria import DISPOSITION, EVIDENCE, RECORD_KEYS, Criterion, criteria
-from ledger.scope.state import OPEN, Attestation, Holder, Scope
+from ledger.scope.state import OPEN, Attestation, Creation, Holder, Scope
 from ledger.store.event import Event, Payload
 
 _SWEEPING = ("failed", "cancelled")
@@ -36,20 +36,23 @@ def _authored(previous: Scope | None, what: events.Authored, event: Event) -> Sc
     scope = Scope(place, Brief(what.text), what.status, event.id, event.id)
     if previous is not None:
         scope = previous._replace(place=place, brief=scope.brief, status=what.status, head=event.id, revision=event.id)
+    if isinstance(what, events.Resolved):
+        holder, creation = what.holder and Holder(*what.holder), what.creation and Creation(*what.creation)
+        scope = scope._replace(conflicts=(), kept=what.keep, holder=holder, creation=creation)
     if not place.folder:
         return scope
     if what.status in _SWEEPING and not isinstance(what, events.Edited):
         scope = _noting_sweep(scope, previous.brief if previous else None)
     match what:
         case events.Created():
-            scope = scope._replace(creation=event.id)
+            scope = scope._replace(creation=Creation(event.id, scope.brief.title))
         case events.Found():
-            scope = scope._replace(gated=place.folder == "proposed")
+            scope = scope._replace(gated=place.folder == "proposed", creation=Creation("", scope.brief.title))
         case events.Edited():
             scope = _overlaid(scope)
         case events.Moved():
             scope = _overlaid(scope._replace(gated=False, holder=None))
-        case events.Undone():
+        case events.Undone() | events.Resolved():
             scope = _forgetting_absent(scope._replace(gated=what.gated))
     return _vouching(scope)
 

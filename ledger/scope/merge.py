@@ -1,6 +1,6 @@
 """Combining what happened to a scope on two branches of its stream."""
 
-from ledger.formats.places import ENDED, progress
+from ledger.formats.places import ENDED, PROJECT_DEFINITION, progress
 from ledger.formats.three_way import Merge, Path
 from ledger.formats.xbrief import ENVELOPES, Brief
 from ledger.scope.criteria import RECORD_KEYS
@@ -16,14 +16,14 @@ def rank(scope: Scope) -> int:
 
 def merge(base: Scope | None, ours: Scope, theirs: Scope) -> Scope:
     """Where the sides conflict, ours stands and the result says so."""
-    if ours.creation and theirs.creation and ours.creation != theirs.creation:
+    if ours.creation and theirs.creation and ours.creation.clashes(theirs.creation):
         return ours._replace(conflicts=(*ours.conflicts, Conflict("name", (ours.head, theirs.head))))
     base = base or min(ours, theirs, key=rank)
     disputed = _disputed(base, ours, theirs)
     leader = ours if disputed else _leader(base, ours, theirs)
     first, second = (theirs, ours) if leader.status != ours.status else (ours, theirs)
     closed = ours.status != theirs.status and ENDED in (rank(ours), rank(theirs))
-    brief, fields = merge_briefs(base.brief, first.brief, second.brief, closed=closed)
+    brief, fields = merge_briefs(base.brief, first.brief, second.brief, closed=closed, stream=ours.name)
     if leader.status and brief.status != leader.status and brief not in (ours.brief, theirs.brief):
         brief.plan["status"] = leader.status
     layout = theirs.place if ours.place._replace(folder=base.folder) == base.place else ours.place
@@ -38,7 +38,8 @@ def merge(base: Scope | None, ours: Scope, theirs: Scope) -> Scope:
         brief=brief,
         head=ours.head,
         revision=_revision(base, ours, theirs),
-        creation=ours.creation or theirs.creation,
+        creation=max(filter(None, (ours.creation, theirs.creation)), default=None),
+        kept=theirs.kept if ours.kept == base.kept else ours.kept,
         attestations=(*ours.attestations, *(each for each in theirs.attestations if each.item not in kept)),
         vouched=ours.vouched | theirs.vouched,
         swept=ours.swept | theirs.swept,
@@ -47,7 +48,9 @@ def merge(base: Scope | None, ours: Scope, theirs: Scope) -> Scope:
     )
 
 
-def merge_briefs(base: Brief, ours: Brief, theirs: Brief, *, closed: bool = False) -> tuple[Brief, list[str]]:
+def merge_briefs(
+    base: Brief, ours: Brief, theirs: Brief, *, closed: bool = False, stream: str = ""
+) -> tuple[Brief, list[str]]:
     """The merged brief and the fields in conflict. If one side made no change, the other keeps its bytes.
 
     `closed` says that one side ended the scope, which sets the statuses of its items.
@@ -60,6 +63,8 @@ def merge_briefs(base: Brief, ours: Brief, theirs: Brief, *, closed: bool = Fals
     def is_ledgers(path: Path) -> bool:
         if len(path) == 2 and path[0] in ("plan", *ENVELOPES) and path[1] in ("status", "updated"):
             return True
+        if stream == PROJECT_DEFINITION and path[:2] == ("plan", "items") and len(path) == 3:
+            return True  # an entry of the registry, which the next render puts right
         is_link = path[-1:] == ("planRef",) or (path[1:2] == ("references",) and path[-1] == "uri")
         return is_link or not _LEDGERS.isdisjoint(path[-1:]) or (path[-1:] == ("status",) and closed)
 
@@ -71,6 +76,8 @@ def merge_briefs(base: Brief, ours: Brief, theirs: Brief, *, closed: bool = Fals
 
 
 def _disputed(base: Scope, ours: Scope, theirs: Scope) -> list[str]:
+    if len({ours.kept, theirs.kept} - {base.kept}) == 2:
+        return ["resolution"]
     holders = [side.holder for side in (ours, theirs) if side.holder and side.holder != base.holder]
     if len({(holder.actor, holder.session) for holder in holders}) == 2:
         return ["holder"]

@@ -35,6 +35,16 @@ class Conflict(NamedTuple):
     heads: tuple[str, ...]
 
 
+class Creation(NamedTuple):
+    """What tells a scope from another of the same name. One that was added by hand has no event of its own."""
+
+    event: str
+    title: str
+
+    def clashes(self, other: "Creation") -> bool:
+        return self.event != other.event if self.event and other.event else self.title != other.title
+
+
 class Scope(NamedTuple):
     place: Place
     brief: Brief
@@ -43,8 +53,8 @@ class Scope(NamedTuple):
     """The last event folded in."""
     revision: str
     """The last event that authored the text."""
-    creation: str | None = None
-    """The `scope.created` event, where there is one."""
+    creation: Creation | None = None
+    """None for an adopted scope."""
     gated: bool = True
     """False when someone set the status by hand."""
     holder: Holder | None = None
@@ -56,6 +66,8 @@ class Scope(NamedTuple):
     spared: frozenset[str] = frozenset()
     """The items that had such a status already."""
     conflicts: tuple[Conflict, ...] = ()
+    kept: str = ""
+    """The side that the last conflict was settled for."""
 
     @property
     def name(self) -> str:

@@ -33,6 +33,13 @@ def connect_read_only(path: str) -> Connection:
     return sqlite3.connect(f"{Path(path).as_uri()}?{mode}", uri=True, isolation_level=None)
 
 
+def copy(db: Connection, path: str) -> Connection:
+    """One consistent snapshot, whatever is being written meanwhile."""
+    target = connect(path)
+    db.backup(target)
+    return target
+
+
 def writable(path: str) -> bool:
     return os.access(os.path.dirname(path), os.W_OK) and (not os.path.exists(path) or os.access(path, os.W_OK))
 

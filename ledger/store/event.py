@@ -21,6 +21,9 @@ class Payload:
         """Turn the fields of version `schema` into those of the next version."""
         return fields
 
+    def vet(self, stream: str) -> None:
+        """Raise ValueError for anything that its types allow but no release would write."""
+
     # Written once here because generating them for every class is a tenth of a command's own time.
     def __eq__(self, other: object) -> bool:
         return type(self) is type(other) and vars(self) == vars(other)

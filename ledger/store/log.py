@@ -36,6 +36,10 @@ def has(db: Connection, event_id: str) -> bool:
     return db.execute("SELECT 1 FROM events WHERE id = ?", (event_id,)).fetchone() is not None
 
 
+def sealed(db: Connection, event_id: str) -> tuple[str, bytes, bytes | None] | None:
+    return db.execute(f"{_SELECT} WHERE id = ?", (event_id,)).fetchone()  # type: ignore[no-any-return]
+
+
 def count(db: Connection) -> int:
     return int(db.execute("SELECT coalesce(max(position), 0) FROM events").fetchone()[0])
 

@@ -37,8 +37,17 @@ def upgrade() -> None:
         sa.Column("content", sa.LargeBinary(), nullable=True),
         sa.Column("replaces", sa.Text(), nullable=True),
         sa.Column("offset", sa.Integer(), nullable=True),
+        sa.Column("awaits", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("number"),
     )
+    op.create_table(
+        "event_files",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("name", "position"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("ix_event_files_position", "event_files", ["position"])
     op.create_table(
         "events",
         sa.Column("position", sa.Integer(), nullable=False),

@@ -1,0 +1,122 @@
+"""The event files of a checkout: which are new to the ledger, and which of the ledger's it lacks."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from commands.checkout import Checkout, changed_at, is_settled, plain
+from commands.project import Project
+from ledger.formats.exact_json import Unreadable, encodable
+from ledger.kinds import is_carried
+from ledger.store import database, event_files
+from ledger.store.event_files import FOLDER, path_of
+
+if TYPE_CHECKING:
+    from commands.intake import Intake
+
+_SHARDS = [f"{number:02x}" for number in range(256)]
+_SHOWN = 10
+
+
+def has_folder(checkout: Checkout) -> bool:
+    return os.path.isdir(checkout.full(FOLDER))
+
+
+def unseen(project: Project) -> list[str]:
+    """The paths of the files that are not in the ledger. Only the shards that have changed are listed."""
+    seen, marks, found = project.recall("shards") or {}, {}, []
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(project.checkout.full(FOLDER)) as entries:
+        for entry in entries:
+            if entry.name[0] == ".":
+                continue
+            stat = entry.stat(follow_symlinks=False)
+            mark = changed_at(stat)
+            if seen.get(entry.name) != mark:
+                settled, new = is_settled(stat), _unseen_in(project, entry)
+                found += new
+                if new or not settled:
+                    continue
+            marks[entry.name] = mark
+    if not marks.items() <= seen.items():
+        project.remember("shards", marks)
+    return sorted(found)
+
+
+def take_in(project: Project, paths: list[str]) -> None:
+    """A file that is refused or must wait stays unseen, so every command names it until it is mended."""
+    from commands.intake import Intake
+
+    intake = Intake(project.db)
+    for path in paths:
+        _offer(intake, project.checkout, path)
+    with project.turn(), database.transaction(project.db, durable=False):
+        for parcel in intake.settle().values():
+            ids = {event.id for event in parcel}
+            event_files.index(project.db, event_files.name_of(ids), ids)
+    project.refused = {encodable(path): cause for path, cause in intake.problems().items()}
+    project.waiting = {event.stream: path for path, parcel in intake.waiting.items() for event in parcel}
+    for path, cause in list(project.refused.items())[:_SHOWN]:
+        project.warn(f"Left out {path}: {cause}.")
+    if len(project.refused) > _SHOWN:
+        project.warn(f"Left out {len(project.refused) - _SHOWN} more event files. See: xledger status")
+
+
+def lacking(project: Project, stream: str) -> dict[str, str]:
+    """The stream's events that this checkout does not hold, each with the name of its file."""
+    filed = event_files.of_stream(project.db, stream)
+    present = {name for name in {name for _, name in filed} if os.path.lexists(project.checkout.full(path_of(name)))}
+    held = {event for event, name in filed if name in present}
+    return {event: name for event, name in filed if event not in held}
+
+
+def absent(project: Project) -> list[str]:
+    """The names of all the ledger's files that this checkout lacks."""
+    found: list[str] = []
+    for shard in _SHARDS:
+        listed = ",".join(project.checkout.names(f"{FOLDER}/{shard}")).replace(".jsonl", "").split(",")
+        found += event_files.names(project.db, shard).difference(listed)
+    return sorted(found)
+
+
+def lagging(project: Project) -> list[str]:
+    """The streams with events that this checkout lacks."""
+    return sorted({event.stream for name in absent(project) for event in event_files.events_in(project.db, name)})
+
+
+def altered(project: Project) -> Iterator[tuple[str, bytes]]:
+    """Each file that no longer holds the events that it is named for, and what it should hold. This reads them all."""
+    for name in sorted(name for shard in _SHARDS for name in event_files.names(project.db, shard)):
+        try:
+            present = project.checkout.read(path_of(name), event_files.MAX_BYTES)
+        except Unreadable:
+            present = b""
+        if present is not None:
+            content = event_files.content_of(event_files.events_in(project.db, name))
+            if present != content and sorted(plain(present).split()) != sorted(content.split()):
+                yield path_of(name), content
+
+
+def _unseen_in(project: Project, shard: os.DirEntry[str]) -> list[str]:
+    if not shard.is_dir(follow_symlinks=False):
+        return [f"{FOLDER}/{shard.name}"]
+    known = event_files.names(project.db, shard.name) if shard.name in _SHARDS else set()
+    new = set(os.listdir(shard.path)).difference(f"{name}.jsonl" for name in known)
+    return [f"{FOLDER}/{shard.name}/{name}" for name in new if name[0] != "."]
+
+
+def _offer(intake: "Intake", checkout: Checkout, path: str) -> None:
+    try:
+        content = checkout.read(path, event_files.MAX_BYTES)
+    except Unreadable as cause:
+        intake.refuse(path, str(cause))
+        return
+    if content is None:  # git has taken it away again
+        return
+    parcel = intake.offer(path, map(event_files.split_line, filter(bytes.strip, content.splitlines())))
+    if parcel is None:
+        return
+    if not all(is_carried(event.stream) for event in parcel):
+        intake.refuse(path, "it holds a local event, such as a lease or a grant")
+    elif not parcel or path != path_of(event_files.name_of({event.id for event in parcel})):
+        intake.refuse(path, "its name is not the hash of its events' ids")

@@ -1,0 +1,70 @@
+"""Seeing and settling conflicts."""
+
+import click
+
+from commands import drift, unmerged
+from commands.briefs import Briefs
+from commands.call import Call
+from commands.naming import resolve
+from commands.output import Reply, one_line
+from commands.summary import summary
+from commands.verb import TEXT, as_of_option, limit_option, reason_option, scope_argument, verb
+from commands.work import Work
+from ledger.errors import command
+from ledger.formats.exact_json import Object
+from ledger.formats.places import DOCUMENTS, stem_of
+from ledger.instants import timestamp
+from ledger.scope import conflicts as rules
+from ledger.scope.state import Scope
+from ledger.store.event import Event
+from ledger.store.stream import Stream
+
+
+@verb("ledger:conflicts")
+@limit_option
+@as_of_option
+def conflicts(call: Call, limit: int | None, as_of: str | None) -> Reply:
+    """List the scopes whose histories disagree, with the last event of each side."""
+    with call.report(as_of) as project:
+        found = [_described(stream) for stream in drift.conflicted(Briefs(Work(project)), as_of)[:limit]]
+    lines = []
+    for each in found:
+        lines.append(f"{each['name']}: {one_line(', '.join(each['fields']))}")
+        for side in each["sides"]:
+            said = f"{side['type']} by {side['actor'] or 'nobody'}: {side['title']} ({side['status']})"
+            lines.append(f"  {side['id'][:12]}  {timestamp(side['at'])}  {one_line(said)}")
+        lines.append(f"  Fix: {command('ledger:resolve', each['name'], '--keep', 'EVENT')}")
+    return Reply(found, "\n".join(lines) or "No conflicts.")
+
+
+def _described(stream: Stream[Scope]) -> Object:
+    assert stream.state is not None
+    fields = list(dict.fromkeys(conflict.field for conflict in stream.state.conflicts))
+    return {"name": stream.name, "fields": fields, "sides": [_side(stream, event) for event in rules.sides(stream)]}
+
+
+def _side(stream: Stream[Scope], event: Event) -> Object:
+    scope = stream.at((event.id,))
+    assert scope is not None
+    act = {"id": event.id, "type": event.type, "at": event.at, "actor": event.actor}
+    return act | {"status": scope.status, "title": scope.brief.title, "brief": scope.brief.data}
+
+
+@verb("ledger:resolve", "rate-limit --keep 3fa85f64", acts=True)
+@scope_argument
+@click.option("--keep", type=TEXT, required=True, metavar="EVENT", help="An event of the side that stands.")
+@reason_option
+def settle(call: Call, scope: str, keep: str, reason: str | None) -> Reply:
+    """Settle a scope's conflicts for one side. What does not conflict stays, from both."""
+    with call.scopes() as briefs:
+        document = f"document/{stem_of(scope)}"
+        name = document if document in DOCUMENTS else resolve(briefs.work.project, scope)
+        unmerged.mend(briefs, name)
+        briefs.find(name, conflicted=True)
+        resolved = rules.resolve(briefs.judged(name), keep.lower(), reason)
+        recorded = {stream: briefs.apply(stream, [what]) for stream, what in resolved.items()}
+        settled = briefs.load(name)
+    others = [stream for stream in resolved if stream != name]
+    lines = [f"Resolved {name} (status: {settled.status})." if resolved else f"No-op: {name} has no conflict."]
+    lines += [f"The other scope of that name is now {other}." for other in others]
+    return Reply(summary(settled, recorded.get(name, [])) | {"renamed": others}, "\n".join(lines))

@@ -1,0 +1,102 @@
+"""Moving events between ledgers by other ways than git."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from typing import BinaryIO
+
+import click
+
+from commands.call import Call
+from commands.intake import Intake
+from commands.output import NOTHING, Reply, counted
+from commands.verb import verb
+from ledger.errors import BadUsage, Refusal
+from ledger.store import database, event_files, log
+from ledger.store.event_files import Sealed
+
+_CATCH_UP = "To bring the files up to date: xledger ledger:rebuild --latest"
+_SHOWN = 10
+
+path_argument = click.argument("path", metavar="[FILE]", required=False)
+out_option = click.option("--out", metavar="FILE", help="The file, as a flag.")
+
+
+@verb("ledger:export", "--out events.jsonl")
+@path_argument
+@out_option
+def export(call: Call, path: str | None, out: str | None) -> Reply:
+    """Write every event, local ones too, as JSON Lines: to a new FILE, or else to stdout."""
+    path = path or out or "-"
+    with call.reading() as project:
+        lines = map(event_files.line_of, log.select(project.db, "ORDER BY position"))
+        if path == "-":
+            sys.stdout.buffer.writelines(lines)
+            return Reply(NOTHING, "")
+        with click.open_file(_new(path), "wb", atomic=True) as file:
+            count = sum(bool(file.write(line)) for line in lines)
+    return Reply({"out": path, "events": count}, f"Wrote {counted(count, 'event')} to {path}")
+
+
+@verb("ledger:import", "-", acts=True)
+@click.argument("source", metavar="FILE", type=click.File("rb"))
+def import_events(call: Call, source: BinaryIO) -> Reply:
+    """Take in the events of an export that this ledger lacks. Exits 1 if a line was left out."""
+    with call.work(create=True) as work, database.transaction(work.db):
+        intake = Intake(work.db)
+        intake.take_each(_lines(source, intake))
+        problems = intake.problems()
+    lines = [f"Took in {counted(intake.added, 'event')}. {_CATCH_UP}" if intake.added else "No-op: no event is new."]
+    lines += [f"Left out {label}: {cause}." for label, cause in list(problems.items())[:_SHOWN]]
+    lines += [f"Left out {len(problems) - _SHOWN} more."] * (len(problems) > _SHOWN)
+    return Reply({"imported": intake.added, "refused": problems}, "\n".join(lines), int(bool(problems)))
+
+
+def _lines(source: BinaryIO, intake: Intake) -> Iterator[tuple[str, Sealed]]:
+    for number, line in enumerate(iter(lambda: source.readline(event_files.MAX_BYTES), b""), 1):
+        if len(line) == event_files.MAX_BYTES:
+            message = f"Line {number} is over the limit of {event_files.MAX_BYTES >> 20} MiB."
+            raise Refusal("too-large", message, "Give a file that xledger ledger:export wrote.")
+        try:
+            yield from [(f"line {number}", event_files.split_line(line))] if line.strip() else []
+        except ValueError as cause:
+            intake.refuse(f"line {number}", str(cause))
+
+
+@verb("ledger:backup", "--out ledger-backup.db")
+@path_argument
+@out_option
+def backup(call: Call, path: str | None, out: str | None) -> Reply:
+    """Copy the database to a new FILE. It is safe while others write."""
+    if not (path := path or out):
+        raise click.UsageError("Name the file.")
+    unfinished = f"{_new(path)}.{os.getpid()}.tmp"
+    open(unfinished, "xb").close()  # so that a missing folder is named as such
+    with call.reading() as project, closing(database.copy(project.db, unfinished)) as copy:
+        copy.execute("PRAGMA journal_mode = DELETE")
+        count = log.count(copy)
+    os.replace(unfinished, path)
+    return Reply({"out": path, "events": count}, f"Copied {counted(count, 'event')} to {path}")
+
+
+@verb("ledger:sync")
+def sync(call: Call) -> Reply:
+    """Push to the hub and pull from it all that is missing, local streams too."""
+    if not os.environ.get("XLEDGER_HUB"):
+        raise BadUsage("no-hub", "There is no hub.", "Set XLEDGER_HUB to a PostgreSQL URL.")
+    from commands.syncing import linked
+
+    with call.work(create=True) as work, linked(work.project) as link:
+        if link is None:
+            fix = "Set XLEDGER_HUB_PROJECT to its name, or run: xledger init"
+            raise BadUsage("no-hub-project", "Nothing here says which of the hub's projects this is.", fix)
+    text = f"Pushed {link.pushed} and pulled {link.pulled} events of project {link.remote.project}."
+    data = {"project": link.remote.project, "pushed": link.pushed, "pulled": link.pulled}
+    return Reply(data, f"{text} {_CATCH_UP}" if link.pulled else text)
+
+
+def _new(path: str) -> str:
+    if os.path.lexists(path):
+        raise Refusal("in-the-way", f"{path} exists.", "Name a new file.")
+    return path

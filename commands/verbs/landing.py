@@ -1,0 +1,63 @@
+"""Gates on what git holds."""
+
+import click
+
+from commands import git, landing, visibility
+from commands.briefs import Briefs
+from commands.call import Call
+from commands.checks import Check, verdict
+from commands.naming import resolve
+from commands.output import Reply, counted
+from commands.verb import verb
+from ledger.errors import Refusal, command
+from projections import scopes
+
+_SHOWN = 20
+
+
+@verb("verify:completed-tracked", "--issue 412")
+@click.argument("scope", required=False)
+@click.option("--issue", type=click.IntRange(1), metavar="N", help="Only the scopes that refer to this issue.")
+@click.option("--tip", metavar="REF", help="The delivery branch, if not origin's.")
+@click.option("--skip-gh", is_flag=True, expose_value=False, help="Accepted; GitHub is never asked.")
+def completed_tracked(call: Call, scope: str | None, issue: int | None, tip: str | None) -> Reply:
+    """Check that SCOPE, or every scope that has ended, has reached the delivery branch."""
+    with call.work(dry_run=True) as work:
+        project, tip = work.project, tip or landing.delivery_tip(work.project)
+        commit = landing.require_commit(project, tip, "--tip")
+        if scope or issue:
+            names = [resolve(project, scope)] if scope else scopes.with_issue(work.db, str(issue))
+        else:
+            names = [each.name for each in scopes.listed(work.db, folders=("completed", "cancelled"))]
+        if issue and not names:
+            raise Refusal("scope-not-found", f"No scope refers to issue {issue}.", command("scope:list"))
+        unlanded = dict(landing.unlanded(Briefs(work), commit, names))
+    if unlanded:
+        lines = [f"{name}: {cause}" for name, cause in list(unlanded.items())[:_SHOWN]]
+        message = "\n  ".join([f"{tip} lacks the ending of {counted(len(unlanded), 'scope')}:", *lines])
+        fix = "Commit the briefs with their files under .xledger/, merge that, and fetch."
+        raise Refusal("not-landed", message, fix, unlanded=unlanded, tip=tip)
+    return Reply({"ok": True, "tip": tip, "landed": names}, f"OK: {counted(len(names), 'scope')} landed on {tip}.")
+
+
+@verb("verify:completed-write-guard", "--base-ref origin/main")
+@click.option(
+    "--base-ref", "--base", metavar="REF", help="What the change is against: origin's delivery branch, else HEAD."
+)
+def write_guard(call: Call, base_ref: str | None) -> Reply:
+    """Fail a change that completes a brief past the gate, deletes an active one, or touches an old event file."""
+    with call.work(dry_run=True) as work:
+        tip = landing.delivery_tip(work.project)
+        ref = base_ref or (tip if git.commit(call.checkout, tip) else "HEAD")
+        commit = landing.require_commit(work.project, ref, "--base-ref")
+        base = git.line(call.checkout, "merge-base", commit, "HEAD") or commit
+        found = list(landing.faults(Briefs(work), base))
+    return verdict(found or [Check("write-guard", "ok", f"nothing since {ref} bypasses the ledger")])
+
+
+@verb("verify:lifecycle-visible", "--enforce")
+@click.option("--enforce", is_flag=True, help="Exit 1 if anything is hidden.")
+def visible(call: Call, enforce: bool) -> Reply:
+    """Warn of ignore rules and index flags that hide briefs or event files from git."""
+    found = [each._replace(level="error") if enforce else each for each in visibility.hidden(call.checkout)]
+    return verdict(found or [Check("visibility", "ok", "nothing hides the briefs or the event files from git")])

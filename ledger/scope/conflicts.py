@@ -1,0 +1,42 @@
+"""Settling a conflict for one of its sides."""
+
+from ledger.errors import Refusal, command
+from ledger.scope.events import Resolved
+from ledger.scope.merge import merge
+from ledger.scope.state import Scope
+from ledger.store.event import Event
+from ledger.store.stream import Stream
+
+
+def sides(stream: Stream[Scope]) -> list[Event]:
+    """The last event of each side."""
+    conflicts = stream.state.conflicts if stream.state else ()
+    return [stream.events[head] for head in sorted({head for conflict in conflicts for head in conflict.heads})]
+
+
+def resolve(stream: Stream[Scope], keep: str, reason: str | None = None) -> dict[str, Resolved]:
+    """The event for each stream. All that does not conflict stays, and a different scope gets a name of its own."""
+    now = stream.state
+    if now is None or not now.conflicts:
+        return {}
+    behind = {side.id: stream.ancestry([side.id]) for side in sides(stream)}
+    chosen = [side for side, ancestry in behind.items() if any(each.startswith(keep) for each in ancestry)]
+    if len(chosen) != 1:
+        choices = "\n".join(command("ledger:resolve", stream.name, "--keep", side[:12]) for side in behind)
+        raise Refusal("not-a-side", f"{keep} is not an event of exactly one side of the conflict.", choices)
+    others = [side for side in behind if side not in chosen]
+    settled, standing = stream.merged(chosen + others), stream.at(stream.heads_of(behind))
+    assert settled is not None
+    resolved = {}
+    for other in filter(None, (stream.at((side,)) for side in others)):
+        if settled.creation and other.creation and settled.creation.clashes(other.creation):
+            resolved[f"{stream.name[:230]}-{other.head[:6]}"] = _event(other, other.head, reason)
+    if not resolved and standing is not None and stream.heads_of(behind) != stream.heads:
+        settled = merge(standing, settled, now)  # what was done after the sides met
+    return {stream.name: _event(settled, chosen[0], reason), **resolved}
+
+
+def _event(scope: Scope, keep: str, reason: str | None) -> Resolved:
+    holder, creation = scope.holder and (*scope.holder,), scope.creation and (*scope.creation,)
+    authored = scope.brief.text, scope.place.directory, scope.place.suffix, scope.status, reason
+    return Resolved(*authored, keep, scope.gated, holder, creation)

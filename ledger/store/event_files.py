@@ -1,0 +1,85 @@
+"""Events as lines of text, and the files that carry them in git.
+
+Table `event_files` says which events make up each file. It is an index: grouping events by command makes it again.
+"""
+
+from collections.abc import Iterable
+from itertools import groupby
+from sqlite3 import Connection
+
+from ledger.kinds import is_carried
+from ledger.store import log
+from ledger.store.event import Event, digest
+
+FOLDER = ".xledger"
+MAX_BYTES = 256 << 20
+SETTINGS = {f"{FOLDER}/.gitattributes": b"* -text\n", f"{FOLDER}/.gitignore": b"!*.jsonl\n"}
+"""Git must neither convert these files nor ignore them."""
+
+Sealed = tuple[str, bytes, bytes | None]
+"""An id, an envelope and a payload, not yet checked."""
+
+
+def line_of(event: Event) -> bytes:
+    return b'{"id":"%b","envelope":%b,"data":%b}\n' % (event.id.encode(), event.envelope, event.data or b"null")
+
+
+def split_line(line: bytes) -> Sealed:
+    """Cut a line apart, since parsing it would lose the bytes that were hashed."""
+    start, _, rest = line.strip().removeprefix(b"\xef\xbb\xbf").partition(b'","envelope":')
+    envelope, found, data = rest.partition(b',"data":')
+    if not (start.startswith(b'{"id":"') and found and data.endswith(b"}")):
+        raise ValueError("it is not an event as xledger writes one")
+    return start[7:].decode(errors="replace"), envelope, None if data == b"null}" else data[:-1]
+
+
+def name_of(ids: Iterable[str]) -> str:
+    return digest("".join(sorted(ids)).encode())[:32]
+
+
+def path_of(name: str) -> str:
+    return f"{FOLDER}/{name[:2]}/{name}.jsonl"
+
+
+def content_of(events: Iterable[Event]) -> bytes:
+    return b"".join(map(line_of, sorted(events)))
+
+
+def grouped(events: Iterable[Event]) -> dict[str, list[Event]]:
+    """The files of these events: one for each command."""
+    commands: dict[str, dict[str, Event]] = {}
+    for event in events:
+        if is_carried(event.stream):
+            commands.setdefault(event.command, {})[event.id] = event
+    return {name_of(each): list(each.values()) for each in commands.values()}
+
+
+def index(db: Connection, name: str, ids: Iterable[str]) -> None:
+    query = "INSERT OR IGNORE INTO event_files SELECT ?, position FROM events WHERE id = ?"
+    db.executemany(query, ((name, each) for each in ids))
+
+
+def index_after(db: Connection, position: int) -> None:
+    """Give a file to each later event that came without one."""
+    query = """
+        SELECT command, id, stream FROM events WHERE position > ?
+        AND NOT EXISTS (SELECT 1 FROM event_files WHERE position = events.position) ORDER BY +command
+    """
+    for _, rows in groupby(db.execute(query, (position,)), key=lambda row: row[0]):
+        if ids := [event_id for _, event_id, stream in rows if is_carried(stream)]:
+            index(db, name_of(ids), ids)
+
+
+def names(db: Connection, prefix: str) -> set[str]:
+    query = "SELECT group_concat(name) FROM event_files WHERE name >= ? AND name < ?"
+    return set(filter(None, (db.execute(query, (prefix, prefix + "g")).fetchone()[0] or "").split(",")))
+
+
+def of_stream(db: Connection, stream: str) -> list[tuple[str, str]]:
+    """Each event's id, with the name of a file that holds it."""
+    query = "SELECT id, name FROM events JOIN event_files USING (position) WHERE stream = ?"
+    return db.execute(query, (stream,)).fetchall()
+
+
+def events_in(db: Connection, name: str) -> list[Event]:
+    return list(log.select(db, "JOIN event_files USING (position) WHERE name = ?", name))

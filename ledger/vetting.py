@@ -1,0 +1,85 @@
+"""Checking an event that comes from elsewhere. This loads pydantic, so only the paths that meet one import it."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Annotated
+
+import orjson
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from ledger.formats.places import is_safe
+from ledger.instants import exact, instant
+from ledger.kinds import kind_of, subject_of
+from ledger.store.event import Event, Payload, decode, digest, unseal
+from ledger.store.event_files import Sealed
+
+Hash = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+Word = Annotated[str, Field(pattern="^[a-z0-9_.-]{1,100}$")]
+Count = Annotated[int, Field(ge=1, lt=2**53)]
+
+
+adapter: Callable[..., TypeAdapter[Payload]] = cache(TypeAdapter)
+
+
+class Envelope(BaseModel):
+    """What an event's id is the SHA-256 of."""
+
+    model_config = ConfigDict(strict=True)
+
+    stream: str
+    type: Word
+    schema_: Count = Field(alias="schema")
+    parents: list[Hash]
+    version: Count
+    at: str
+    actor: str | None
+    session: str | None
+    command: Word
+    payload: Hash
+
+
+def vetted(sealed: Sealed) -> Event:
+    """Raises ValueError with the cause. Whether the event's parents exist is not asked here."""
+    event_id, envelope, data = sealed
+    if digest(envelope) != event_id:
+        raise ValueError("an envelope does not hash to its id")
+    try:
+        fields = Envelope.model_validate_json(envelope)
+        event = unseal(event_id, envelope, data)
+        if data is None or digest(data) != fields.payload:
+            raise ValueError("its payload does not match the hash in its envelope")
+        _vet_envelope(event)
+        _vet_payload(event, data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ValueError(f"event {event_id[:12]}: {': '.join([*map(str, first['loc']), first['msg']])}") from None
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"event {event_id[:12]}: {error}") from None
+    return event
+
+
+def _vet_envelope(event: Event) -> None:
+    parts = event.stream.split("/")
+    if not all(map(is_safe, parts)) or len(parts) > 5 or (kind_of(event.stream) == "scope" and len(parts) > 1):
+        raise ValueError(f"its stream {event.stream[:80]!a} is not a safe name")
+    moment = instant(event.at)
+    if moment is None or exact(moment) != event.at:
+        raise ValueError("its time is not UTC to the microsecond")
+    if list(event.parents) != sorted(set(event.parents)):
+        raise ValueError("its parents are not sorted and distinct")
+    if any(mark in part for mark in b"\r\n" for part in (event.envelope, event.data or b"")):
+        raise ValueError("it is not on one line")
+    if b',"data":' in event.envelope:
+        raise ValueError("its envelope has a key named data")
+
+
+def _vet_payload(event: Event, data: bytes) -> None:
+    subject = subject_of(event.stream)
+    if not isinstance(orjson.loads(data), dict):
+        raise ValueError("its payload is not an object")
+    if subject.knows(event):
+        cls = subject.payloads[event.type]
+        what = decode(cls, event.schema, data)
+        if vars(what):
+            adapter(cls).validate_json(data if event.schema == cls.SCHEMA else orjson.dumps(vars(what)), strict=True)
+        what.vet(event.stream)

@@ -1,0 +1,8 @@
+"""Alembic's entry point for the hub. The caller owns the connection and its transaction."""
+
+from alembic import context
+
+from migrations.hub import VERSION_TABLE
+
+context.configure(connection=context.config.attributes["connection"], version_table=VERSION_TABLE)
+context.run_migrations()
