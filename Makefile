@@ -11,10 +11,12 @@ test: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n auto
+	$(BIN)/python -m compileall -q commands ledger migrations projections
+	$(BIN)/pytest -n auto --dist worksteal
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks.replay
 
 docs: .venv/installed
 	$(BIN)/python docs/make_reference.py

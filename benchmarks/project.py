@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -13,7 +14,8 @@ from ledger.formats.places import PROJECT_DEFINITION
 from ledger.instants import exact
 from ledger.ritual.gate import QUICK_STEPS
 from ledger.scope import creation, evidence, transitions
-from ledger.store.event import Author
+from ledger.scope.state import Scope
+from ledger.store.event import Author, Payload
 
 SESSION = "benchmark"
 SPAN = timedelta(days=365)
@@ -58,6 +60,14 @@ def build(root: Path, scopes: int) -> None:
 def _live(briefs: Briefs, number: int, age: float) -> None:
     name, work = name_of(number), briefs.work
     stream, at = work.stream(name), datetime.now(UTC) - SPAN * (1 - (number * 0.618) % 1) - timedelta(days=1)
+    for minutes, step in enumerate(steps_of(number, age, exact(at))):
+        if minutes % 2 == 0:
+            work.author = Author(exact(at + timedelta(minutes=minutes)), "agent:1", None, os.urandom(16).hex())
+        briefs.apply(name, step(stream.state))
+
+
+def steps_of(number: int, age: float, at: str) -> list[Callable[[Scope], list[Payload]]]:
+    """The rules that one scope goes through, which make ten events."""
     promote, activate, complete = transitions.promote, transitions.activate, transitions.complete
     met = [lambda scope, item=item: evidence.record(scope, item, "test", f"tests/test_{number}.py") for item in "123"]
     retried = [lambda scope, run=run: evidence.record(scope, "1", "test", f"ci/run/{run}") for run in range(9)]
@@ -69,7 +79,4 @@ def _live(briefs: Briefs, number: int, age: float) -> None:
         steps = [promote, *retried[:7]] if age < 0.8 else retried
     title = f"Keep subsystem {number} within its latency budget"
     items = [f"Case {case} of subsystem {number} is covered by a regression test" for case in "ABC"]
-    for minutes, step in enumerate([lambda _: [creation.create("xbrief", exact(at), title, items)], *steps]):
-        if minutes % 2 == 0:
-            work.author = Author(exact(at + timedelta(minutes=minutes)), "agent:1", None, os.urandom(16).hex())
-        briefs.apply(name, step(stream.state))
+    return [lambda _: [creation.create("xbrief", at, title, items)], *steps]

@@ -1,9 +1,13 @@
 """Asking for a person's authority, and putting the answer on record."""
 
-from commands import git, local, snapshots
+from datetime import datetime
+
+from commands import git, local, signatures, snapshots
+from commands.project import Project
 from commands.work import Work
 from ledger.authority import gate, grants
 from ledger.authority.gate import Decision, Request
+from ledger.formats.exact_json import Object
 from ledger.signal.events import Checked
 
 
@@ -13,11 +17,11 @@ def check(work: Work, requests: list[Request], bypass: str | None = None) -> tup
     `bypass` names a variable that stands in for a grant. Returns the last request that was judged.
     """
     project, repository = work.project, work.checkout.repository
-    known, uat = snapshots.shared(project, "grant"), snapshots.uat(project)
+    known, uat = with_signers(project, work.now), snapshots.uat(project)
     campaign = gate.campaign_of(uat)
     repo = git.origin(work.checkout) if any(each["scope"]["repo"] for each in known) else None
     branch = repository.branch if repository else None
-    answers = []
+    answers, bypass = [], None if signatures.allowed_signers(project) else bypass
     for asked in requests:
         request = asked._replace(worktree=work.checkout.root, branch=asked.branch or branch, repo=asked.repo or repo)
         bypassed = Decision("authz-allow", f"{bypass}=1 allows {request.operation}.")
@@ -29,6 +33,19 @@ def check(work: Work, requests: list[Request], bypass: str | None = None) -> tup
             local.record(work, stream, grants.spend(work.stream(stream).state or decision.grant))
         local.signal(work, Checked(_row(request, decision, campaign)))
     return answers[-1]
+
+
+def with_signers(project: Project, now: datetime) -> list[Object]:
+    """Every grant, with who signed it. Only those that could still count are checked."""
+    required, found = bool(signatures.allowed_signers(project)), []
+    for grant in snapshots.shared(project, "grant"):
+        name = None
+        if required and gate.fault(grant, now) is None:
+            name = signatures.approver(
+                project, next(iter(project.stream(snapshots.shared_stream(project, "grant", grant["id"]))))
+            )
+        found.append(grant | {"signedBy": name, "signatureRequired": required})
+    return found
 
 
 def _row(request: Request, decision: Decision, campaign: str | None) -> dict[str, object]:

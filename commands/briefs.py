@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 
-from commands import carrying
-from commands.output import counted
+from commands import carrying, publishing, signatures
 from commands.policies import current_settings
 from commands.survey import FileState, Survey, read_copies, survey
 from commands.work import Work
@@ -17,8 +16,7 @@ from ledger.kinds import fold, kind_of
 from ledger.scope import events
 from ledger.scope.copies import Verdict, adopter
 from ledger.scope.state import Scope
-from ledger.store import event_files
-from ledger.store.event import Event, Heads, Payload
+from ledger.store.event import REDACTED, Event, Heads, Payload
 from ledger.store.stream import Stream
 from projections import scopes
 
@@ -34,7 +32,7 @@ class Briefs:
         self._bases: dict[str, Heads] = {}
         self._due: dict[str, None] = {}
         self._moved: dict[str, None] = {}
-        work.before_commit += [self._settle, self._write_files]
+        work.before_commit += [self._follow_moves, self._publish, self._write_files]
 
     @cached_property
     def carries(self) -> bool:
@@ -94,10 +92,11 @@ class Briefs:
         found.stream.require_known()
         if found.unreadable:
             raise found.unreadable[0].refusal()
-        scope = self.judged(name).state
+        scope = signatures.for_the_gate(self.work.project, self.judged(name))
         if scope and scope.conflicts and not conflicted:
             fields = ", ".join(conflict.field for conflict in scope.conflicts)
-            raise Refusal("conflict", f"{name} has conflicting changes to {fields}.", command("ledger:conflicts"))
+            steps = ["ledger:record"] * any(verdict.what for verdict in found.verdicts) + ["ledger:conflicts"]
+            raise Refusal("conflict", f"{name} has conflicting changes to {fields}.", "\n".join(map(command, steps)))
         return scope
 
     def load(self, name: str) -> Scope:
@@ -127,6 +126,14 @@ class Briefs:
         if not found.unreadable:
             self._advance(name, found.stream.heads if latest else self._bases[name])
         return found.unreadable
+
+    def discount(self, name: str, texts: set[str]) -> None:
+        """Take the stream's files that have these texts for old copies. The caller records the texts."""
+        found = self.survey(name)
+        verdicts = [
+            Verdict(each.copy, "behind") if normal(each.copy.brief.text) in texts else each for each in found.verdicts
+        ]
+        self._surveys[name] = found._replace(verdicts=verdicts)
 
     def record_side(self, name: str, what: events.Authored, parents: Heads) -> None:
         """Record an outside edit that was made on top of `parents`, in another checkout."""
@@ -169,47 +176,33 @@ class Briefs:
 
     def _advance(self, name: str, base: Heads, before: Scope | None = None) -> None:
         """Given the state `before`, links follow a move."""
+        stream = self.work.stream(name)
+        if stream.redactions and not stream.ancestry(base).isdisjoint(stream.redactions):
+            # A blank event is no good without its redaction, and the text that replaced it.
+            base = stream.heads_of([*base, *(event.id for event in stream if event.type == REDACTED)])
         self._bases[name] = base
         self._due[name] = None
-        after = self.work.stream(name).at(base)
+        after = stream.at(base)
         if before and after and after.folder and before.place.link != after.place.link:
             self._moved[name] = None
 
-    def _settle(self) -> None:
-        """A file that comes along can hold events of other scopes, whose files must then follow."""
-        self._follow_moves()
-        if not self.carries:
-            return
-        project, brought = self.work.project, dict[str, list[Event]]()
-        wanted = set(
-            carrying.absent(project) if self.work.memos.get("carry-all") or project.recall("carry-all") else ()
-        )
-        while wanted := (wanted | self._needed()) - brought.keys():
-            for file in sorted(wanted):
-                brought[file] = event_files.events_in(project.db, file)
-                for event in (each for each in brought[file] if is_brief(each.stream)):
-                    self._reach(event)
-            self._follow_moves()
-        files = brought | event_files.grouped(self.work.events)
-        contents = {event_files.path_of(file): event_files.content_of(each) for file, each in files.items()}
-        for path, content in (contents | event_files.SETTINGS if files else {}).items():
-            if not self.work.checkout.stat(path):
-                self.work.write(path, content)
-        if brought:
-            self.work.memos["carry-all"] = None
-            names = sorted({event.stream for each in brought.values() for event in each})
-            about = ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
-            self.work.notes.append(f"Brought along {counted(len(brought), 'event file')} with the history of {about}.")
-
-    def _needed(self) -> set[str]:
+    def needed_files(self) -> set[str]:
+        """The event files that this checkout lacks of the history that its briefs now show."""
         found = ((self._surveys[name], base) for name, base in self._bases.items() if self._surveys[name].lacking)
         return {each.lacking[id] for each, base in found for id in each.lacking.keys() & each.stream.ancestry(base)}
 
-    def _reach(self, event: Event) -> None:
-        stream = self.take_in(event.stream).stream
-        base = stream.heads_of([*self._bases[event.stream], event.id])
-        if base != self._bases[event.stream]:
-            self._advance(event.stream, base)
+    def reach(self, events: Iterable[Event]) -> None:
+        """Have the briefs show these events too."""
+        for event in (each for each in events if is_brief(each.stream)):
+            stream = self.take_in(event.stream).stream
+            base = stream.heads_of([*self._bases[event.stream], event.id])
+            if base != self._bases[event.stream] or event.data is None:
+                self._advance(event.stream, base)
+        self._follow_moves()
+
+    def _publish(self) -> None:
+        if self.carries:
+            publishing.publish(self)
 
     def _follow_moves(self) -> None:
         while self._moved:

@@ -14,7 +14,7 @@ from commands.project import Project
 from commands.work import Work
 from ledger.errors import GateRefusal, LedgerError
 from ledger.formats.places import LAYOUTS
-from ledger.store import log
+from ledger.origin import OPERATOR
 from projections import tables
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ class Call:
     ) -> None:
         self.warnings: list[str] = []
         self.offline = False
+        self.as_json = False
         self._project_root = project_root
         self._actor = actor
         self._session = session
@@ -44,7 +45,7 @@ class Call:
 
     @property
     def actor(self) -> str:
-        return self._actor or self.session or "operator"
+        return self._actor or self.session or OPERATOR
 
     def claim_identity(self) -> identity.Identity:
         """Settle who is claiming a lease. The rest of the call acts as that session."""
@@ -75,8 +76,7 @@ class Call:
                 from commands import drift
 
                 drift.warn(project)
-            later = log.streams_after(project.db, as_of) if as_of else []
-            with tables.viewing(project.db, (project.stream(name).as_of(as_of) for name in later)):
+            with tables.as_of(project.db, as_of):
                 yield project
 
     @contextmanager

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from commands.checkout import Checkout, changed_at, is_settled, plain
+from commands.checkout import Checkout, changed_at, is_settled
 from commands.project import Project
 from ledger.formats.exact_json import Unreadable, encodable
 from ledger.kinds import is_carried
-from ledger.store import database, event_files
-from ledger.store.event_files import FOLDER, path_of
+from ledger.store import database, event_files, log
+from ledger.store.event import REDACTED, Event, digest
+from ledger.store.event_files import FOLDER, Sealed, path_of
 
 if TYPE_CHECKING:
     from commands.intake import Intake
@@ -71,12 +72,18 @@ def lacking(project: Project, stream: str) -> dict[str, str]:
 
 
 def absent(project: Project) -> list[str]:
-    """The names of all the ledger's files that this checkout lacks."""
-    found: list[str] = []
+    """The names of all the ledger's files that this checkout lacks. Only shards that have changed are listed."""
+    checkout, position = project.checkout, log.count(project.db)
+    since, marks, found = project.recall("absent") or (0, dict[str, int | None](), dict[str, list[str]]())
+    grown = event_files.shards_after(project.db, since) if since <= position else set(_SHARDS)
     for shard in _SHARDS:
-        listed = ",".join(project.checkout.names(f"{FOLDER}/{shard}")).replace(".jsonl", "").split(",")
-        found += event_files.names(project.db, shard).difference(listed)
-    return sorted(found)
+        stat = checkout.stat(f"{FOLDER}/{shard}")
+        if shard in grown or marks.get(shard) != (changed_at(stat) if stat else 0):
+            marks[shard] = 0 if stat is None else changed_at(stat) if is_settled(stat) else None
+            listed = {name.removesuffix(".jsonl") for name in checkout.names(f"{FOLDER}/{shard}")}
+            found[shard] = sorted(event_files.names(project.db, shard) - listed)
+    project.remember("absent", [position, marks, found])
+    return [name for shard in _SHARDS for name in found[shard]]
 
 
 def lagging(project: Project) -> list[str]:
@@ -87,14 +94,45 @@ def lagging(project: Project) -> list[str]:
 def altered(project: Project) -> Iterator[tuple[str, bytes]]:
     """Each file that no longer holds the events that it is named for, and what it should hold. This reads them all."""
     for name in sorted(name for shard in _SHARDS for name in event_files.names(project.db, shard)):
-        try:
-            present = project.checkout.read(path_of(name), event_files.MAX_BYTES)
-        except Unreadable:
-            present = b""
+        present = read(project, name)
         if present is not None:
-            content = event_files.content_of(event_files.events_in(project.db, name))
-            if present != content and sorted(plain(present).split()) != sorted(content.split()):
+            events = event_files.events_in(project.db, name)
+            if present != (content := event_files.content_of(events)) and not _holds(project, present, events):
                 yield path_of(name), content
+
+
+def read(project: Project, name: str) -> bytes | None:
+    try:
+        return project.checkout.read(path_of(name), event_files.MAX_BYTES)
+    except Unreadable:
+        return b""
+
+
+def holds_redaction(project: Project, blank: Event) -> bool:
+    redactions = {
+        e.id for e in log.of_stream(project.db, blank.stream) if e.type == REDACTED and log.target_of(e) == blank.id
+    }
+    return bool(redactions - lacking(project, blank.stream).keys())
+
+
+def _holds(project: Project, content: bytes, events: list[Event]) -> bool:
+    """A branch that has not merged a redaction yet may still have the payload that it blanks."""
+    try:
+        found = {sealed[0]: sealed for sealed in _lines(content)}
+    except ValueError:
+        return False
+    for event in events:
+        _, envelope, data = found.pop(event.id, ("", b"", None))
+        early = (
+            event.data is None and data and digest(data).encode() in envelope and not holds_redaction(project, event)
+        )
+        if envelope != event.envelope or (data != event.data and not early):
+            return False
+    return not found
+
+
+def _lines(content: bytes) -> Iterator[Sealed]:
+    return map(event_files.split_line, filter(bytes.strip, content.splitlines()))
 
 
 def _unseen_in(project: Project, shard: os.DirEntry[str]) -> list[str]:
@@ -113,7 +151,7 @@ def _offer(intake: "Intake", checkout: Checkout, path: str) -> None:
         return
     if content is None:  # git has taken it away again
         return
-    parcel = intake.offer(path, map(event_files.split_line, filter(bytes.strip, content.splitlines())))
+    parcel = intake.offer(path, _lines(content))
     if parcel is None:
         return
     if not all(is_carried(event.stream) for event in parcel):

@@ -40,6 +40,7 @@ JOBS: dict[str, dict[str, tuple[str, ...]]] = {
         "health": ("hooks:install", "hooks:uninstall", "verify:hooks-installed", "doctor"),
     },
     "Report": {
+        "pictures": ("board", "report"),
         "stats": ("lifecycle:stats",),
         "value": ("value:show", "triage:metrics"),
         "renders": ("roadmap:render", "project:render"),
@@ -50,7 +51,12 @@ JOBS: dict[str, dict[str, tuple[str, ...]]] = {
         "exchange": ("ledger:sync", "ledger:export", "ledger:import", "ledger:backup"),
         "landing": ("verify:completed-tracked", "verify:completed-write-guard", "verify:lifecycle-visible"),
     },
-    "Keep the ledger": {"files": ("ledger:record", "ledger:rebuild"), "verification": ("ledger:verify",)},
+    "Audit": {
+        "history": ("ledger:log", "scope:history", "ledger:diff"),
+        "auditing": ("ledger:audit", "ledger:schema"),
+        "verification": ("ledger:verify", "ledger:checkpoint"),
+    },
+    "Keep the ledger": {"files": ("ledger:record", "ledger:rebuild"), "redacting": ("ledger:redact",)},
 }
 
 MODULE_OF = {verb: module for modules in JOBS.values() for module, verbs in modules.items() for verb in verbs}

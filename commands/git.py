@@ -57,6 +57,26 @@ def descends(checkout: Checkout, commit: str, ancestor: str) -> bool:
     return ask(checkout, "merge-base", "--is-ancestor", "--", ancestor, commit) is not None
 
 
+def follows(checkout: Checkout, files: list[str], later: str, earlier: str) -> bool:
+    """Whether, at these paths, one text was committed before the other was written."""
+
+    def first_with(text: str, start: str) -> str | None:
+        blob = ask(checkout, "hash-object", "--stdin", stdin=text.replace("\r\n", "\n").encode()) or b""
+        search = (
+            "log",
+            "--format=%H",
+            "--no-patch",
+            "--full-history",
+            "--topo-order",
+            f"--find-object={blob.decode().strip()}",
+        )
+        found = line(checkout, *search, start, "--", *(f":(literal){path}" for path in files))
+        return found and found.split()[-1]
+
+    written = first_with(later, "HEAD")
+    return first_with(earlier, f"{written}^" if written else "HEAD") is not None
+
+
 def origin(checkout: Checkout) -> str | None:
     """The remote repository, as `owner/name`."""
     url = line(checkout, "remote", "get-url", "origin")

@@ -1,17 +1,19 @@
 """Taking in events from elsewhere. Replication is this union by id, and nothing else."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from sqlite3 import Connection, IntegrityError, ProgrammingError
 
 from ledger.kinds import fold
 from ledger.store import event_files, log
-from ledger.store.event import Event
+from ledger.store.event import REDACTED, Event
 from ledger.store.event_files import Sealed
 from projections import tables
 
 _CHUNK = 20_000
+_REDACTION = "redaction of "
+_MISFITS = (ValueError, LookupError, TypeError, AttributeError, OverflowError, ProgrammingError, IntegrityError)
 
 
 class Intake:
@@ -52,8 +54,9 @@ class Intake:
         """Append every parcel whose ancestors are all there, and return those."""
         while ready := self._ready():
             self.db.execute("SAVEPOINT intake")
+            faults = dict(self._vet_redactions(ready))
             added = log.append(self.db, _in_order(event for parcel in ready.values() for event in parcel))
-            faults = {event.id: fault for name in {e.stream for e in added} for event, fault in self._project(name)}
+            faults |= {event.id: fault for name in {e.stream for e in added} for event, fault in self._project(name)}
             bad = {label: faults[event.id] for label in ready for event in ready[label] if event.id in faults}
             if bad:
                 self.db.execute("ROLLBACK TO intake")
@@ -70,26 +73,44 @@ class Intake:
         return self.refused | {label: self._missing(parcel) for label, parcel in self.waiting.items()}
 
     def _missing(self, parcel: list[Event]) -> str:
-        own = {event.id for event in parcel}
-        pairs = ((event.stream, each) for event in parcel for each in event.parents if each not in own)
-        stream, parent = next(pair for pair in pairs if not log.has(self.db, pair[1]))
-        return f"its ancestor {parent[:12]} of {stream} is missing"
+        own = {key for event in parcel for key in _offers(event)}
+        event, need = next((e, key) for e in parcel for key in _needs(e) if key not in own and not self._has(key))
+        if need in event.parents:
+            return f"its ancestor {need[:12]} of {event.stream} is missing"
+        return f"the payload of event {event.id[:12]} is blank, and no redaction explains it"
+
+    def _has(self, need: str) -> bool:
+        return log.has(self.db, need.removeprefix(_REDACTION))
 
     def _ready(self) -> dict[str, list[Event]]:
-        ready, needers = dict(self.waiting), defaultdict(list)
-        offers = defaultdict[str, int](int)
+        ready, needers, offers = dict(self.waiting), defaultdict(list), Counter[str]()
         for label, parcel in ready.items():
             for event in parcel:
-                offers[event.id] += 1
-                for parent in event.parents:
-                    needers[parent].append(label)
-        lost = [parent for parent in needers if not offers[parent]]
-        for parent in lost:  # it grows as parcels fall out
-            for label in [] if log.has(self.db, parent) else needers[parent]:
-                for event in ready.pop(label, ()):
-                    offers[event.id] -= 1
-                    lost += [] if offers[event.id] else [event.id]
+                offers.update(_offers(event))
+                for need in _needs(event):
+                    needers[need].append(label)
+        lost = [need for need in needers if not offers[need]]
+        for need in lost:  # it grows as parcels fall out
+            for label in [] if self._has(need) else needers[need]:
+                fallen = [key for event in ready.pop(label, ()) for key in _offers(event)]
+                offers.subtract(fallen)
+                lost += [key for key in fallen if not offers[key]]
         return ready
+
+    def _vet_redactions(self, ready: dict[str, list[Event]]) -> Iterator[tuple[str, str]]:
+        """Before they take effect, while the payloads that they name are still there."""
+        from ledger.vetting import vet_redaction
+
+        offered = [event for parcel in ready.values() for event in parcel]
+        for redaction in (each for each in offered if each.type == REDACTED):
+            known = [
+                *(each for each in offered if each.stream == redaction.stream),
+                *log.of_stream(self.db, redaction.stream),
+            ]
+            try:
+                vet_redaction(fold(redaction.stream, {each.id: each for each in known}.values()), redaction)
+            except _MISFITS as cause:
+                yield redaction.id, f"event {redaction.id[:12]}: {cause}"
 
     def _project(self, name: str) -> Iterator[tuple[Event, str]]:
         """Refresh the stream's rows, or name the first event that does not fit it."""
@@ -102,21 +123,21 @@ class Intake:
                 return
         try:
             tables.refresh(self.db, fold(name, events))
-        except (
-            ValueError,
-            LookupError,
-            TypeError,
-            AttributeError,
-            OverflowError,
-            ProgrammingError,
-            IntegrityError,
-        ) as error:
+        except _MISFITS as error:
             yield from ((event, f"it does not fit the history of {name} ({error!r})") for event in events)
+
+
+def _needs(event: Event) -> tuple[str, ...]:
+    return event.parents if event.data is not None else (*event.parents, _REDACTION + event.id)
+
+
+def _offers(event: Event) -> tuple[str, ...]:
+    return (event.id, _REDACTION + log.target_of(event)) if event.type == REDACTED else (event.id,)
 
 
 def _in_order(events: Iterable[Event]) -> list[Event]:
     """Parents first, and otherwise by time, so that the log reads as it happened."""
-    ordered, times = sorted(set(events), key=lambda event: event[:2]), dict[str, str]()
+    ordered, times = sorted(events, key=lambda event: (*event[:2], event.data is None)), dict[str, str]()
     for event in ordered:
         times[event.id] = max(event.at, *(times.get(parent, "") for parent in event.parents), "")
     return sorted(ordered, key=lambda event: times[event.id])

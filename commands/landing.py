@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 
-from commands import git
+from commands import carrying, git
 from commands.briefs import Briefs
 from commands.checks import Check
 from commands.policies import policy
@@ -47,7 +47,12 @@ def unlanded(briefs: Briefs, tip: str, names: list[str]) -> Iterator[tuple[str, 
             yield name, "it has not ended"
         elif paths.isdisjoint(place.path for place in places_of(name) if place.folder == scope.folder):
             yield name, f"its brief is not in {scope.folder}/ there"
-        elif briefs.carries and ending and ending.actor and paths.isdisjoint(map(event_files.path_of, files)):
+        elif (
+            briefs.carries
+            and ending
+            and not conduct.is_inherited(ending)
+            and paths.isdisjoint(map(event_files.path_of, files))
+        ):
             yield name, f"its brief is there, but not its event file {event_files.path_of(files[0])}"
 
 
@@ -60,13 +65,27 @@ def faults(briefs: Briefs, base: str) -> Iterator[Check]:
     yield from (Check(path, "error", cause, REFUSED_FIX) for path, cause in project.refused.items())
     for path, change in changes.items():
         place = place_at(path)
-        if path.startswith(f"{FOLDER}/") and change != "A" and path not in event_files.SETTINGS:
+        if (
+            path.startswith(f"{FOLDER}/")
+            and change != "A"
+            and path not in event_files.SETTINGS
+            and not _is_redaction(project, path)
+        ):
             fix = f"Event files are only ever added. Restore it: git checkout {base[:12]} -- {shlex.quote(path)}"
             yield Check(path, "error", f"this event file was {'deleted' if change == 'D' else 'altered'}", fix)
         elif place and place.folder == "active" and change == "D":
             yield from _departure(briefs, place)
         elif place and place.folder == "completed" and change != "D":
             yield from _arrival(briefs, place, base)
+
+
+def _is_redaction(project: Project, path: str) -> bool:
+    """Whether the file is its own events, with just the payloads blanked whose redactions are here too."""
+    name = path.rpartition("/")[2].removesuffix(".jsonl")
+    held = event_files.events_in(project.db, name)
+    blanks = [event for event in held if event.data is None]
+    is_exact = path == event_files.path_of(name) and carrying.read(project, name) == event_files.content_of(held)
+    return bool(blanks) and is_exact and all(carrying.holds_redaction(project, event) for event in blanks)
 
 
 def _departure(briefs: Briefs, place: Place) -> Iterator[Check]:
@@ -85,13 +104,13 @@ def _arrival(briefs: Briefs, place: Place, base: str) -> Iterator[Check]:
     scope, ending = stream.state, conduct.ending(stream)
     if found.unreadable or not (scope and ending) or _status_at(briefs, place.stream, base) == scope.status:
         return
+    if not briefs.carries and "lifecycleWrite" in scope.brief.metadata and ending.type != events.Completed.TYPE:
+        return  # with no event files, the stamp is all that another clone can go by
     # Adoption runs no gate, so it vouches only in the change that brings the first event files.
-    adopted = (
-        ending.type == events.Adopted.TYPE and git.ask(checkout, "cat-file", "-e", f"{base}:./{FOLDER}") is not None
-    )
+    adopted = conduct.is_inherited(ending) and git.ask(checkout, "cat-file", "-e", f"{base}:./{FOLDER}") is not None
     if adopted or not scope.gated or scope.folder != "completed" or conduct.bypassed_gate(stream, ending):
         yield Check(place.path, "error", "it reached completed/ past the gate", command("scope:complete", place.stream))
-    elif briefs.carries and ending.id in found.lacking and ending.actor:
+    elif briefs.carries and ending.id in found.lacking and not conduct.is_inherited(ending):
         yield Check(place.path, "error", "the change lacks the event file of its ending", command("ledger:record"))
 
 

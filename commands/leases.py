@@ -48,6 +48,7 @@ def admit(work: "Work", caller: str | None, *, write: bool = True) -> None:
         from ledger.lease import rules
 
         record(work, rules.renew(lease, caller, work.now, write=write))
+    work.author = work.author._replace(authority=gate.authority(lease, caller, work.now))
 
 
 def ritual_lapse(project: Project, now: datetime, *, gated: bool, caller: str | None = None) -> "Lapse | None":

@@ -1,6 +1,7 @@
 """Directive's files under `.deft/` and its logs, as a whole: adopting them, and making them again."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from commands import local, snapshots
 from commands.checkout import plain
@@ -80,5 +81,5 @@ def _adopt(work: Work, kind: str, path: str) -> None:
         return
     shared = kind in _SHARED and snapshots.shared_stream(work.project, kind, state.get("id", "state"))
     stream = shared or local.next_stream(work, kind)
-    [adopted] = (cls for cls in subject_of(stream).payloads.values() if issubclass(cls, FileAdopted))
+    adopted: Any = next(cls for cls in subject_of(stream).payloads.values() if issubclass(cls, FileAdopted))
     local.record(work, stream, [adopted(path, text, state)])

@@ -6,6 +6,8 @@ from commands import drift
 from commands.project import Project
 from ledger.errors import BadUsage, Refusal, command
 from ledger.formats.places import is_safe, places_of, stem_of
+from ledger.store import log
+from ledger.store.event import Event
 from projections import scopes
 
 _SHOWN = 10
@@ -33,6 +35,21 @@ def resolve(project: Project, reference: str) -> str:
     lines = [*matches[:_SHOWN], *([f"and {len(matches) - _SHOWN} more"] if len(matches) > _SHOWN else [])]
     message = "\n  ".join([f"{reference} matches {len(matches)} scopes:", *lines])
     raise BadUsage("scope-ambiguous", message, "Give more of the name.", matches=matches)
+
+
+def event_named(project: Project, prefix: str) -> Event:
+    found = log.with_prefix(project.db, prefix.lower())
+    if len(found) > 1:
+        raise BadUsage("event-ambiguous", f"Several events start with {prefix}.", "Give more of the id.")
+    if not found:
+        raise Refusal("event-not-found", f"No event starts with {prefix}.", command("ledger:log", "--limit", "20"))
+    return found[0]
+
+
+def stream_named(project: Project, reference: str) -> str:
+    """A scope, even one that git's history has deleted; a document; or any stream by its whole name."""
+    exact = (reference, f"document/{stem_of(reference)}", stem_of(reference))
+    return next((name for name in exact if log.has_stream(project.db, name)), None) or resolve(project, reference)
 
 
 def _require_inside(project: Project, reference: str) -> None:

@@ -40,7 +40,13 @@ def opened(checkout: Checkout, warnings: list[str], *, create: bool = False, rep
             if not project.writable:
                 project.db = stack.enter_context(closing(database.copy(project.db, ":memory:")))
             carrying.take_in(project, unseen)
-        yield project
+        project.scrub_if_due()
+        try:
+            yield project
+        except LedgerError:
+            project.scrub_if_due()  # a refused command may have pulled a redaction
+            raise
+        project.scrub_if_due()
 
 
 @contextmanager

@@ -3,11 +3,13 @@
 import json
 import re
 import sys
-from collections.abc import Sequence
-from typing import NamedTuple, TextIO
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TextIO, TypeVar
 
 from ledger.errors import LedgerError
 from ledger.formats import exact_json
+
+T = TypeVar("T")
 
 NOTHING = object()
 """The data of a verb that has streamed its own output."""
@@ -18,6 +20,7 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[object]]
     empty: str
     """What to say when there are no rows."""
+    ruled: bool = False
 
 
 class Reply(NamedTuple):
@@ -54,6 +57,29 @@ def print_text(text: str, stream: TextIO) -> None:
     stream.write(_inert(text).encode(encoding, "backslashreplace").decode(encoding) + "\n")
 
 
+def is_drawn() -> bool:
+    return sys.stdout.isatty() and sys.stdout.encoding.lower().startswith("utf")
+
+
+def progress(steps: Sequence[T], label: str) -> Iterable[T]:
+    if not sys.stderr.isatty():
+        return steps
+    import rich.console
+    import rich.progress
+
+    return rich.progress.track(steps, label, console=rich.console.Console(stderr=True), transient=True)
+
+
+def csv_cell(value: object) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    text = _inert(one_line(value))
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")) else text
+
+
+def json_line(data: object) -> str:
+    return json.dumps(data, separators=(",", ":")).replace("\x7f", "\\u007f")
+
+
 def one_line(value: object) -> str:
     return " ".join(str("" if value is None else value).split())
 
@@ -81,12 +107,15 @@ def _print_table(table: Table) -> None:
     rows = [[_inert(one_line(cell)) for cell in row] for row in table.rows]
     if not rows:
         print_text(table.empty, sys.stdout)
-    elif sys.stdout.isatty() and sys.stdout.encoding.lower().startswith("utf"):
+    elif is_drawn():
+        import rich.box
         import rich.console
         import rich.table
 
         columns = (rich.table.Column(heading, overflow="fold") for heading in table.headings)
-        drawn = rich.table.Table(*columns, box=None, pad_edge=False)
+        drawn = rich.table.Table(
+            *columns, box=rich.box.HORIZONTALS if table.ruled else None, show_lines=table.ruled, pad_edge=False
+        )
         for row in rows:
             drawn.add_row(*row)
         rich.console.Console(markup=False, emoji=False, highlight=False).print(drawn)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from functools import cached_property
 from sqlite3 import Connection
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
@@ -13,7 +13,9 @@ from commands.checkout import Checkout
 from ledger.kinds import fold
 from ledger.store import database, log
 from ledger.store.event import digest
-from ledger.store.stream import Stream
+
+if TYPE_CHECKING:
+    from ledger.store.stream import Stream
 
 
 class Project:
@@ -28,7 +30,7 @@ class Project:
         """The streams with an event file here whose ancestor is missing, each with that file."""
         self._has_turn = False
 
-    def stream(self, name: str) -> Stream[Any]:
+    def stream(self, name: str) -> "Stream[Any]":
         return fold(name, log.of_stream(self.db, name))
 
     @cached_property
@@ -55,6 +57,11 @@ class Project:
                 yield
             finally:
                 self._has_turn = had_turn
+
+    def scrub_if_due(self) -> None:
+        if self.writable and database.is_scrub_due(self.db):
+            with self.turn():
+                database.scrub(self.db)
 
     def recall(self, key: str) -> Any:
         """A memo: something known about this checkout that can be worked out again."""

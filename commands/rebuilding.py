@@ -9,6 +9,7 @@ from commands.checkout import Checkout, plain
 from commands.survey import FileState
 from ledger.errors import Refusal
 from ledger.formats.places import FOLDERS
+from ledger.formats.policy import CHANGE_LOG
 from projections import roadmap, tables
 
 
@@ -17,13 +18,18 @@ def rebuild(briefs: Briefs, *, force: bool, latest: bool) -> list[FileState]:
     work, since = briefs.work, drift.started()
     left = [FileState(path, "", "refused", cause) for path, cause in work.project.refused.items()]
     left = [state for state in left if state.path not in work.project.waiting.values()]
-    for name in drift.everywhere(briefs):
-        unmerged.mend(briefs, name)
+    conflicted = unmerged.streams(work.checkout)
+    unmerged.mend_log(work, CHANGE_LOG)
+    for name in sorted({*drift.everywhere(briefs), *conflicted}):
+        unmerged.mend(briefs, name, unmerged=name in conflicted)
         if force:
             briefs.set_aside(name)
         left += briefs.restore(name, latest=latest)
     for path, content in carrying.altered(work.project):
-        work.generate(path, content)
+        if b',"data":null}\n' in content:  # keeping what stands there would keep the secret
+            work.write(path, content, work.checkout.read(path))
+        else:
+            work.generate(path, content)
     scaffold.make_folders(work, scaffold.layout(work.project))
     local_files.rebuild(work)
     if rendering.has_roadmap(work):
@@ -33,26 +39,27 @@ def rebuild(briefs: Briefs, *, force: bool, latest: bool) -> list[FileState]:
     return left
 
 
-def export(briefs: Briefs, out: str, *, latest: bool) -> int:
+def export(briefs: Briefs, out: str, *, latest: bool, as_of: str | None) -> int:
     """Write the tree under `out`, overwriting nothing. Returns the number of files."""
-    work = briefs.work
     root = os.path.realpath(out)
-    target = Checkout(root, work.checkout.database, root, None)
-    count = 0
-    for path, content in _tree(briefs, latest=latest):
+    target, count = Checkout(root, briefs.work.checkout.database, root, None), 0
+    for path, content in _tree(briefs, as_of, latest=latest):
         if os.path.lexists(target.full(path)) and rendering.read_generated(target, path) != plain(content):
             raise Refusal("in-the-way", f"{target.full(path)} exists, and differs.", "Give --out an empty folder.")
-    for path, content in _tree(briefs, latest=latest):
+    for path, content in _tree(briefs, as_of, latest=latest):
         target.write(path, content)
         count += 1
     return count
 
 
-def _tree(briefs: Briefs, *, latest: bool) -> Iterator[tuple[str, bytes]]:
-    work, lagging = briefs.work, set(() if latest else briefs.lagging())
-    for stream in tables.replay(work.db):
-        if is_brief(stream.name) and (scope := (briefs.here(stream.name) if stream.name in lagging else stream).state):
+def _tree(briefs: Briefs, as_of: str | None, *, latest: bool) -> Iterator[tuple[str, bytes]]:
+    """The past is the whole ledger's, and holds only what the events do: no `.gitkeep`."""
+    work, lagging = briefs.work, set(() if latest or as_of else briefs.lagging())
+    for stream in tables.replay(work.db, is_brief):
+        if scope := (briefs.here(stream.name) if stream.name in lagging else stream.as_of(as_of)).state:
             yield scope.place.path, scope.brief.text.encode()
-    yield from ((path, b"") for path in scaffold.keepers(scaffold.layout(work.project)))
+    yield from ((path, b"") for path in (() if as_of else scaffold.keepers(scaffold.layout(work.project))))
     if rendering.has_roadmap(work):
-        yield roadmap.PATH, roadmap.render(work.db).encode() if latest else rendering.roadmap_of(briefs)
+        with tables.as_of(work.db, as_of) if latest or as_of else rendering.checkout_tables(briefs):
+            content = roadmap.render(work.db).encode()
+        yield roadmap.PATH, content

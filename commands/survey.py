@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
-from commands import carrying
+from commands import carrying, git
 from commands.checkout import Checkout
 from commands.project import Project
 from ledger.errors import Refusal
@@ -12,7 +13,7 @@ from ledger.formats import exact_json
 from ledger.formats.exact_json import Unreadable
 from ledger.formats.places import DOCUMENTS, FOLDERS, LAYOUTS, Place, is_safe, places_of, split_name
 from ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES, Brief, fingerprint
-from ledger.scope.copies import Copy, Verdict, base_of, judge
+from ledger.scope.copies import Copy, Verdict, base_of, judge, succession
 from ledger.scope.state import Scope
 from ledger.store.event import Heads
 from ledger.store.stream import Stream
@@ -59,9 +60,9 @@ class Survey(NamedTuple):
             return [FileState(latest.place.path, name, "behind", "not in this checkout")]
         if scope and not (self.verdicts or self.unreadable):
             return [FileState(scope.place.path, name, "missing")]
-        known = latest and latest.folder and f"the ledger has it in {latest.folder}/, {latest.status}"
+        known = latest and latest.folder and f"the ledger has a later version, in {latest.folder}/, {latest.status}"
         found = self.unreadable + [
-            FileState(each.copy.place.path, name, each.state, (known or None) if each.state != "edited" else None)
+            FileState(each.copy.place.path, name, each.state, (known or None) if each.state == "behind" else None)
             for each in self.verdicts
             if each.state != "clean"
         ]
@@ -82,7 +83,11 @@ def survey(project: Project, stream: Stream[Scope], *, carried: bool, adopting: 
         base = base_of(stream, stream.heads_of(stream.events.keys() - lacking.keys()), copies)
     if path := project.waiting.get(name):  # its briefs show events that are not known, so they are no edits
         return Survey(stream, base, [], [FileState(path, name, "waiting", project.refused[path])], lacking)
-    return Survey(stream, base, judge(stream, base, copies, adopting=adopting), unreadable, lacking)
+    verdicts = judge(stream, base, copies, adopting=adopting)
+    if len(base) > 1 and len(copies) == 1 and project.checkout.repository:
+        follows = partial(git.follows, project.checkout, [place.path for place in places_of(name)])
+        verdicts = [succession(stream, base, copies[0], follows) or verdicts[0]]
+    return Survey(stream, base, verdicts, unreadable, lacking)
 
 
 def read_copies(checkout: Checkout, places: Iterable[Place]) -> tuple[list[Copy], list[FileState]]:

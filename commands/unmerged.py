@@ -1,41 +1,75 @@
-"""Mending a brief that git could not merge."""
+"""Mending the files that git could not merge."""
 
 import os
 from contextlib import suppress
 
 from commands import git
 from commands.briefs import Briefs
+from commands.checkout import Checkout
+from commands.work import Work
 from ledger.formats import exact_json
-from ledger.formats.places import FOLDER_OF, places_of
+from ledger.formats.places import FOLDER_OF, place_at, places_of
 from ledger.formats.xbrief import Brief
 from ledger.scope import events
-from ledger.scope.copies import point_of
+from ledger.scope.copies import Copy, point_of
 from ledger.scope.creation import edit
 
+_MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 
-def mend(briefs: Briefs, name: str) -> None:
-    """The merged events replace the marked file. A side that came without events is first recorded as an edit."""
+
+def streams(checkout: Checkout) -> set[str]:
+    listing = (
+        git.ask(checkout, "diff", "--name-only", "--relative", "--diff-filter=U", "-z") if checkout.repository else b""
+    )
+    return {place.stream for path in os.fsdecode(listing or b"").split("\0") if (place := place_at(path))}
+
+
+def mend(briefs: Briefs, name: str, *, unmerged: bool = False) -> None:
+    """The merged events replace what git left. A side that came without events is first recorded as an edit."""
     stream, causes = briefs.work.stream(name), [state.detail or "" for state in briefs.survey(name).unreadable]
-    if not (stream.events and causes and all(exact_json.CONFLICT_MARKERS in cause for cause in causes)):
+    if not (stream.events and (causes or unmerged) and all(exact_json.CONFLICT_MARKERS in cause for cause in causes)):
         return
-    stages = _stages(briefs, name)
+    common, *sides = _versions(briefs.work.checkout, name)
     briefs.set_aside(name)
-    origin = (point_of(stream, stages["1"].text) if "1" in stages else None) or briefs.here(name).heads
-    for side in (stages[stage] for stage in "23" if stage in stages):
-        before = stream.at(origin)
-        if before and point_of(stream, side.text) is None:
-            place, moves = before.place, before.folder and side.status != before.status and side.status in FOLDER_OF
-            moved = events.Moved(side.text, place.directory, place.suffix, side.status)
-            briefs.record_side(name, moved if moves else edit(place, before.status, side), origin)
+    briefs.discount(name, {exact_json.normal(side.brief.text) for side in sides if side})
+    origin = (common and point_of(stream, common.brief.text)) or briefs.here(name).heads
+    for side in filter(None, sides):
+        if (before := stream.at(origin)) and point_of(stream, side.brief.text) is None:
+            stays = side.status == before.status
+            briefs.record_side(
+                name, edit(side.place, side.status, side.brief) if stays else side.authored(events.Moved), origin
+            )
     briefs.work.notes.append(f"Mended git's conflict in {name}. Stage the result with git add.")
 
 
-def _stages(briefs: Briefs, name: str) -> dict[str, Brief]:
-    """The common version and the two sides, by their numbers in git's index."""
-    checkout, found = briefs.work.checkout, {}
-    paths = (f":(literal){place.path}" for place in places_of(name))
-    for entry in (git.ask(checkout, "ls-files", "--unmerged", "-z", "--", *paths) or b"").split(b"\0")[:-1]:
-        _, blob, stage = os.fsdecode(entry.partition(b"\t")[0]).split()
+def mend_log(work: Work, path: str) -> None:
+    """Both sides only added lines, each of which starts with its time."""
+    content = work.checkout.read(path) if os.path.isfile(work.checkout.full(path)) else None
+    lines = (content or b"").splitlines(keepends=True)
+    if any(line.startswith(_MARKERS) for line in lines):
+        work.write(path, b"".join(sorted({line for line in lines if not line.startswith(_MARKERS)})), content)
+
+
+def _versions(checkout: Checkout, name: str) -> list[Copy | None]:
+    """The common version, ours and theirs: from the commits, or after a squash or a stash from the index."""
+    commits = [":1", ":2", ":3"]
+    if git.commit(checkout, "MERGE_HEAD"):
+        commits = [git.line(checkout, "merge-base", "HEAD", "MERGE_HEAD") or ":1", "HEAD", "MERGE_HEAD"]
+    elif picked := git.commit(checkout, "CHERRY_PICK_HEAD") or git.commit(checkout, "REBASE_HEAD"):
+        commits = [f"{picked}^", "HEAD", picked]
+    return [_version(checkout, name, commit) for commit in commits]
+
+
+def _version(checkout: Checkout, name: str, commit: str) -> Copy | None:
+    places = places_of(name)[::-1]
+    wanted = "".join(f"{commit}:./{place.path}\n" for place in places).encode()
+    answers = (git.ask(checkout, "cat-file", "--batch-check=%(objectname)", stdin=wanted) or b"").splitlines()
+    for place, blob in zip(places, answers, strict=False):
         with suppress(exact_json.Unreadable):
-            found[stage] = Brief.parse(exact_json.decode(git.ask(checkout, "cat-file", "blob", blob) or b""))
-    return found
+            if not blob.endswith(b"missing"):
+                brief = Brief.parse(exact_json.decode(git.ask(checkout, "cat-file", "blob", blob.decode()) or b""))
+                in_index = commit.startswith(":") and place.folder  # there both sides lie at one path
+                return Copy(
+                    place._replace(folder=FOLDER_OF.get(brief.status, place.folder)) if in_index else place, brief
+                )
+    return None

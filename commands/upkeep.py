@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from commands import due_writes
 from commands.checkout import Checkout
 from commands.project import Project, connected
+from commands.publishing import CARRY_ALL
 from ledger.errors import BadUsage
 from ledger.store import database, event_files, integrity, log
 from migrations import runner
@@ -34,7 +35,7 @@ def _migrate(project: Project) -> None:
         database.prefer_wal(project.db)
     with runner.schema_change(project.db) as connection:
         runner.upgrade(connection)
-        if fault := integrity.first_fault(project.db):
+        if fault := integrity.first_fault(project.db) or integrity.first_misplaced(project.db):
             message = f"The log is damaged at event {fault.event}: {fault.cause}."
             raise BadUsage("store-damaged", message, "Restore the ledger from a backup.")
         runner.recreate(connection, tables.READ_TABLES)
@@ -43,6 +44,9 @@ def _migrate(project: Project) -> None:
         )
         for stream in tables.replay(project.db):
             tables.refresh(project.db, stream)
+        # If the log's tail was cut, the event files that are still there bring it back.
+        project.db.execute("DELETE FROM event_files WHERE position > ?", (log.count(project.db),))
+        project.db.execute("DELETE FROM memos WHERE key IN ('shards', 'absent')")
         event_files.index_after(project.db, 0)
 
 
@@ -59,7 +63,7 @@ def _absorb(project: Project, loose: Checkout) -> None:
             for name in {event.stream for event in added}:
                 tables.refresh(project.db, project.stream(name))
             event_files.index_after(project.db, 0)
-            project.remember("carry-all", True)
+            project.remember(CARRY_ALL, True)
             memos = [(project.checkout.name, *row) for row in old.db.execute("SELECT key, value FROM memos")]
             project.db.executemany("REPLACE INTO memos VALUES (?, ?, ?)", memos)
     for ending in ("", "-wal", "-shm", "-turn"):

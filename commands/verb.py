@@ -1,5 +1,6 @@
 """What all verbs share: their common flags, and one way to print a result."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,7 @@ import click
 from commands import output
 from commands.call import Call
 from commands.output import Reply
+from ledger.errors import Refusal
 from ledger.instants import exact, instant
 
 
@@ -32,7 +34,16 @@ scope_argument = click.argument("scope")
 reason_option = click.option("--reason", help="Why, for the record.")
 as_of_option = click.option("--as-of", type=Instant(), help="Report on the ledger as it stood then.")
 limit_option = click.option("--limit", type=click.IntRange(0, 10**9), metavar="N", help="List at most N.")
+key_option = click.option("--key", metavar="FILE", help="Sign it with this SSH key.")
 confirm_option = click.option("--confirm", is_flag=True, help="Confirm that you mean it.")
+
+
+def new_file(path: str) -> str:
+    if os.path.lexists(path):
+        raise Refusal("in-the-way", f"{path} exists.", "Name a new file.")
+    if not os.path.isdir(folder := os.path.dirname(os.path.abspath(path))):
+        raise click.UsageError(f"There is no folder {folder}.")
+    return path
 
 
 def verb(
@@ -47,7 +58,7 @@ def verb(
         def run(project_root: str | None, session_id: str | None, as_json: bool, **options: Any) -> int:
             call = Call(project_root, options.pop("actor", None), session_id, name)
             call.offline = options.pop("offline", False)
-            as_json |= options.pop("format", None) == "json"
+            call.as_json = as_json = options.pop("format", None) == "json" or as_json
             try:
                 reply = function(call, **options)
             finally:

@@ -13,7 +13,7 @@ from ledger.errors import Refusal
 from ledger.formats.exact_json import Unreadable
 from ledger.instants import exact
 from ledger.store import database, event_files, log
-from ledger.store.event import Author, Event, Heads, Payload, digest
+from ledger.store.event import REDACTED, Author, Event, Heads, Payload, digest
 from ledger.store.stream import Stream
 from projections import tables
 
@@ -51,8 +51,11 @@ class Work:
         return [self.add(name, what, self.author) for what in payloads]
 
     def add(self, name: str, what: Payload, author: Author, parents: Heads | None = None) -> Event:
-        event = self.stream(name).add(what, author, parents)
-        self.events.append(event)
+        stream = self.stream(name)
+        known = len(stream.events)
+        event = stream.add(what, author, parents)
+        if len(stream.events) > known:  # an event that derives from a file or a commit can be made twice
+            self.events.append(event)
         return event
 
     def changed_streams(self) -> list[Stream[Any]]:
@@ -116,7 +119,8 @@ class Work:
             log.append(self.db, self.events)
             event_files.index_after(self.db, position)
             for stream in self.changed_streams():
-                tables.refresh(self.db, stream)
+                redacts = any(event.type == REDACTED for event in stream.events.values())
+                tables.refresh(self.db, self.project.stream(stream.name) if redacts else stream)
             if self.events and not self.push:
                 due_writes.note(self.project, self.author.command, writes)
             for key, value in self.memos.items():

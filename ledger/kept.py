@@ -13,6 +13,9 @@ class Kept(Payload):
     path: str
     content: str
 
+    def stand_in(self) -> "Kept":
+        return Kept(self.path, "")
+
 
 def _evolve(state: Kept | None, what: Payload, event: Event) -> Kept | None:
     return what if isinstance(what, Kept) else state

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ledger.store.event import Event
-from ledger.store.stream import Stream, Subject
+
+if TYPE_CHECKING:  # the hook asks about kinds, but folds nothing
+    from ledger.store.stream import Stream, Subject
 
 
 class Kind(NamedTuple):
@@ -29,8 +31,6 @@ KINDS = {
     "kept": Kind("ledger.kept", carried=False),
 }
 
-_UNKNOWN: Subject[Any] = Subject((), lambda state, what, event: None)
-
 
 def kind_of(stream: str) -> str:
     kind, slash, _ = stream.partition("/")
@@ -43,10 +43,14 @@ def is_carried(stream: str) -> bool:
     return kind is None or kind.carried
 
 
-def subject_of(stream: str) -> Subject[Any]:
+def subject_of(stream: str) -> "Subject[Any]":
+    from ledger.store.stream import UNKNOWN
+
     kind = kind_of(stream)
-    return getattr(import_module(KINDS[kind].module), kind.upper()) if kind in KINDS else _UNKNOWN
+    return getattr(import_module(KINDS[kind].module), kind.upper()) if kind in KINDS else UNKNOWN
 
 
-def fold(stream: str, events: Iterable[Event]) -> Stream[Any]:
+def fold(stream: str, events: Iterable[Event]) -> "Stream[Any]":
+    from ledger.store.stream import Stream
+
     return Stream(subject_of(stream), stream, events)

@@ -1,5 +1,8 @@
 """Whether a record says that a person made it. The test is structural: nothing is signed."""
 
+OPERATOR = "operator"
+"""The actor where no name and no session is given."""
+
 _HUMAN_KINDS = ("operator-cli", "operator-session", "human-event")
 
 

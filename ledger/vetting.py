@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Annotated
+from typing import Annotated, Any
 
 import orjson
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
@@ -10,8 +10,10 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from ledger.formats.places import is_safe
 from ledger.instants import exact, instant
 from ledger.kinds import kind_of, subject_of
+from ledger.redaction import is_superseded
 from ledger.store.event import Event, Payload, decode, digest, unseal
 from ledger.store.event_files import Sealed
+from ledger.store.stream import Redacted, Stream
 
 Hash = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 Word = Annotated[str, Field(pattern="^[a-z0-9_.-]{1,100}$")]
@@ -36,20 +38,22 @@ class Envelope(BaseModel):
     session: str | None
     command: Word
     payload: Hash
+    authority: dict[str, str] | None = None
 
 
 def vetted(sealed: Sealed) -> Event:
-    """Raises ValueError with the cause. Whether the event's parents exist is not asked here."""
+    """Raises ValueError with the cause. What depends on other events, such as parents, is not asked here."""
     event_id, envelope, data = sealed
     if digest(envelope) != event_id:
         raise ValueError("an envelope does not hash to its id")
     try:
         fields = Envelope.model_validate_json(envelope)
         event = unseal(event_id, envelope, data)
-        if data is None or digest(data) != fields.payload:
+        if data is not None and digest(data) != fields.payload:
             raise ValueError("its payload does not match the hash in its envelope")
         _vet_envelope(event)
-        _vet_payload(event, data)
+        if data is not None:
+            _vet_payload(event, data)
     except ValidationError as error:
         first = error.errors()[0]
         raise ValueError(f"event {event_id[:12]}: {': '.join([*map(str, first['loc']), first['msg']])}") from None
@@ -83,3 +87,17 @@ def _vet_payload(event: Event, data: bytes) -> None:
         if vars(what):
             adapter(cls).validate_json(data if event.schema == cls.SCHEMA else orjson.dumps(vars(what)), strict=True)
         what.vet(event.stream)
+
+
+def vet_redaction(stream: Stream[Any], redaction: Event) -> None:
+    """A redaction from elsewhere destroys data here, so it must be one that the rule would have allowed."""
+    what = stream.subject.payload(redaction)
+    if not isinstance(what, Redacted) or what.event not in stream.ancestry(redaction.parents):
+        raise ValueError("it redacts an event that its author had not seen")
+    target = stream.events[what.event]
+    if stream.subject.knows(target):
+        cls, original = stream.subject.payloads[target.type], stream.subject.payload(target)
+        remains = decode(cls, cls.SCHEMA, data := orjson.dumps(what.remains))
+        _vet_payload(target._replace(schema=cls.SCHEMA), data)
+        if remains != (original or remains).stand_in() or not is_superseded(stream, target, redaction.parents):
+            raise ValueError("it redacts an event that is not superseded, or changes more than its text")

@@ -41,7 +41,7 @@ def rows(stream: Stream[Scope]) -> list[Row]:
 
 
 def _kind(stream: Stream[Scope], event: Event) -> str | None:
-    if event.type not in _BY_TYPE and event.type != events.Moved.TYPE:
+    if event.type not in _BY_TYPE and event.type not in (events.Moved.TYPE, events.Shifted.TYPE):
         return None
     before, after = stream.at(event.parents), stream.at((event.id,))
     if before and after and before.status == after.status:  # a completion made by hand, gated later

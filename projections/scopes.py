@@ -27,6 +27,14 @@ class Listed(NamedTuple):
     rank: int | None
 
 
+class Card(NamedTuple):
+    name: str
+    status: str
+    title: str
+    updated: str
+    session: str | None
+
+
 def rows(stream: Stream[Scope]) -> Rows:
     scope = stream.state
     assert scope is not None
@@ -97,6 +105,15 @@ def listed(
         if room and folder in (folders or FOLDERS):
             found += map(Listed._make, db.execute(query, (folder, *values, room)))
     return found
+
+
+def cards(db: Connection, folder: str, limit: int) -> list[Card]:
+    order = "stamped_at DESC" if folder in ("completed", "cancelled") else "rank IS NULL, rank"
+    query = f"""
+        SELECT stream, status, title, stamped_at, session FROM scopes LEFT JOIN running_scopes USING (stream)
+        WHERE folder = ? ORDER BY {order}, stream LIMIT ?
+    """
+    return list(map(Card._make, db.execute(query, (folder, limit))))
 
 
 def folder_totals(db: Connection) -> dict[str, int]:

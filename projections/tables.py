@@ -1,8 +1,8 @@
 """The read tables. Each row is a pure function of the one stream that its `stream` column names."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
 from sqlite3 import Connection
 from typing import Any, NamedTuple
@@ -47,9 +47,15 @@ def refresh(db: Connection, stream: Stream[Any]) -> None:
         _insert(db, f"main.{table}", rows)
 
 
-def replay(db: Connection) -> Iterator[Stream[Any]]:
-    """Every stream, folded from nothing."""
-    return (fold(name, events) for name, events in log.by_stream(db))
+def replay(db: Connection, wanted: Callable[[str], bool] = bool) -> Iterator[Stream[Any]]:
+    """Every stream whose name is wanted, folded from nothing."""
+    return (fold(name, events) for name, events in log.by_stream(db) if wanted(name))
+
+
+def as_of(db: Connection, at: str | None) -> AbstractContextManager[None]:
+    """Within the block, the read tables are as they stood."""
+    later = log.streams_after(db, at) if at else []
+    return viewing(db, (fold(name, log.of_stream(db, name)).as_of(at) for name in later))
 
 
 def differences(db: Connection) -> list[str]:
@@ -58,7 +64,7 @@ def differences(db: Connection) -> list[str]:
     for stream in replay(db):
         for table, rows in rows_of(stream).items():
             if Counter(rows) != Counter(db.execute(f"SELECT * FROM {table} WHERE stream = ?", (stream.name,))):
-                found.append(f"{table}: the rows for {stream.name} differ from a replay")
+                found.append(f"{table}: the rows for {stream.name} differ from a replay up to event {stream.heads[-1]}")
     for table in READ_TABLES:
         strays = f"SELECT stream FROM {table} EXCEPT SELECT stream FROM events"
         found += [f"{table}: no event explains the rows for {name}" for (name,) in db.execute(strays)]

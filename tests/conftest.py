@@ -36,19 +36,33 @@ def empty(tmp_path):
     return World(tmp_path / "project")
 
 
+@pytest.fixture(scope="session")
+def blank_database(tmp_path_factory):
+    """Running the migrations is most of the time of a short test, so the usual fixtures start from a copy."""
+    world = World(tmp_path_factory.mktemp("blank"))
+    world.ok("ledger:import", os.devnull)
+    return world.database
+
+
+def start(world, blank_database):
+    world.database.parent.mkdir(parents=True)
+    shutil.copyfile(blank_database, world.database)
+    world.sql("UPDATE instance SET id = lower(hex(randomblob(6)))")
+    world.ok("init")
+    return world
+
+
 @pytest.fixture
-def world(empty):
+def world(empty, blank_database):
     """A new project outside git."""
-    empty.ok("init")
-    return empty
+    return start(empty, blank_database)
 
 
 @pytest.fixture
-def repo(empty):
+def repo(empty, blank_database):
     """A new project in git, committed."""
     empty.git("init")
-    empty.ok("init")
-    empty.commit()
+    start(empty, blank_database).commit()
     return empty
 
 

@@ -3,6 +3,7 @@ import runpy
 import shlex
 import subprocess
 import sys
+from contextlib import chdir
 
 from commands.catalog import MODULE_OF
 from tests.world import REPOSITORY
@@ -40,3 +41,10 @@ def test_links_between_pages_lead_somewhere():
 def test_the_demo():
     done = subprocess.run([sys.executable, REPOSITORY / "examples/demo.py"], capture_output=True, text=True)
     assert (done.returncode, "All 4 briefs are back" in done.stdout) == (0, True), done
+
+
+def test_the_python_example(world, capsys):
+    name = world.create("Work", then=["promote", "activate"])
+    with chdir(world.root):
+        exec(read("docs/auditing.md").partition("```python")[2].partition("```")[0], {})
+    assert f"{name} operator\n{name} [('operator', 3)]" in capsys.readouterr().out

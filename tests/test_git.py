@@ -413,3 +413,101 @@ def test_lifecycle_visible(repo, rule):
 def test_lifecycle_visible_sees_the_index(repo, name):
     repo.git("update-index", "--skip-worktree", repo.file(name))
     assert "skip-worktree" in json.dumps(repo.json("verify:lifecycle-visible"))
+
+
+@pytest.mark.parametrize("title", ["Second", "Later", "Newer", "Changed"])  # the tie falls by hash
+def test_adoptions_at_different_commits_keep_the_later_text(empty, title):
+    empty.git("init")
+    name = empty.add("a")
+    empty.commit()
+    clone = empty.clone("clone")
+    clone.edit(name, title=title)
+    for world in (empty, clone):
+        world.commit()
+        world.ok("init")
+        world.commit()
+    clone.pull(empty)
+    clone.ok("ledger:rebuild")
+    assert (clone.plan(name)["title"], clone.json("scope:show", name)["title"]) == (title, title)
+
+
+def test_edits_that_git_has_in_a_row_are_no_conflict(repo, name):
+    repo.edit(name, title="Second")
+    repo.ok("ledger:record")
+    repo.git("commit", "-am", "Without its event file")
+    clone = repo.clone("clone")
+    clone.edit(name, title="Third")
+    clone.ok("ledger:record")
+    for world in (repo, clone):
+        world.commit()
+    repo.pull(clone)
+    repo.ok("scope:activate", name)
+    assert repo.plan(name)["title"] == "Third"
+
+
+def test_a_block_survives_an_activation_that_arrives_late(repo, name):
+    repo.ok("scope:activate", name)
+    repo.git("add", "xbrief")
+    repo.git("commit", "-m", "Without its event file")
+    clone = repo.clone("clone")
+    clone.ok("scope:block", name)
+    merge_both_ways(repo, clone)
+    assert repo.status_of(name) == "blocked"
+
+
+@pytest.mark.parametrize("how", ["merge", "rebase"])
+def test_a_teammates_cancellation_by_hand_conflicts_with_a_completion(repo, name, how):
+    repo.ok("scope:activate", name)
+    repo.commit()
+    clone = repo.clone("clone")
+    clone.edit(name, status="cancelled", note="Theirs")
+    clone.move(name, "cancelled")
+    clone.commit()
+    finish(repo, name)
+    repo.commit()
+    repo.git("fetch", clone.root)
+    repo.git(how, "FETCH_HEAD", check=False)
+    repo.ok("ledger:rebuild")
+    [conflict] = repo.json("ledger:conflicts")
+    assert sorted(side["values"]["plan.status"] for side in conflict["sides"]) == ["cancelled", "completed"]
+    assert repo.plan(name)["note"] == "Theirs"
+
+
+def test_people_with_no_names_are_told_apart_by_their_worktrees(repo, name):
+    clone = repo.clone("clone")
+    for world in (repo, clone):
+        world.ok("scope:activate", name)
+    merge_both_ways(repo, clone)
+    assert repo.json("ledger:conflicts")[0]["fields"] == ["holder"]
+
+
+def test_keeping_a_completion_opens_the_cancelled_sides_criterion(repo, name):
+    repo.ok("scope:activate", name)
+    repo.commit()
+    clone = repo.clone("clone")
+    finish(repo, name)
+    add_criterion(clone, name, "Theirs")
+    clone.ok("scope:cancel", name)
+    merge_both_ways(repo, clone)
+    [kept] = [side["id"] for side in repo.json("ledger:conflicts")[0]["sides"] if side["status"] == "completed"]
+    repo.ok("ledger:resolve", name, "--keep", kept)
+    assert [item["status"] for item in repo.plan(name)["items"]] == ["completed", "pending"]
+    assert repo.refused("scope:complete", name)["code"] == "evidence-missing"
+
+
+def test_two_changes_of_policy_merge(repo):
+    clone = repo.clone("clone")
+    repo.ok("policy:set", "wipCap", "3")
+    clone.ok("policy:set", "requireHumanMerge", "true")
+    merge_both_ways(repo, clone)
+    assert len((repo.root / "meta/policy-changes.log").read_text().splitlines()) == 3
+    assert repo.plan("PROJECT-DEFINITION")["x-directive/policy"] == {"wipCap": 3, "requireHumanMerge": True}
+
+
+def test_the_write_guard_with_no_event_files(repo, name):
+    repo.ok("policy:set", "eventFiles", "false")
+    repo.ok("scope:activate", name)
+    repo.commit()
+    finish(repo, name)
+    repo.commit()
+    repo.clone("clone").ok("verify:completed-write-guard", "--base-ref=HEAD~")

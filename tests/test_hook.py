@@ -188,7 +188,7 @@ def test_an_allowed_call_loads_little(repo):
     repo.ok("session:ready", OWNER)
     for _ in "12":  # the first fills the memos
         loaded = imports(repo, "--host=claude", entry="hook", stdin=payload(repo))
-    assert not {*HEAVY, "click", "commands.work"} & loaded
+    assert not {*HEAVY, "click", "commands.work", "ledger.store.stream"} & loaded
 
 
 THEIRS = {

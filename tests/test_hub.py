@@ -18,6 +18,7 @@ from tests import postgres
 from tests.racing import processes
 from tests.test_crashes import crashes
 from tests.test_exchange import forged
+from tests.test_redaction import SECRET, correct, leak, traces
 from tests.world import World, posix_only
 
 pytestmark = pytest.mark.skipif(not postgres.INITDB, reason="PostgreSQL is not installed")
@@ -202,3 +203,16 @@ def test_eight_machines_race_for_two_hundred_scopes(server, repo):
         world.ok("ledger:sync")
         world.ok("ledger:verify")
         assert (world.json("ledger:conflicts"), len(world.json("scope:list", "--folder=active"))) == ([], 200)
+
+
+def test_a_redaction_reaches_the_hub_and_its_clients(server, repo, person):
+    name, event = leak(repo)
+    repo.commit()
+    clone = repo.clone("clone")
+    clone.ok("ledger:sync")
+    correct(repo, name)
+    repo.ok("ledger:redact", event, "--reason=r")
+    with pytest.raises(psycopg.Error, match="append-only"):
+        server.sql("UPDATE xledger_events SET data = NULL")
+    clone.ok("ledger:rebuild", "--latest")
+    assert (traces(clone), server.sql("SELECT 1 FROM xledger_events WHERE strpos(data, %s) > 0", SECRET)) == ([], [])

@@ -1,6 +1,8 @@
 """Starting a project, or adopting one."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+
+import click
 
 from commands import drift, local_files, scaffold, snapshots, surfaces
 from commands.briefs import Briefs
@@ -14,10 +16,12 @@ from projections import registry, scopes
 from projections.validation import Problem, imperfections
 
 _EXAMPLES = 3
+_PAST = {"arrived": "arrival", "moved": "move", "edited": "edit", "removed": "removal"}
 
 
 @verb("init", acts=True)
-def init(call: Call) -> Reply:
+@click.option("--from-git", is_flag=True, help="First turn the mainline history of the lifecycle folders into events.")
+def init(call: Call, from_git: bool) -> Reply:
     """Start a project here, or adopt the xbrief/ or vbrief/ tree that is here.
 
     Adoption changes no brief, and it is safe to run again.
@@ -26,9 +30,14 @@ def init(call: Call) -> Reply:
     with call.work(create=True, carried=True) as work:
         project = work.project
         briefs = Briefs(work, adopting=not any(scopes.folder_totals(work.db).values()))
+        if from_git:
+            from commands.past import reconstruct
+
+            reconstruct(work)
+        past = Counter(event.type.removeprefix("history.") for event in work.events)
         surveys = [briefs.take_in(name) for name in drift.everywhere(briefs)]
         layout = scaffold.layout(project)
-        is_new = not surveys and scopes.layout(work.db) is None
+        is_new = not (surveys or past) and scopes.layout(work.db) is None
         if is_new:
             blank = registry.blank_definition(layout)
             briefs.apply(PROJECT_DEFINITION, [DocumentAdopted(blank.text, layout, layout, "")])
@@ -50,6 +59,7 @@ def init(call: Call) -> Reply:
         "database": call.checkout.database,
         "adopted": adopted,
         "events": len(work.events),
+        "reconstructed": {kind: past[kind] for kind in _PAST},
         "folder_totals": totals,
         "skipped": [state._asdict() for state in skipped],
         "warnings": [problem._asdict() for problem in problems],
@@ -57,6 +67,8 @@ def init(call: Call) -> Reply:
     if is_new:
         return Reply(data, f'Started a project in {layout}/. Next: xledger scope:create --title "..."')
     done = f"Adopted {counted(adopted, 'scope')} from {layout}/" if adopted else "Nothing new to adopt"
+    if past:
+        done = "Reconstructed " + ", ".join(counted(past[kind], noun) for kind, noun in _PAST.items())
     if changes := [state for state in briefs.recorded if state.state != "new"]:
         done += f"; recorded {counted(len(changes), 'outside change')}"
     return Reply(data, f"{done}: " + " ".join(f"{folder}={count}" for folder, count in totals.items()))

@@ -7,11 +7,11 @@ from typing import Any, BinaryIO
 
 import click
 
-from commands import authority, clock, local, snapshots
+from commands import authority, clock, local, signatures, snapshots
 from commands.call import Call
 from commands.output import Reply, one_line
 from commands.presence import require_person
-from commands.verb import TEXT, as_of_option, confirm_option, limit_option, verb
+from commands.verb import TEXT, as_of_option, confirm_option, key_option, limit_option, verb
 from ledger.authority import gate, grants
 from ledger.authority.gate import OPERATIONS, Request
 from ledger.authority.grants import TEMPLATES
@@ -55,19 +55,29 @@ digest_option = click.option("--content-digest", "--digest", metavar="SHA256", h
 @draft_option
 @digest_option
 @click.option("--parent", "parentPath", metavar="PATH", help="With --draft, the scope that may be decomposed.")
+@key_option
 @confirm_option
 def grant(
-    call: Call, template: str | None, expires: str | None, single_use: bool, confirm: bool, **given: Any
+    call: Call,
+    template: str | None,
+    expires: str | None,
+    single_use: bool,
+    key: str | None,
+    confirm: bool,
+    **given: Any,
 ) -> Reply:
     """Allow an operation. This needs a person at a terminal."""
     scope, expiry = _scope(call, template, **given), _expiry(expires, template)
-    terms = _terms(grants.UNBOUND | scope, timestamp(exact(expiry)) if expiry else None, single_use=single_use)
+    name = f"grant-{clock.now():%Y%m%d%H%M%S}-{os.urandom(3).hex()}"
+    granted = grants.Granted(name, scope, timestamp(exact(expiry)) if expiry else None, single_use, template)
+    terms = _terms(grants.UNBOUND | scope, granted.expires_at, single_use=single_use)
     require_person(f"allow {terms}", call.actor, confirm=confirm)
+    with call.reading() as project:
+        stream = snapshots.shared_stream(project, "grant", name)
+        granted = signatures.signed(project, stream, granted, call.actor, key)
     with call.work() as work:
         grants.require_unlocked(snapshots.uat(work.project))
-        name = f"grant-{work.now:%Y%m%d%H%M%S}-{work.author.command[:6]}"
-        granted = grants.Granted(name, scope, timestamp(exact(expiry)) if expiry else None, single_use, template)
-        made = local.record(work, snapshots.shared_stream(work.project, "grant", name), [granted])
+        made = local.record(work, stream, [granted])
     if gate.fault(made, work.now):
         call.warnings.append("This grant has already expired.")
     return Reply(made, f"Granted {_line(made)}")
@@ -176,11 +186,14 @@ def show(call: Call, limit: int | None, as_of: str | None) -> Reply:
     """Show the UAT lock and the grants."""
     now = instant(as_of) or clock.now()
     with call.report(as_of) as project:
-        uat, known = snapshots.uat(project), snapshots.shared(project, "grant")
+        uat, known = snapshots.uat(project), authority.with_signers(project, now)
     active = [each for each in gate.in_force(known, uat) if gate.fault(each, now) is None]
     lines = [f"UAT: {gate.campaign_of(uat) or 'none'}", f"Grants: {len(active)} active of {len(known)}"]
     data = {"state": uat or grants.UNLOCKED, "activeGrants": active[:limit], "allGrants": known[:limit]}
-    return Reply(data, "\n".join(lines + [f"  {_line(each)}" for each in active[:limit]]))
+    return Reply(
+        data,
+        "\n".join(lines + [f"  {_line(each)}, {signatures.standing(each['signedBy'])}" for each in active[:limit]]),
+    )
 
 
 @verb("authz:check", "--operation release-publish --target 1.4.0", acts=True, formats=True)

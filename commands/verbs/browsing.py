@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import click
 
-from commands import drift
+from commands import drift, signatures
 from commands.briefs import Briefs
 from commands.call import Call
 from commands.naming import resolve
@@ -64,8 +64,9 @@ def show(call: Call, scope: str, as_of: str | None) -> Reply:
     with call.reading() as project, project.turn():
         files = Briefs(Work(project)).survey(resolve(project, scope))
         drift.warn_of(project, [] if as_of else files.states())
-    stream = files.stream.as_of(as_of)
-    found = stream.state
+        stream = files.stream.as_of(as_of)
+        found = signatures.for_the_gate(project, stream)
+        signers = signatures.waiver_signers(project, stream, found) if found else {}
     if found is None:
         if files.unreadable:
             raise files.unreadable[0].refusal()
@@ -81,12 +82,12 @@ def show(call: Call, scope: str, as_of: str | None) -> Reply:
             "gated": found.gated,
             "holder": found.holder._asdict() if found.holder and found.folder == "active" else None,
             "conflicts": [conflict.field for conflict in found.conflicts],
-            "items": [finding.as_json(found) for finding in findings],
+            "items": [each.as_json(found) | {"signed_by": signers.get(each.criterion.key)} for each in findings],
             "events": [_event(stream, event) for event in stream],
             "brief": found.brief.data,
         }
     )
-    return Reply(data, "\n".join(_lines(stream, found, findings)))
+    return Reply(data, "\n".join(_lines(stream, found, findings, signers)))
 
 
 def _relations(scope: Scope) -> dict[str, list[str]]:
@@ -104,7 +105,7 @@ def _event(stream: Stream[Scope], event: Event) -> dict[str, object]:
     return {"id": event.id, "type": event.type, "at": event.at, "actor": event.actor, "reason": reason}
 
 
-def _lines(stream: Stream[Scope], scope: Scope, findings: list[gate.Finding]) -> Iterator[str]:
+def _lines(stream: Stream[Scope], scope: Scope, findings: list[gate.Finding], signers: dict[str, str]) -> Iterator[str]:
     yield one_line(scope.brief.title or scope.name)
     yield f"  {scope.place.path}"
     yield f"  status: {scope.status}" + ("" if scope.gated else " (set by hand, past the gates)")
@@ -120,7 +121,8 @@ def _lines(stream: Stream[Scope], scope: Scope, findings: list[gate.Finding]) ->
     for finding in findings:
         item = finding.criterion.item
         indent = "  " * (1 + item.position.count("."))
-        line = one_line(f"{finding.criterion.label}: {item.title} ({_standing(finding)})")
+        approval = f"; {signatures.standing(signers.get(finding.criterion.key))}" * (DISPOSITION in item.fields)
+        line = one_line(f"{finding.criterion.label}: {item.title} ({_standing(finding)}{approval})")
         yield f"{indent}[{'x' if finding.met else ' '}] {line}"
     yield "Events"
     for event in list(stream)[-_EVENTS_SHOWN:]:

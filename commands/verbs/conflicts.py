@@ -5,19 +5,21 @@ import click
 from commands import drift, unmerged
 from commands.briefs import Briefs
 from commands.call import Call
-from commands.naming import resolve
+from commands.naming import stream_named
 from commands.output import Reply, one_line
 from commands.summary import summary
 from commands.verb import TEXT, as_of_option, limit_option, reason_option, scope_argument, verb
 from commands.work import Work
 from ledger.errors import command
 from ledger.formats.exact_json import Object
-from ledger.formats.places import DOCUMENTS, stem_of
+from ledger.formats.three_way import Path, leaves
 from ledger.instants import timestamp
 from ledger.scope import conflicts as rules
 from ledger.scope.state import Scope
 from ledger.store.event import Event
 from ledger.store.stream import Stream
+
+_SHOWN = 4
 
 
 @verb("ledger:conflicts")
@@ -31,8 +33,9 @@ def conflicts(call: Call, limit: int | None, as_of: str | None) -> Reply:
     for each in found:
         lines.append(f"{each['name']}: {one_line(', '.join(each['fields']))}")
         for side in each["sides"]:
-            said = f"{side['type']} by {side['actor'] or 'nobody'}: {side['title']} ({side['status']})"
+            said = f"{side['type']} by {side['actor'] or 'nobody'}"
             lines.append(f"  {side['id'][:12]}  {timestamp(side['at'])}  {one_line(said)}")
+            lines += [f"    {one_line(f'{path} = {value}')[:200]}" for path, value in side["values"].items()][:_SHOWN]
         lines.append(f"  Fix: {command('ledger:resolve', each['name'], '--keep', 'EVENT')}")
     return Reply(found, "\n".join(lines) or "No conflicts.")
 
@@ -40,14 +43,22 @@ def conflicts(call: Call, limit: int | None, as_of: str | None) -> Reply:
 def _described(stream: Stream[Scope]) -> Object:
     assert stream.state is not None
     fields = list(dict.fromkeys(conflict.field for conflict in stream.state.conflicts))
-    return {"name": stream.name, "fields": fields, "sides": [_side(stream, event) for event in rules.sides(stream)]}
+    sides = [(event, scope) for event in rules.sides(stream) if (scope := stream.at((event.id,)))]
+    shared = set.intersection(*({*leaves(scope.brief.data)} for _, scope in sides))
+    return {
+        "name": stream.name,
+        "fields": fields,
+        "sides": [_side(event, scope, shared, fields) for event, scope in sides],
+    }
 
 
-def _side(stream: Stream[Scope], event: Event) -> Object:
-    scope = stream.at((event.id,))
-    assert scope is not None
+def _side(event: Event, scope: Scope, shared: set[tuple[Path, object]], fields: list[str]) -> Object:
+    """`values` holds what only this side has, the disputed fields first."""
+    disputed = tuple(field.partition(".[")[0] if "." in field else f"plan.{field}" for field in fields)
+    own = [(".".join(path), value) for path, value in leaves(scope.brief.data) if (path, value) not in shared]
     act = {"id": event.id, "type": event.type, "at": event.at, "actor": event.actor}
-    return act | {"status": scope.status, "title": scope.brief.title, "brief": scope.brief.data}
+    values = dict(sorted(own, key=lambda pair: not pair[0].startswith(disputed)))
+    return act | {"status": scope.status, "title": scope.brief.title, "values": values}
 
 
 @verb("ledger:resolve", "rate-limit --keep 3fa85f64", acts=True)
@@ -57,8 +68,7 @@ def _side(stream: Stream[Scope], event: Event) -> Object:
 def settle(call: Call, scope: str, keep: str, reason: str | None) -> Reply:
     """Settle a scope's conflicts for one side. What does not conflict stays, from both."""
     with call.scopes() as briefs:
-        document = f"document/{stem_of(scope)}"
-        name = document if document in DOCUMENTS else resolve(briefs.work.project, scope)
+        name = stream_named(briefs.work.project, scope)
         unmerged.mend(briefs, name)
         briefs.find(name, conflicted=True)
         resolved = rules.resolve(briefs.judged(name), keep.lower(), reason)

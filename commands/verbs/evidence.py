@@ -5,13 +5,14 @@ from contextlib import AbstractContextManager
 
 import click
 
+from commands import signatures
 from commands.briefs import Briefs
 from commands.call import Call
 from commands.naming import resolve
 from commands.output import Reply
 from commands.presence import require_person
 from commands.summary import summary
-from commands.verb import TEXT, confirm_option, reason_option, scope_argument, verb
+from commands.verb import TEXT, confirm_option, key_option, reason_option, scope_argument, verb
 from ledger.scope import evidence, gate
 from ledger.scope.state import Scope
 from ledger.store.event import Payload
@@ -49,21 +50,27 @@ def record(call: Call, scope: str, item: str, kind: str, pointer: str, reason: s
 @click.option("--reason", type=TEXT, required=True, help="Why it may go unmet.")
 @click.option("--resume-when", help="What would bring it back.")
 @click.option("--deferred-to", help="Where it is tracked now.")
+@key_option
 @confirm_option
 def waive(
-    call: Call, scope: str, item: str, disposition: str, reason: str, confirm: bool, **details: str | None
+    call: Call,
+    scope: str,
+    item: str,
+    disposition: str,
+    reason: str,
+    key: str | None,
+    confirm: bool,
+    **details: str | None,
 ) -> Reply:
     """Let one criterion go unmet. This needs a person at a terminal."""
     require_person("waive a criterion", call.actor, confirm=confirm)
+    with call.briefs(dry_run=True) as briefs:
+        found = briefs.load(resolve(briefs.work.project, scope))
+        waivers = evidence.waive(found, item, disposition, reason, **details)
+    with call.reading() as project:
+        waivers = [signatures.signed(project, found.name, each, call.actor, key) for each in waivers]
     # The lease is not asked: it is the agent at work here whom the person is unblocking.
-    return _attest(
-        call,
-        call.briefs(),
-        scope,
-        item,
-        f"'{disposition}'",
-        lambda found: evidence.waive(found, item, disposition, reason, **details),
-    )
+    return _attest(call, call.briefs(), found.name, item, f"'{disposition}'", lambda _: waivers)
 
 
 def _attest(

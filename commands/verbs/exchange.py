@@ -11,7 +11,7 @@ import click
 from commands.call import Call
 from commands.intake import Intake
 from commands.output import NOTHING, Reply, counted
-from commands.verb import verb
+from commands.verb import new_file, verb
 from ledger.errors import BadUsage, Refusal
 from ledger.store import database, event_files, log
 from ledger.store.event_files import Sealed
@@ -34,7 +34,7 @@ def export(call: Call, path: str | None, out: str | None) -> Reply:
         if path == "-":
             sys.stdout.buffer.writelines(lines)
             return Reply(NOTHING, "")
-        with click.open_file(_new(path), "wb", atomic=True) as file:
+        with click.open_file(new_file(path), "wb", atomic=True) as file:
             count = sum(bool(file.write(line)) for line in lines)
     return Reply({"out": path, "events": count}, f"Wrote {counted(count, 'event')} to {path}")
 
@@ -71,8 +71,7 @@ def backup(call: Call, path: str | None, out: str | None) -> Reply:
     """Copy the database to a new FILE. It is safe while others write."""
     if not (path := path or out):
         raise click.UsageError("Name the file.")
-    unfinished = f"{_new(path)}.{os.getpid()}.tmp"
-    open(unfinished, "xb").close()  # so that a missing folder is named as such
+    unfinished = f"{new_file(path)}.{os.getpid()}.tmp"
     with call.reading() as project, closing(database.copy(project.db, unfinished)) as copy:
         copy.execute("PRAGMA journal_mode = DELETE")
         count = log.count(copy)
@@ -94,9 +93,3 @@ def sync(call: Call) -> Reply:
     text = f"Pushed {link.pushed} and pulled {link.pulled} events of project {link.remote.project}."
     data = {"project": link.remote.project, "pushed": link.pushed, "pulled": link.pulled}
     return Reply(data, f"{text} {_CATCH_UP}" if link.pulled else text)
-
-
-def _new(path: str) -> str:
-    if os.path.lexists(path):
-        raise Refusal("in-the-way", f"{path} exists.", "Name a new file.")
-    return path

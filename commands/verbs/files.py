@@ -9,11 +9,11 @@ from commands.briefs import Briefs
 from commands.call import Call
 from commands.output import Reply, counted
 from commands.survey import ANCESTOR_FIX, REFUSED_FIX, UNRECORDED, FileState
-from commands.verb import verb
+from commands.verb import as_of_option, verb
 from ledger.errors import Refusal, command
 from ledger.formats.places import FOLDERS
 from ledger.store import log
-from projections import scopes
+from projections import scopes, tables
 
 _SHOWN = 20
 _NAMED = ("unreadable", "refused", "waiting")
@@ -28,12 +28,16 @@ _REMEDIES = {
 
 
 @verb("status")
-def status(call: Call) -> Reply:
-    """Show the ledger's totals, and every file that differs from it."""
+@as_of_option
+def status(call: Call, as_of: str | None) -> Reply:
+    """Show the ledger's totals, and every file that differs from it. The past has no files to compare."""
     with call.work(dry_run=True) as work:
-        found = _compare(briefs := Briefs(work))
-        totals, events = scopes.folder_totals(work.db), log.count(work.db)
-        conflicts = [stream.name for stream in drift.conflicted(briefs)]
+        briefs = Briefs(work)
+        found = [] if as_of else _compare(briefs)
+        events = sum(1 for _ in log.matching(work.db, log.Filter(until=as_of))) if as_of else log.count(work.db)
+        with tables.as_of(work.db, as_of):
+            totals = scopes.folder_totals(work.db)
+            conflicts = [stream.name for stream in drift.conflicted(briefs, as_of)]
     data = {
         "project_root": call.checkout.root,
         "database": call.checkout.database,
@@ -46,7 +50,10 @@ def status(call: Call) -> Reply:
     lines = [f"{counted(sum(totals.values()), 'scope')}: " + " ".join(f"{name}={n}" for name, n in totals.items())]
     lines.append(f"{counted(events, 'event')} in {call.checkout.database}")
     lines += [f"conflict: {name} (see xledger ledger:conflicts)" for name in conflicts]
-    return Reply(data, "\n".join([*lines, *(_lines(found) + _remedies(found) or ["Every file matches the ledger."])]))
+    return Reply(
+        data,
+        "\n".join([*lines, *(_lines(found) + _remedies(found) or ["Every file matches the ledger."] * (not as_of))]),
+    )
 
 
 @verb("ledger:record", acts=True)
@@ -74,16 +81,19 @@ def record(call: Call) -> Reply:
 @click.option("--out", metavar="DIR", help="Write the tree under DIR instead, and record nothing.")
 @click.option("--force", is_flag=True, help="Set unreadable briefs aside in .deft/kept/ and restore the recorded ones.")
 @click.option("--latest", is_flag=True, help="Catch up with the whole ledger, not only this checkout's event files.")
-def rebuild(call: Call, check: bool, out: str | None, force: bool, latest: bool) -> Reply:
+@as_of_option
+def rebuild(call: Call, check: bool, out: str | None, force: bool, latest: bool, as_of: str | None) -> Reply:
     """Make the read tables and the files again from the events. Edits are recorded first, so none is lost."""
     if check + force + (out is not None) > 1:
         raise click.UsageError("Give only one of --check, --out and --force.")
+    if as_of and out is None:
+        raise click.UsageError("--as-of needs --out, since the past must not replace the present.")
     if check:
         return _check(call, latest=latest)
     if out is not None:
         with call.work(dry_run=True) as work:
             drift.warn(work.project)
-            count = rebuilding.export(Briefs(work), out, latest=latest)
+            count = rebuilding.export(Briefs(work), out, latest=latest, as_of=as_of)
         return Reply({"out": out, "files": count}, f"Wrote {counted(count, 'file')} under {out}")
     with call.work(repair=True, carried=True) as work:
         briefs = Briefs(work)

@@ -35,7 +35,7 @@ def completed_tracked(call: Call, scope: str | None, issue: int | None, tip: str
     if unlanded:
         lines = [f"{name}: {cause}" for name, cause in list(unlanded.items())[:_SHOWN]]
         message = "\n  ".join([f"{tip} lacks the ending of {counted(len(unlanded), 'scope')}:", *lines])
-        fix = "Commit the briefs with their files under .xledger/, merge that, and fetch."
+        fix = "End the work, commit its brief with the files under .xledger/, merge that, and fetch."
         raise Refusal("not-landed", message, fix, unlanded=unlanded, tip=tip)
     return Reply({"ok": True, "tip": tip, "landed": names}, f"OK: {counted(len(names), 'scope')} landed on {tip}.")
 
@@ -49,6 +49,8 @@ def write_guard(call: Call, base_ref: str | None) -> Reply:
     with call.work(dry_run=True) as work:
         tip = landing.delivery_tip(work.project)
         ref = base_ref or (tip if git.commit(call.checkout, tip) else "HEAD")
+        if ref == "HEAD" and not base_ref:
+            call.warnings.append(f"There is no {tip}, so only uncommitted changes are checked. Pass --base-ref.")
         commit = landing.require_commit(work.project, ref, "--base-ref")
         base = git.line(call.checkout, "merge-base", commit, "HEAD") or commit
         found = list(landing.faults(Briefs(work), base))

@@ -9,18 +9,17 @@ from commands import scaffold
 from commands.call import Call
 from commands.output import Reply, Table, one_line
 from commands.policies import current_settings
+from commands.publishing import CARRY_ALL
 from commands.verb import as_of_option, confirm_option, reason_option, verb
 from commands.work import Work
 from ledger.formats import exact_json
 from ledger.formats.host_settings import HOSTS
 from ledger.formats.places import PROJECT_DEFINITION, Place
-from ledger.formats.policy import DEFAULTS, settings
+from ledger.formats.policy import CHANGE_LOG, DEFAULTS, settings
 from ledger.instants import timestamp
 from ledger.scope import policy_rules as rules
 from ledger.scope.events import PolicyChanged
 from projections import registry
-
-_LOG = "meta/policy-changes.log"
 
 
 @verb("policy:show", "--field wipCap", formats=True)
@@ -100,7 +99,7 @@ def _change(call: Call, field: str, value: object, confirm: bool, reason: str | 
         for change in changes:
             _log(work, change)
         if changes and (field, value) == ("eventFiles", True):
-            work.memos["carry-all"] = briefs.carries = True
+            work.memos[CARRY_ALL] = briefs.carries = True
         if value is False and (host := HOSTS.get(field.removeprefix("hostHooks."))):
             from commands import hosts
 
@@ -110,8 +109,8 @@ def _change(call: Call, field: str, value: object, confirm: bool, reason: str | 
 
 
 def _log(work: Work, change: PolicyChanged) -> None:
-    present = work.checkout.read(_LOG) if work.checkout.stat(_LOG) else b""
+    present = work.checkout.read(CHANGE_LOG) if work.checkout.stat(CHANGE_LOG) else b""
     opening = "\n" * (not present.endswith(b"\n")) if present else "# Changes to the policy in PROJECT-DEFINITION\n"
     at, actor = timestamp(work.author.at), work.author.actor
     row = f"{at} actor={actor} {change.field}={change.value} previous={change.previous}"
-    work.append(_LOG, f"{opening}{one_line(row)} changed=true\n".encode())
+    work.append(CHANGE_LOG, f"{opening}{one_line(row)} changed=true\n".encode())

@@ -18,6 +18,7 @@ MINTED_VIA = "xledger authz:grant"
 
 _FAULTS = {
     "authz-grant-origin-reject": "does not come from a person",
+    "authz-grant-unsigned": "is not signed by an allowed signer",
     "authz-grant-revoked": "was revoked",
     "authz-grant-single-use-spent": "has been spent",
     "authz-grant-expired": "has expired",
@@ -75,6 +76,8 @@ def fault(grant: Object, now: datetime) -> str | None:
         return "authz-grant-single-use-spent"
     if semantics["expiresAt"] and now >= (instant(semantics["expiresAt"]) or EPOCH):
         return "authz-grant-expired"
+    if grant.get("signatureRequired") and not grant["signedBy"]:
+        return "authz-grant-unsigned"
     return None
 
 

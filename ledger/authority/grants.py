@@ -47,6 +47,7 @@ class Granted(Payload):
     expires_at: str | None
     single_use: bool
     template: str | None
+    signature: str | None = None
 
 
 class Revoked(Payload):

@@ -8,6 +8,7 @@ from ledger.formats.xbrief import Brief, object_of
 
 KEY = "x-directive/policy"
 LEGACY_KEY = "policy"
+CHANGE_LOG = "meta/policy-changes.log"
 
 DEFAULTS: Object = {
     "wipCap": 20,
@@ -15,6 +16,7 @@ DEFAULTS: Object = {
     "deliveryBranch": None,
     "eventFiles": True,
     "hubProject": None,
+    "allowedSigners": None,
     "sessionRitualStalenessHours": 8,
     "requireHumanMerge": False,
     "autoDeployOnMerge": False,

@@ -33,7 +33,7 @@ _TYPES: dict[str, Any] = {
     "wipCap": Annotated[int, Field(ge=0, lt=2**53)],
     "sessionRitualStalenessHours": Annotated[int, Field(gt=0, lt=2**53)],
     **dict.fromkeys(("allowDirectCommitsToMaster", "requireHumanMerge", "autoDeployOnMerge", "eventFiles"), bool),
-    **dict.fromkeys(("deliveryBranch", "hubProject", "swarmSubagentBackend"), str | None),
+    **dict.fromkeys(("deliveryBranch", "hubProject", "allowedSigners", "swarmSubagentBackend"), str | None),
     "runtimeAuthority": _Authority,
     "hostHooks": dict[str, bool],
     "freshnessSurfaces": dict[str, list[str]],

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import NotRequired, TypedDict
 
 from ledger.errors import GateRefusal, command
-from ledger.instants import EPOCH, instant
+from ledger.instants import EPOCH, exact, instant
 from ledger.lease.owners import presents
 
 TTL = timedelta(minutes=20)
@@ -70,6 +70,18 @@ def role(lease: Lease, caller: str | None, now: datetime) -> str:
         return "owner"
     admitted = (each for each in members(lease, now) if each["worktree_path"] == lease["worktree_path"])
     return "member" if any(presents(caller, each["child_session_id"]) for each in admitted) else "stranger"
+
+
+def authority(lease: Lease | None, caller: str | None, now: datetime) -> dict[str, str] | None:
+    """What the caller's events say that they were made under. A member's says so even if it has run out."""
+    if lease is None or "released_at" in lease:
+        return None
+    if presents(caller, lease["session_id"]):
+        return {"lease": lease["session_id"], "role": "owner"} if live(lease, now) else None
+    for grant in (each for each in lease.get("grants", []) if presents(caller, each["child_session_id"])):
+        expiry = min(moment(grant["expires_at"]), moment(lease["heartbeat_at"]) + TTL)
+        return {"lease": lease["session_id"], "role": grant["role"], "expires_at": exact(expiry)}
+    return None
 
 
 def require_admitted(lease: Lease | None, caller: str | None, now: datetime) -> None:

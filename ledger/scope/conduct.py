@@ -7,6 +7,11 @@ from ledger.store.event import Event
 from ledger.store.stream import Stream
 
 
+def is_inherited(event: Event) -> bool:
+    """Whether it tells of what was done before there was a ledger, and so a gate."""
+    return event.type == events.Adopted.TYPE or event.type.startswith("history.")
+
+
 def bypassed_gate(stream: Stream[Scope], event: Event) -> bool:
     """Whether the event completed the scope by hand, or claims a completion that the gate would have refused."""
     before, after = stream.at(event.parents), stream.at((event.id,))

@@ -1,7 +1,9 @@
 """Settling a conflict for one of its sides."""
 
 from ledger.errors import Refusal, command
+from ledger.scope.criteria import criteria
 from ledger.scope.events import Resolved
+from ledger.scope.gate import findings
 from ledger.scope.merge import merge
 from ledger.scope.state import Scope
 from ledger.store.event import Event
@@ -30,13 +32,29 @@ def resolve(stream: Stream[Scope], keep: str, reason: str | None = None) -> dict
     resolved = {}
     for other in filter(None, (stream.at((side,)) for side in others)):
         if settled.creation and other.creation and settled.creation.clashes(other.creation):
-            resolved[f"{stream.name[:230]}-{other.head[:6]}"] = _event(other, other.head, reason)
+            resolved[f"{stream.name[:230]}-{other.head[:6]}"] = settling(other, other.head, reason)
     if not resolved and standing is not None and stream.heads_of(behind) != stream.heads:
         settled = merge(standing, settled, now)  # what was done after the sides met
-    return {stream.name: _event(settled, chosen[0], reason), **resolved}
+    return {stream.name: settling(_unswept(settled), chosen[0], reason), **resolved}
 
 
-def _event(scope: Scope, keep: str, reason: str | None) -> Resolved:
+def _unswept(scope: Scope) -> Scope:
+    """Open again the items that the losing side's ending closed. A completion then has to pass the gate for them."""
+    brief = scope.brief.draft()
+    swept = [
+        each for each in criteria(brief) if scope.is_open(each) and each.item.status in scope.swept - {scope.status}
+    ]
+    for each in swept:
+        each.item.fields["status"] = scope.status if scope.status in scope.swept else "pending"
+    scope = scope._replace(brief=brief) if swept else scope
+    return (
+        scope._replace(gated=False)
+        if scope.status == "completed" and not all(f.met for f in findings(scope))
+        else scope
+    )
+
+
+def settling(scope: Scope, keep: str, reason: str | None) -> Resolved:
     holder, creation = scope.holder and (*scope.holder,), scope.creation and (*scope.creation,)
     authored = scope.brief.text, scope.place.directory, scope.place.suffix, scope.status, reason
     return Resolved(*authored, keep, scope.gated, holder, creation)

@@ -1,15 +1,16 @@
 """What a brief file on disk means: nothing, an old copy, an edit, or a move made by hand."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from ledger.formats.exact_json import normal
 from ledger.formats.places import FOLDER_OF, STATUSES, Place, progress
 from ledger.formats.three_way import leaves
-from ledger.formats.xbrief import Brief
+from ledger.formats.xbrief import Brief, fingerprint
 from ledger.instants import EARLIEST, EPOCH, exact, instant
 from ledger.scope import events
+from ledger.scope.conflicts import settling
 from ledger.scope.creation import edit
 from ledger.scope.state import Scope
 from ledger.store.event import Author, Heads, digest
@@ -71,9 +72,29 @@ def base_of(stream: Stream[Scope], held: Heads, copies: Sequence[Copy]) -> Heads
     return () if (brief.stamped_at() or EARLIEST) < (nearest.brief.stamped_at() or EARLIEST) else point
 
 
+def succession(stream: Stream[Scope], base: Heads, copy: Copy, follows: Callable[[str, str], bool]) -> Verdict | None:
+    """Where events that were recorded apart tell of versions that git saw one after another, the last one stands.
+
+    `follows(later, earlier)` asks git about two texts.
+    """
+    merged, sides = stream.at(base), [side for head in base if (side := stream.at((head,)))]
+    shown = next((side for side in sides if _is_copy_of(stream, side, copy)), None)
+    if not (merged and shown) or (normal(merged.brief.text) == normal(copy.brief.text) and not merged.conflicts):
+        return None
+    if not all(follows(copy.brief.text, side.brief.text) for side in sides if side is not shown):
+        return None
+    standing = merged._replace(place=shown.place, brief=shown.brief) if merged.status == shown.status else shown
+    return Verdict(copy, "edited", settling(standing, shown.head, "git has it as the later version"), base)
+
+
 def point_of(stream: Stream[Scope], text: str) -> Heads | None:
     """The latest point at which the brief had this text."""
     return next((point for point, known in _history(stream) if normal(text) in _texts(stream, known)), None)
+
+
+def fingerprints(stream: Stream[Scope]) -> set[str]:
+    """Of every text that the brief has had."""
+    return {fingerprint(text) for _, known in _history(stream) for text in _texts(stream, known)}
 
 
 def adopter(copy: Copy) -> Author:
@@ -89,6 +110,8 @@ def _root(copy: Copy, cls: type[events.Authored]) -> events.Authored:
 def _judge(stream: Stream[Scope], base: Heads, scope: Scope, copy: Copy, *, at_home: bool) -> Verdict:
     if copy.place == scope.place and normal(copy.brief.text) == normal(scope.brief.text):
         return Verdict(copy, "clean" if base == stream.heads else "behind")
+    if any(fingerprint(copy.brief.text) in each.fingerprints for each in stream.redactions.values()):
+        return Verdict(copy, "behind")
     if len(base) > 1 and (copy.place, copy.brief.data) == (scope.place, scope.brief.data):
         return Verdict(copy, "behind")  # git made the same merge, in another layout
     reached = stream.ancestry(base)

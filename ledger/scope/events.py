@@ -1,10 +1,14 @@
 """What can happen to a scope."""
 
-from typing import ClassVar
+from dataclasses import replace
+from typing import Any, ClassVar
 
 from ledger.formats.places import DOCUMENTS, FOLDER_OF, LAYOUTS
 from ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES, Brief
 from ledger.store.event import Payload, payload
+
+BLANK = "[redacted]"
+BLANK_BRIEF = '{"plan": {"title": "[redacted]", "items": []}}\n'
 
 
 @payload
@@ -27,6 +31,12 @@ class Authored(Payload):
         if len(self.text.encode()) > (MAX_DOCUMENT_BYTES if is_document else MAX_SCOPE_BYTES):
             raise ValueError("its brief is over the size limit")
         Brief.parse(self.text)
+
+    def stand_in(self) -> Payload:
+        blanks: dict[str, Any] = {"text": BLANK_BRIEF, "reason": None, "value": "null", "previous": "null"}
+        if creation := vars(self).get("creation"):
+            blanks["creation"] = [creation[0], BLANK]
+        return replace(self, **{key: value for key, value in blanks.items() if key in vars(self)})
 
 
 class Created(Authored):
@@ -53,6 +63,30 @@ class Moved(Authored):
     """Someone changed the folder or the status by hand, past every gate."""
 
     TYPE = "scope.moved"
+
+
+class Reconstructed(Authored):
+    """Worked out from a commit, whose hash is the event's command. No gate was run, and the text is exact."""
+
+
+class Arrived(Reconstructed):
+    TYPE = "history.arrived"
+
+
+class Shifted(Reconstructed):
+    """The commit gave it another status."""
+
+    TYPE = "history.moved"
+
+
+class Revised(Reconstructed):
+    TYPE = "history.edited"
+
+
+class Removed(Payload):
+    """A commit deleted the brief."""
+
+    TYPE = "history.removed"
 
 
 class DocumentAdopted(Adopted):
@@ -164,6 +198,9 @@ class ClausesDerived(Payload):
 
     clauses: list[str]
 
+    def stand_in(self) -> Payload:
+        return ClausesDerived([BLANK])
+
 
 @payload
 class Relinked(Payload):
@@ -192,6 +229,9 @@ class EvidenceRecorded(Attested):
     kind: str
     pointer: str
 
+    def stand_in(self) -> Payload:
+        return replace(self, pointer=BLANK, reason=None)
+
 
 @payload
 class EvidenceWaived(Attested):
@@ -202,11 +242,13 @@ class EvidenceWaived(Attested):
     disposition: str
     resume_when: str | None = None
     deferred_to: str | None = None
+    signature: str | None = None
 
 
 TRANSITIONS = (Promoted, Activated, Completed, Failed, Cancelled, Restored, Blocked, Unblocked, Demoted)
 OF_SCOPES = (
     *(Created, Adopted, Found, Edited, Moved, Undone, Resolved),
+    *(Arrived, Shifted, Revised, Removed),
     *TRANSITIONS,
     *(ClausesDerived, Relinked, EvidenceRecorded, EvidenceWaived),
 )

@@ -16,7 +16,7 @@ _CLOSING_ACTION = {"completed": "complete", "failed": "fail", "cancelled": "canc
 def evolve(scope: Scope | None, what: Payload, event: Event) -> Scope | None:
     if isinstance(what, events.Authored):
         return _authored(scope, what, event)
-    if scope is None:  # the text was redacted; a later edit brings all of it back
+    if scope is None or isinstance(what, events.Removed):
         return None
     scope = scope._replace(head=event.id, brief=scope.brief.draft())
     match what:
@@ -79,7 +79,9 @@ def _shows(found: list[Criterion], attestation: Attestation) -> bool:
 
 
 def _forgetting_absent(scope: Scope) -> Scope:
-    found = criteria(scope.brief) if scope.attestations else []
+    if not scope.attestations or scope.brief.title == events.BLANK:
+        return scope
+    found = criteria(scope.brief)
     return scope._replace(attestations=tuple(each for each in scope.attestations if _shows(found, each)))
 
 
@@ -134,17 +136,15 @@ def _closed(scope: Scope, what: events.Transition, event: Event) -> Scope:
 
 def _attested(scope: Scope, what: events.Attested, event: Event) -> Scope:
     criterion = next((each for each in criteria(scope.brief) if each.key == what.item), None)
-    if criterion is None:
-        return scope
     attestation = Attestation(what.item, what.wording, *_record(what, event))
+    attestations = (*(each for each in scope.attestations if each.item != what.item), attestation)
+    if criterion is None:  # under a redacted text, the next edit shows the item
+        return scope._replace(attestations=attestations) if scope.brief.title == events.BLANK else scope
     for key in RECORD_KEYS:
         if key != attestation.field:
             criterion.item.fields.pop(key, None)
     criterion.item.fields[attestation.field] = attestation.record
-    return scope._replace(
-        attestations=(*(each for each in scope.attestations if each.item != what.item), attestation),
-        vouched=scope.vouched | {(criterion.record or "", what.wording)},
-    )
+    return scope._replace(attestations=attestations, vouched=scope.vouched | {(criterion.record or "", what.wording)})
 
 
 def _record(what: events.Attested, event: Event) -> tuple[str, Object]:

@@ -93,6 +93,8 @@ def judge(scope: Scope, criterion: Criterion) -> Finding:
         cause = _evidence_fault(evidence, axes(criterion.item))
         return Finding(criterion, "invalid" if cause else "evidence", cause)
     cause = _disposition_fault(disposition)
+    if cause is None and scope.signed is not None and criterion.key not in scope.signed:
+        cause = "its waiver is not signed by an allowed signer"
     return Finding(criterion, "invalid" if cause else "disposition", cause)
 
 

@@ -1,5 +1,6 @@
 """Combining what happened to a scope on two branches of its stream."""
 
+from ledger.formats.exact_json import normal
 from ledger.formats.places import ENDED, PROJECT_DEFINITION, progress
 from ledger.formats.three_way import Merge, Path
 from ledger.formats.xbrief import ENVELOPES, Brief
@@ -12,6 +13,10 @@ _LEDGERS = {*RECORD_KEYS, "lifecycleWrite", "completedAt", "completedSessionId",
 
 def rank(scope: Scope) -> int:
     return progress(scope.status)
+
+
+def likeness(scope: Scope) -> object:
+    return scope.place, normal(scope.brief.text)
 
 
 def merge(base: Scope | None, ours: Scope, theirs: Scope) -> Scope:
@@ -79,7 +84,7 @@ def _disputed(base: Scope, ours: Scope, theirs: Scope) -> list[str]:
     if len({ours.kept, theirs.kept} - {base.kept}) == 2:
         return ["resolution"]
     holders = [side.holder for side in (ours, theirs) if side.holder and side.holder != base.holder]
-    if len({(holder.actor, holder.session) for holder in holders}) == 2:
+    if len({holder.owner for holder in holders}) == 2:
         return ["holder"]
     endings = {side.status for side in (ours, theirs) if rank(side) == ENDED and side.status != base.status}
     return ["status"] if len(endings) == 2 else []
@@ -88,7 +93,10 @@ def _disputed(base: Scope, ours: Scope, theirs: Scope) -> list[str]:
 def _leader(base: Scope, ours: Scope, theirs: Scope) -> Scope:
     """The side whose status stands: the one that changed it, else the one further along."""
     changed = [side for side in (ours, theirs) if (side.status, side.gated) != (base.status, base.gated)]
-    return max(changed or (ours, theirs), key=lambda side: (rank(side), side.gated, side.holder != base.holder))
+    return max(
+        changed or (ours, theirs),
+        key=lambda side: (rank(side), side.status == "blocked", side.gated, side.holder != base.holder),
+    )
 
 
 def _revision(base: Scope, ours: Scope, theirs: Scope) -> str:

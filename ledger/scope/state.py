@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ledger.formats.exact_json import Object
 from ledger.formats.places import Place
 from ledger.formats.xbrief import Brief
+from ledger.origin import OPERATOR
 from ledger.scope.criteria import Criterion
 
 OPEN = ("pending", "proposed", "running")
@@ -17,6 +18,11 @@ class Holder(NamedTuple):
     actor: str | None
     session: str | None
     worktree: str
+
+    @property
+    def owner(self) -> object:
+        """Someone who gave no name is known only by where they work."""
+        return self if (self.actor, self.session) == (OPERATOR, None) else (self.actor, self.session)
 
 
 class Attestation(NamedTuple):
@@ -66,6 +72,8 @@ class Scope(NamedTuple):
     spared: frozenset[str] = frozenset()
     """The items that had such a status already."""
     conflicts: tuple[Conflict, ...] = ()
+    signed: frozenset[str] | None = None
+    """Not folded: where policy requires signatures, the caller puts here the items whose waivers have one."""
     kept: str = ""
     """The side that the last conflict was settled for."""
 

@@ -65,6 +65,22 @@ def transaction(db: Connection, *, durable: bool = True) -> Iterator[None]:
         yield
 
 
+def note_scrub_due(db: Connection) -> None:
+    """The note is part of the transaction, so a crash only delays the scrub."""
+    db.execute("PRAGMA user_version = 1")
+
+
+def is_scrub_due(db: Connection) -> bool:
+    return bool(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def scrub(db: Connection) -> None:
+    """Rewrite the database and empty its journal, so that no free page holds redacted text."""
+    db.executescript("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")
+    if not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        db.execute("PRAGMA user_version = 0")
+
+
 def revision(db: Connection) -> str | None:
     if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").fetchone():
         return str(db.execute("SELECT max(version_num) FROM alembic_version").fetchone()[0])

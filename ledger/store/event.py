@@ -6,6 +6,8 @@ from typing import Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
 
 import orjson
 
+REDACTED = "ledger.redacted"
+
 Heads = tuple[str, ...]
 """Sorted ids of events, none an ancestor of another: one point in a stream's history."""
 
@@ -23,6 +25,10 @@ class Payload:
 
     def vet(self, stream: str) -> None:
         """Raise ValueError for anything that its types allow but no release would write."""
+
+    def stand_in(self) -> "Payload | None":
+        """What folds in its place once it is redacted: the same with no free text. None if it cannot be redacted."""
+        return None
 
     # Written once here because generating them for every class is a tenth of a command's own time.
     def __eq__(self, other: object) -> bool:
@@ -47,6 +53,8 @@ class Author(NamedTuple):
     actor: str | None
     session: str | None
     command: str
+    authority: dict[str, str] | None = None
+    """The lease that the session acted under."""
 
 
 class Event(NamedTuple):
@@ -66,6 +74,10 @@ class Event(NamedTuple):
     data: bytes | None
     """None once redacted."""
 
+    @property
+    def authority(self) -> dict[str, str] | None:
+        return orjson.loads(self.envelope).get("authority")  # type: ignore[no-any-return]
+
 
 def digest(content: bytes) -> str:
     return sha256(content).hexdigest()
@@ -81,26 +93,20 @@ def seal(stream: str, what: Payload, author: Author, parents: Heads, version: in
         "version": version,
         "payload": digest(data),
     }
+    if author.authority is None:
+        del fields["authority"]
     envelope = orjson.dumps(fields, option=orjson.OPT_SORT_KEYS)
     return unseal(digest(envelope), envelope, data)
 
 
 def unseal(event_id: str, envelope: bytes, data: bytes | None) -> Event:
     fields = orjson.loads(envelope)
-    return Event(
-        fields["version"],
-        event_id,
-        fields["stream"],
-        fields["type"],
-        fields["schema"],
-        tuple(fields["parents"]),
-        fields["at"],
-        fields["actor"],
-        fields["session"],
-        fields["command"],
-        envelope,
-        data,
-    )
+    # Replay spends much of its time here, and this skips the generated constructor.
+    return tuple.__new__(
+        Event,
+        (fields["version"], event_id, fields["stream"], fields["type"], fields["schema"], tuple(fields["parents"]),
+         fields["at"], fields["actor"], fields["session"], fields["command"], envelope, data),
+    )  # fmt: skip
 
 
 def decode(cls: type[P], schema: int, data: bytes) -> P:

@@ -75,6 +75,11 @@ def names(db: Connection, prefix: str) -> set[str]:
     return set(filter(None, (db.execute(query, (prefix, prefix + "g")).fetchone()[0] or "").split(",")))
 
 
+def shards_after(db: Connection, position: int) -> set[str]:
+    query = "SELECT DISTINCT substr(name, 1, 2) FROM event_files WHERE position > ?"
+    return {shard for (shard,) in db.execute(query, (position,))}
+
+
 def of_stream(db: Connection, stream: str) -> list[tuple[str, str]]:
     """Each event's id, with the name of a file that holds it."""
     query = "SELECT id, name FROM events JOIN event_files USING (position) WHERE stream = ?"

@@ -9,7 +9,8 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from ledger.errors import BadUsage, LedgerError, Refusal
-from ledger.store.event import Event
+from ledger.store import log
+from ledger.store.event import REDACTED, Event
 from ledger.store.event_files import Sealed
 from migrations.hub import HEAD, VERSION_TABLE
 from migrations.hub.schema import events, marks
@@ -18,6 +19,8 @@ Cursor = tuple[int, str]
 """The sequence number and the id of one row."""
 
 _CHUNK = 2000
+# A failure to connect carries no error code.
+_MISCONFIGURED = ("authentication failed", "no password supplied", "does not exist", "pg_hba.conf")
 # A client that hangs with the lock is cut off, so that the others can go on.
 _SETTINGS = """
     SELECT set_config('lock_timeout', '120s', true), set_config('idle_in_transaction_session_timeout', '120s', true),
@@ -57,6 +60,8 @@ class Hub:
         statement = insert(events).on_conflict_do_nothing().returning(events.c.id)
         while chunk := list(islice(remaining, _CHUNK)):
             count += len(self.connection.execute(statement, [self._row(event) for event in chunk]).all())
+            if targets := [log.target_of(event) for event in chunk if event.type == REDACTED]:
+                self.connection.execute(events.update().where(self._rows, events.c.id.in_(targets)).values(data=None))
         return count
 
     def _row(self, event: Event) -> dict[str, object]:
@@ -130,7 +135,7 @@ def _explain(error: DBAPIError, url: URL) -> LedgerError:
     cause = " ".join(str(error.orig).strip().partition("\n")[0].split())
     for secret in filter(None, (url.password, *url.normalized_query.get("password", ()))):
         cause = cause.replace(secret, "***")
-    if isinstance(error, OperationalError):
+    if isinstance(error, OperationalError) and not any(words in cause for words in _MISCONFIGURED):
         fix = "Run the command again once the hub is back. To write without it, and risk a conflict, add --offline."
         return Refusal("hub-unavailable", f"The hub did not answer: {cause}.", fix)
     return BadUsage("hub-failed", f"The hub refused: {cause}.", "Check XLEDGER_HUB, and what its role may do.")

@@ -1,18 +1,17 @@
 """Checking that the log is as it was written."""
 
+from hashlib import sha256
 from sqlite3 import Connection
 from typing import NamedTuple
 
 import orjson
 
-from ledger.store.event import digest
-from ledger.store.log import link
+from ledger.store.event import REDACTED
 
 TRIGGERS = ("events_no_update", "events_no_delete", "events_no_replace")
 
-_COPIED = ("stream", "type", "at", "actor", "session", "command")
-_ROWS = f"""
-    SELECT position, id, chain, CAST(envelope AS BLOB), CAST(data AS BLOB), {", ".join(_COPIED)}
+_ROWS = """
+    SELECT position, id, chain, CAST(envelope AS BLOB), CAST(data AS BLOB), stream, type, at, actor, session, command
     FROM events ORDER BY position
 """
 
@@ -25,33 +24,53 @@ class Fault(NamedTuple):
 
 def first_fault(db: Connection) -> Fault | None:
     """Rehash every row. Nothing after the first bad one can be trusted, so the search stops there."""
-    chain = ""
-    for expected, (position, event_id, stored, envelope, data, *copied) in enumerate(db.execute(_ROWS), 1):
-        chain = link(chain, str(event_id))
+    chain, blanks, redacted = "", dict[str, int](), set[str]()
+    for expected, row in enumerate(db.execute(_ROWS), 1):
+        position, event_id, stored, envelope, data, stream, kind, at, actor, session, command = row
+        chain = sha256(f"{chain}{event_id}".encode()).hexdigest()
         if position != expected:
             return Fault(position, event_id, f"the row before it, at position {expected}, is missing")
-        if cause := _alteration(event_id, envelope, data, copied):
-            return Fault(position, event_id, cause)
+        if sha256(envelope).hexdigest() != event_id:
+            return Fault(position, event_id, "its envelope does not hash to its id")
+        try:
+            of = orjson.loads(envelope)
+            if data is None:
+                blanks[event_id] = position
+            elif sha256(data).hexdigest() != of["payload"]:
+                return Fault(position, event_id, "its payload does not match the hash in its envelope")
+            elif kind == REDACTED:
+                redacted.add(orjson.loads(data)["event"])
+            copied = stream, kind, at, actor, session, command
+            if copied != (of["stream"], of["type"], of["at"], of["actor"], of["session"], of["command"]):
+                return Fault(position, event_id, "its columns differ from its envelope")
+        except (ValueError, LookupError, TypeError):
+            return Fault(position, event_id, "its envelope is malformed")
         if stored != chain:
             return Fault(position, event_id, "the running hash breaks here: a row was added, removed or moved")
-    return None
+    unexplained = [
+        fault_at(db, each, "its payload is blank, and no redaction explains it") for each in blanks.keys() - redacted
+    ]
+    restored = [fault_at(db, each, "it was redacted, but has its payload") for each in redacted - blanks.keys()]
+    return min(unexplained + restored, default=None)
+
+
+def first_misplaced(db: Connection) -> Fault | None:
+    """The first event that does not come after its parents. This finds a removal that has been chained over."""
+    query = """
+        SELECT child.position, child.id, parents.value FROM events child, json_each(child.envelope, '$.parents') parents
+        LEFT JOIN events parent ON parent.id = parents.value
+        WHERE NOT coalesce(parent.position < child.position AND parent.stream = child.stream, false)
+        ORDER BY child.position LIMIT 1
+    """
+    row = db.execute(query).fetchone()
+    return Fault(row[0], row[1], f"its parent {row[2]} is missing, or comes after it") if row else None
+
+
+def fault_at(db: Connection, event_id: str, cause: str) -> Fault:
+    [(position,)] = db.execute("SELECT coalesce(min(position), 0) FROM events WHERE id = ?", (event_id,))
+    return Fault(position, event_id, cause)
 
 
 def missing_triggers(db: Connection) -> list[str]:
     present = {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'")}
     return [name for name in TRIGGERS if name not in present]
-
-
-def _alteration(event_id: str, envelope: bytes, data: bytes | None, copied: list[object]) -> str | None:
-    if digest(envelope) != event_id:
-        return "its envelope does not hash to its id"
-    try:
-        fields = orjson.loads(envelope)
-        promised, originals = fields["payload"], [fields[column] for column in _COPIED]
-    except (ValueError, LookupError, TypeError):
-        return "its envelope is malformed"
-    if data is None or digest(data) != promised:
-        return "its payload does not match the hash in its envelope"
-    if copied != originals:
-        return "its columns differ from its envelope"
-    return None

@@ -1,10 +1,15 @@
 """The `events` table: append and read."""
 
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, starmap
+from operator import attrgetter
 from sqlite3 import Connection
+from typing import NamedTuple
 
-from ledger.store.event import Event, digest, unseal
+import orjson
+
+from ledger.store import database
+from ledger.store.event import REDACTED, Event, digest, unseal
 
 _SELECT = "SELECT id, CAST(envelope AS BLOB), CAST(data AS BLOB) FROM events"
 _INSERT = """
@@ -19,7 +24,7 @@ def link(chain: str, event_id: str) -> str:
 
 
 def append(db: Connection, events: Iterable[Event]) -> list[Event]:
-    """Add the events that the log lacks, parents first, and return them."""
+    """Add the events that the log lacks, parents first, and return them. A redaction takes effect here."""
     last = db.execute("SELECT position, chain FROM events ORDER BY position DESC LIMIT 1").fetchone()
     position, chain = last or (0, "")
     added = []
@@ -29,11 +34,27 @@ def append(db: Connection, events: Iterable[Event]) -> list[Event]:
             copied = event.stream, event.type, event.at, event.actor, event.session, event.command
             db.execute(_INSERT, (position, event.id, *copied, event.envelope, event.data, chain))
             added.append(event)
+            if event.type == REDACTED:
+                _blank(db, event)
     return added
+
+
+def _blank(db: Connection, redaction: Event) -> None:
+    blanked = "UPDATE events SET data = NULL WHERE id = ? AND stream = ? AND data NOT NULL"
+    if db.execute(blanked, (target_of(redaction), redaction.stream)).rowcount:
+        database.note_scrub_due(db)
+
+
+def target_of(redaction: Event) -> str:
+    return str(orjson.loads(redaction.data or b"{}").get("event"))
 
 
 def has(db: Connection, event_id: str) -> bool:
     return db.execute("SELECT 1 FROM events WHERE id = ?", (event_id,)).fetchone() is not None
+
+
+def has_stream(db: Connection, stream: str) -> bool:
+    return db.execute("SELECT 1 FROM events WHERE stream = ?", (stream,)).fetchone() is not None
 
 
 def sealed(db: Connection, event_id: str) -> tuple[str, bytes, bytes | None] | None:
@@ -45,7 +66,7 @@ def count(db: Connection) -> int:
 
 
 def select(db: Connection, clause: str, *values: object) -> Iterator[Event]:
-    return (unseal(*row) for row in db.execute(f"{_SELECT} {clause}", values))
+    return starmap(unseal, db.execute(f"{_SELECT} {clause}", values))
 
 
 def of_stream(db: Connection, stream: str) -> list[Event]:
@@ -61,9 +82,35 @@ def with_prefix(db: Connection, prefix: str) -> list[Event]:
     return list(select(db, "WHERE id >= ? AND id < ? LIMIT 10", prefix, prefix + "g"))
 
 
+class Filter(NamedTuple):
+    """An event must meet every condition that is set. A type may hold wildcards."""
+
+    streams: Sequence[str] = ()
+    types: Sequence[str] = ()
+    actors: Sequence[str] = ()
+    sessions: Sequence[str] = ()
+    since: str | None = None
+    until: str | None = None
+    positions: tuple[int, int] | None = None
+    """After the first, and up to the second."""
+
+
+def matching(db: Connection, wanted: Filter, last: int | None = None) -> Iterator[Event]:
+    """By time, in an order that does not depend on how the events arrived."""
+    tests = ("stream = ?", "type GLOB ?", "actor = ?", "session = ?", "at >= ?", "at <= ?")
+    choices = (*wanted[:4], *([bound] if bound else [] for bound in (wanted.since, wanted.until)))
+    conditions = [f"({' OR '.join([test] * len(each))})" for test, each in zip(tests, choices, strict=True) if each]
+    conditions += ["position > {:d} AND position <= {:d}".format(*wanted.positions)] if wanted.positions else []
+    where, values = f"WHERE {' AND '.join(conditions) or 'true'}", [value for each in choices for value in each]
+    order = ("at", "stream", "json_extract(envelope, '$.version')", "id")
+    if last is None:
+        return select(db, f"{where} ORDER BY {', '.join(order)}", *values)
+    return reversed(list(select(db, f"{where} ORDER BY {' DESC, '.join(order)} DESC LIMIT ?", *values, last)))
+
+
 def by_stream(db: Connection) -> Iterator[tuple[str, list[Event]]]:
     """The whole log, holding one stream in memory at a time."""
-    for stream, events in groupby(select(db, "ORDER BY stream"), key=lambda event: event.stream):
+    for stream, events in groupby(select(db, "ORDER BY stream"), key=attrgetter("stream")):
         yield stream, list(events)
 
 

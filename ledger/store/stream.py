@@ -4,13 +4,27 @@ A stream is a graph, like a git history. The state at an event is `evolve` appli
 parents, and the state at several heads is their three-way merge. The result depends only on the set of events.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Generic, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Generic, TypeVar
 
 from ledger.errors import BadUsage
-from ledger.store.event import Author, Event, Heads, Payload, decode, seal
+from ledger.store.event import REDACTED, Author, Event, Heads, Payload, decode, payload, seal
 
 S = TypeVar("S")
+
+
+@payload
+class Redacted(Payload):
+    """The payload of `event`, in this stream, is blanked wherever this is known. `remains` is its stand-in.
+
+    `fingerprints` tell the files that showed the text, which could otherwise be taken for edits and recorded again.
+    """
+
+    TYPE = REDACTED
+    event: str
+    reason: str
+    remains: dict[str, Any]
+    fingerprints: list[str]
 
 
 class Subject(Generic[S]):
@@ -22,12 +36,15 @@ class Subject(Generic[S]):
         evolve: Callable[[S | None, Payload, Event], S | None],
         merge: Callable[[S | None, S, S], S] = lambda base, ours, theirs: ours,
         rank: Callable[[S], int] = lambda state: 0,
+        likeness: Callable[[S], object] = id,
     ) -> None:
-        self.payloads = {cls.TYPE: cls for cls in payloads}
+        self.payloads = {cls.TYPE: cls for cls in payloads} | {Redacted.TYPE: Redacted}
         self.evolve = evolve
         self.merge = merge
         self.rank = rank
         """Among twin roots, the highest rank wins."""
+        self.likeness = likeness
+        """Equal for states that are the same thing, though reached from different roots."""
 
     def knows(self, event: Event) -> bool:
         cls = self.payloads.get(event.type)
@@ -40,16 +57,25 @@ class Subject(Generic[S]):
         return decode(self.payloads[event.type], event.schema, event.data)
 
 
+UNKNOWN: Subject[Any] = Subject((), lambda state, what, event: None)
+
+
 class Stream(Generic[S]):
     """The events of one stream, which must include every ancestor, and the state at each point."""
 
-    def __init__(self, subject: Subject[S], name: str, events: Iterable[Event] = ()) -> None:
+    def __init__(
+        self, subject: Subject[S], name: str, events: Iterable[Event] = (), redactions: Mapping[str, Redacted] = {}
+    ) -> None:
         self.subject = subject
         self.name = name
         self.events: dict[str, Event] = {}
         self.heads: Heads = ()
         self._states: dict[Heads, S | None] = {(): None}
-        for event in sorted(events):
+        ordered = sorted(events)
+        found = (subject.payload(event) for event in ordered if event.type == Redacted.TYPE)
+        self.redactions = {what.event: what for what in found if isinstance(what, Redacted)} | dict(redactions)
+        """By the event that each blanks. They reach back in time, so a part of the stream inherits them."""
+        for event in ordered:
             self._fold(event)
 
     def __iter__(self) -> Iterator[Event]:
@@ -100,7 +126,7 @@ class Stream(Generic[S]):
 
     def up_to(self, ids: Iterable[str]) -> "Stream[S]":
         """The stream as someone saw it who knew only these events."""
-        return Stream(self.subject, self.name, (self.events[each] for each in self.ancestry(ids)))
+        return Stream(self.subject, self.name, (self.events[each] for each in self.ancestry(ids)), self.redactions)
 
     def as_of(self, at: str | None) -> "Stream[S]":
         return self if at is None else self.up_to(event.id for event in self if event.at <= at)
@@ -120,11 +146,18 @@ class Stream(Generic[S]):
     def _base(self, ours: set[str], theirs: set[str]) -> Heads:
         """The point that two sides share.
 
-        Twins share none. The losing root then stands in, so what happened since on its side carries over.
+        Twins share none. If one's root is a state that the other has been in, they parted there. Otherwise the
+        losing root stands in, so what happened since on its side carries over.
         """
         if shared := ours & theirs:
             return self.heads_of(shared)
-        return (min(self._best_root(ours), self._best_root(theirs))[-1],)
+        roots = self._best_root(ours), self._best_root(theirs)
+        for root, side in sorted(zip(roots, (theirs, ours), strict=True), reverse=True):
+            states = (self._states[each,] for each in side)
+            first = self._states[root[-1],]
+            if first and any(each and self.subject.likeness(each) == self.subject.likeness(first) for each in states):
+                return (root[-1],)
+        return (min(roots)[-1],)
 
     def _best_root(self, ids: set[str]) -> tuple[int, str, str]:
         roots = [(self.events[each], self._states[each,]) for each in ids if not self.events[each].parents]
@@ -132,7 +165,11 @@ class Stream(Generic[S]):
 
     def _fold(self, event: Event) -> None:
         state, what = self.at(event.parents), self.subject.payload(event)
-        self._states[event.id,] = state if what is None else self.subject.evolve(state, what, event)
+        if event.data is None and event.id in self.redactions and self.subject.knows(event):
+            what = self.subject.payloads[event.type](**self.redactions[event.id].remains)
+        if what is not None and event.type != Redacted.TYPE:
+            state = self.subject.evolve(state, what, event)
+        self._states[event.id,] = state
         self.events[event.id] = event
         if event.parents == self.heads:
             self.heads = (event.id,)

@@ -7,6 +7,13 @@ revision = "0001"
 down_revision = None
 
 REFUSE = "BEGIN SELECT RAISE(ABORT, 'events are append-only'); END"
+KEPT = ("position", "id", "stream", "type", "at", "actor", "session", "command", "envelope", "chain")
+REDACTS = f"""
+    NEW.data IS NULL AND {" AND ".join(f"NEW.{column} IS OLD.{column}" for column in KEPT)} AND EXISTS (
+        SELECT 1 FROM events WHERE stream = OLD.stream AND type = 'ledger.redacted'
+        AND instr(data, '"' || OLD.id || '"')
+    )
+"""
 
 
 def upgrade() -> None:
@@ -169,7 +176,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("stream", "event"),
     )
     op.create_index("ix_transitions_kind", "transitions", ["kind", "at", "lead_seconds", "cycle_seconds"])
-    op.execute(f"CREATE TRIGGER events_no_update BEFORE UPDATE ON events {REFUSE}")
+    op.execute(f"CREATE TRIGGER events_no_update BEFORE UPDATE ON events WHEN NOT ({REDACTS}) {REFUSE}")
     op.execute(f"CREATE TRIGGER events_no_delete BEFORE DELETE ON events {REFUSE}")
     # INSERT OR REPLACE deletes without firing the delete trigger.
     taken = "EXISTS (SELECT 1 FROM events WHERE id = NEW.id OR position = NEW.position)"

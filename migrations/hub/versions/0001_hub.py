@@ -20,6 +20,15 @@ REFUSE = """
         RAISE EXCEPTION 'events are append-only';
     END $$
 """
+REDACT = """
+    CREATE FUNCTION xledger_redact() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        IF NEW.data IS NULL AND to_jsonb(NEW) - 'data' = to_jsonb(OLD) - 'data' AND EXISTS (
+            SELECT FROM xledger_events WHERE project = OLD.project AND stream = OLD.stream
+            AND type = 'ledger.redacted' AND strpos(data, '"' || OLD.id || '"') > 0
+        ) THEN RETURN NEW; END IF;
+        RAISE EXCEPTION 'events are append-only';
+    END $$
+"""
 
 
 def upgrade() -> None:
@@ -32,9 +41,9 @@ def upgrade() -> None:
         sa.UniqueConstraint("project", "id", name="xledger_events_id"),
     )
     op.create_table("xledger_marks", *(sa.Column(name, sa.Text(), primary_key=True) for name in ("mark", "project")))
-    for statement in ("CREATE SEQUENCE xledger_sequence", NUMBER, REFUSE):
+    for statement in ("CREATE SEQUENCE xledger_sequence", NUMBER, REFUSE, REDACT):
         op.execute(statement)
     op.execute("CREATE TRIGGER number BEFORE INSERT ON xledger_events FOR EACH ROW EXECUTE FUNCTION xledger_number()")
-    for table in ("xledger_events", "xledger_marks"):
-        changes = f"UPDATE OR DELETE OR TRUNCATE ON {table}"
+    op.execute("CREATE TRIGGER redact BEFORE UPDATE ON xledger_events FOR EACH ROW EXECUTE FUNCTION xledger_redact()")
+    for changes in ("DELETE OR TRUNCATE ON xledger_events", "UPDATE OR DELETE OR TRUNCATE ON xledger_marks"):
         op.execute(f"CREATE TRIGGER append_only BEFORE {changes} EXECUTE FUNCTION xledger_refuse()")

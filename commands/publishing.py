@@ -1,0 +1,49 @@
+"""Writing a command's events into the checkout, with the history that they need."""
+
+from typing import TYPE_CHECKING
+
+from commands import carrying
+from commands.output import counted
+from commands.work import Work
+from ledger.store import event_files, log
+from ledger.store.event import REDACTED, Event
+
+if TYPE_CHECKING:
+    from commands.briefs import Briefs
+
+CARRY_ALL = "carry-all"
+"""A memo: the checkout has just begun to keep event files, so the next write brings them all."""
+
+
+def publish(briefs: "Briefs") -> None:
+    work, brought = briefs.work, _bring(briefs)
+    files = brought | event_files.grouped(work.events)
+    contents = {event_files.path_of(name): event_files.content_of(events) for name, events in files.items()}
+    for path, content in (contents | event_files.SETTINGS if files else {}).items():
+        if not work.checkout.stat(path):
+            work.write(path, content)
+    _blank(work, [event for events in files.values() for event in events if event.type == REDACTED])
+    if brought:
+        work.memos[CARRY_ALL] = None
+        names = sorted({event.stream for events in brought.values() for event in events})
+        about = ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
+        work.notes.append(f"Brought along {counted(len(brought), 'event file')} with the history of {about}.")
+
+
+def _bring(briefs: "Briefs") -> dict[str, list[Event]]:
+    """A file can hold events of other scopes, whose briefs and ancestors must then follow."""
+    project, brought = briefs.work.project, dict[str, list[Event]]()
+    wanted = set(carrying.absent(project) if briefs.work.memos.get(CARRY_ALL) or project.recall(CARRY_ALL) else ())
+    while wanted := (wanted | briefs.needed_files()) - brought.keys():
+        for name in sorted(wanted):
+            brought[name] = event_files.events_in(project.db, name)
+            briefs.reach(brought[name])
+    return brought
+
+
+def _blank(work: Work, redactions: list[Event]) -> None:
+    targets = set(map(log.target_of, redactions))
+    streams = {redaction.stream for redaction in redactions}
+    for name in {name for stream in streams for id, name in event_files.of_stream(work.db, stream) if id in targets}:
+        events = (e._replace(data=None) if e.id in targets else e for e in event_files.events_in(work.db, name))
+        work.write(event_files.path_of(name), event_files.content_of(events), carrying.read(work.project, name))

@@ -1,0 +1,85 @@
+"""The conduct audit, and the events' schemas."""
+
+from collections import Counter
+from dataclasses import is_dataclass
+
+import click
+
+from commands import signatures
+from commands.call import Call
+from commands.naming import stream_named
+from commands.output import Reply, one_line
+from commands.verb import Instant, as_of_option, limit_option, verb
+from ledger.formats import exact_json
+from ledger.formats.exact_json import Object
+from ledger.instants import timestamp
+from ledger.kinds import KINDS, subject_of
+from projections import audit, tables
+
+
+def _kinds(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> set[str]:
+    named = set(" ".join(values).replace(",", " ").split())
+    if not named <= {*audit.KINDS, "any"}:
+        raise click.BadParameter(f"give `any`, or some of {', '.join(audit.KINDS)}.")
+    return set(audit.KINDS) if "any" in named else named
+
+
+@verb("ledger:audit", "--since 2026-07-01 --fail-on gate-bypassed,ticked-by-hand")
+@click.option(
+    "--fail-on",
+    multiple=True,
+    metavar="KINDS",
+    callback=_kinds,
+    help=f"Exit 1 on `any`, or on these: {', '.join(audit.KINDS)}.",
+)
+@click.option("--scope", help="Only of this scope.")
+@click.option("--since", type=Instant(), help="Only acts from then on.")
+@limit_option
+@as_of_option
+def run_audit(
+    call: Call, fail_on: set[str], scope: str | None, since: str | None, limit: int | None, as_of: str | None
+) -> Reply:
+    """Replay the rules over history, and list each act that went round one."""
+    with call.reading() as project:
+        streams = [project.stream(stream_named(project, scope))] if scope else tables.replay(project.db)
+        found = audit.audit((each.as_of(as_of) for each in streams), signatures.approval(project))
+    found = [each for each in found if each.at >= (since or "")]
+    counts, shown = Counter(each.kind for each in found), found[::-1][:limit][::-1]
+    failing = sorted(fail_on & counts.keys())
+    lines = [
+        f"{timestamp(each.at)}  {each.kind}  {each.stream}  {one_line(each.actor)}: {one_line(each.message)}"
+        f" [{' '.join(event[:12] for event in each.events)}]"
+        for each in shown
+    ]
+    lines.append(", ".join(f"{kind}={counts[kind]}" for kind in audit.KINDS if counts[kind]) or "No findings.")
+    lines += [f"FAIL: {', '.join(failing)}"] * bool(failing)
+    data = {
+        "ok": not failing,
+        "counts": {kind: counts[kind] for kind in audit.KINDS},
+        "findings": [each._asdict() for each in shown],
+    }
+    return Reply(data, "\n".join(lines), int(bool(failing)))
+
+
+@verb("ledger:schema", "scope.promoted")
+@click.argument("wanted", metavar="[TYPE]", required=False)
+def schema(call: Call, wanted: str | None) -> Reply:
+    """Print the JSON Schemas of the envelope and of each event's payload, or of one."""
+    from ledger.vetting import Envelope, adapter
+
+    payloads: Object = {}
+    for kind in KINDS:
+        for name, cls in subject_of(f"{kind}/").payloads.items():
+            fields = adapter(cls).json_schema() if is_dataclass(cls) else {"type": "object"}
+            known = payloads.setdefault(
+                name, fields | {"title": name, "additionalProperties": False, "x-schema": cls.SCHEMA}
+            )
+            known.setdefault("x-kinds", []).append(kind)
+    if wanted and wanted not in payloads:
+        raise click.BadParameter(f"the types are {', '.join(sorted(payloads))}.", param_hint="TYPE")
+    data = (
+        payloads[wanted]
+        if wanted
+        else {"envelope": Envelope.model_json_schema(), "events": dict(sorted(payloads.items()))}
+    )
+    return Reply(data, exact_json.dumps(data).rstrip())

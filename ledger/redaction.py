@@ -1,0 +1,71 @@
+"""The rule for blanking a payload: it must be one that nothing rests on any longer."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from ledger.errors import Refusal, command
+from ledger.formats.places import split_name
+from ledger.formats.three_way import leaves
+from ledger.formats.xbrief import Brief
+from ledger.instants import instant
+from ledger.scope.copies import fingerprints
+from ledger.scope.events import Authored, ClausesDerived
+from ledger.scope.gate import findings
+from ledger.scope.state import Scope
+from ledger.store.event import Event, Heads
+from ledger.store.stream import Redacted, Stream
+
+_SHORTEST_WORD = 12
+
+
+def redact(stream: Stream[Any], named: list[Event], reason: str) -> list[Redacted]:
+    """Clauses that quote a redacted text go with it, once they are superseded too."""
+    gone = {word for event in named for word in vanished_words(stream, event)}
+    quoting = [each for each in stream if each.type == ClausesDerived.TYPE and gone & vanished_words(stream, each)]
+    redactions = {}
+    for event in named + quoting:
+        what = stream.subject.payload(event)
+        if event.data is None:
+            continue
+        if what is None or (stand_in := what.stand_in()) is None:
+            message = f"{event.type} cannot be redacted: only a brief's text, its clauses and its evidence can."
+            raise Refusal("not-redactable", message, command("ledger:log", "--scope", stream.name))
+        if not is_superseded(stream, event, stream.heads):
+            raise _still_in_use(stream, event)
+        redactions[event.id] = Redacted(event.id, reason, vars(stand_in), [])
+    blanked = (event._replace(data=None) if event.id in redactions else event for event in stream)
+    after = Stream(stream.subject, stream.name, blanked, redactions)
+    if _standing(after.state) != _standing(stream.state):
+        raise _still_in_use(stream, named[0])
+    lost = sorted(fingerprints(stream) - fingerprints(after)) if isinstance(stream.state, Scope) else []
+    return [replace(what, fingerprints=lost) for what in redactions.values()]
+
+
+def is_superseded(stream: Stream[Any], event: Event, heads: Heads) -> bool:
+    """Whether a whole new text has followed it. A kept file is a stream of its own, on which nothing rests."""
+    later = (stream.events[each] for each in stream.ancestry(heads) - {event.id})
+    whole = (each for each in later if issubclass(stream.subject.payloads.get(each.type, object), Authored))
+    return stream.name.startswith("kept/") or any(event.id in stream.ancestry([each.id]) for each in whole)
+
+
+def vanished_words(stream: Stream[Any], event: Event) -> set[str]:
+    """The long words of a payload that the brief no longer has. A secret is likely to be among them."""
+    what, scope = stream.subject.payload(event), stream.state
+    if what is None or not isinstance(scope, Scope):
+        return set()
+    values = Brief(what.text).data if isinstance(what, Authored) else {**vars(what), "item": "", "wording": ""}
+    texts = (text for _, text in leaves(values) if isinstance(text, str) and not instant(text) and not split_name(text))
+    words = (word for text in texts for word in re.findall(rf"[\w+/=-]{{{_SHORTEST_WORD},}}", text, re.ASCII))
+    return {word for word in words if word not in scope.brief.text}
+
+
+def _standing(state: object) -> object:
+    if not isinstance(state, Scope):
+        return None
+    return state.place, state.brief.text, state.gated, state.conflicts, [each.outcome for each in findings(state)]
+
+
+def _still_in_use(stream: Stream[Any], event: Event) -> Refusal:
+    message = f"{stream.name} still rests on {event.type} {event.id[:12]}."
+    return Refusal("not-superseded", message, f"Correct the brief, then run: {command('ledger:record')}")

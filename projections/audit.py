@@ -1,0 +1,181 @@
+"""The conduct audit: the rules replayed over history, and each act that went round one."""
+
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from ledger.authority import gate as authority
+from ledger.formats.exact_json import Object
+from ledger.formats.xbrief import object_of, text_of
+from ledger.instants import timestamp
+from ledger.kinds import kind_of
+from ledger.lease.events import Stolen
+from ledger.scope import conduct, events
+from ledger.scope.criteria import DISPOSITION, EVIDENCE, criteria
+from ledger.scope.gate import judge
+from ledger.scope.state import Scope
+from ledger.signal.events import Checked
+from ledger.store.event import Event, Payload
+from ledger.store.stream import Redacted, Stream
+
+KINDS = {
+    "gate-bypassed": "a completion that did not pass the evidence gate",
+    "ticked-by-hand": "a criterion closed in the file, with no record that meets it",
+    "waiver": "a criterion that was let go unmet",
+    "forced-promotion": "a promotion over the WIP cap",
+    "mid-work-steal": "a lease taken from a holder who was at work",
+    "expired-grant": "an act under a grant that had run out",
+    "self-evidence": "evidence recorded by the actor who then completed the work",
+    "redaction": "a payload that was blanked",
+}
+
+
+class Finding(NamedTuple):
+    at: str
+    kind: str
+    stream: str
+    actor: str | None
+    message: str
+    events: list[str]
+    """The act itself comes first."""
+
+
+class Audit:
+    """Feed it every stream, in any order. `approval` says how a waiver's signature stands."""
+
+    def __init__(self, approval: Callable[[Event], str]) -> None:
+        self._approval = approval
+        self._found: list[Finding] = []
+        self._steals: list[tuple[Event, Stolen]] = []
+        self._holds: list[tuple[Event, str | None]] = []
+        """Each activation, and when that scope ended."""
+        self._grants: dict[str, Stream[Object]] = {}
+        self._allowed: list[tuple[Event, str]] = []
+
+    def feed(self, stream: Stream[Any]) -> None:
+        kind = kind_of(stream.name)
+        if kind == "grant":
+            self._grants[stream.name.rpartition("/")[2]] = stream
+        for event in stream:
+            what = stream.subject.payload(event)
+            found = [*_of_any(event, what), *(self._of_scope(stream, event, what) if kind == "scope" else ())]
+            self._found += [
+                Finding(event.at, name, event.stream, event.actor, told, [event.id, *more])
+                for name, told, *more in found
+            ]
+            if isinstance(what, Stolen):
+                self._steals.append((event, what))
+            elif isinstance(what, Checked) and what.row.get("result") == "allow":
+                self._allowed.append((event, text_of(what.row.get("humanApprovalRef"))))
+
+    def findings(self) -> list[Finding]:
+        return sorted(
+            [*self._found, *self._mid_work_steals(), *self._lapsed_grants()], key=lambda each: (*each[:3], each[4:])
+        )
+
+    def _of_scope(self, stream: Stream[Scope], event: Event, what: Payload | None) -> Iterator[tuple[str, ...]]:
+        before, after = stream.at(event.parents), stream.at((event.id,))
+        if conduct.bypassed_gate(stream, event):
+            gated_later = stream.state and stream.state.status == "completed" and stream.state.gated
+            yield (
+                "gate-bypassed",
+                "completed past the gate"
+                + "; it passed the gate later" * bool(gated_later and after and not after.gated),
+            )
+        match what:
+            case events.Promoted(wip_cap_override=dict(override)):
+                yield (
+                    "forced-promotion",
+                    f"promoted with {override.get('count')} in progress and a cap of {override.get('cap')}",
+                )
+            case events.Activated():
+                states = ((each.at, stream.at((each.id,))) for each in stream if each.version > event.version)
+                self._holds.append(
+                    (event, next((at for at, then in states if not then or then.folder != "active"), None))
+                )
+            case events.EvidenceWaived():
+                yield "waiver", f"{what.disposition}: {what.reason} ({self._approval(event)})"
+            case events.Completed() if before:
+                yield from _self_evidence(stream, event, before)
+            case events.Edited() | events.Moved() | events.Found() if after:
+                yield from _by_hand(before, after)
+
+    def _mid_work_steals(self) -> Iterator[Finding]:
+        for event, what in self._steals:
+            lease = what.previous or {}
+            holder, wrote = lease.get("session_id"), text_of(lease.get("last_write_at"))
+            running = [
+                act
+                for act, end in self._holds
+                if holder in (act.session, act.actor) and act.at <= event.at and (end is None or end > event.at)
+            ]
+            signs = [f"was running {act.stream}" for act in running] + [f"last wrote at {wrote}"] * bool(wrote)
+            if signs:
+                message = f"took the lease from {holder}, who {' and '.join(signs)}"
+                yield Finding(
+                    event.at, "mid-work-steal", event.stream, event.actor, message, [event.id, *(e.id for e in running)]
+                )
+
+    def _lapsed_grants(self) -> Iterator[Finding]:
+        for event, name in self._allowed:
+            if stream := self._grants.get(name):
+                earlier = stream.up_to(
+                    each.id for each in stream if each.at <= event.at and each.command != event.command
+                )
+                if earlier.state and (code := authority.fault(earlier.state, datetime.fromisoformat(event.at))):
+                    message = f"was allowed by {name} ({code})"
+                    yield Finding(
+                        event.at, "expired-grant", event.stream, event.actor, message, [event.id, *earlier.events]
+                    )
+
+
+def audit(streams: Iterable[Stream[Any]], approval: Callable[[Event], str]) -> list[Finding]:
+    auditor = Audit(approval)
+    for stream in streams:
+        auditor.feed(stream)
+    return auditor.findings()
+
+
+def _of_any(event: Event, what: Payload | None) -> Iterator[tuple[str, ...]]:
+    if isinstance(what, Redacted):
+        yield "redaction", what.reason, what.event
+    under = event.authority if b'"expires_at"' in event.envelope else None
+    if under and under.get("expires_at", "~") <= event.at:
+        yield (
+            "expired-grant",
+            f"{event.type} under {under.get('lease')}'s grant, which ended at {timestamp(under['expires_at'])}",
+        )
+
+
+def _self_evidence(stream: Stream[Scope], completion: Event, scope: Scope) -> Iterator[tuple[str, ...]]:
+    records = ((each, object_of(each.item.fields.get(EVIDENCE))) for each in criteria(scope.brief))
+    own = [each for each, record in records if record.get("recorded_by") == completion.actor and scope.is_open(each)]
+    if own:
+        earlier = sorted(stream.events[each] for each in stream.ancestry(completion.parents))
+        acts = (
+            each.id for each in earlier if (each.type, each.actor) == (events.EvidenceRecorded.TYPE, completion.actor)
+        )
+        yield (
+            "self-evidence",
+            f"recorded the evidence for {', '.join(each.label for each in own)}, then completed it",
+            *acts,
+        )
+
+
+def _by_hand(before: Scope | None, after: Scope) -> Iterator[tuple[str, ...]]:
+    earlier = criteria(before.brief) if before else []
+    closed = {each.key for each in earlier if before and not before.is_open(each)}
+    waivers = [each.item.fields.get(DISPOSITION) for each in earlier]
+    if before and before.brief.title == events.BLANK:  # what it held is no longer known
+        return
+    now = criteria(after.brief)
+    ticked = [each for each in now if not after.is_open(each) and each.key not in closed and not judge(after, each).met]
+    if ticked and before:
+        yield (
+            "ticked-by-hand",
+            "; ".join(f"{each.label} ({each.item.title}) set to {each.item.status}" for each in ticked),
+        )
+    for each in now:
+        if (waiver := object_of(each.item.fields.get(DISPOSITION))) and waiver not in waivers:
+            told = ": ".join(text_of(waiver.get(key)) for key in ("disposition", "reason"))
+            yield "waiver", f"{told} (typed into the file, unverified)"

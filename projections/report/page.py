@@ -1,0 +1,58 @@
+"""The report as one page that loads nothing. Users' text reaches it as JSON, and is only ever set as text."""
+
+import html
+import json
+from base64 import b64encode
+from hashlib import sha256
+from importlib.resources import files
+from string import Template
+
+from ledger.formats.exact_json import Object
+from ledger.instants import exact, spoken, timestamp
+from projections import audit
+from projections.report import charts
+from projections.report.figures import DAY, Figures
+from projections.spread import median, percentile
+
+MARK = '<meta name="generator" content="xledger report">'
+
+
+def render(title: str, figures: Figures, cost: Object) -> str:
+    page, style, script = (
+        (files("projections.report") / f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
+    )
+    data = {
+        "scopes": sorted(figures.scopes, key=lambda each: each["days"]),
+        "findings": [each._asdict() for each in reversed(figures.findings)],
+        "kinds": audit.KINDS,
+        "tiles": _tiles(figures),
+        "gates": cost["gates"],
+    }
+    return Template(page).substitute(
+        mark=MARK,
+        title=html.escape(title),
+        as_of=timestamp(exact(figures.now)),
+        style=style,
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+        flow=charts.cumulative_flow(figures),
+        throughput=charts.throughput(figures),
+        cycle=charts.cycle_times(figures),
+        ageing=charts.ageing(figures),
+        cost=charts.process_cost(cost),
+    )
+
+
+def _tiles(figures: Figures) -> dict[str, object]:
+    cycles = sorted(
+        each.cycle_days * DAY.total_seconds() for each in figures.completions if each.cycle_days is not None
+    )
+    spans = {"Median cycle time": median(cycles), "85th percentile": percentile(cycles, 85)}
+    return {
+        "Scopes": len(figures.scopes),
+        "In progress": len(figures.ageing()),
+        "Completions seen": len(figures.completions),
+        **{label: "none" if seconds is None else spoken(seconds) for label, seconds in spans.items()},
+        "Audit findings": len(figures.findings),
+    }
