@@ -6,7 +6,7 @@ from functools import cached_property
 
 from commands import carrying, publishing, signatures
 from commands.policies import current_settings
-from commands.survey import FileState, Survey, read_copies, survey
+from commands.survey import TAINTED, FileState, Survey, read_copies, survey
 from commands.work import Work
 from ledger.errors import Refusal, command
 from ledger.formats.exact_json import Unreadable, normal
@@ -147,7 +147,8 @@ class Briefs:
         for state in found.unreadable:
             content = None
             with suppress(Unreadable):
-                content = None if state.state == "waiting" else self.work.checkout.read(state.path, MAX_DOCUMENT_BYTES)
+                if state.state != "waiting" and state.detail != TAINTED:
+                    content = self.work.checkout.read(state.path, MAX_DOCUMENT_BYTES)
             if content is None:
                 left.append(state)
             else:

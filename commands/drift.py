@@ -7,15 +7,18 @@ from commands import carrying
 from commands.briefs import Briefs, is_brief
 from commands.checkout import changed_at
 from commands.due_writes import is_undisturbed, mark_undisturbed
+from commands.output import counted
 from commands.project import Project
-from commands.survey import FileState, all_places, differing, places_in
+from commands.survey import REFUSED_FIX, FileState, all_places, differing, places_in
 from commands.work import Work
+from ledger.errors import Refusal
 from ledger.formats.places import DOCUMENTS, FOLDERS, LAYOUTS, is_safe
 from ledger.scope.state import Scope
 from ledger.store.stream import Stream
 from projections import scopes
 
 _CLOCK_SLACK_NS = 2_000_000_000
+_SHOWN = 10
 
 
 def everywhere(briefs: Briefs) -> list[str]:
@@ -30,6 +33,15 @@ def of_event_files(project: Project) -> list[FileState]:
     causes = {path: cause for path, cause in project.refused.items() if path not in project.waiting.values()}
     causes |= {path: "it differs from the events that it is named for" for path, _ in carrying.altered(project)}
     return [FileState(path, "", "refused", cause) for path, cause in causes.items()]
+
+
+def require_whole_history(project: Project) -> None:
+    """A check that passed over an event file has not checked that part of history."""
+    causes = {state.path: state.detail for state in of_event_files(project)} | project.refused
+    if causes:
+        lines = [f"{path}: {cause}" for path, cause in causes.items()]
+        message = "\n  ".join([f"{counted(len(causes), 'event file')} cannot be trusted:", *lines[:_SHOWN]])
+        raise Refusal("event-file-refused", message, REFUSED_FIX, files=causes)
 
 
 def conflicted(briefs: Briefs, as_of: str | None = None) -> list[Stream[Scope]]:

@@ -75,8 +75,9 @@ def mark_undisturbed(project: Project, folder: str) -> None:
 
 
 def _mtime(project: Project, folder: str) -> int:
+    """With the size, which on some file systems shows a change made within one tick of the clock."""
     found = project.checkout.stat(folder)
-    return found.st_mtime_ns if found else 0
+    return found.st_mtime_ns + found.st_size if found else 0
 
 
 def _perform(project: Project, write: Write) -> None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import orjson
 
 from commands.checkout import Checkout
+from ledger.errors import BadUsage, command
 from ledger.kinds import fold
 from ledger.store import database, log
 from ledger.store.event import digest
@@ -36,7 +37,10 @@ class Project:
     @cached_property
     def instance(self) -> str:
         """Names the local streams that all checkouts of this database share."""
-        return str(self.db.execute("SELECT id FROM instance").fetchone()[0])
+        row = self.db.execute("SELECT id FROM instance").fetchone()
+        if row is None:
+            raise BadUsage("store-damaged", "Someone emptied the table instance.", command("ledger:rebuild"))
+        return str(row[0])
 
     @cached_property
     def site(self) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from commands import carrying, drift, local_files, rendering, scaffold, unmerged
 from commands.briefs import Briefs, is_brief
 from commands.checkout import Checkout, plain
-from commands.survey import FileState
+from commands.survey import FileState, all_places
 from ledger.errors import Refusal
 from ledger.formats.places import FOLDERS
 from ledger.formats.policy import CHANGE_LOG
@@ -43,9 +43,14 @@ def export(briefs: Briefs, out: str, *, latest: bool, as_of: str | None) -> int:
     """Write the tree under `out`, overwriting nothing. Returns the number of files."""
     root = os.path.realpath(out)
     target, count = Checkout(root, briefs.work.checkout.database, root, None), 0
+    others = {place.path for place in all_places(target)}
     for path, content in _tree(briefs, as_of, latest=latest):
+        others.discard(path)
         if os.path.lexists(target.full(path)) and rendering.read_generated(target, path) != plain(content):
-            raise Refusal("in-the-way", f"{target.full(path)} exists, and differs.", "Give --out an empty folder.")
+            others.add(path)
+    if others:
+        message = f"{target.full(min(others))} exists, and is not what the events make."
+        raise Refusal("in-the-way", message, "Give --out an empty folder.")
     for path, content in _tree(briefs, as_of, latest=latest):
         target.write(path, content)
         count += 1

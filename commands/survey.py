@@ -13,7 +13,7 @@ from ledger.formats import exact_json
 from ledger.formats.exact_json import Unreadable
 from ledger.formats.places import DOCUMENTS, FOLDERS, LAYOUTS, Place, is_safe, places_of, split_name
 from ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES, Brief, fingerprint
-from ledger.scope.copies import Copy, Verdict, base_of, judge, succession
+from ledger.scope.copies import Copy, Verdict, base_of, builds_on_redacted, judge, succession
 from ledger.scope.state import Scope
 from ledger.store.event import Heads
 from ledger.store.stream import Stream
@@ -21,6 +21,10 @@ from ledger.store.stream import Stream
 UNRECORDED = ("new", "edited", "moved", "ahead")
 REFUSED_FIX = "Restore the event file from git, or remove it. For one that the ledger knows: xledger ledger:rebuild"
 ANCESTOR_FIX = "Merge or cherry-pick the commit that holds the ancestor, or revert the one that needs it."
+TAINTED = (
+    "it was edited from a text that has since been redacted, so it may hold the secret; note your changes, "
+    "undo them, run xledger ledger:rebuild --latest, and make them again"
+)
 
 
 class FileState(NamedTuple):
@@ -39,7 +43,9 @@ class FileState(NamedTuple):
         if self.state == "waiting":
             return Refusal("ancestor-missing", f"Cannot use {self.name}: {self.detail}.", ANCESTOR_FIX, path=self.path)
         fix = "Correct the file. To set it aside and restore the recorded brief: xledger ledger:rebuild --force"
-        if exact_json.CONFLICT_MARKERS in (self.detail or ""):
+        if self.detail == TAINTED:
+            fix = "Undo the edit with git restore, then run: xledger ledger:rebuild --latest"
+        elif exact_json.CONFLICT_MARKERS in (self.detail or ""):
             fix = "To mend it from the merged events: xledger ledger:rebuild"
         return Refusal("unreadable", f"Cannot read {self.path}: {self.detail}.", fix, path=self.path)
 
@@ -87,6 +93,9 @@ def survey(project: Project, stream: Stream[Scope], *, carried: bool, adopting: 
     if len(base) > 1 and len(copies) == 1 and project.checkout.repository:
         follows = partial(git.follows, project.checkout, [place.path for place in places_of(name)])
         verdicts = [succession(stream, base, copies[0], follows) or verdicts[0]]
+    if tainted := [each for each in verdicts if builds_on_redacted(stream, each)]:
+        verdicts = [each for each in verdicts if each not in tainted]
+        unreadable += [FileState(each.copy.place.path, name, "unreadable", TAINTED) for each in tainted]
     return Survey(stream, base, verdicts, unreadable, lacking)
 
 

@@ -10,7 +10,7 @@ from ledger.formats.three_way import leaves
 from ledger.formats.xbrief import Brief
 from ledger.instants import instant
 from ledger.scope.copies import fingerprints
-from ledger.scope.events import Authored, ClausesDerived
+from ledger.scope.events import Authored, ClausesDerived, Removed
 from ledger.scope.gate import findings
 from ledger.scope.state import Scope
 from ledger.store.event import Event, Heads
@@ -21,8 +21,13 @@ _SHORTEST_WORD = 12
 
 def redact(stream: Stream[Any], named: list[Event], reason: str) -> list[Redacted]:
     """Clauses that quote a redacted text go with it, once they are superseded too."""
-    gone = {word for event in named for word in vanished_words(stream, event)}
-    quoting = [each for each in stream if each.type == ClausesDerived.TYPE and gone & vanished_words(stream, each)]
+    ids, gone = {event.id for event in named}, {word for event in named for word in vanished_words(stream, event)}
+    quoting = [
+        each
+        for each in stream
+        if each.type == ClausesDerived.TYPE
+        and (getattr(stream.at(each.parents), "revision", None) in ids or gone & vanished_words(stream, each))
+    ]
     redactions = {}
     for event in named + quoting:
         what = stream.subject.payload(event)
@@ -43,9 +48,9 @@ def redact(stream: Stream[Any], named: list[Event], reason: str) -> list[Redacte
 
 
 def is_superseded(stream: Stream[Any], event: Event, heads: Heads) -> bool:
-    """Whether a whole new text has followed it. A kept file is a stream of its own, on which nothing rests."""
+    """Whether a whole new text, or a removal, has followed it. Nothing rests on a kept file."""
     later = (stream.events[each] for each in stream.ancestry(heads) - {event.id})
-    whole = (each for each in later if issubclass(stream.subject.payloads.get(each.type, object), Authored))
+    whole = (each for each in later if issubclass(stream.subject.payloads.get(each.type, object), Authored | Removed))
     return stream.name.startswith("kept/") or any(event.id in stream.ancestry([each.id]) for each in whole)
 
 
@@ -68,4 +73,5 @@ def _standing(state: object) -> object:
 
 def _still_in_use(stream: Stream[Any], event: Event) -> Refusal:
     message = f"{stream.name} still rests on {event.type} {event.id[:12]}."
-    return Refusal("not-superseded", message, f"Correct the brief, then run: {command('ledger:record')}")
+    fix = f"Correct the brief and run {command('ledger:record')}. Then record any evidence that has gone stale again."
+    return Refusal("not-superseded", message, fix)

@@ -12,7 +12,7 @@ from ledger.kinds import kind_of
 from ledger.lease.events import Stolen
 from ledger.scope import conduct, events
 from ledger.scope.criteria import DISPOSITION, EVIDENCE, criteria
-from ledger.scope.gate import judge
+from ledger.scope.gate import findings, judge
 from ledger.scope.state import Scope
 from ledger.signal.events import Checked
 from ledger.store.event import Event, Payload
@@ -20,7 +20,7 @@ from ledger.store.stream import Redacted, Stream
 
 KINDS = {
     "gate-bypassed": "a completion that did not pass the evidence gate",
-    "ticked-by-hand": "a criterion closed in the file, with no record that meets it",
+    "ticked-by-hand": "a criterion closed or deleted in the file, with no record that meets it",
     "waiver": "a criterion that was let go unmet",
     "forced-promotion": "a promotion over the WIP cap",
     "mid-work-steal": "a lease taken from a holder who was at work",
@@ -149,7 +149,7 @@ def _of_any(event: Event, what: Payload | None) -> Iterator[tuple[str, ...]]:
 
 def _self_evidence(stream: Stream[Scope], completion: Event, scope: Scope) -> Iterator[tuple[str, ...]]:
     records = ((each, object_of(each.item.fields.get(EVIDENCE))) for each in criteria(scope.brief))
-    own = [each for each, record in records if record.get("recorded_by") == completion.actor and scope.is_open(each)]
+    own = [each for each, record in records if record.get("recorded_by") == completion.actor]
     if own:
         earlier = sorted(stream.events[each] for each in stream.ancestry(completion.parents))
         acts = (
@@ -163,19 +163,26 @@ def _self_evidence(stream: Stream[Scope], completion: Event, scope: Scope) -> It
 
 
 def _by_hand(before: Scope | None, after: Scope) -> Iterator[tuple[str, ...]]:
-    earlier = criteria(before.brief) if before else []
-    closed = {each.key for each in earlier if before and not before.is_open(each)}
-    waivers = [each.item.fields.get(DISPOSITION) for each in earlier]
     if before and before.brief.title == events.BLANK:  # what it held is no longer known
         return
-    now = criteria(after.brief)
-    ticked = [each for each in now if not after.is_open(each) and each.key not in closed and not judge(after, each).met]
-    if ticked and before:
-        yield (
-            "ticked-by-hand",
-            "; ".join(f"{each.label} ({each.item.title}) set to {each.item.status}" for each in ticked),
-        )
+    earlier, now = criteria(before.brief) if before else [], criteria(after.brief)
+    waivers, keys = [each.item.fields.get(DISPOSITION) for each in earlier], {each.key for each in now}
+    # A closed criterion whose key has gone may only have been reworded, so its position stands in.
+    closed = {
+        each.key if each.key in keys else each.item.position for each in earlier if before and not before.is_open(each)
+    }
+    told = [
+        f"{each.label} ({each.item.title}) set to {each.item.status}"
+        for each in now
+        if not (after.is_open(each) or {each.key, each.item.position} & closed or judge(after, each).met)
+        and (before or each.item.status.startswith("complete"))
+    ]
+    if before and before.folder == "active" and len(now) < len(earlier):
+        unmet = (each.criterion for each in findings(before) if not each.met)
+        told += [f"{each.label} ({each.item.title}) deleted" for each in unmet if each.key not in keys]
+    if told:
+        yield "ticked-by-hand", "; ".join(told)
     for each in now:
         if (waiver := object_of(each.item.fields.get(DISPOSITION))) and waiver not in waivers:
-            told = ": ".join(text_of(waiver.get(key)) for key in ("disposition", "reason"))
-            yield "waiver", f"{told} (typed into the file, unverified)"
+            said = ": ".join(text_of(waiver.get(key)) for key in ("disposition", "reason"))
+            yield "waiver", f"{said} (typed into the file, unverified)"

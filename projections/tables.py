@@ -66,8 +66,10 @@ def differences(db: Connection) -> list[str]:
             if Counter(rows) != Counter(db.execute(f"SELECT * FROM {table} WHERE stream = ?", (stream.name,))):
                 found.append(f"{table}: the rows for {stream.name} differ from a replay up to event {stream.heads[-1]}")
     for table in READ_TABLES:
-        strays = f"SELECT stream FROM {table} EXCEPT SELECT stream FROM events"
-        found += [f"{table}: no event explains the rows for {name}" for (name,) in db.execute(strays)]
+        kinds = [kind for kind, projector in PROJECTORS.items() if table in projector.tables]
+        names = (str(name) for (name,) in db.execute(f"SELECT DISTINCT stream FROM {table}"))
+        strays = (name for name in names if kind_of(name) not in kinds or not log.has_stream(db, name))
+        found += [f"{table}: no event explains the rows for {name}" for name in strays]
     return found
 
 

@@ -7,7 +7,7 @@ import orjson
 
 from ledger.formats.exact_json import Object
 from ledger.formats.three_way import leaves
-from ledger.formats.xbrief import text_of
+from ledger.formats.xbrief import object_of, text_of
 from ledger.instants import EARLIEST
 from ledger.scope.criteria import criteria
 from ledger.scope.state import Scope
@@ -26,6 +26,8 @@ _TOLD = (
     "owner",
     "title",
     "event",
+    "grant",
+    "message",
     "reason",
 )
 
@@ -39,7 +41,8 @@ class Period(NamedTuple):
 def entry(event: Event) -> Object:
     data = None if event.data is None else orjson.loads(event.data)
     envelope = {key: getattr(event, key) for key in ("id", "stream", "type", "at", "actor", "session", "command")}
-    told = "redacted" if data is None else "; ".join(filter(None, (text_of(data.get(key)) for key in _TOLD)))
+    fields = (data or {}) | object_of((data or {}).get("row"))
+    told = "redacted" if data is None else "; ".join(filter(None, (text_of(fields.get(key)) for key in _TOLD)))
     return envelope | {
         "version": event.version,
         "parents": event.parents,

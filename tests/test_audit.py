@@ -58,6 +58,32 @@ def test_a_completion_by_hand(repo, name):
     assert found(repo, "--since=2026-07-02", "--fail-on=any") == []
 
 
+def test_a_completion_that_nobody_recorded(repo, name):
+    repo.move(name, "completed")
+    count = repo.event_count()
+    assert (found(repo), repo.run("ledger:audit", "--fail-on=any").code) == ([("gate-bypassed",)], 1)
+    assert repo.event_count() == count
+
+
+def test_deleting_a_criterion_is_found_and_rewording_a_closed_one_is_not(repo, name):
+    done = repo.add("done", "running", items=[{"title": "Born ticked", "status": "completed"}])
+    repo.edit(name, items=[])
+    repo.ok("ledger:record")
+    repo.edit(done, lambda plan: plan["items"][0].update(title="Reworded"))
+    repo.ok("ledger:record")
+    assert sorted(found(repo)) == [("ticked-by-hand", "scope.edited"), ("ticked-by-hand", "scope.found")]
+
+
+def test_no_gate_passes_over_a_tampered_event_file(repo, name):
+    repo.commit()
+    clone = repo.clone("clone")
+    for world in (repo, clone):
+        [path] = [each for each in world.event_files() if b"scope.activated" in each.read_bytes()]
+        path.write_bytes(path.read_bytes().replace(b'"ann"', b'"bob"'))
+        for args in (["ledger:verify"], ["ledger:audit", "--fail-on=any"]):
+            assert path.name in world.refused(*args)["message"]
+
+
 def test_a_forged_completion(repo, name):
     last = repo.json("ledger:log", "--scope", name)[-1]
     plant(repo, forged(events.Completed(), name, (last["id"],), last["version"] + 1))
@@ -82,7 +108,7 @@ def test_a_forced_promotion(repo, name):
 def test_a_steal_from_a_holder_at_work(repo, name):
     repo.ok("session:start", ANN)
     repo.ok("occupancy:steal", "--occupant=ann", "--confirm", BOB)
-    assert found(repo) == [("mid-work-steal", "lease.stolen", "scope.activated")]
+    assert found(repo) == found(repo, "--scope", name) == [("mid-work-steal", "lease.stolen", "scope.activated")]
 
 
 def test_an_act_under_an_expired_grant_shows_in_a_clone(repo, name, clock):

@@ -113,6 +113,11 @@ def test_each_read_table_is_compared(honest):
         assert world.refused("ledger:verify")["differences"][0].startswith(table)
 
 
+def test_a_row_that_names_a_stream_of_another_kind(honest):
+    honest.sql("INSERT INTO scope_tags VALUES ('document/PROJECT-DEFINITION', 'x')")
+    assert honest.refused("ledger:verify")["code"] == "tables-differ"
+
+
 def test_a_checkpoint_finds_a_cut_tail_in_any_clone(honest, tmp_path):
     honest.worktree("side").create("On another branch")
     count = honest.event_count()

@@ -162,3 +162,34 @@ def test_an_old_branch_does_not_record_the_secret_again(repo, person):
     assert old.json("ledger:record")["events"] == 0
     old.ok("ledger:rebuild")
     assert (traces(repo), traces(old), old.plan(name)) == ([], [], repo.plan(name))
+
+
+def test_an_edit_of_a_redacted_text_is_not_recorded(repo, person):
+    name, event = leak(repo)
+    repo.commit()
+    old = repo.worktree("old")
+    correct(repo, name)
+    repo.ok("ledger:redact", event, "--reason=r")
+    old.edit(name, title="Edited")
+    for args in (["ledger:record"], ["ledger:rebuild", "--force"], ["scope:block", name]):
+        assert old.run(*args).code == 1
+    assert (traces(repo), old.plan(name)["title"], repo.json("ledger:conflicts")) == ([], "Edited", [])
+
+
+def test_clauses_go_with_their_text_however_short_the_secret(repo, person):
+    name = repo.create("Work", "Use p@ss", then=["promote"])
+    repo.put(repo.file(name), repo.file(name).read_text().replace("p@ss", "it"))
+    repo.ok("ledger:record")
+    repo.ok("ledger:redact", repo.json("scope:show", name)["events"][0]["id"], "--reason=r")
+    assert repo.sql("SELECT type FROM events WHERE instr(data, 'p@ss')") == []
+
+
+def test_a_brief_that_git_deleted(empty, person):
+    empty.git("init")
+    name = empty.add("a", title=SECRET)
+    empty.commit()
+    empty.file(name).unlink()
+    empty.commit()
+    empty.ok("init", "--from-git")
+    empty.ok("ledger:redact", empty.json("ledger:log", "--scope", name)[0]["id"], "--reason=r")
+    assert (traces(empty), empty.json("ledger:verify")["ok"]) == ([], True)

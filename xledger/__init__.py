@@ -39,6 +39,13 @@ class Event(NamedTuple):
     command: str
     data: dict[str, Any] | None
     """None once redacted."""
+    envelope: bytes
+    """The JSON that `id` is the SHA-256 of."""
+
+    @property
+    def authority(self) -> dict[str, str] | None:
+        """The lease that the session acted under, and its role there."""
+        return orjson.loads(self.envelope).get("authority")  # type: ignore[no-any-return]
 
 
 class Ledger:
@@ -83,4 +90,4 @@ def open_ledger(project_root: str | os.PathLike[str] | None = None) -> Iterator[
 
 
 def _decoded(event: _Stored) -> Event:
-    return tuple.__new__(Event, (*event[:10], event.data and orjson.loads(event.data)))
+    return tuple.__new__(Event, (*event[:10], event.data and orjson.loads(event.data), event.envelope))

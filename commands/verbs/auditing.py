@@ -2,14 +2,18 @@
 
 from collections import Counter
 from dataclasses import is_dataclass
+from itertools import chain
 
 import click
 
-from commands import signatures
+from commands import drift, signatures
+from commands.briefs import Briefs, is_brief
 from commands.call import Call
 from commands.naming import stream_named
 from commands.output import Reply, one_line
+from commands.project import Project
 from commands.verb import Instant, as_of_option, limit_option, verb
+from commands.work import Work
 from ledger.formats import exact_json
 from ledger.formats.exact_json import Object
 from ledger.instants import timestamp
@@ -41,8 +45,10 @@ def run_audit(
 ) -> Reply:
     """Replay the rules over history, and list each act that went round one."""
     with call.reading() as project:
-        streams = [project.stream(stream_named(project, scope))] if scope else tables.replay(project.db)
-        found = audit.audit((each.as_of(as_of) for each in streams), signatures.approval(project))
+        if fail_on:
+            drift.require_whole_history(project)
+        name = scope and stream_named(project, scope)
+        found = _findings(project, name, as_of)
     found = [each for each in found if each.at >= (since or "")]
     counts, shown = Counter(each.kind for each in found), found[::-1][:limit][::-1]
     failing = sorted(fail_on & counts.keys())
@@ -59,6 +65,22 @@ def run_audit(
         "findings": [each._asdict() for each in shown],
     }
     return Reply(data, "\n".join(lines), int(bool(failing)))
+
+
+def _findings(project: Project, name: str | None, as_of: str | None) -> list[audit.Finding]:
+    """Changes to the briefs that nobody has recorded yet are judged too, or never recording one would hide it."""
+    briefs = Briefs(work := Work(project))
+    with project.turn():
+        for each in [] if as_of else [name] if name and is_brief(name) else drift.everywhere(briefs):
+            briefs.take_in(each)
+    changed, unrecorded = {each.name: each for each in work.changed_streams()}, {event.id for event in work.events}
+    recorded = tables.replay(project.db, lambda each: each not in changed and (not name or each == name or "/" in each))
+    found = audit.audit((each.as_of(as_of) for each in chain(recorded, changed.values())), signatures.approval(project))
+    return [
+        each._replace(message=f"{each.message} (not recorded yet)", events=[]) if each.events[0] in unrecorded else each
+        for each in found
+        if not name or each.stream == name or not work.stream(name).events.keys().isdisjoint(each.events)
+    ]
 
 
 @verb("ledger:schema", "scope.promoted")

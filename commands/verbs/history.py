@@ -26,7 +26,19 @@ from ledger.instants import exact, instant, spoken, timestamp
 from ledger.store import log
 from projections import timeline
 
-_COLUMNS = ("id", "stream", "type", "at", "actor", "session", "command", "summary")
+_COLUMNS = (
+    "id",
+    "stream",
+    "type",
+    "at",
+    "actor",
+    "session",
+    "command",
+    "summary",
+    "authority",
+    "reconstructed",
+    "redacted",
+)
 _POLL_SECONDS = 0.25
 
 
@@ -89,7 +101,8 @@ def _print_list(entries: Iterator[Object]) -> None:
 def _print(entries: Iterable[Object], style: str) -> None:
     for each in entries:
         if style == "csv":
-            csv.writer(row := io.StringIO(), lineterminator="").writerow(output.csv_cell(each[key]) for key in _COLUMNS)
+            cells = (output.json_line(each[key]) if isinstance(each[key], dict) else each[key] for key in _COLUMNS)
+            csv.writer(row := io.StringIO(), lineterminator="").writerow(map(output.csv_cell, cells))
             line = row.getvalue()
         else:
             line = output.json_line(each) if style == "json" else _line(each, each["stream"])

@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 import click
 
-from commands import signatures
+from commands import drift, signatures
 from commands.briefs import Briefs
 from commands.call import Call
 from commands.checkout import plain
@@ -26,20 +26,25 @@ _RESTORE = "Restore the ledger from a backup, a clone or the hub."
     "--allowed-signers", "signers", type=click.Path(exists=True), help="Who may have signed it, if not as in policy."
 )
 def verify(call: Call, file: BinaryIO | None, signers: str | None) -> Reply:
-    """Rehash the log, and compare the read tables with a replay.
+    """Rehash the log and the event files, and compare the read tables with a replay.
 
-    To check the files, use ledger:rebuild --check.
+    To check the briefs, use ledger:rebuild --check.
     """
     with call.reading() as project:
         signers = signers or (signatures.allowed_signers(project) if file else None)
         with tables.viewing(project.db, ()):
             _require_sound_log(project)
-            signer = _require_checkpoint(project, file, signers) if file else None
+            signer, whole = _require_checkpoint(project, file, signers) if file else (None, False)
             _require_sound_tables(project)
+            drift.require_whole_history(project)
             events = log.count(project.db)
     lines = [f"OK: {counted(events, 'event')} verified; the read tables match a replay."]
-    lines += [f"The log holds all of the checkpoint ({signatures.standing(signer)})."] if file else []
-    return Reply({"ok": True, "events": events} | ({"signed_by": signer or None} if file else {}), "\n".join(lines))
+    data: dict[str, object] = {"ok": True, "events": events}
+    if file:
+        lines.append(f"The log holds every head of the checkpoint ({signatures.standing(signer)}).")
+        lines += ["Local streams were not checked: the checkpoint is of another database."] * (not whole)
+        data |= {"signed_by": signer or None, "local_checked": whole}
+    return Reply(data, "\n".join(lines))
 
 
 def _require_sound_log(project: Project) -> None:
@@ -55,10 +60,11 @@ def _require_sound_tables(project: Project) -> None:
         )
         raise Refusal("tables-differ", message, command("ledger:rebuild"), differences=found)
     if missing := integrity.missing_triggers(project.db):
-        raise Refusal("log-unprotected", f"Someone removed the trigger {', '.join(missing)}.", _RESTORE)
+        raise Refusal("log-unprotected", f"Someone removed or changed the trigger {', '.join(missing)}.", _RESTORE)
 
 
-def _require_checkpoint(project: Project, file: BinaryIO, signers: str | None) -> str | None:
+def _require_checkpoint(project: Project, file: BinaryIO, signers: str | None) -> tuple[str | None, bool]:
+    """Returns who signed it, and whether it covers the local streams too."""
     content, signer = plain(file.read()), None
     if os.path.exists(path := f"{file.name}.sig"):
         with open(path, encoding="utf-8-sig", errors="replace") as signature:
@@ -74,7 +80,7 @@ def _require_checkpoint(project: Project, file: BinaryIO, signers: str | None) -
     if not checkpoint.is_continued(project.db, project.instance, taken):
         message = f"The first {taken.local.position} rows of the log are not those of the checkpoint."
         raise Refusal("checkpoint-missed", message, _RESTORE)
-    return signer
+    return signer, taken.local.instance == project.instance
 
 
 @verb("ledger:checkpoint", "--out checkpoint.json --key ~/.ssh/id_ed25519")

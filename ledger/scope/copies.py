@@ -87,6 +87,12 @@ def succession(stream: Stream[Scope], base: Heads, copy: Copy, follows: Callable
     return Verdict(copy, "edited", settling(standing, shown.head, "git has it as the later version"), base)
 
 
+def builds_on_redacted(stream: Stream[Scope], verdict: Verdict) -> bool:
+    """Such an edit has no base to be merged from, and recording it would bring the secret back."""
+    base = stream.at(verdict.parents) if stream.redactions and verdict.what else None
+    return base is not None and base.brief.title == events.BLANK
+
+
 def point_of(stream: Stream[Scope], text: str) -> Heads | None:
     """The latest point at which the brief had this text."""
     return next((point for point, known in _history(stream) if normal(text) in _texts(stream, known)), None)

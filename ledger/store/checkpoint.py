@@ -44,7 +44,7 @@ def parse(content: bytes) -> Checkpoint:
     except ValidationError as error:
         first = error.errors()[0]
         message = f"That is not a checkpoint: {': '.join([*map(str, first['loc']), first['msg']])}."
-        raise BadUsage("bad-checkpoint", message, "Give a file that xledger ledger:checkpoint wrote.") from None
+        raise BadUsage("bad-checkpoint", message, "Give a file as ledger:checkpoint wrote it, in UTF-8.") from None
 
 
 def missing(db: Connection, checkpoint: Checkpoint) -> list[tuple[str, str]]:

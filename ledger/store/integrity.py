@@ -72,5 +72,8 @@ def fault_at(db: Connection, event_id: str, cause: str) -> Fault:
 
 
 def missing_triggers(db: Connection) -> list[str]:
-    present = {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'")}
+    query = (
+        "SELECT name FROM sqlite_master WHERE type = 'trigger' AND tbl_name = 'events' AND instr(sql, 'RAISE(ABORT')"
+    )
+    present = {name for (name,) in db.execute(query)}
     return [name for name in TRIGGERS if name not in present]

@@ -25,7 +25,7 @@ _LABEL = 34
 
 def cumulative_flow(figures: Figures) -> str:
     moments, counts = figures.cumulative_flow()
-    chart = _chart(pygal.StackedLine, _COLOURS.values(), fill=True, show_dots=False)
+    chart = _chart(pygal.StackedLine, _COLOURS.values(), fill=True, show_dots=False, include_x_axis=True)
     _label(
         chart,
         [f"{each:%Y-%m-%d}" if figures.now - figures.start > 5 * DAY else f"{each:%m-%d %H:%M}" for each in moments],

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ledger.formats.exact_json import Object
 from ledger.formats.places import FOLDER_OF, FOLDERS
-from ledger.instants import EPOCH, timestamp
+from ledger.instants import EPOCH, before, timestamp
 from ledger.kinds import kind_of
 from ledger.store.event import Event
 from ledger.store.stream import Stream
@@ -43,7 +43,7 @@ class Figures:
         self.findings = auditor.findings()
         # A brief with no date at all is adopted at the epoch, which would flatten every chart.
         starts = (each.start for each in self._periods if EPOCH < each.start < now)
-        self.start = min(starts, default=now - DAY)
+        self.start = min(starts, default=before(now, DAY))
 
     def cumulative_flow(self) -> tuple[list[datetime], dict[str, list[int]]]:
         moments = [self.start + (self.now - self.start) * step / _SAMPLES for step in range(_SAMPLES + 1)]
