@@ -1,8 +1,9 @@
 """Scopes and documents within a unit of work: take in their files' edits first, write their files last."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 from commands import carrying, publishing, signatures
 from commands.policies import current_settings
@@ -12,7 +13,7 @@ from ledger.errors import Refusal, command
 from ledger.formats.exact_json import Unreadable, normal
 from ledger.formats.places import DOCUMENTS, PROJECT_DEFINITION, is_safe, places_of
 from ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES
-from ledger.kinds import fold, kind_of
+from ledger.kinds import fold, is_brief
 from ledger.scope import events
 from ledger.scope.copies import Verdict, adopter
 from ledger.scope.state import Scope
@@ -53,12 +54,16 @@ class Briefs:
             self._surveys[name] = survey(self.work.project, stream, carried=carried, adopting=self._adopting)
         return self._surveys[name]
 
-    def lagging(self) -> list[str]:
-        """The streams of which this checkout may hold less than the ledger does."""
-        return [name for name in carrying.lagging(self.work.project) if is_brief(name)] if self.carries else []
+    def lagging(self, wanted: Callable[[str], bool] | None = None) -> list[str]:
+        """The streams, by default those of briefs, of which this checkout may hold less than the ledger does."""
+        return list(filter(wanted or is_brief, carrying.lagging(self.work.project))) if self.carries else []
 
-    def here(self, name: str) -> Stream[Scope]:
+    def here(self, name: str) -> Stream[Any]:
         """As much of the stream as this checkout has reached."""
+        if not is_brief(name):
+            stream = self.work.stream(name)
+            lacking = carrying.lacking(self.work.project, name) if self.carries and stream.events else {}
+            return stream.up_to(stream.events.keys() - lacking.keys()) if lacking else stream
         found = self.survey(name)
         base = self._bases.get(name, found.base)
         return found.stream if base == found.stream.heads else found.stream.up_to(base)
@@ -236,7 +241,3 @@ class Briefs:
                 self.work.write(scope.place.path, scope.brief.text.encode(), present.encode() if present else None)
             for path, text in texts.items():
                 self.work.write(path, None, text.encode())
-
-
-def is_brief(stream: str) -> bool:
-    return kind_of(stream) in ("scope", "document")

@@ -18,6 +18,7 @@ from ledger.origin import OPERATOR
 from projections import tables
 
 if TYPE_CHECKING:
+    from commands.acts import Acts
     from commands.briefs import Briefs
     from commands.syncing import Link
 
@@ -29,6 +30,9 @@ class Call:
         self.warnings: list[str] = []
         self.offline = False
         self.as_json = False
+        self.claimed = False
+        """Whether the verb is only for the writer of a claimed scope."""
+        self.writer_token: str | None = None
         self._project_root = project_root
         self._actor = actor
         self._session = session
@@ -46,6 +50,11 @@ class Call:
     @property
     def actor(self) -> str:
         return self._actor or self.session or OPERATOR
+
+    def flags(self) -> list[str]:
+        """What another command needs to be run as this one was."""
+        given = {"--actor": self._actor, "--session-id": self._session, "--project-root": self._project_root}
+        return [f"{flag}={value}" for flag, value in given.items() if value]
 
     def claim_identity(self) -> identity.Identity:
         """Settle who is claiming a lease. The rest of the call acts as that session."""
@@ -120,6 +129,14 @@ class Call:
         with self.briefs(dry_run=dry_run) as briefs:
             leases.admit(briefs.work, self.session)
             yield briefs
+
+    @contextmanager
+    def acts(self, *, dry_run: bool = False) -> Iterator["Acts"]:
+        """As `scopes`, with the gates that look beyond one scope."""
+        from commands.acts import Acts
+
+        with self.scopes(dry_run=dry_run) as briefs:
+            yield Acts(briefs, self)
 
     def _link(self, project: Project) -> AbstractContextManager["Link | None"]:
         if self.offline or not os.environ.get("XLEDGER_HUB"):

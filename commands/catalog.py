@@ -2,7 +2,11 @@
 
 JOBS: dict[str, dict[str, tuple[str, ...]]] = {
     "Start": {"adoption": ("init",), "files": ("status",)},
-    "Plan": {"creation": ("scope:create",), "browsing": ("scope:list", "scope:show")},
+    "Plan": {
+        "creation": ("scope:create",),
+        "browsing": ("scope:list", "scope:show"),
+        "guidance": ("next", "scope:depend"),
+    },
     "Work": {
         "transitions": (
             *("scope:promote", "scope:activate", "scope:complete", "scope:fail", "scope:cancel"),
@@ -11,6 +15,14 @@ JOBS: dict[str, dict[str, tuple[str, ...]]] = {
         "undoing": ("scope:undo",),
         "evidence": ("evidence:record", "evidence:waive"),
     },
+    "Review": {
+        "gates": ("verify:story-ready", "xbrief:preflight", "verify:branch", "verify:wip-cap"),
+        "acceptance": ("verify:ac",),
+        "reviews": ("readiness:record", "build:record", "review:record"),
+        "milestones": ("remediation:decide", "milestone:authorize", "milestone:progress"),
+        "backlog": ("backlog:list", "backlog:close", "backlog:render"),
+    },
+    "Run agents": {"handoff": ("scope:handoff", "scope:claim"), "driving": ("drive",), "serving": ("mcp",)},
     "Hold a worktree": {
         "sessions": ("session:start", "session:ready", "verify:session-ritual"),
         "occupancy": (
@@ -60,3 +72,6 @@ JOBS: dict[str, dict[str, tuple[str, ...]]] = {
 }
 
 MODULE_OF = {verb: module for modules in JOBS.values() for module, verbs in modules.items() for verb in verbs}
+
+ERROR_CODES = {"drive": 64}
+"""The verbs whose low exit codes mean something else, with the code of a run that could not start."""

@@ -111,6 +111,15 @@ def plain(content: bytes) -> bytes:
     return content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
 
 
+def read_generated(checkout: Checkout, path: str) -> bytes | None:
+    """A generated file without what git and editors change on their own."""
+    try:
+        content = checkout.read(path)
+    except Unreadable:
+        return b""
+    return content and plain(content)
+
+
 def changed_at(found: os.stat_result) -> int:
     """Unlike the mtime alone, this moves when a tool changes a file and puts its mtime back."""
     return max(found.st_mtime_ns, found.st_ctime_ns)

@@ -1,15 +1,26 @@
 """The `xledger` command: it loads one verb, and turns every failure into a message and an exit code."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from itertools import pairwise
+from typing import TYPE_CHECKING, cast
 
 import click
 
 from commands import output
-from commands.catalog import JOBS, MODULE_OF
+from commands.catalog import ERROR_CODES, JOBS, MODULE_OF
 from ledger import __version__
 from ledger.errors import BadUsage, LedgerError
+from ledger.tokens import without_tokens
+
+if TYPE_CHECKING:
+    from commands.verb import Verb
+
+
+def verb_named(name: str) -> "Verb":
+    defined = vars(import_module(f"commands.verbs.{MODULE_OF[name]}")).values()
+    return cast("Verb", next(each for each in defined if isinstance(each, click.Command) and each.name == name))
 
 
 class Verbs(click.Group):
@@ -17,10 +28,7 @@ class Verbs(click.Group):
         return list(MODULE_OF)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in MODULE_OF:
-            return None
-        defined = vars(import_module(f"commands.verbs.{MODULE_OF[cmd_name]}")).values()
-        return next(each for each in defined if isinstance(each, click.Command) and each.name == cmd_name)
+        return verb_named(cmd_name) if cmd_name in MODULE_OF else None
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -55,10 +63,10 @@ def xledger(ctx: click.Context) -> None:
 
 def run(args: Sequence[str]) -> int:
     try:
-        return _dispatch(args)
+        return _dispatch(without_tokens(args))
     except LedgerError as error:
         output.show_error(error, as_json=_wants_json(args))
-        return error.exit_code
+        return ERROR_CODES.get("".join(args[:1]), error.exit_code)
 
 
 def _dispatch(args: Sequence[str]) -> int:
@@ -67,14 +75,22 @@ def _dispatch(args: Sequence[str]) -> int:
     except UnicodeEncodeError:
         raise BadUsage("bad-usage", "An argument is not valid text.", "Set the terminal's encoding to UTF-8.") from None
     try:
-        return int(xledger.main(list(args), "xledger", standalone_mode=False) or 0)
+        with explained():
+            return int(xledger.main(list(args), "xledger", standalone_mode=False) or 0)
+    except click.Abort:
+        return 130
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turn click's errors and the system's into ours."""
+    try:
+        yield
     except click.ClickException as error:
         context = getattr(error, "ctx", None)
         raise BadUsage(
             "bad-usage", error.format_message(), f"{context.command_path if context else 'xledger'} --help"
         ) from None
-    except click.Abort:
-        return 130
     except BrokenPipeError:
         raise
     except OSError as error:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 
 from commands import carrying
-from commands.briefs import Briefs, is_brief
+from commands.briefs import Briefs
 from commands.checkout import changed_at
 from commands.due_writes import is_undisturbed, mark_undisturbed
 from commands.output import counted
@@ -13,6 +13,7 @@ from commands.survey import REFUSED_FIX, FileState, all_places, differing, place
 from commands.work import Work
 from ledger.errors import Refusal
 from ledger.formats.places import DOCUMENTS, FOLDERS, LAYOUTS, is_safe
+from ledger.kinds import is_brief
 from ledger.scope.state import Scope
 from ledger.store.stream import Stream
 from projections import scopes

@@ -28,7 +28,7 @@ def paths(checkout: Checkout, *args: str, stdin: bytes = b"") -> list[str]:
     listing = ask(checkout, *args, stdin=stdin)
     if listing is None:
         raise BadUsage("git-failed", f"git {args[0]} failed in {checkout.root}.", "Run this in a git checkout.")
-    return [field.decode(errors="replace") for field in listing.split(b"\0")[:-1]]
+    return [os.fsdecode(field) for field in listing.split(b"\0")[:-1]]
 
 
 def commit(checkout: Checkout, ref: str) -> str | None:

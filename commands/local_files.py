@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from commands import local, snapshots
-from commands.checkout import plain
-from commands.rendering import read_generated
+from commands.checkout import plain, read_generated
 from commands.survey import FileState
 from commands.work import Work
 from ledger.formats import exact_json

@@ -13,7 +13,7 @@ from commands.checkout import Checkout
 from commands.work import Work
 from ledger.errors import BadUsage
 from ledger.formats import exact_json
-from ledger.formats.exact_json import Unreadable
+from ledger.formats.exact_json import Unreadable, encodable
 from ledger.formats.places import FOLDERS, LAYOUTS, Place, place_at
 from ledger.formats.xbrief import MAX_SCOPE_BYTES, Brief
 from ledger.instants import EPOCH, exact
@@ -88,7 +88,9 @@ def _commits(checkout: Checkout) -> Iterator[_Commit]:
         if not field.startswith(":"):
             yield from [commit] if commit else []
             name, seconds, actor = f"{field} ".split(" ", 2)
-            commit = _Commit(Author(exact(EPOCH + timedelta(seconds=int(seconds))), actor.strip(), None, name), {})
+            commit = _Commit(
+                Author(exact(EPOCH + timedelta(seconds=int(seconds))), encodable(actor.strip()), None, name), {}
+            )
         elif (path := next(fields)) in event_files.SETTINGS:
             return  # from this commit on, the event files tell it better
         elif (place := place_at(path)) and commit:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from commands import carrying
 from commands.output import counted
 from commands.work import Work
+from ledger.kinds import is_brief, is_carried
 from ledger.store import event_files, log
 from ledger.store.event import REDACTED, Event
 
@@ -34,11 +35,24 @@ def _bring(briefs: "Briefs") -> dict[str, list[Event]]:
     """A file can hold events of other scopes, whose briefs and ancestors must then follow."""
     project, brought = briefs.work.project, dict[str, list[Event]]()
     wanted = set(carrying.absent(project) if briefs.work.memos.get(CARRY_ALL) or project.recall(CARRY_ALL) else ())
+    wanted |= _ancestors(briefs.work, briefs.work.events)
     while wanted := (wanted | briefs.needed_files()) - brought.keys():
         for name in sorted(wanted):
             brought[name] = event_files.events_in(project.db, name)
             briefs.reach(brought[name])
+            wanted |= _ancestors(briefs.work, brought[name])
     return brought
+
+
+def _ancestors(work: Work, events: list[Event]) -> set[str]:
+    """The files that the checkout lacks of what these events descend from. Briefs see to their own."""
+    others = [each for each in events if each.parents and is_carried(each.stream) and not is_brief(each.stream)]
+    found = set[str]()
+    for name in {each.stream for each in others}:
+        lacking = carrying.lacking(work.project, name)
+        needed = work.stream(name).ancestry(each.id for each in others if each.stream == name)
+        found.update(lacking[each] for each in needed & lacking.keys())
+    return found
 
 
 def _blank(work: Work, redactions: list[Event]) -> None:

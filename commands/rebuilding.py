@@ -4,13 +4,15 @@ import os
 from collections.abc import Iterator
 
 from commands import carrying, drift, local_files, rendering, scaffold, unmerged
-from commands.briefs import Briefs, is_brief
-from commands.checkout import Checkout, plain
+from commands.briefs import Briefs
+from commands.checkout import Checkout, plain, read_generated
 from commands.survey import FileState, all_places
 from ledger.errors import Refusal
 from ledger.formats.places import FOLDERS
 from ledger.formats.policy import CHANGE_LOG
-from projections import roadmap, tables
+from ledger.kinds import is_brief
+from projections import tables
+from projections.pages import PAGES
 
 
 def rebuild(briefs: Briefs, *, force: bool, latest: bool) -> list[FileState]:
@@ -32,11 +34,15 @@ def rebuild(briefs: Briefs, *, force: bool, latest: bool) -> list[FileState]:
             work.generate(path, content)
     scaffold.make_folders(work, scaffold.layout(work.project))
     local_files.rebuild(work)
-    if rendering.has_roadmap(work):
-        # Last, so that it shows the links and edits that the steps before it record.
-        work.before_commit.append(lambda: work.generate(roadmap.PATH, rendering.roadmap_of(briefs)))
+    # Last, so that they show the links and edits that the steps before them record.
+    work.before_commit.append(lambda: _render(briefs))
     work.after_commit.append(lambda: drift.mark_checked(work.project, FOLDERS, since, left))
     return left
+
+
+def _render(briefs: Briefs) -> None:
+    for path in rendering.in_use(briefs.work):
+        rendering.generate(briefs, path)
 
 
 def export(briefs: Briefs, out: str, *, latest: bool, as_of: str | None) -> int:
@@ -46,7 +52,7 @@ def export(briefs: Briefs, out: str, *, latest: bool, as_of: str | None) -> int:
     others = {place.path for place in all_places(target)}
     for path, content in _tree(briefs, as_of, latest=latest):
         others.discard(path)
-        if os.path.lexists(target.full(path)) and rendering.read_generated(target, path) != plain(content):
+        if os.path.lexists(target.full(path)) and read_generated(target, path) != plain(content):
             others.add(path)
     if others:
         message = f"{target.full(min(others))} exists, and is not what the events make."
@@ -64,7 +70,6 @@ def _tree(briefs: Briefs, as_of: str | None, *, latest: bool) -> Iterator[tuple[
         if scope := (briefs.here(stream.name) if stream.name in lagging else stream.as_of(as_of)).state:
             yield scope.place.path, scope.brief.text.encode()
     yield from ((path, b"") for path in (() if as_of else scaffold.keepers(scaffold.layout(work.project))))
-    if rendering.has_roadmap(work):
-        with tables.as_of(work.db, as_of) if latest or as_of else rendering.checkout_tables(briefs):
-            content = roadmap.render(work.db).encode()
-        yield roadmap.PATH, content
+    with tables.as_of(work.db, as_of) if latest or as_of else rendering.checkout_tables(briefs):
+        pages = {path: PAGES[path].render(work.db) for path in rendering.in_use(work)}
+    yield from pages.items()

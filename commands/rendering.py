@@ -6,13 +6,14 @@ from sqlite3 import Connection
 
 from commands import drift
 from commands.briefs import Briefs
-from commands.checkout import Checkout, plain
+from commands.checkout import read_generated
 from commands.survey import UNRECORDED, FileState
 from commands.work import Work
-from ledger.formats.exact_json import Unreadable
+from ledger.errors import Refusal, command
 from ledger.formats.places import DOCUMENTS, FOLDERS
-from ledger.kinds import kind_of
-from projections import roadmap, tables
+from ledger.kinds import is_carried
+from projections import tables
+from projections.pages import PAGES
 
 _OPEN_FOLDERS = ("proposed", "pending", "active")
 
@@ -35,29 +36,32 @@ def take_in_open_work(briefs: Briefs) -> list[FileState]:
 @contextmanager
 def checkout_tables(briefs: Briefs) -> Iterator[Connection]:
     """The read tables as this checkout's events make them, the work's own included."""
-    changed = (stream.name for stream in briefs.work.changed_streams() if kind_of(stream.name) == "scope")
-    names = {*changed, *briefs.lagging()}.difference(DOCUMENTS)
+    changed = (stream.name for stream in briefs.work.changed_streams() if is_carried(stream.name))
+    names = {*changed, *briefs.lagging(bool)}.difference(DOCUMENTS)
     with tables.viewing(briefs.work.db, [briefs.here(name) for name in names]):
         yield briefs.work.db
 
 
-def roadmap_of(briefs: Briefs) -> bytes:
+def content_of(briefs: Briefs, path: str) -> bytes:
     with checkout_tables(briefs) as db:
-        return roadmap.render(db).encode()
+        return PAGES[path].render(db)
 
 
-def read_generated(checkout: Checkout, path: str) -> bytes | None:
-    """A generated file without what git and editors change on their own."""
-    try:
-        content = checkout.read(path)
-    except Unreadable:
-        return b""
-    return content and plain(content)
+def generate(briefs: Briefs, path: str, *, check: bool = False) -> bool:
+    """Returns whether the page was out of date. A `check` refuses that, and writes nothing."""
+    content, present = content_of(briefs, path), read_generated(briefs.work.checkout, path)
+    if check and present != content:
+        message = f"{path} is {'missing' if present is None else 'out of date'}."
+        raise Refusal("page-stale", message, command(PAGES[path].verb))
+    briefs.work.generate(path, content)
+    return present != content
 
 
-def has_roadmap(work: Work) -> bool:
-    """Whether the project uses a rendered roadmap: there is one, or the ledger wrote one that is gone."""
-    present = read_generated(work.checkout, roadmap.PATH)
-    if present is None:
-        return bool(work.project.recall(f"wrote:{roadmap.PATH}"))
-    return roadmap.BANNER.partition(" by ")[0].encode() in present[:1000]
+def in_use(work: Work) -> list[str]:
+    """The pages that the project uses: each is there, or the ledger wrote one that is gone."""
+    present = {path: read_generated(work.checkout, path) for path in PAGES}
+    return [
+        path
+        for path, content in present.items()
+        if (work.project.recall(f"wrote:{path}") if content is None else PAGES[path].mark in content[:1000])
+    ]

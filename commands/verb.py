@@ -46,30 +46,47 @@ def new_file(path: str) -> str:
     return path
 
 
-def verb(
-    name: str, example: str = "", *, acts: bool = False, formats: bool = False
-) -> Callable[[Callable[..., Reply]], click.Command]:
-    """Make a verb of a function from a `Call` and its own options to a `Reply`.
+class Verb(click.Command):
+    """A command whose function goes from a `Call` and its own options to a `Reply`."""
 
-    One that `acts` takes `--actor` and `--offline`. One that `formats` also takes Directive's `--format json`.
+    formats = False
+
+    def perform(self, params: dict[str, Any], warnings: list[str]) -> tuple[Reply, bool]:
+        """The reply, and whether it is wanted as JSON."""
+        assert self.callback and self.name
+        options = dict(params)
+        call = Call(options.pop("project_root"), options.pop("actor", None), options.pop("session_id"), self.name)
+        call.warnings, call.offline = warnings, options.pop("offline", False)
+        call.claimed, call.writer_token = "writer_token" in options, options.pop("writer_token", None)
+        call.as_json = options.pop("as_json") | (self.formats and options.pop("format") == "json")
+        return self.callback(call, **options), call.as_json
+
+    def invoke(self, ctx: click.Context) -> int:
+        warnings: list[str] = []
+        try:
+            reply, as_json = self.perform(ctx.params, warnings)
+        finally:
+            for warning in dict.fromkeys(warnings):
+                output.show_warning(warning)
+        output.show(reply, as_json=as_json)
+        return reply.exit_code
+
+
+def verb(
+    name: str, example: str = "", *, acts: bool = False, formats: bool = False, claimed: bool = False
+) -> Callable[[Callable[..., Reply]], Verb]:
+    """One that `acts` takes `--actor` and `--offline`. One that `formats` also takes Directive's `--format json`.
+
+    One that only the writer of a `claimed` scope may run takes `--writer-token`.
     """
 
-    def decorate(function: Callable[..., Reply]) -> click.Command:
-        def run(project_root: str | None, session_id: str | None, as_json: bool, **options: Any) -> int:
-            call = Call(project_root, options.pop("actor", None), session_id, name)
-            call.offline = options.pop("offline", False)
-            call.as_json = as_json = options.pop("format", None) == "json" or as_json
-            try:
-                reply = function(call, **options)
-            finally:
-                for warning in dict.fromkeys(call.warnings):
-                    output.show_warning(warning)
-            output.show(reply, as_json=as_json)
-            return reply.exit_code
-
-        command = click.command(name, epilog=f"\b\nExample:\n  xledger {name} {example}".rstrip())(function)
-        command.callback = run
-        if acts:
+    def decorate(function: Callable[..., Reply]) -> Verb:
+        command = click.command(name, cls=Verb, epilog=f"\b\nExample:\n  xledger {name} {example}".rstrip())(function)
+        command.formats = formats
+        if claimed:
+            told = "The token from scope:claim, if not in XLEDGER_WRITER_TOKEN."
+            command.params.append(click.Option(["--writer-token"], envvar="XLEDGER_WRITER_TOKEN", help=told))
+        if acts or claimed:
             command.params.append(click.Option(["--actor"], type=TEXT, envvar="XLEDGER_ACTOR", help="Who acts."))
             command.params.append(click.Option(["--offline"], is_flag=True, help="Do not ask the hub."))
         if formats:

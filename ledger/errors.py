@@ -1,6 +1,9 @@
 """Every failure that a user can meet."""
 
 import shlex
+from typing import Any
+
+from ledger.tokens import scrubbed
 
 
 class LedgerError(Exception):
@@ -8,11 +11,11 @@ class LedgerError(Exception):
 
     exit_code = 1
 
-    def __init__(self, code: str, message: str, fix: str, **details: object) -> None:
+    def __init__(self, code: str, message: str, fix: str, **details: Any) -> None:
         super().__init__(message)
         self.code = code
-        self.message = message
-        self.fix = fix
+        self.message = scrubbed(message)
+        self.fix = scrubbed(fix)
         self.details = details
 
     def as_json(self) -> dict[str, object]:

@@ -20,6 +20,8 @@ class Kind(NamedTuple):
 KINDS = {
     "scope": Kind("ledger.scope.subject", carried=True),
     "document": Kind("ledger.scope.subject", carried=True),
+    "review": Kind("ledger.review.events", carried=True),
+    "token": Kind("ledger.handoff", carried=False),
     "lease": Kind("ledger.lease.events", carried=False),
     "ritual": Kind("ledger.ritual.events", carried=False),
     "generation": Kind("ledger.ritual.freshness", carried=False),
@@ -35,6 +37,10 @@ KINDS = {
 def kind_of(stream: str) -> str:
     kind, slash, _ = stream.partition("/")
     return kind if slash else "scope"
+
+
+def is_brief(stream: str) -> bool:
+    return kind_of(stream) in ("scope", "document")
 
 
 def is_carried(stream: str) -> bool:

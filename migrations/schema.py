@@ -70,6 +70,7 @@ Table(
     Column("digest", Text, nullable=False),
     Column("conflicted", Integer, nullable=False),
     Index("ix_scopes_folder", "folder", "status", "stamped_at"),
+    Index("ix_scopes_rank", "folder", "rank", "stream"),
 )
 
 Table(
@@ -140,9 +141,19 @@ Table(
     "running_scopes",
     metadata,
     Column("stream", Text, primary_key=True),
+    Column("actor", Text, index=True),
     Column("session", Text, index=True),
     Column("worktree", Text, index=True),
     Column("fence", Text, nullable=False),
+)
+
+Table(
+    "findings",
+    metadata,
+    Column("stream", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("domain", Text, nullable=False),
+    Column("text", Text, nullable=False),
 )
 
 Table(

@@ -52,7 +52,7 @@ def rows(stream: Stream[Scope]) -> Rows:
         "scope_links": list(dict.fromkeys(links)),
         "roadmap_entries": roadmap_entry.rows(scope),
         "transitions": flow.rows(stream),
-        "running_scopes": [(*(scope.holder or (None,) * 3)[1:], json.dumps(brief.fence))] * (scope.status == "running"),
+        "running_scopes": [(*(scope.holder or (None,) * 3), json.dumps(brief.fence))] * (scope.status == "running"),
         "costs": [("forced", event.at, "", None) for event in stream if _was_forced(stream, event)],
     }
 

@@ -26,6 +26,7 @@ SNAPSHOT_KINDS = ("lease", "ritual", "generation", "bind", "grant", "uat", "esca
 PROJECTORS = {
     "scope": Projector("projections.scopes", (*_OF_SCOPES, "roadmap_entries", "transitions", "costs")),
     "document": Projector("projections.documents", ("documents",)),
+    "review": Projector("projections.reviews", ("findings", "costs")),
     "signal": Projector("projections.signals", ("log_lines", "costs")),
     **dict.fromkeys(SNAPSHOT_KINDS, Projector("projections.local", ("snapshots", "costs"))),
 }

@@ -1,5 +1,7 @@
 """Events as people read them, the time that a scope spent in each status, and what changed between two moments."""
 
+import heapq
+from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
@@ -16,6 +18,12 @@ from ledger.store.stream import Stream
 
 _TOLD = (
     "status",
+    "verdict",
+    "phase",
+    "outcome",
+    "fault",
+    "decision",
+    "replacement",
     "kind",
     "pointer",
     "disposition",
@@ -54,7 +62,7 @@ def entry(event: Event) -> Object:
     }
 
 
-def entries(stream: Stream[Scope]) -> list[Object]:
+def entries(stream: Stream[Scope], reviews: Iterable[Event] = ()) -> list[Object]:
     """A scope's events, each naming the criterion that it is about. Whole texts are left to the log."""
     found = []
     for event in stream:
@@ -70,7 +78,8 @@ def entries(stream: Stream[Scope]) -> list[Object]:
                 filter(None, [", ".join(changed_fields(before, after)[:5]), data.get("reason")])
             )
         found.append(told)
-    return found
+    others = ({key: value for key, value in entry(event).items() if key != "data"} for event in reviews)
+    return list(heapq.merge(found, others, key=lambda each: each["at"]))
 
 
 def periods(stream: Stream[Scope]) -> list[Period]:

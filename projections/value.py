@@ -1,6 +1,8 @@
 """`value:show`: what the ceremony cost, and what the gates caught."""
 
 from collections import defaultdict
+from collections.abc import Iterable
+from itertools import chain
 from sqlite3 import Connection
 from typing import Any
 
@@ -17,7 +19,9 @@ _IN_WINDOW = "kind = ? AND at BETWEEN ? AND ?"
 _TIERS = {"cold": "cold", "rearm": "re-arm"}
 
 
-def rollup(db: Connection, window: Window, label: str) -> Object:
+def rollup(db: Connection, window: Window, label: str, timings: Iterable[tuple[str, str, float]] = ()) -> Object:
+    """`timings` are those of phases that ran outside the ledger."""
+    outside = [(phase, seconds * 1000) for at, phase, seconds in timings if window[0] <= at <= window[1]]
     by_event, blocked, refusals = (_tally(db, kind, window) for kind in ("attribution", "blocked", "refusal"))
     cold, rearm = (object_of(next(iter(_latest(db, "start", window, 1, tier)), {}).get("payload")) for tier in _TIERS)
     return {
@@ -40,6 +44,7 @@ def rollup(db: Connection, window: Window, label: str) -> Object:
         "attribution_gated": False,
         "tiers": {tier: _spread([]) for tier in _TIERS} | _durations(db, "start", window),
         "steps": _durations(db, "step", window),
+        "phases": _durations(db, "phase", window, outside),
         "gates": {
             "refusals": refusals,
             "steals": sum(_tally(db, "steal", window).values()),
@@ -61,7 +66,7 @@ def as_text(value: Object) -> str:
     ]
     lines.append(f"  blocked-ritual (session:ritual-blocked): {cost['blockedRitualCount']}")
     lines.append(f"  recovery-tier: {_pairs(cost['recoveryTierDistribution'])}")
-    for kind in ("tier", "step"):
+    for kind in ("tier", "step", "phase"):
         spreads = ((name, each) for name, each in value[f"{kind}s"].items() if each["count"])
         lines += [
             f"  {kind} {name}: n={each['count']} median={_ms(each['medianMs'])} p95={_ms(each['p95Ms'])}"
@@ -83,9 +88,9 @@ def _latest(db: Connection, kind: str, window: Window, limit: int, label: str | 
     return [orjson.loads(line.removeprefix("\ufeff")) for (line,) in db.execute(query, (kind, *window, label, limit))]
 
 
-def _durations(db: Connection, kind: str, window: Window) -> dict[str, Object]:
-    found = defaultdict(list)
-    for label, ms in db.execute(f"SELECT label, ms FROM costs WHERE {_IN_WINDOW} AND ms NOT NULL", (kind, *window)):
+def _durations(db: Connection, kind: str, window: Window, more: Iterable[tuple[str, float]] = ()) -> dict[str, Object]:
+    found, query = defaultdict(list), f"SELECT label, ms FROM costs WHERE {_IN_WINDOW} AND ms NOT NULL"
+    for label, ms in chain(db.execute(query, (kind, *window)), more):
         found[label].append(ms)
     return {label: _spread(sorted(found[label])) for label in sorted(found)}
 

@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+from contextlib import chdir
 
 import click
 import pytest
@@ -41,8 +42,13 @@ def test_every_verb_keeps_the_contract(world, verb):
     assert command.help
     assert {"--json", "--project-root"} <= {flag for param in command.params for flag in param.opts}
     assert all(param.help for param in command.params if isinstance(param, click.Option))
-    command.make_context(verb, shlex.split(shown.partition(f"Example:\n    xledger {verb}")[2]))
-    error = world.refused(verb, "--no-such-flag", exit_code=2)
+    with chdir(world.root):
+        example = shlex.split(shown.partition(f"Example:\n    xledger {verb}")[2])
+        for word in example:
+            if word.endswith(".json"):
+                world.put(word, "{}")
+        command.make_context(verb, example).close()
+    error = world.refused(verb, "--no-such-flag", exit_code=64 if verb == "drive" else 2)
     assert list(error) == ["code", "message", "fix"]
 
 

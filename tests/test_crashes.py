@@ -15,10 +15,10 @@ from tests.world import World, posix_only
 pytestmark = posix_only
 
 
-def crashes(template, *args):
+def crashes(template, *args, every=1):
     """A copy of the project for each point at which the command can die."""
     context = processes()
-    for point in count(1):
+    for point in count(1, every):
         world = World(shutil.copytree(template.root, template.root.with_name(f"crash{point}")))
         process = context.Process(target=doomed.run, args=(world.root, point, args, dict(os.environ)))
         process.start()

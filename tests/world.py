@@ -46,6 +46,10 @@ def evidence(kind="test", **changes):
     return {"x-directive/evidence": record | changes}
 
 
+def verdict(*findings, **fields):
+    return {"phase": "review", "blocking": len(findings), "blocking_items": list(findings), "unreviewed": [], **fields}
+
+
 def layout_a(data):
     return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
 
@@ -156,6 +160,14 @@ class World:
 
     def set_policy(self, **fields):
         self.edit("PROJECT-DEFINITION", **{"x-directive/policy": fields})
+
+    def child(self, parent, title, *items):
+        return self.json("scope:create", "--title", title, "--parent", parent, *(f"--item={each}" for each in items))[
+            "name"
+        ]
+
+    def review(self, name, *findings, flags=(), **fields):
+        return self.json("review:record", name, "--report", json.dumps(verdict(*findings, **fields)), *flags)
 
     def status_of(self, name):
         return self.json("scope:show", name)["status"]

@@ -59,6 +59,6 @@ def _briefing(work: Work, owner: str) -> Iterator[str]:
         yield "Reading needs no ceremony. Before you write, run: xledger session:ready"
     names = [scope.name for scope in islice(running_scopes(work.project, owner), 5)]
     if names:
-        yield f"Running here: {', '.join(names)}. For what is left to do, run: xledger scope:show SCOPE"
+        yield f"Running here: {', '.join(names)}. For what is left to do, run: xledger next SCOPE"
     else:
-        yield "No scope is running here. To find one, run: xledger scope:list --folder pending"
+        yield "No scope is running here. To find one, run: xledger next"

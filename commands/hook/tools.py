@@ -12,7 +12,17 @@ from ledger.errors import Refusal
 from ledger.formats.exact_json import Object, encodable
 from ledger.guard.acts import SHELL_TOOLS, Act, acts
 
-_NEED_THE_OWNER = ("session:", "occupancy:", "scope:", "evidence:", "freshness:", "verify:session-ritual")
+_NEED_THE_OWNER: tuple[str, ...] = (
+    "session:",
+    "occupancy:",
+    "scope:",
+    "evidence:",
+    "freshness:",
+    "verify:",
+    "next",
+    "drive",
+)
+_NEED_THE_OWNER += ("readiness:", "build:", "review:", "backlog:")
 
 
 def judge(call: HostCall) -> str:

@@ -7,7 +7,7 @@ from itertools import chain
 import click
 
 from commands import drift, signatures
-from commands.briefs import Briefs, is_brief
+from commands.briefs import Briefs
 from commands.call import Call
 from commands.naming import stream_named
 from commands.output import Reply, one_line
@@ -17,7 +17,7 @@ from commands.work import Work
 from ledger.formats import exact_json
 from ledger.formats.exact_json import Object
 from ledger.instants import timestamp
-from ledger.kinds import KINDS, subject_of
+from ledger.kinds import KINDS, is_brief, subject_of
 from projections import audit, tables
 
 

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 import click
 
 from commands import signatures
+from commands.acts import Acts
 from commands.briefs import Briefs
 from commands.call import Call
 from commands.naming import resolve
@@ -20,7 +21,7 @@ from ledger.store.event import Payload
 item_option = click.option("--item", type=TEXT, required=True, metavar="ID", help="Its id, or a position such as 2.1.")
 
 
-@verb("evidence:record", "rate-limit --item 1 --kind test --pointer tests/test_login.py", acts=True)
+@verb("evidence:record", "rate-limit --item 1 --kind test --pointer tests/test_login.py", claimed=True)
 @scope_argument
 @item_option
 @click.option("--kind", type=click.Choice(gate.KINDS, case_sensitive=False), required=True, help="What it is.")
@@ -82,7 +83,7 @@ def _attest(
     rule: Callable[[Scope], list[Payload]],
 ) -> Reply:
     with unit as briefs:
-        name = resolve(briefs.work.project, reference)
+        name = Acts(briefs, call).load(reference).name
         recorded = briefs.apply(name, rule(briefs.load(name)))
         scope = briefs.load(name)
     finding = gate.judge(scope, evidence.find(scope, item))

@@ -14,7 +14,6 @@ from typing import Any
 import click
 
 from commands import clock, output
-from commands.briefs import is_brief
 from commands.call import Call
 from commands.naming import event_named, stream_named
 from commands.output import NOTHING, Reply, Table, one_line
@@ -23,6 +22,7 @@ from commands.verb import Instant, as_of_option, limit_option, scope_argument, v
 from ledger.errors import Refusal, command
 from ledger.formats.exact_json import Object
 from ledger.instants import exact, instant, spoken, timestamp
+from ledger.kinds import is_brief
 from ledger.store import log
 from projections import timeline
 
@@ -74,7 +74,7 @@ def show_log(
     style = "json" if call.as_json else "csv" if as_csv else style
     with call.reading() as project:
         wanted, seen = (
-            log.Filter([stream_named(project, each) for each in references], **conditions),
+            log.Filter([name for each in references for name in _streams(project, each)], **conditions),
             log.count(project.db),
         )
         found = map(
@@ -90,6 +90,12 @@ def show_log(
             positions = seen, (seen := log.count(project.db))
             _print(map(timeline.entry, log.matching(project.db, wanted._replace(positions=positions))), style)
     return Reply(NOTHING, "")
+
+
+def _streams(project: Project, reference: str) -> list[str]:
+    """A scope's reviews are part of its story."""
+    name = stream_named(project, reference)
+    return [name, f"review/{name}"]
 
 
 def _print_list(entries: Iterator[Object]) -> None:
@@ -123,12 +129,12 @@ def _line(entry: Object, *more: str) -> str:
 def history(call: Call, scope: str, as_of: str | None) -> Reply:
     """Tell who did what to a scope, and how long it spent in each status."""
     with call.reading() as project:
-        stream = project.stream(stream_named(project, scope)).as_of(as_of)
+        stream, reviews = (project.stream(name).as_of(as_of) for name in _streams(project, scope))
     if not (stream.events and is_brief(stream.name)):
         raise Refusal(
             "scope-not-found", f"{stream.name} has no history{' by then' * bool(as_of)}.", command("scope:list")
         )
-    now, entries, totals = instant(as_of) or clock.now(), timeline.entries(stream), Counter[str]()
+    now, entries, totals = instant(as_of) or clock.now(), timeline.entries(stream, reviews), Counter[str]()
     periods = [_period(each, now) for each in timeline.periods(stream) if each.status]
     for each in periods:
         totals[each["status"]] += each["seconds"]

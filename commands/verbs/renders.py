@@ -6,6 +6,7 @@ import click
 
 from commands import rendering, scaffold
 from commands.call import Call
+from commands.checkout import read_generated
 from commands.output import Reply, counted
 from commands.verb import verb
 from ledger.errors import Refusal, command
@@ -29,7 +30,7 @@ def render_roadmap(call: Call, out: str, check: bool) -> Reply:
             content, totals = roadmap.render(db).encode(), scopes.folder_totals(db)
         if unreadable and not any(totals[folder] for folder in ("proposed", "pending", "active")):
             raise unreadable[0].refusal()  # the roadmap would claim that no work is open
-        present = rendering.read_generated(call.checkout, path)
+        present = read_generated(call.checkout, path)
         current = present == content or (check and present is None and not any(totals.values()))
         if check and not current:
             fix = command("roadmap:render", *([out] if out != roadmap.PATH else []))

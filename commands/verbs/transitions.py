@@ -8,12 +8,11 @@ from functools import partial
 import click
 
 from commands import drift
+from commands.acts import Acts
 from commands.briefs import Briefs
 from commands.call import Call
 from commands.naming import resolve
 from commands.output import Reply
-from commands.policies import policy
-from commands.project import Project
 from commands.summary import change_line, summary
 from commands.verb import reason_option, scope_argument, verb
 from ledger.errors import BadUsage, Refusal
@@ -28,24 +27,24 @@ Rule = Callable[[Scope], list[Payload]]
 _NOT_DELIVERED = ("cancelled", "superseded", "experiment_archived", "accepted_not_delivered")
 
 
-def _move(briefs: Briefs, reference: str, label: str, rule: Rule) -> Reply:
-    scope = briefs.load(resolve(briefs.work.project, reference))
+def _move(acts: Acts, reference: str, label: str, rule: Rule) -> Reply:
+    scope, briefs = acts.load(reference), acts.briefs
     recorded = briefs.apply(scope.name, rule(scope))
     moved = briefs.load(scope.name)
     return Reply(summary(moved, recorded) | {"from": scope.folder}, change_line(label, scope, moved, recorded))
 
 
-def _move_each(call: Call, briefs: Briefs, references: Iterable[str], label: str, rule: Rule) -> Reply:
+def _move_each(call: Call, acts: Acts, references: Iterable[str], label: str, rule: Rule) -> Reply:
     """Each scope of a batch is its own decision. Those that pass are committed together."""
     moved, skipped = [], []
     for reference in references:
         try:
-            moved.append(_move(briefs, reference, label, rule))
+            moved.append(_move(acts, reference, label, rule))
         except Refusal as refusal:
             skipped.append({"scope": reference, "error": refusal.as_json()})
             call.warnings.append(f"Skipped {reference}: {refusal.message}")
-    data = {"moved": [reply.data for reply in moved], "skipped": skipped, "command": briefs.work.author.command}
-    total = f"{label} {len(moved)} of {len(moved) + len(skipped)} (batch {briefs.work.author.command})."
+    data = {"moved": [reply.data for reply in moved], "skipped": skipped, "command": acts.work.author.command}
+    total = f"{label} {len(moved)} of {len(moved) + len(skipped)} (batch {acts.work.author.command})."
     return Reply(data, "\n".join([*(str(reply.text) for reply in moved), total]), 1 if skipped else 0)
 
 
@@ -54,26 +53,22 @@ def _everything_in(briefs: Briefs, folder: str) -> list[str]:
     return sorted(name for name, each in (found | drift.outlook(briefs.work.project)).items() if each == folder)
 
 
-def _in_progress(project: Project) -> int:
-    """Scopes that were added or moved by hand count at once."""
-    count = sum(scopes.count_in(project.db, folder) for folder in rules.IN_PROGRESS)
-    for name, folder in drift.outlook(project, rules.IN_PROGRESS).items():
-        count += (folder in rules.IN_PROGRESS) - (scopes.folder_of(project.db, name) in rules.IN_PROGRESS)
-    return count
-
-
-def _plain(name: str, label: str, rule: Callable[[Scope, str | None], list[Payload]], help: str) -> click.Command:
+def _plain(
+    name: str, label: str, rule: Callable[[Scope, str | None], list[Payload]], help: str, *, claimed: bool = True
+) -> click.Command:
     def run(call: Call, scope: str, reason: str | None) -> Reply:
-        with call.scopes() as briefs:
-            return _move(briefs, scope, label, lambda found: rule(found, reason))
+        with call.acts() as acts:
+            return _move(acts, scope, label, lambda found: rule(found, reason))
 
     run.__doc__ = help
-    return verb(name, 'rate-limit --reason "..."', acts=True)(scope_argument(reason_option(run)))
+    return verb(name, 'rate-limit --reason "..."', acts=True, claimed=claimed)(scope_argument(reason_option(run)))
 
 
 fail = _plain("scope:fail", "Failed", rules.fail, "Move active work that cannot be finished to completed/.")
-cancel = _plain("scope:cancel", "Cancelled", rules.cancel, "Move a scope from any folder to cancelled/.")
-restore = _plain("scope:restore", "Restored", rules.restore, "Bring a cancelled scope back to proposed/.")
+cancel = _plain("scope:cancel", "Cancelled", rules.cancel, "Move a scope from any folder to cancelled/.", claimed=False)
+restore = _plain(
+    "scope:restore", "Restored", rules.restore, "Bring a cancelled scope back to proposed/.", claimed=False
+)
 block = _plain("scope:block", "Blocked", rules.block, "Mark active work as blocked.")
 unblock = _plain("scope:unblock", "Unblocked", rules.unblock, "Mark blocked work as running again.")
 
@@ -87,37 +82,37 @@ def promote(call: Call, references: tuple[str, ...], batch: bool, force: bool, r
     """Accept proposed work: move it to pending/ and stamp its acceptance clauses."""
     if not batch and len(references) != 1:
         raise click.UsageError("Name one scope, or pass --batch.")
-    with call.scopes() as briefs:
-        project = briefs.work.project
+    with call.acts() as acts:
         try:
-            names = list(dict.fromkeys(resolve(project, each) for each in references))
+            names = list(dict.fromkeys(resolve(acts.project, each) for each in references))
         except Refusal as missing:  # Directive exits 2 here, and 1 in its other verbs
             raise BadUsage(missing.code, missing.message, missing.fix) from None
-        names = names or _everything_in(briefs, "proposed")
-        count, cap = _in_progress(project), policy(project, briefs)["wipCap"]
-        override = rules.admit(count, sum(_is_promotable(briefs, name) for name in names), cap, force=force)
+        names = names or _everything_in(acts.briefs, "proposed")
+        override = acts.admit(sum(_is_promotable(acts, name) for name in names), force=force)
         if override:
-            briefs.work.notes.append(f"Went over the WIP cap of {cap} with {count} in progress. That is on record.")
-        rule = partial(rules.promote, reason=reason, override=override)
-        return _move_each(call, briefs, names, "Promoted", rule) if batch else _move(briefs, names[0], "Promoted", rule)
+            over = "Went over the WIP cap of {cap} with {count} in progress. That is on record."
+            acts.work.notes.append(over.format_map(override))
+        rule = partial(acts.promote, reason=reason, override=override)
+        return _move_each(call, acts, names, "Promoted", rule) if batch else _move(acts, names[0], "Promoted", rule)
 
 
-def _is_promotable(briefs: Briefs, name: str) -> bool:
+def _is_promotable(acts: Acts, name: str) -> bool:
     with suppress(Refusal):
-        return bool(rules.promote(briefs.load(name)))
+        return bool(acts.promote(acts.load(name)))
     return False
 
 
-@verb("scope:activate", "rate-limit", acts=True)
+@verb("scope:activate", "rate-limit", claimed=True)
 @scope_argument
 @reason_option
 def activate(call: Call, scope: str, reason: str | None) -> Reply:
-    """Start pending work: move it to active/."""
-    with call.scopes() as briefs:
-        return _move(briefs, scope, "Activated", partial(rules.activate, reason=reason, worktree=call.checkout.root))
+    """Start pending work whose dependencies are met: move it to active/."""
+    with call.acts() as acts:
+        acts.warn_of_overlap(acts.load(scope))
+        return _move(acts, scope, "Activated", partial(acts.activate, reason=reason))
 
 
-@verb("scope:complete", "rate-limit", acts=True)
+@verb("scope:complete", "rate-limit", claimed=True)
 @scope_argument
 @reason_option
 @click.option("--pr", metavar="N", help="The pull request. Like the next six, it is recorded and not checked.")
@@ -128,12 +123,11 @@ def activate(call: Call, scope: str, reason: str | None) -> Reply:
 @click.option("--delivery-branch", metavar="BRANCH", help="Where it was delivered.")
 @click.option("--non-delivery", type=click.Choice(_NOT_DELIVERED), metavar="WHY", help=", ".join(_NOT_DELIVERED) + ".")
 def complete(call: Call, scope: str, reason: str | None, **delivery: str | None) -> Reply:
-    """Finish active work, once every open criterion has evidence or a waiver."""
+    """Finish active work, once every open criterion has evidence or a waiver, and any review that is due."""
     stated = {key: value for key, value in delivery.items() if value} or None
-    with call.scopes() as briefs:
-        bucket = policy(briefs.work.project, briefs)["capacityAllocation"].get("defaultBucket")
-        reply = _move(briefs, scope, "Completed", lambda found: rules.complete(found, reason, bucket, stated))
-        if not briefs.load(resolve(briefs.work.project, scope)).brief.items():
+    with call.acts() as acts:
+        reply = _move(acts, scope, "Completed", partial(acts.complete, reason=reason, delivery=stated))
+        if not acts.load(scope).brief.items():
             call.warnings.append("It has no criteria, so no evidence was asked for.")
     return reply
 
@@ -149,13 +143,13 @@ def demote(call: Call, scope: str | None, batch: bool, days: int, reason: str | 
     """Send pending work back to proposed/."""
     if batch == (scope is not None):
         raise click.UsageError("Name one scope, or pass --batch.")
-    with call.scopes() as briefs:
+    with call.acts() as acts:
         if scope is not None:
-            return _move(briefs, scope, "Demoted", partial(rules.demote, reason=reason))
-        cutoff, stale = before(briefs.work.now, timedelta(days=days)), []
-        for name in _everything_in(briefs, "pending"):
-            found = briefs.take_in(name).stream.state
+            return _move(acts, scope, "Demoted", partial(rules.demote, reason=reason))
+        cutoff, stale = before(acts.work.now, timedelta(days=days)), []
+        for name in _everything_in(acts.briefs, "pending"):
+            found = acts.peek(name)
             if found and found.folder == "pending" and (found.brief.updated or instant(name[:10]) or cutoff) <= cutoff:
                 stale.append(name)
         rule = partial(rules.demote, reason=reason or f"batch:older-than-days:{days}")
-        return _move_each(call, briefs, stale, "Demoted", rule)._replace(exit_code=0)
+        return _move_each(call, acts, stale, "Demoted", rule)._replace(exit_code=0)

@@ -8,6 +8,7 @@ import click
 from commands import rendering
 from commands.briefs import Briefs
 from commands.call import Call
+from commands.checkout import read_generated
 from commands.opening import has_ledger
 from commands.output import Reply, counted
 from commands.survey import all_places, read_copies
@@ -46,9 +47,9 @@ def validate(call: Call, vbrief_dir: str | None, strict_origin_types: bool, warn
 
 def _stale_roadmap(call: Call) -> Iterator[Problem]:
     with call.work(dry_run=True) as work:
-        present = rendering.read_generated(call.checkout, roadmap.PATH)
-        if present and rendering.has_roadmap(work):
+        present = read_generated(call.checkout, roadmap.PATH)
+        if present and roadmap.PATH in rendering.in_use(work):
             rendering.take_in_open_work(briefs := Briefs(work))
-            if present != rendering.roadmap_of(briefs):
+            if present != rendering.content_of(briefs, roadmap.PATH):
                 message = "it is stale; refresh it with: xledger roadmap:render"
                 yield Problem("warning", "stale-roadmap", roadmap.PATH, message)

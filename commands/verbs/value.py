@@ -1,5 +1,6 @@
 """The process cost."""
 
+import os
 import re
 from datetime import timedelta
 
@@ -7,18 +8,33 @@ import click
 
 from commands import clock
 from commands.call import Call
+from commands.checkout import read_generated
 from commands.output import Reply
 from commands.verb import as_of_option, verb
 from ledger.instants import before, duration, exact, instant
 from projections import value
+
+_METRICS = ".claude/pipeline-metrics.jsonl"
 
 window_option = click.option(
     "--window", default="7d", metavar="W", help="Days, hours or minutes: 7d (the default), 12h, 30m."
 )
 
 
+def _timings(call: Call) -> list[tuple[str, str, float]]:
+    """cohorte keeps its log in the main checkout. It is read as it stands, and not recorded."""
+    repository = call.checkout.repository
+    roots = dict.fromkeys([call.checkout.root, *([os.path.dirname(repository.common)] if repository else [])])
+    logs = [read_generated(call.checkout._replace(root=root), _METRICS) for root in roots]
+    if not any(logs):
+        return []
+    from ledger.formats.cohorte import timings
+
+    return timings(b"\n".join(filter(None, logs)).decode(errors="replace"))
+
+
 def _show(call: Call, window: str, as_of: str | None) -> Reply:
-    """Show what the session ritual costs, and what the gates caught."""
+    """Show what the session ritual and the phases of work cost, and what the gates caught."""
     span = duration(window) if re.fullmatch(r"\s*[0-9]{1,8}[dhm]\s*", window.lower()) else None
     if span is None:  # Directive falls back too, and scripts count on exit 0
         call.warnings.append(f"{window!r} is not a window such as 7d, 12h or 30m, so 7d is used.")
@@ -32,7 +48,7 @@ def _show(call: Call, window: str, as_of: str | None) -> Reply:
         data = {
             "windowLabel": label,
             "windowMs": ms,
-            **value.rollup(project.db, (exact(before(end, span)), exact(end)), label),
+            **value.rollup(project.db, (exact(before(end, span)), exact(end)), label, _timings(call)),
         }
     return Reply(data, value.as_text(data))
 

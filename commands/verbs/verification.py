@@ -93,7 +93,7 @@ def take_checkpoint(call: Call, out: str, key: str | None) -> Reply:
         _require_sound_log(work.project)
         briefs = Briefs(work)
         taken = checkpoint.take(
-            work.db, work.project.instance, {name: briefs.here(name).heads for name in briefs.lagging()}
+            work.db, work.project.instance, {name: briefs.here(name).heads for name in briefs.lagging(bool)}
         )
     contents = [
         taken.content(),

@@ -33,5 +33,24 @@ def touches_any(path: str, patterns: Iterable[str]) -> bool:
     )
 
 
+def overlap(one: str, other: str) -> bool:
+    """Whether some path could match both. Where two wildcards meet, it errs towards yes."""
+    ours, theirs = (_segments(each) for each in (one, other))
+    for our, their in zip(ours, theirs, strict=False):
+        if "**" in (our, their):
+            return _could_meet(ours[-1], theirs[-1]) or not all("*." in each[-1] for each in (ours, theirs))
+        if not _could_meet(our, their):
+            return False
+    return True
+
+
+def _segments(pattern: str) -> list[str]:
+    return [part for part in pattern.strip().replace("\\", "/").split("/") if part not in ("", ".")] or ["**"]
+
+
+def _could_meet(one: str, other: str) -> bool:
+    return one == other or _fits(one, other) or _fits(other, one)
+
+
 def _fits(name: str, want: str) -> bool:
     return any(wildcard in want for wildcard in "*?[") and fnmatchcase(name, want)

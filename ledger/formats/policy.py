@@ -20,6 +20,12 @@ DEFAULTS: Object = {
     "sessionRitualStalenessHours": 8,
     "requireHumanMerge": False,
     "autoDeployOnMerge": False,
+    "requireReview": False,
+    "remediationBreaker": False,
+    "requireMilestoneAuthorization": False,
+    "acceptanceTimeoutSeconds": 600,
+    "drive": {"build": None, "review": None, "fix": None, "max": 5, "timeoutSeconds": 3600},
+    "projectInvariants": [],
     "runtimeAuthority": {
         "enabled": False,
         "allowPaths": [],
@@ -42,6 +48,8 @@ DEFAULTS: Object = {
     "operatorNotify": {"enabled": False},
     "swarmSubagentBackend": None,
 }
+GATES = ("requireReview", "remediationBreaker", "requireMilestoneAuthorization")
+"""A typing error in one of these must not open it."""
 
 
 class Setting(NamedTuple):
@@ -62,8 +70,9 @@ def settings(definition: Brief | None) -> dict[str, Setting]:
         try:
             found[name] = Setting(checked(name, block[name]), source)
         except ValueError as error:
-            problem = f"In PROJECT-DEFINITION, policy {error}. Its default applies: {json.dumps(DEFAULTS[name])}"
-            found[name] = Setting(DEFAULTS[name], "default-on-error", problem)
+            value, told = (True, "It counts as") if name in GATES else (DEFAULTS[name], "Its default applies")
+            problem = f"In PROJECT-DEFINITION, policy {error}. {told}: {json.dumps(value)}"
+            found[name] = Setting(value, "default-on-error", problem)
     if found["requireHumanMerge"].source.startswith("default"):
         found["requireHumanMerge"] = found["requireHumanMerge"]._replace(current=found["autoDeployOnMerge"].current)
     return found

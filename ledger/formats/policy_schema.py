@@ -5,7 +5,9 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from ledger.formats import exact_json
-from ledger.formats.policy import DEFAULTS
+from ledger.formats.policy import DEFAULTS, GATES
+
+Seconds = Annotated[int, Field(gt=0, le=10**6)]
 
 
 class _Block(BaseModel):
@@ -29,7 +31,19 @@ class _Authority(_Block):
     scopes: _Scopes
 
 
+class _Drive(_Block):
+    build: str | None
+    review: str | None
+    fix: str | None
+    max: Annotated[int, Field(gt=0, le=1000)]
+    timeoutSeconds: Seconds
+
+
 _TYPES: dict[str, Any] = {
+    **dict.fromkeys(GATES, bool),
+    "acceptanceTimeoutSeconds": Seconds,
+    "drive": _Drive,
+    "projectInvariants": list[str | dict[str, Any]],
     "wipCap": Annotated[int, Field(ge=0, lt=2**53)],
     "sessionRitualStalenessHours": Annotated[int, Field(gt=0, lt=2**53)],
     **dict.fromkeys(("allowDirectCommitsToMaster", "requireHumanMerge", "autoDeployOnMerge", "eventFiles"), bool),

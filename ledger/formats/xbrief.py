@@ -152,6 +152,14 @@ class Brief:
         return list(dict.fromkeys(texts_of(self.metadata.get("dependencies")) + texts_of(of_story)))
 
     @property
+    def acceptance_commands(self) -> list[str]:
+        """Each is a string or has one under `command`. A story may keep them with its file scope instead."""
+        stated = list_of(object_of(self.plan.get("acceptance")).get("commands"))
+        found = texts_of([each.get("command") if isinstance(each, dict) else each for each in stated])
+        found = found or texts_of(object_of(self.metadata.get("swarm")).get("verify_commands"))
+        return [each for each in found if each.strip()]
+
+    @property
     def fence(self) -> tuple[list[str], list[str]]:
         """The paths that the work may touch, and those that it may not. `writeScope` is the older spelling."""
         swarm = object_of(self.metadata.get("swarm"))

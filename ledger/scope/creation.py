@@ -55,5 +55,13 @@ def list_child(parent: Scope, child: Scope) -> list[Payload]:
     return [edit(parent.place, parent.status, brief, f"lists its child {child.name}")]
 
 
+def name_parent(child: Scope, parent: Scope) -> list[Payload]:
+    if child.brief.plan.get("planRef"):
+        return []
+    brief = child.brief.draft()
+    brief.plan["planRef"] = parent.place.link
+    return [edit(child.place, child.status, brief, f"names its parent {parent.name}")]
+
+
 def edit(place: Place, status: str, brief: Brief, reason: str | None = None) -> Edited:
     return (Edited if place.folder else DocumentEdited)(brief.text, place.directory, place.suffix, status, reason)

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from typing import NamedTuple
 
+from ledger.formats.places import stem_of
 from ledger.formats.xbrief import Brief, Item, plain_key, text_of
 from ledger.store.event import digest
 
@@ -46,6 +47,13 @@ def criteria(brief: Brief) -> list[Criterion]:
             label = f"@{item.position}" if item.position in ids else item.position
             found.append(Criterion(item, f"text:{wording}:{alike[wording]}", label, wording))
     return found
+
+
+def meaning(brief: Brief) -> str:
+    """A digest of what the plan asks for. Status, stamps, evidence, links and layout do not change it."""
+    wordings = sorted(each.wording for each in criteria(brief))
+    asked = [brief.fence, brief.acceptance_commands, sorted(map(stem_of, brief.dependencies))]
+    return _digest([_wording(Item("", brief.plan | {"narrative": brief.narratives})), wordings, asked])
 
 
 def _wording(item: Item) -> str:

@@ -191,6 +191,15 @@ class Demoted(Transition):
 
 
 @payload
+class Claimed(Payload):
+    """The actor took over active work through a handoff."""
+
+    TYPE = "scope.claimed"
+
+    worktree: str
+
+
+@payload
 class ClausesDerived(Payload):
     """Apart from the transition, because it quotes the brief and may have to be redacted with it."""
 
@@ -250,6 +259,6 @@ OF_SCOPES = (
     *(Created, Adopted, Found, Edited, Moved, Undone, Resolved),
     *(Arrived, Shifted, Revised, Removed),
     *TRANSITIONS,
-    *(ClausesDerived, Relinked, EvidenceRecorded, EvidenceWaived),
+    *(Claimed, ClausesDerived, Relinked, EvidenceRecorded, EvidenceWaived),
 )
 OF_DOCUMENTS = (DocumentAdopted, DocumentEdited, PolicyChanged, Undone, Resolved)

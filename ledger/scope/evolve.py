@@ -18,6 +18,8 @@ def evolve(scope: Scope | None, what: Payload, event: Event) -> Scope | None:
         return _authored(scope, what, event)
     if scope is None or isinstance(what, events.Removed):
         return None
+    if isinstance(what, events.Claimed):
+        return scope._replace(head=event.id, holder=Holder(event.actor, event.session, what.worktree))
     scope = scope._replace(head=event.id, brief=scope.brief.draft())
     match what:
         case events.Transition():

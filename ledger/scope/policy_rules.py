@@ -13,6 +13,9 @@ from ledger.scope.events import PolicyChanged
 _DISCLOSURES = {
     ("allowDirectCommitsToMaster", "true"): "Agents could then commit to the default branch with no review.",
     ("requireHumanMerge", "false"): "Agents could then merge pull requests, and so ship, with no person involved.",
+    ("requireReview", "false"): "Work could then be completed with no review.",
+    ("remediationBreaker", "false"): "Work could then fail review any number of times with nobody asked.",
+    ("requireMilestoneAuthorization", "false"): "Tasks could then start under a plan that nobody authorised.",
     **{
         (f"hostHooks.{host}", "false"): f"Nothing would then guard writes made from {host}."
         for host in DEFAULTS["hostHooks"]

@@ -34,13 +34,13 @@ def admit(count: int, adding: int, cap: int, *, force: bool) -> dict[str, int] |
 
 
 def promote(scope: Scope, reason: str | None = None, override: dict[str, int] | None = None) -> list[Payload]:
-    _require_folder(scope, "promote", "proposed")
+    require_folder(scope, "promote", "proposed")
     _require_conventional_name(scope)
     return [*clauses.derive(scope.brief), events.Promoted(reason, override)]
 
 
 def activate(scope: Scope, reason: str | None = None, worktree: str = "") -> list[Payload]:
-    _require_folder(scope, "activate", "pending")
+    require_folder(scope, "activate", "pending")
     _require_conventional_name(scope)
     if large := [each.label for each in criteria(scope.brief) if each.item.fields.get("effort") == "XL"]:
         message = f"Cannot activate {scope.name}: effort is XL on item {', '.join(large)}."
@@ -60,14 +60,14 @@ def complete(
     if scope.status == "completed" and scope.gated:
         return []
     if scope.folder != "completed":
-        _require_folder(scope, "complete", "active")
+        require_folder(scope, "complete", "active")
     require_evidence(scope)
     bucket = None if scope.brief.metadata.get("capacityBucket") else default_bucket
     return [events.Completed(reason, bucket, delivery)]
 
 
 def fail(scope: Scope, reason: str | None = None) -> list[Payload]:
-    _require_folder(scope, "fail", "active")
+    require_folder(scope, "fail", "active")
     return [events.Failed(reason)]
 
 
@@ -76,26 +76,26 @@ def cancel(scope: Scope, reason: str | None = None) -> list[Payload]:
 
 
 def restore(scope: Scope, reason: str | None = None) -> list[Payload]:
-    _require_folder(scope, "restore", "cancelled")
+    require_folder(scope, "restore", "cancelled")
     return [events.Restored(reason)]
 
 
 def block(scope: Scope, reason: str | None = None) -> list[Payload]:
-    _require_folder(scope, "block", "active")
+    require_folder(scope, "block", "active")
     return [] if scope.status == "blocked" else [events.Blocked(reason)]
 
 
 def unblock(scope: Scope, reason: str | None = None) -> list[Payload]:
-    _require_folder(scope, "unblock", "active")
+    require_folder(scope, "unblock", "active")
     return [] if scope.status == "running" else [events.Unblocked(reason)]
 
 
 def demote(scope: Scope, reason: str | None = None) -> list[Payload]:
-    _require_folder(scope, "demote", "pending")
+    require_folder(scope, "demote", "pending")
     return [events.Demoted(reason or "operator-requested")]
 
 
-def _require_folder(scope: Scope, verb: str, needed: str) -> None:
+def require_folder(scope: Scope, verb: str, needed: str) -> None:
     if scope.folder == needed:
         return
     message = f"Cannot {verb} {scope.name}: it is in {scope.folder}/ (status: {scope.status}), not {needed}/."

@@ -45,13 +45,13 @@ def writable(path: str) -> bool:
 
 
 @contextmanager
-def turn(path: str) -> Iterator[None]:
+def turn(path: str, patience: float = PATIENCE_SECONDS) -> Iterator[None]:
     """Exclude other writers across a commit and the file writes that follow it.
 
     The lock is a transaction on an empty database, which is portable and dies with its process.
     """
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    with closing(sqlite3.connect(path + "-turn", timeout=PATIENCE_SECONDS, isolation_level=None)) as lock:
+    with closing(sqlite3.connect(path + "-turn", timeout=patience, isolation_level=None)) as lock:
         lock.execute("BEGIN IMMEDIATE")
         yield
 

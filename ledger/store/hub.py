@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from itertools import islice
 
-from sqlalchemy import URL, Connection, NullPool, create_engine, func, make_url, select, text
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, func, make_url, select, text
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
@@ -92,11 +93,17 @@ def connected(address: str) -> Iterator[Connection]:
     options = {"connect_timeout": "10", "client_encoding": "utf8"}
     url = url.update_query_dict({key: value for key, value in options.items() if key not in url.query})
     try:
-        with create_engine(url, poolclass=NullPool, isolation_level="READ COMMITTED").connect() as connection:
+        with _engine(url).connect() as connection:
             _require_current(connection)
             yield connection
     except DBAPIError as error:
         raise _explain(error, url) from None
+
+
+@cache
+def _engine(url: URL) -> Engine:
+    """A server that runs many commands keeps its compiled statements."""
+    return create_engine(url, poolclass=NullPool, isolation_level="READ COMMITTED")
 
 
 def _parsed(address: str) -> URL:

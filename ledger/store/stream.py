@@ -5,6 +5,7 @@ parents, and the state at several heads is their three-way merge. The result dep
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 from typing import Any, Generic, TypeVar
 
 from ledger.errors import BadUsage
@@ -34,13 +35,14 @@ class Subject(Generic[S]):
         self,
         payloads: Iterable[type[Payload]],
         evolve: Callable[[S | None, Payload, Event], S | None],
-        merge: Callable[[S | None, S, S], S] = lambda base, ours, theirs: ours,
+        merge: Callable[[S | None, S, S], S] | None = None,
         rank: Callable[[S], int] = lambda state: 0,
         likeness: Callable[[S], object] = id,
     ) -> None:
         self.payloads = {cls.TYPE: cls for cls in payloads} | {Redacted.TYPE: Redacted}
         self.evolve = evolve
         self.merge = merge
+        """Without one, branches cannot conflict: their events are folded one after another."""
         self.rank = rank
         """Among twin roots, the highest rank wins."""
         self.likeness = likeness
@@ -133,6 +135,8 @@ class Stream(Generic[S]):
 
     def merged(self, heads: Sequence[str]) -> S | None:
         """Merge the heads in the order given. Where they conflict, the earlier one stands."""
+        if self.subject.merge is None:
+            return reduce(self._evolved, sorted(self.events[each] for each in self.ancestry(heads)), None)
         state, seen = self._states[heads[0],], self.ancestry(heads[:1])
         for head in heads[1:]:
             other, theirs = self._states[head,], self.ancestry([head])
@@ -163,13 +167,14 @@ class Stream(Generic[S]):
         roots = [(self.events[each], self._states[each,]) for each in ids if not self.events[each].parents]
         return max((-1 if state is None else self.subject.rank(state), e.at, e.id) for e, state in roots)
 
-    def _fold(self, event: Event) -> None:
-        state, what = self.at(event.parents), self.subject.payload(event)
+    def _evolved(self, state: S | None, event: Event) -> S | None:
+        what = self.subject.payload(event)
         if event.data is None and event.id in self.redactions and self.subject.knows(event):
             what = self.subject.payloads[event.type](**self.redactions[event.id].remains)
-        if what is not None and event.type != Redacted.TYPE:
-            state = self.subject.evolve(state, what, event)
-        self._states[event.id,] = state
+        return state if what is None or event.type == REDACTED else self.subject.evolve(state, what, event)
+
+    def _fold(self, event: Event) -> None:
+        self._states[event.id,] = self._evolved(self.at(event.parents), event)
         self.events[event.id] = event
         if event.parents == self.heads:
             self.heads = (event.id,)

@@ -74,6 +74,14 @@ def upgrade() -> None:
     op.create_index("ix_events_at", "events", ["at"])
     op.create_index("ix_events_command", "events", ["command"])
     op.create_index("ix_events_stream", "events", ["stream"])
+    op.create_table(
+        "findings",
+        sa.Column("stream", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("domain", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("stream", "id"),
+    )
     op.create_table("instance", sa.Column("id", sa.Text(), nullable=False), sa.PrimaryKeyConstraint("id"))
     op.create_table(
         "log_lines",
@@ -107,11 +115,13 @@ def upgrade() -> None:
     op.create_table(
         "running_scopes",
         sa.Column("stream", sa.Text(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=True),
         sa.Column("session", sa.Text(), nullable=True),
         sa.Column("worktree", sa.Text(), nullable=True),
         sa.Column("fence", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("stream"),
     )
+    op.create_index("ix_running_scopes_actor", "running_scopes", ["actor"])
     op.create_index("ix_running_scopes_session", "running_scopes", ["session"])
     op.create_index("ix_running_scopes_worktree", "running_scopes", ["worktree"])
     op.create_table(
@@ -157,6 +167,7 @@ def upgrade() -> None:
     )
     op.create_index("ix_scopes_folder", "scopes", ["folder", "status", "stamped_at"])
     op.create_index("ix_scopes_plan_id", "scopes", ["plan_id"])
+    op.create_index("ix_scopes_rank", "scopes", ["folder", "rank", "stream"])
     op.create_table(
         "snapshots",
         sa.Column("stream", sa.Text(), nullable=False),

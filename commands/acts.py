@@ -1,0 +1,164 @@
+"""Deciding an act on a scope: its own rule, then the gates that look beyond it. Verbs and `next` both ask here.
+
+Reviews and tokens are imported only where there are any, since most transitions meet neither.
+"""
+
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from commands import drift, snapshots
+from commands.briefs import Briefs
+from commands.naming import resolve
+from commands.policies import policy
+from ledger.formats.places import is_safe, stem_of
+from ledger.scope import transitions
+from ledger.scope.state import Scope
+from ledger.store import log
+from ledger.store.event import Payload
+from projections import scopes
+
+if TYPE_CHECKING:
+    from commands.call import Call
+    from ledger.handoff import Handoff
+    from ledger.review.events import Review
+
+
+class Acts:
+    def __init__(self, briefs: Briefs, call: "Call") -> None:
+        self.briefs = briefs
+        self.call = call
+        self.work = briefs.work
+        self.project = briefs.work.project
+
+    @cached_property
+    def policy(self) -> dict[str, Any]:
+        return policy(self.project, self.briefs)
+
+    def load(self, reference: str) -> Scope:
+        """The scope, for a verb that is allowed to write to it."""
+        scope = self.briefs.load(resolve(self.project, reference))
+        if self.call.claimed and (handoff := self.handoff(scope.name)):
+            from ledger.handoff import require_writer
+
+            require_writer(handoff, scope.name, self.call.writer_token)
+        return scope
+
+    def in_progress(self) -> int:
+        """Scopes that were added or moved by hand count at once."""
+        db, folders = self.work.db, transitions.IN_PROGRESS
+        count = sum(scopes.count_in(db, folder) for folder in folders)
+        for name, folder in drift.outlook(self.project, folders).items():
+            count += (folder in folders) - (scopes.folder_of(db, name) in folders)
+        return count
+
+    def admit(self, adding: int, *, force: bool = False) -> dict[str, int] | None:
+        return transitions.admit(self.in_progress(), adding, self.policy["wipCap"], force=force)
+
+    def promote(self, scope: Scope, reason: str | None = None, override: dict[str, int] | None = None) -> list[Payload]:
+        payloads = transitions.promote(scope, reason, override)
+        self._require_not_ended(scope)
+        return payloads
+
+    def activate(self, scope: Scope, reason: str | None = None) -> list[Payload]:
+        payloads = transitions.activate(scope, reason, self.work.checkout.root)
+        self._require_not_ended(scope)
+        self.require_dependencies(scope)
+        for milestone in self.relatives(scope, "parent") if self.policy["requireMilestoneAuthorization"] else ():
+            from ledger.review import gate
+
+            plan = gate.plan_of(milestone, self.relatives(milestone, "child"))
+            gate.require_authorised(scope, milestone, self.review(milestone.name), plan)
+        return payloads
+
+    def complete(
+        self, scope: Scope, reason: str | None = None, delivery: dict[str, str] | None = None
+    ) -> list[Payload]:
+        bucket = self.policy["capacityAllocation"].get("defaultBucket")
+        payloads = transitions.complete(scope, reason, bucket, delivery)
+        if payloads and (self.policy["requireReview"] or self._has_reviews(scope)):
+            from commands import diffs
+            from ledger.review import gate
+
+            review = self.require_attempt(scope)
+            is_current = partial(diffs.is_current, self.project, review.reports)
+            if self.policy["requireReview"]:
+                gate.require_pass(scope, review, is_current)
+            gate.require_acceptance(scope, review, is_current)
+        return payloads
+
+    def require_attempt(self, scope: Scope) -> "Review":
+        """The breaker: whether the work may be built, reviewed or completed."""
+        from ledger.review import gate
+
+        gate.require_attempt(scope, review := self.review(scope.name), breaker=self.policy["remediationBreaker"])
+        return review
+
+    def require_workable(self, scope: Scope) -> None:
+        """Whether to put more work into it: the breaker allows it, and nobody has judged it not ready."""
+        if self._has_reviews(scope):
+            from ledger.review.gate import require_ready
+
+            require_ready(scope, self.require_attempt(scope))
+
+    def require_dependencies(self, scope: Scope) -> None:
+        if not scope.brief.dependencies:
+            return
+        from ledger.scope.dependencies import require_met
+        from projections import queue
+
+        names = (queue.named(self.work.db, stem_of(each)) for each in scope.brief.dependencies)
+        statuses = {name: found.status if (found := self.peek(name)) else None for name in names}
+        require_met(scope, statuses, partial(queue.needs, self.work.db))
+
+    def warn_of_overlap(self, scope: Scope) -> None:
+        if paths := scope.brief.fence[0]:
+            from projections import queue
+
+            if others := queue.overlapping(self.work.db, scope.name, paths):
+                self.work.notes.append(f"The file scope of {scope.name} overlaps that of {', '.join(others[:5])}.")
+
+    def peek(self, name: str) -> Scope | None:
+        """Another scope as its file has it, even if it is not fit to build on."""
+        return self.briefs.take_in(name).stream.state if is_safe(name) else None
+
+    def relatives(self, scope: Scope, kind: str) -> list[Scope]:
+        """Its parents or its children, whichever side names the other."""
+        from projections import queue
+
+        names = {link.target for link in scope.brief.links() if link.kind == kind}
+        names.update(queue.linking(self.work.db, "child" if kind == "parent" else "parent", scope.name))
+        return list(filter(None, map(self.peek, sorted(names - {scope.name}))))
+
+    def review(self, name: str) -> "Review":
+        from ledger.review.events import Review, stream_of
+
+        stream = self.work.stream(stream_of(name))
+        stream.require_known()
+        return stream.state or Review()
+
+    def record_review(self, scope: Scope, *payloads: Payload) -> "Review":
+        from ledger.review.events import stream_of
+
+        self.briefs.apply(scope.name, [])
+        self.work.record(stream_of(scope.name), payloads)
+        return self.review(scope.name)
+
+    def token_stream(self, name: str) -> str:
+        return snapshots.shared_stream(self.project, "token", name)
+
+    def handoff(self, name: str) -> "Handoff | None":
+        if not log.has_stream(self.work.db, self.token_stream(name)):
+            return None
+        from ledger.handoff import standing
+
+        return standing(self.work.stream(self.token_stream(name)).state, self.work.stream(name))
+
+    def _has_reviews(self, scope: Scope) -> bool:
+        name = f"review/{scope.name}"
+        return log.has_stream(self.work.db, name) or any(event.stream == name for event in self.work.events)
+
+    def _require_not_ended(self, scope: Scope) -> None:
+        if self._has_reviews(scope):
+            from ledger.review.gate import require_not_ended
+
+            require_not_ended(scope, self.review(scope.name))

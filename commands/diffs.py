@@ -1,0 +1,85 @@
+"""The work that a review or an acceptance run was about: what differs from the delivery branch, committed or not."""
+
+import os
+from collections.abc import Collection
+from hashlib import sha256
+from typing import TypedDict
+
+from commands import git
+from commands.checkout import Checkout, plain
+from commands.landing import delivery_tip
+from commands.project import Project
+from ledger.formats.places import LAYOUTS
+from ledger.formats.policy import CHANGE_LOG
+from ledger.review.events import Bound
+from projections.pages import PAGES
+
+_LEDGERS_FOLDERS = tuple(f"{each}/" for each in (*LAYOUTS, ".xledger", ".deft", ".deft-cache", "specs/reports"))
+_LEDGERS_FILES = (*PAGES, CHANGE_LOG, ".claude/pipeline-metrics.jsonl")
+
+
+class Binding(TypedDict, total=False):
+    commit: str
+    base: str
+    diff: str
+
+
+def is_ledgers(path: str) -> bool:
+    """Whether keeping the ledger changes this file, so that it is no part of the work."""
+    return path.startswith(_LEDGERS_FOLDERS) or path in _LEDGERS_FILES
+
+
+def binding(project: Project, ignored: Collection[str]) -> Binding:
+    if project.checkout.repository is None:
+        project.warn("The project is not in git, so a later change to the work cannot make this stale.")
+        return {}
+    base = _base(project)
+    return {"commit": git.head(project.checkout), "base": base, "diff": _digest(project.checkout, base, ignored)}
+
+
+def is_current(project: Project, ignored: Collection[str], what: Bound) -> bool:
+    """Committing the work keeps it current, and so does a rebase that leaves its files as they were."""
+    checkout = project.checkout
+    if checkout.repository is None or not what.base:
+        return checkout.repository is None and not what.base
+    is_here = what.base.isalnum() and git.ask(checkout, "cat-file", "-e", what.base) is not None
+    if is_here and _digest(checkout, what.base, ignored) == what.diff:
+        return True
+    return bool(what.diff) and _digest(checkout, _base(project), ignored) == what.diff
+
+
+def changed(checkout: Checkout, base: str) -> list[str]:
+    """The files of the work that differ from a commit."""
+    listings = (
+        ("diff", "--name-only", "--no-renames", "--relative", "-z", base, "--"),
+        ("ls-files", "--others", "--exclude-standard", "-z"),
+    )
+    return sorted({path for args in listings for path in git.paths(checkout, *args) if not is_ledgers(path)})
+
+
+def head_or_nothing(checkout: Checkout) -> str:
+    return git.commit(checkout, "HEAD") or git.line(checkout, "hash-object", "-t", "tree", "--stdin") or "HEAD"
+
+
+def _base(project: Project) -> str:
+    tip = delivery_tip(project)
+    bases = (git.line(project.checkout, "merge-base", "--", "HEAD", each) for each in (tip, tip[7:], "master"))
+    return next(filter(None, bases), None) or head_or_nothing(project.checkout)
+
+
+def _digest(checkout: Checkout, base: str, ignored: Collection[str]) -> str:
+    """Empty where nothing differs."""
+    lines = [f"{path}\0{_content(checkout, path)}" for path in changed(checkout, base) if path not in ignored]
+    return sha256(os.fsencode("\0".join(lines))).hexdigest()[:32] if lines else ""
+
+
+def _content(checkout: Checkout, path: str) -> str:
+    full = checkout.full(path)
+    if os.path.islink(full):
+        return os.readlink(full)
+    if os.path.isdir(full):  # a submodule
+        return git.line(checkout._replace(root=full), "describe", "--always", "--dirty", "--abbrev=40") or ""
+    if not os.path.isfile(full):
+        return "deleted"
+    with open(full, "rb") as file:
+        return sha256(plain(file.read())).hexdigest()

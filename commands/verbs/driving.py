@@ -1,0 +1,84 @@
+"""Running the review loop."""
+
+import os
+import shlex
+import shutil
+import sqlite3
+from contextlib import ExitStack
+
+import click
+
+from commands.call import Call
+from commands.driver import Driver, Plan
+from commands.output import Reply
+from commands.verb import scope_argument, verb
+from ledger.errors import BadUsage, Refusal
+from ledger.store import database
+from ledger.store.event import digest
+
+
+@verb("drive", "rate-limit --build ./build.sh --review ./review.sh --fix ./fix.sh", claimed=True)
+@scope_argument
+@click.option("--build", metavar="CMD", help="What builds it. Like the next four, it can be set in policy `drive`.")
+@click.option("--review", metavar="CMD", help="What reviews it.")
+@click.option("--fix", metavar="CMD", help="What fixes the blocking findings.")
+@click.option("--max", type=click.IntRange(1, 1000), metavar="N", help="At most N reviews in all (5).")
+@click.option(
+    "--timeout", type=click.FloatRange(0.01, 1e6), metavar="SECONDS", help="The limit for each command (3600)."
+)
+@click.option("--resume", is_flag=True, help="Go on from the last finished phase.")
+@click.option("--no-build", is_flag=True, help="Start with the review.")
+@click.option("--rebuild", is_flag=True, help="Build even if a build is on record.")
+def drive(
+    call: Call,
+    scope: str,
+    max: int | None,
+    timeout: float | None,
+    resume: bool,
+    no_build: bool,
+    rebuild: bool,
+    **given: str | None,
+) -> Reply:
+    """Build a scope, then review and fix it until a review passes.
+
+    Exits 0 on a pass, 1 at the ceiling, 2 with no usable report, 3 when fixing does not converge or the breaker
+    trips, 4 if the scope is not ready, and 64 if the run could not start.
+    """
+    if no_build and rebuild:
+        raise click.UsageError("--no-build and --rebuild conflict.")
+    if call.checkout.repository is None:
+        raise BadUsage("no-git", "Each fix is committed, and this is no git checkout.", "git init")
+    with call.acts(dry_run=True) as acts:
+        name, policy = acts.load(scope).name, acts.policy["drive"]
+        builds = rebuild or not (no_build or acts.review(name).built)
+    ceiling = max or policy["max"]
+    phases = ["build"] * builds + ["review"] + ["fix"] * (ceiling > 1)
+    commands = {phase: _split(call, phase, given[phase] or policy[phase]) for phase in phases}
+    driver = Driver(call, name, Plan(commands, ceiling, timeout or policy["timeoutSeconds"]))
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(database.turn(f"{call.checkout.database}-{digest(name.encode())[:8]}", patience=0))
+        except sqlite3.OperationalError:
+            raise Refusal("driven", f"Another process is driving {name}.", "Let it finish, or stop it.") from None
+        driver.start(resume=resume, rebuild=rebuild)
+        stop = driver.run()
+    data = {
+        "scope": name,
+        "exit_code": stop.exit_code,
+        "reason": stop.reason,
+        "phases": driver.phases,
+        "log": driver.log,
+    }
+    return Reply(data, f"{stop.reason}\nThe commands' output is in {driver.log}", stop.exit_code)
+
+
+def _split(call: Call, phase: str, line: str | None) -> list[str]:
+    try:
+        program, *args = shlex.split(line or "", posix=os.name != "nt")
+    except ValueError:
+        raise click.UsageError(
+            f"Give --{phase} a command with its quotes closed, or set policy drive.{phase}."
+        ) from None
+    if not (found := shutil.which(call.checkout.full(program) if os.path.dirname(program) else program)):
+        raise click.UsageError(f"--{phase}: {program} is not a program that can be run.")
+    return [found, *args]

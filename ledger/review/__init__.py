@@ -1,0 +1,1 @@
+"""Building and reviewing a scope: verdicts, the breaker, authorisation and the driver."""

@@ -1,0 +1,216 @@
+"""What can happen in a scope's review stream. It is apart from the scope's own, since it never changes the brief."""
+
+from typing import Literal, NamedTuple
+
+from ledger.store.event import Event, Payload, payload
+from ledger.store.stream import Subject
+
+CONTINUE, SPLIT, STOP = DECISIONS = ("continue-fix", "split-required", "stop-escalate")
+
+
+@payload
+class ReadinessRecorded(Payload):
+    """`plan` is the digest of the plan that was judged."""
+
+    TYPE = "readiness.recorded"
+
+    verdict: str
+    gaps: list[str]
+    surfaces: list[str]
+    plan: str = ""
+    seconds: float | None = None
+
+
+@payload
+class BuildRecorded(Payload):
+    """`fault` says why the phase does not count as finished. `commit` is where HEAD stood."""
+
+    TYPE = "build.recorded"
+
+    phase: Literal["build", "fix"]
+    surfaces: dict[str, str]
+    fault: str | None = None
+    commit: str = ""
+    seconds: float | None = None
+
+
+@payload
+class Bound(Payload):
+    """A statement about the work as it stood: `diff` is a digest of all that differed from the commit `base`."""
+
+    commit: str = ""
+    base: str = ""
+    diff: str = ""
+
+
+@payload
+class ReviewRecorded(Bound):
+    """`unverified` is a failure of the harness, which `fault` names. `report` is a file that is no part of the diff."""
+
+    TYPE = "review.recorded"
+
+    outcome: Literal["passed", "failed", "unverified"] = "unverified"
+    fault: str | None = None
+    blocking: int | None = None
+    blocking_items: tuple[str, ...] = ()
+    fingerprint: str = ""
+    deferred: tuple[tuple[str, str, str], ...] = ()
+    """The id, the domain and the text of each finding."""
+    report: str | None = None
+    seconds: float | None = None
+
+
+@payload
+class AcceptanceRan(Bound):
+    """Each command with its exit code, which is null if it ran out of time."""
+
+    TYPE = "acceptance.ran"
+
+    results: tuple[tuple[str, int | None], ...] = ()
+    seconds: float | None = None
+
+    @property
+    def passed(self) -> bool:
+        return all(code == 0 for _, code in self.results)
+
+
+@payload
+class Decided(Payload):
+    """`plan` is the digest of the plan that it was made for."""
+
+    TYPE = "remediation.decided"
+
+    decision: str
+    reason: str | None
+    plan: str
+    replacement: str | None = None
+
+
+@payload
+class FindingClosed(Payload):
+    """A deferred finding leaves the backlog."""
+
+    TYPE = "finding.closed"
+
+    finding: str
+    reason: str | None
+
+
+@payload
+class Authorized(Payload):
+    """`plan` is a digest of the milestone's plan and of its tasks'."""
+
+    TYPE = "milestone.authorized"
+
+    plan: str
+    reason: str | None
+
+
+@payload
+class Voided(Payload):
+    """The milestone must be authorised again."""
+
+    TYPE = "milestone.voided"
+
+    reason: str
+
+
+@payload
+class DriveStarted(Payload):
+    """Unless it is `resumed`, the count of passes starts again."""
+
+    TYPE = "drive.started"
+
+    resumed: bool
+    rebuild: bool
+
+
+@payload
+class DriveStopped(Payload):
+    """`exit_code` is the driver's."""
+
+    TYPE = "drive.stopped"
+
+    exit_code: int
+    reason: str
+
+
+class Review(NamedTuple):
+    readiness: ReadinessRecorded | None = None
+    built: bool = False
+    latest: ReviewRecorded | None = None
+    reports: frozenset[str] = frozenset()
+    acceptance: AcceptanceRan | None = None
+    failures: int = 0
+    """Failed reviews since the last pass."""
+    parties: frozenset[str | None] = frozenset()
+    """The actors and sessions that built or reviewed since then."""
+    decision: Decided | None = None
+    findings: tuple[tuple[str, str, str], ...] = ()
+    """The deferred ones that are still open."""
+    authorized: str | None = None
+    fingerprints: tuple[str, ...] = ()
+    """Of each failed review in this drive."""
+    needs_fix: bool = False
+    fix: BuildRecorded | None = None
+    """The fix that no review has followed yet."""
+    stopped: DriveStopped | None = None
+
+    @property
+    def is_terminal(self) -> bool:
+        return self.decision is not None and self.decision.decision != CONTINUE
+
+
+def stream_of(scope: str) -> str:
+    return f"review/{scope}"
+
+
+def _evolve(state: Review | None, what: Payload, event: Event) -> Review:
+    review = state or Review()
+    if isinstance(what, BuildRecorded | ReviewRecorded):
+        review = review._replace(parties=review.parties | {event.actor, event.session})
+    match what:
+        case ReadinessRecorded():
+            return review._replace(readiness=what)
+        case BuildRecorded(phase="build"):
+            return review._replace(built=not what.fault, needs_fix=review.needs_fix and bool(what.fault))
+        case BuildRecorded(fault=None):
+            return review._replace(needs_fix=False, fix=what)
+        case ReviewRecorded():
+            return _reviewed(review, what)
+        case AcceptanceRan():
+            return review._replace(acceptance=what)
+        case Decided() if not review.is_terminal:
+            return review._replace(decision=what)
+        case FindingClosed():
+            return review._replace(findings=tuple(each for each in review.findings if each[0] != what.finding))
+        case Authorized() | Voided():
+            return review._replace(authorized=what.plan if isinstance(what, Authorized) else None)
+        case DriveStarted():
+            review = review._replace(stopped=None, built=review.built and not what.rebuild)
+            return review if what.resumed else review._replace(fingerprints=(), needs_fix=False, fix=None)
+        case DriveStopped():
+            return review._replace(stopped=what)
+    return review
+
+
+def _reviewed(review: Review, what: ReviewRecorded) -> Review:
+    findings = {each[0]: each for each in (*what.deferred, *review.findings)}
+    reports = review.reports | ({what.report} if what.report else set())
+    review = review._replace(latest=what, findings=tuple(findings.values()), reports=reports, fix=None)
+    if what.outcome == "failed":
+        fingerprints = (*review.fingerprints, what.fingerprint)
+        return review._replace(failures=review.failures + 1, fingerprints=fingerprints, needs_fix=True)
+    if what.outcome == "passed":
+        decision = review.decision if review.is_terminal else None
+        return review._replace(failures=0, parties=frozenset(), decision=decision, fingerprints=(), needs_fix=False)
+    return review
+
+
+REVIEW = Subject(
+    [
+        *(ReadinessRecorded, BuildRecorded, ReviewRecorded, AcceptanceRan, Decided, FindingClosed),
+        *(Authorized, Voided, DriveStarted, DriveStopped),
+    ],
+    _evolve,
+)

@@ -1,0 +1,57 @@
+"""Rules for scopes that wait on each other."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from ledger.errors import GateRefusal, Refusal, command
+from ledger.formats.places import stem_of
+from ledger.formats.xbrief import list_of, object_of, text_of
+from ledger.scope.creation import edit
+from ledger.scope.state import Scope
+from ledger.store.event import Payload
+
+Needs = Callable[[str], Iterable[str]]
+"""The scopes that a scope depends on."""
+
+
+def require_met(scope: Scope, statuses: Mapping[str, str | None], needs: Needs) -> None:
+    """`statuses` gives each dependency's status, or None where there is no such scope. Only completion meets one."""
+    unmet = {name: status or "unknown" for name, status in statuses.items() if status != "completed"}
+    if not unmet:
+        return
+    loop = cycle(scope.name, unmet, needs)
+    message = f"{scope.name} waits for {', '.join(f'{name} ({status})' for name, status in unmet.items())}."
+    message += f" That is a cycle: {' -> '.join(loop)}." * bool(loop)
+    first = loop[1] if loop else next(iter(unmet))
+    drop = command("scope:depend", scope.name, "--remove", first)
+    can_finish = not loop and unmet[first] not in ("unknown", "cancelled", "failed")
+    fix = f"Finish {first}, or drop the dependency: {drop}" if can_finish else drop
+    raise GateRefusal("dependency-unmet", message, fix, blockers=list(unmet), cycle=loop)
+
+
+def cycle(name: str, direct: Iterable[str], needs: Needs) -> list[str]:
+    """The shortest way from a scope back to itself, if it depended on these."""
+    reached_from = dict.fromkeys(direct, name)
+    for current in (waiting := list(reached_from)):
+        if current == name:
+            path = [name, reached_from[name]]
+            while path[-1] != name:
+                path.append(reached_from[path[-1]])
+            return path[::-1]
+        new = [each for each in needs(current) if each not in reached_from]
+        reached_from |= dict.fromkeys(new, current)
+        waiting += new
+    return []
+
+
+def change(scope: Scope, add: Sequence[str], remove: set[str], needs: Needs, reason: str | None) -> list[Payload]:
+    """`remove` holds every spelling of the dependencies to drop."""
+    if loop := cycle(scope.name, add, needs):
+        message = f"That would make a cycle: {' -> '.join(loop)}."
+        raise Refusal("dependency-cycle", message, command("scope:show", loop[1]), cycle=loop)
+    brief = scope.brief.draft()
+    for holder, key in ((brief.metadata, "dependencies"), (object_of(brief.metadata.get("swarm")), "depends_on")):
+        if isinstance(holder.get(key), list):
+            holder[key] = [each for each in holder[key] if stem_of(text_of(each)) not in remove]
+    if new := [each for each in dict.fromkeys(add) if each not in map(stem_of, brief.dependencies)]:
+        brief.plan["metadata"] = brief.metadata | {"dependencies": list_of(brief.metadata.get("dependencies")) + new}
+    return [] if brief.data == scope.brief.data else [edit(scope.place, scope.status, brief, reason)]
