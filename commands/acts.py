@@ -11,7 +11,9 @@ from commands.briefs import Briefs
 from commands.naming import resolve
 from commands.policies import policy
 from ledger.formats.places import is_safe, stem_of
+from ledger.kinds import kind_of
 from ledger.scope import transitions
+from ledger.scope.gate import findings
 from ledger.scope.state import Scope
 from ledger.store import log
 from ledger.store.event import Payload
@@ -43,13 +45,18 @@ class Acts:
             require_writer(handoff, scope.name, self.call.writer_token)
         return scope
 
+    @cached_property
+    def unrecorded(self) -> list[str]:
+        """The scopes that were added, moved or replaced by hand."""
+        return list(drift.outlook(self.project))
+
     def in_progress(self) -> int:
-        """Scopes that were added or moved by hand count at once."""
+        """Scopes that were added or moved by hand count at once, and so do those that this work has moved."""
         db, folders = self.work.db, transitions.IN_PROGRESS
         count = sum(scopes.count_in(db, folder) for folder in folders)
-        for name, folder in drift.outlook(self.project, folders).items():
-            count += (folder in folders) - (scopes.folder_of(db, name) in folders)
-        return count
+        moved = (each.state for each in self.work.changed_streams() if kind_of(each.name) == "scope")
+        now = drift.outlook(self.project, folders) | {each.name: each.folder for each in moved if each}
+        return count + sum((now[name] in folders) - (scopes.folder_of(db, name) in folders) for name in now)
 
     def admit(self, adding: int, *, force: bool = False) -> dict[str, int] | None:
         return transitions.admit(self.in_progress(), adding, self.policy["wipCap"], force=force)
@@ -62,6 +69,7 @@ class Acts:
     def activate(self, scope: Scope, reason: str | None = None) -> list[Payload]:
         payloads = transitions.activate(scope, reason, self.work.checkout.root)
         self._require_not_ended(scope)
+        self._require_not_anothers(scope)
         self.require_dependencies(scope)
         for milestone in self.relatives(scope, "parent") if self.policy["requireMilestoneAuthorization"] else ():
             from ledger.review import gate
@@ -75,11 +83,12 @@ class Acts:
     ) -> list[Payload]:
         bucket = self.policy["capacityAllocation"].get("defaultBucket")
         payloads = transitions.complete(scope, reason, bucket, delivery)
+        self._require_not_anothers(scope)
         if payloads and (self.policy["requireReview"] or self._has_reviews(scope)):
             from commands import diffs
             from ledger.review import gate
 
-            review = self.require_attempt(scope)
+            gate.require_ready(scope, review := self.require_attempt(scope))
             is_current = partial(diffs.is_current, self.project, review.reports)
             if self.policy["requireReview"]:
                 gate.require_pass(scope, review, is_current)
@@ -107,7 +116,7 @@ class Acts:
         from projections import queue
 
         names = (queue.named(self.work.db, stem_of(each)) for each in scope.brief.dependencies)
-        statuses = {name: found.status if (found := self.peek(name)) else None for name in names}
+        statuses = {name: self._standing(found) if (found := self.peek(name)) else None for name in names}
         require_met(scope, statuses, partial(queue.needs, self.work.db))
 
     def warn_of_overlap(self, scope: Scope) -> None:
@@ -128,6 +137,18 @@ class Acts:
         names = {link.target for link in scope.brief.links() if link.kind == kind}
         names.update(queue.linking(self.work.db, "child" if kind == "parent" else "parent", scope.name))
         return list(filter(None, map(self.peek, sorted(names - {scope.name}))))
+
+    def linked_to_issues(self, *folders: str) -> list[Scope]:
+        """The scopes in these folders that come from an issue or a pull request, as their files have them."""
+        from ledger.formats.issues import origins
+        from projections import queue
+
+        names = {*queue.from_issues(self.work.db, folders), *drift.suspects(self.project, folders)}
+        for name in names:
+            if unreadable := self.briefs.survey(name).unreadable:
+                raise unreadable[0].refusal()
+        found = (each for each in map(self.peek, sorted(names)) if each and each.folder in folders)
+        return [each for each in found if origins(each.brief) or origins(each.brief, "pr")]
 
     def review(self, name: str) -> "Review":
         from ledger.review.events import Review, stream_of
@@ -152,6 +173,22 @@ class Acts:
         from ledger.handoff import standing
 
         return standing(self.work.stream(self.token_stream(name)).state, self.work.stream(name))
+
+    def why_blocked(self, name: str) -> str:
+        stream = self.work.stream(name)
+        blocks = [stream.subject.payload(event) for event in stream if event.type == "scope.blocked"]
+        return getattr(next(reversed(blocks), None), "reason", None) or "no reason was given"
+
+    def _standing(self, scope: Scope) -> str:
+        """A move by hand does not finish work that the gates would have refused."""
+        is_unproven = self.policy["requireReview"] or not all(each.met for each in findings(scope))
+        return "completed by hand" if scope.status == "completed" and not scope.gated and is_unproven else scope.status
+
+    def _require_not_anothers(self, scope: Scope) -> None:
+        if handoff := self.handoff(scope.name):
+            from ledger.handoff import require_addressee
+
+            require_addressee(handoff, scope.name, {self.call.actor, self.call.session})
 
     def _has_reviews(self, scope: Scope) -> bool:
         name = f"review/{scope.name}"

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from commands import drift, leases
+from commands import drift, leases, snapshots
 from commands.acts import Acts
 from ledger.errors import LedgerError
 from ledger.formats.places import ENDED, progress
 from ledger.lease.gate import require_admitted
 from ledger.origin import OPERATOR
 from ledger.scope import gate
-from ledger.scope.events import Blocked
 from ledger.scope.state import Scope
 from ledger.tokens import hash_of
 from projections import queue, scopes
@@ -57,6 +56,8 @@ def for_scope(acts: Acts, name: str) -> Advice:
 def best(acts: Acts) -> Advice:
     """A caller who has a name finishes their own work first. Then comes ready work, and last, work to accept."""
     call, db = acts.call, acts.work.db
+    if planned := _planned(acts):
+        return _for_the_caller(acts, planned)
     is_named = call.actor != OPERATOR
     own = queue.held_by(db, call.actor, call.session, None if is_named else call.checkout.root)
     running = chain(own, queue.held_by(db, None, None, None), _by_hand(acts, "active"))
@@ -66,7 +67,27 @@ def best(acts: Acts) -> Advice:
 
 
 def claimable(acts: Acts) -> Advice:
-    return _first(acts, _ready(acts), "scope:activate")
+    planned = _planned(acts)
+    if planned and planned.action != "scope:activate":
+        return planned._replace(action=WAIT, scope=None, argv=None, needs=())
+    return planned or _first(acts, _ready(acts), "scope:activate")
+
+
+def _planned(acts: Acts) -> Advice | None:
+    """An ordered plan outranks the queue, and one that is exhausted offers nothing."""
+    sequence = snapshots.latest(acts.project, "sequence")
+    if sequence is None or "cleared" in sequence or (sequence["exhausted"] and sequence["continuation_past_final"]):
+        return None
+    from commands.sequences import open_scopes
+    from ledger.sequence import current
+
+    try:
+        found = open_scopes(acts, entry := current(sequence))
+    except LedgerError as refusal:
+        return _wait(None, refusal)
+    if not found:
+        return Advice(WAIT, None, f"The ordered plan is at the {entry['kind']} {entry['id']}, which has no scope.")
+    return _advise(acts, found[0].name)
 
 
 def _ready(acts: Acts) -> Iterator[str]:
@@ -82,7 +103,9 @@ def _first(acts: Acts, candidates: Iterator[str], wanted: str | None = None) -> 
     waits: dict[str, Advice] = {}
     for name in chain(candidates, islice(_stuck(acts), _WAITS_SHOWN)):
         advice = waits.get(name) or _advise(acts, name)
-        if advice.argv and wanted in (None, advice.action) and not _is_anothers(acts, name):
+        if advice.argv and _is_anothers(acts, name):
+            advice = Advice(WAIT, name, f"{name} has been handed off, and is for the bearer of its token.")
+        if advice.argv and wanted in (None, advice.action):
             return advice
         if advice.action == WAIT:
             waits[name] = advice
@@ -90,7 +113,10 @@ def _first(acts: Acts, candidates: Iterator[str], wanted: str | None = None) -> 
             break
     shown = tuple(islice(waits.values(), _WAITS_SHOWN))
     if not shown:
-        return Advice(IDLE, None, "No scope is ready, and none waits.")
+        running = queue.running(acts.work.db)
+        return Advice(
+            IDLE, None, "No scope is ready." + f" Running: {', '.join(running[:_WAITS_SHOWN])}." * bool(running)
+        )
     blockers = tuple(dict.fromkeys(name for each in shown for name in each.blockers))
     reason = "\n".join(["No scope is ready.", *(each.reason for each in shown)])
     return Advice(WAIT, None, reason, None, (), blockers, next((each.cycle for each in shown if each.cycle), ()), shown)
@@ -138,7 +164,7 @@ def _advise(acts: Acts, name: str) -> Advice:
         return Advice(verb, name, refusal.message, [verb, name], tuple(needs))
 
 
-def _wait(name: str, refusal: LedgerError) -> Advice:
+def _wait(name: str | None, refusal: LedgerError) -> Advice:
     blockers, cycle = (tuple(refusal.details.get(key, ())) for key in ("blockers", "cycle"))
     blockers = ("wipCap",) if refusal.code == "wip-cap" else blockers
     return Advice(WAIT, name, f"{refusal.message} Fix: {refusal.fix}", None, (), blockers, cycle)
@@ -161,24 +187,23 @@ def _decide(acts: Acts, scope: Scope) -> Advice:
         needs = () if _bears(handoff.offer.token_hash) else ("--claim-token",)
         return act("scope:claim", f"{name} has been handed off.", needs=needs)
     if scope.status == "blocked":
-        return Advice(WAIT, name, f"{name} is blocked: {_why_blocked(acts, name)} Fix: xledger scope:unblock {name}")
-    if tasks := tuple(each.name for each in acts.relatives(scope, "child") if progress(each.status) < ENDED):
+        return Advice(
+            WAIT, name, f"{name} is blocked: {acts.why_blocked(name).rstrip('.')}. Fix: xledger scope:unblock {name}"
+        )
+    if tasks := tuple(
+        each.name for each in acts.relatives(scope, "child") if each.status not in ("completed", "cancelled")
+    ):
         return Advice(WAIT, name, f"{name} waits for its tasks: {', '.join(tasks)}.", blockers=tasks)
+    acts.require_workable(scope)
     if scope.folder == "pending":
         acts.activate(scope)
         return act("scope:activate", f"{name} is ready: its dependencies are met.")
-    acts.require_workable(scope)
     unmet = [(each, gate.axes(each.criterion.item)) for each in gate.findings(scope) if not each.met]
     for finding, kinds in (each for each in unmet if len(each[1]) < 2):  # one of two kinds takes a person's waiver
         label, kind = finding.criterion.label, "".join(kinds) or "test"
         reason = f"Item {label} ({finding.criterion.item.title}) is unmet: {finding.cause}."
-        reason += " xledger verify:ac would run the acceptance commands." * bool(scope.brief.acceptance_commands)
+        if scope.brief.acceptance_commands and not kinds:
+            return act("verify:ac", f"{reason} Once the work is done, its acceptance commands can meet it.")
         return act("evidence:record", reason, "--item", label, "--kind", kind, needs=("--pointer",))
     acts.complete(scope)
     return act("scope:complete", f"Every gate of {name} is passed.")
-
-
-def _why_blocked(acts: Acts, name: str) -> str:
-    stream = acts.work.stream(name)
-    reasons = [what.reason for event in stream if isinstance(what := stream.subject.payload(event), Blocked)]
-    return f"{''.join(filter(None, reasons[-1:])).rstrip('.') or 'no reason was given'}."

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from itertools import count
+from typing import TYPE_CHECKING, Any
 
 from commands import carrying, publishing, signatures
 from commands.policies import current_settings
@@ -13,13 +14,16 @@ from ledger.errors import Refusal, command
 from ledger.formats.exact_json import Unreadable, normal
 from ledger.formats.places import DOCUMENTS, PROJECT_DEFINITION, is_safe, places_of
 from ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES
-from ledger.kinds import fold, is_brief
+from ledger.kinds import fold, is_brief, is_sheet
 from ledger.scope import events
 from ledger.scope.copies import Verdict, adopter
 from ledger.scope.state import Scope
 from ledger.store.event import REDACTED, Event, Heads, Payload
 from ledger.store.stream import Stream
 from projections import scopes
+
+if TYPE_CHECKING:
+    from commands.sheets import Sheets
 
 
 class Briefs:
@@ -44,6 +48,12 @@ class Briefs:
     def _may_carry(self) -> bool:
         return bool(self.work.checkout.repository) or carrying.has_folder(self.work.checkout)
 
+    @cached_property
+    def sheets(self) -> "Sheets":
+        from commands.sheets import Sheets
+
+        return Sheets(self)
+
     def survey(self, name: str) -> Survey:
         """The stream's files as this work found them."""
         if name not in self._surveys:
@@ -61,12 +71,18 @@ class Briefs:
     def here(self, name: str) -> Stream[Any]:
         """As much of the stream as this checkout has reached."""
         if not is_brief(name):
-            stream = self.work.stream(name)
-            lacking = carrying.lacking(self.work.project, name) if self.carries and stream.events else {}
-            return stream.up_to(stream.events.keys() - lacking.keys()) if lacking else stream
+            return self.sheets.here(name) if is_sheet(name) else self.held(name)
         found = self.survey(name)
         base = self._bases.get(name, found.base)
         return found.stream if base == found.stream.heads else found.stream.up_to(base)
+
+    def held(self, name: str) -> Stream[Any]:
+        """As much of the stream as this checkout has event files for."""
+        stream = self.work.stream(name)
+        lacking = carrying.lacking(self.work.project, name) if stream.events and self.carries else {}
+        if not (lacking and carrying.has_folder(self.work.checkout)):
+            return stream
+        return stream.up_to(stream.events.keys() - lacking.keys())
 
     def judged(self, name: str) -> Stream[Scope]:
         """What rules judge: the whole ledger for a scope, but for a document only this branch's part."""
@@ -161,6 +177,10 @@ class Briefs:
                 self.work.write(state.path, None, content)
         self._surveys[name] = found._replace(unreadable=left)
 
+    def free_name(self, stem: str) -> str:
+        names = (stem + f"-{number}" * (number > 1) for number in count(1))
+        return next(name for name in names if not self.is_taken(name))
+
     def is_taken(self, name: str) -> bool:
         return bool(self.work.stream(name).events) or (
             is_safe(name) and any(read_copies(self.work.checkout, places_of(name)))
@@ -193,12 +213,15 @@ class Briefs:
             self._moved[name] = None
 
     def needed_files(self) -> set[str]:
-        """The event files that this checkout lacks of the history that its briefs now show."""
+        """The event files that this checkout lacks of the history that its files now show."""
         found = ((self._surveys[name], base) for name, base in self._bases.items() if self._surveys[name].lacking)
-        return {each.lacking[id] for each, base in found for id in each.lacking.keys() & each.stream.ancestry(base)}
+        needed = {each.lacking[id] for each, base in found for id in each.lacking.keys() & each.stream.ancestry(base)}
+        return needed | (self.sheets.needed_files() if "sheets" in vars(self) else set())
 
-    def reach(self, events: Iterable[Event]) -> None:
-        """Have the briefs show these events too."""
+    def reach(self, events: list[Event]) -> None:
+        """Have the files show these events too."""
+        for event in (each for each in events if is_sheet(each.stream)):
+            self.sheets.reach(event)
         for event in (each for each in events if is_brief(each.stream)):
             stream = self.take_in(event.stream).stream
             base = stream.heads_of([*self._bases[event.stream], event.id])

@@ -113,11 +113,11 @@ class Call:
                 work.commit()
 
     @contextmanager
-    def briefs(self, *, dry_run: bool = False) -> Iterator["Briefs"]:
+    def briefs(self, *, dry_run: bool = False, create: bool = False) -> Iterator["Briefs"]:
         """A unit of work on briefs, which tells the user of the outside edits that it recorded on the way."""
         from commands.briefs import Briefs
 
-        with self.work(dry_run=dry_run, carried=True) as work:
+        with self.work(dry_run=dry_run, create=create, carried=True) as work:
             briefs = Briefs(work)
             yield briefs
         if not dry_run:

@@ -7,6 +7,32 @@ JOBS: dict[str, dict[str, tuple[str, ...]]] = {
         "browsing": ("scope:list", "scope:show"),
         "guidance": ("next", "scope:depend"),
     },
+    "Triage": {
+        "caching": (
+            *("triage:bootstrap", "cache:fetch-all", "cache:get", "cache:put", "cache:invalidate", "cache:prune"),
+            *("verify:cache-fresh", "scm:status"),
+        ),
+        "queueing": ("triage:queue", "triage:summary", "triage:welcome"),
+        "triaging": (
+            *("triage:accept", "triage:reject", "triage:defer", "triage:needs-ac", "triage:mark-duplicate"),
+            *("triage:reset", "triage:status", "triage:history"),
+            *("triage:bulk-accept", "triage:bulk-reject", "triage:bulk-defer", "triage:bulk-needs-ac"),
+        ),
+        "archiving": (
+            *("triage:cache-archive", "triage:archive-list", "triage:restore-from-archive"),
+            *("cache:archive-closed", "cache:archive-list", "cache:restore-from-archive"),
+        ),
+        "issues": ("issue:ingest", "issue:sync-from-xbrief", "reconcile:issues"),
+        "closeout": ("verify:orphan-active", "verify:pr-closeout-attestable"),
+    },
+    "Order and decide": {
+        "sequences": (
+            *("plan-sequence:set", "plan-sequence:current", "plan-sequence:advance", "plan-sequence:clear"),
+            "verify:plan-sequence",
+        ),
+        "decisions": ("decision:write", "decision:list", "decision:journal"),
+        "decomposing": ("scope:decompose",),
+    },
     "Work": {
         "transitions": (
             *("scope:promote", "scope:activate", "scope:complete", "scope:fail", "scope:cancel"),
@@ -55,8 +81,9 @@ JOBS: dict[str, dict[str, tuple[str, ...]]] = {
         "pictures": ("board", "report"),
         "stats": ("lifecycle:stats",),
         "value": ("value:show", "triage:metrics"),
-        "renders": ("roadmap:render", "project:render"),
-        "validation": ("xbrief:validate",),
+        "renders": ("roadmap:render", "project:render", "spec:render", "prd:render"),
+        "artifacts": ("xbrief:create", "xbrief:verify"),
+        "validation": ("xbrief:validate", "verify:vbrief-conformance"),
     },
     "Share": {
         "conflicts": ("ledger:conflicts", "ledger:resolve"),
@@ -68,7 +95,11 @@ JOBS: dict[str, dict[str, tuple[str, ...]]] = {
         "auditing": ("ledger:audit", "ledger:schema"),
         "verification": ("ledger:verify", "ledger:checkpoint"),
     },
-    "Keep the ledger": {"files": ("ledger:record", "ledger:rebuild"), "redacting": ("ledger:redact",)},
+    "Keep the ledger": {
+        "files": ("ledger:record", "ledger:rebuild", "ledger:forget"),
+        "migrating": ("migrate:xbrief",),
+        "redacting": ("ledger:redact",),
+    },
 }
 
 MODULE_OF = {verb: module for modules in JOBS.values() for module, verbs in modules.items() for verb in verbs}

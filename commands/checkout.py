@@ -3,6 +3,7 @@
 import os
 import stat
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -66,6 +67,18 @@ class Checkout(NamedTuple):
         with suppress(*_ABSENT):
             return os.listdir(self.full(folder))
         return []
+
+    def walk(self, folder: str) -> Iterator[str]:
+        """The files at any depth, but for hidden ones."""
+        for top, folders, names in os.walk(self.full(folder)):
+            folders[:] = [name for name in folders if not name.startswith(".")]
+            inside = os.path.relpath(top, self.root).replace(os.sep, "/")
+            yield from (f"{inside}/{name}" for name in names if not name.startswith("."))
+
+    def inside(self, path: str) -> str | None:
+        """A path as the ledger spells it, with links followed. None if it lies outside the project."""
+        full, root = os.path.realpath(self.full(path)), os.path.join(self.root, "")
+        return full.removeprefix(root).replace(os.sep, "/") if full.startswith(root) else None
 
     def require_writable(self, path: str) -> None:
         """An absolute path is one that the user gave, and may lie anywhere."""

@@ -49,7 +49,9 @@ def checkout(project: Project, *, thorough: bool) -> Iterator[Check]:
     with project.turn():
         briefs = Briefs(Work(project))
         if thorough:
-            found = drift.states(briefs, drift.everywhere(briefs)) + drift.of_event_files(project)
+            found = (
+                drift.states(briefs, drift.everywhere(briefs)) + drift.of_sheets(briefs) + drift.of_event_files(project)
+            )
         else:
             found = drift.glance(briefs)
         found = [state for state in found if state.state != "behind"]

@@ -8,10 +8,13 @@ from typing import TypedDict
 from commands import git
 from commands.checkout import Checkout, plain
 from commands.landing import delivery_tip
+from commands.locating import checkout_at
 from commands.project import Project
+from ledger.errors import Refusal
 from ledger.formats.places import LAYOUTS
 from ledger.formats.policy import CHANGE_LOG
 from ledger.review.events import Bound
+from ledger.scope.state import Scope
 from projections.pages import PAGES
 
 _LEDGERS_FOLDERS = tuple(f"{each}/" for each in (*LAYOUTS, ".xledger", ".deft", ".deft-cache", "specs/reports"))
@@ -37,6 +40,35 @@ def binding(project: Project, ignored: Collection[str]) -> Binding:
     return {"commit": git.head(project.checkout), "base": base, "diff": _digest(project.checkout, base, ignored)}
 
 
+class Watch:
+    """Made before a command that judges the work. It may leave new files, but what it changes it has not judged."""
+
+    def __init__(self, project: Project, ignored: Collection[str]) -> None:
+        self._ignored, self._before = ignored, binding(project, ignored)
+        self._untracked = _untracked(project.checkout) if self._before else set()
+
+    def binding(self, project: Project) -> Binding:
+        if not self._before:
+            return {}
+        new = _untracked(project.checkout) - self._untracked
+        if _digest(project.checkout, self._before["base"], {*self._ignored, *new}) == self._before["diff"]:
+            return binding(project, self._ignored)
+        project.warn("The work changed while it was being judged, so the result is stale already.")
+        return self._before
+
+
+def require_the_work(project: Project, scope: Scope, bound: Binding) -> None:
+    """A checkout with no changes must not stand in for the worktree that has them."""
+    repository, where = project.checkout.repository, scope.holder and scope.holder.worktree
+    if bound.get("diff") or not (repository and where and os.path.isdir(where)) or where == project.checkout.root:
+        return
+    other = checkout_at(where)
+    is_sibling = other.repository and other.repository.common == repository.common
+    if is_sibling and changed(other, git.line(other, "merge-base", "HEAD", bound["commit"]) or head_or_nothing(other)):
+        message = f"Nothing has changed here, and the work on {scope.name} is in {where}."
+        raise Refusal("other-worktree", message, "Run this there.")
+
+
 def is_current(project: Project, ignored: Collection[str], what: Bound) -> bool:
     """Committing the work keeps it current, and so does a rebase that leaves its files as they were."""
     checkout = project.checkout
@@ -50,11 +82,12 @@ def is_current(project: Project, ignored: Collection[str], what: Bound) -> bool:
 
 def changed(checkout: Checkout, base: str) -> list[str]:
     """The files of the work that differ from a commit."""
-    listings = (
-        ("diff", "--name-only", "--no-renames", "--relative", "-z", base, "--"),
-        ("ls-files", "--others", "--exclude-standard", "-z"),
-    )
-    return sorted({path for args in listings for path in git.paths(checkout, *args) if not is_ledgers(path)})
+    tracked = git.paths(checkout, "diff", "--name-only", "--no-renames", "--relative", "-z", base, "--")
+    return sorted(path for path in {*tracked, *_untracked(checkout)} if not is_ledgers(path))
+
+
+def _untracked(checkout: Checkout) -> set[str]:
+    return set(git.paths(checkout, "ls-files", "--others", "--exclude-standard", "-z"))
 
 
 def head_or_nothing(checkout: Checkout) -> str:

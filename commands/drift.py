@@ -29,6 +29,21 @@ def everywhere(briefs: Briefs) -> list[str]:
     return sorted({*found, *briefs.lagging(), *filter(is_brief, project.waiting)})
 
 
+def of_sheets(briefs: Briefs) -> list[FileState]:
+    return [state for name in briefs.sheets.names() for state in briefs.sheets.states(name)]
+
+
+def take_in_the_rest(briefs: Briefs) -> list[FileState]:
+    """Record what people did to the tracked files that are not briefs. Returns those that cannot be recorded."""
+    from commands import candidates
+
+    left = [state for state in of_sheets(briefs) if state.state in ("missing", "unreadable", "waiting")]
+    for name in briefs.sheets.names():
+        briefs.sheets.take_in(name)
+    candidates.adopt(briefs.work)
+    return left
+
+
 def of_event_files(project: Project) -> list[FileState]:
     """The event files that were left out, or that have been altered since they were taken in."""
     causes = {path: cause for path, cause in project.refused.items() if path not in project.waiting.values()}
@@ -85,7 +100,7 @@ def started() -> int:
 
 def mark_checked(project: Project, folders: Iterable[str], since: int, left: Iterable[FileState]) -> None:
     """Note that these folders hold nothing unrecorded, but for the files that are `left`."""
-    unsettled = {state.path.split("/")[1] for state in left if state.state != "behind"}
+    unsettled = {state.path.split("/")[1] for state in left if state.state != "behind" and "/" in state.path}
     for folder in folders:
         project.remember(f"checked:{folder}", None if folder in unsettled else since)
         for top in LAYOUTS:

@@ -21,6 +21,7 @@ from ledger.scope.state import Scope
 
 Report = ReadinessRecorded | BuildRecorded | ReviewRecorded
 
+_BLOCKED = "drive stopped: "
 _STOPS = {"not-ready": drive.NOT_READY, "decision-needed": drive.STUCK, "terminal-decision": drive.STUCK}
 
 
@@ -47,12 +48,18 @@ class Driver:
             if scope.folder != "active":
                 acts.briefs.apply(self.name, acts.activate(scope, "drive"))
             elif scope.status == "blocked":
-                if not (review.stopped and review.stopped.exit_code):
+                if not acts.why_blocked(self.name).startswith(_BLOCKED):
                     raise Refusal("blocked", f"{self.name} is blocked.", command("scope:unblock", self.name))
                 acts.briefs.apply(self.name, transitions.unblock(scope, "drive"))
             self._record(acts, scope, DriveStarted(resume, rebuild))
+            if not resume and (dirty := diffs.changed(acts.work.checkout, diffs.head_or_nothing(acts.work.checkout))):
+                output.show_warning(
+                    f"The first fix will also commit {', '.join(dirty[:5])}{', ...' * (len(dirty) > 5)}."
+                )
             latest = review.latest
-            is_done = resume and not rebuild and latest and latest.outcome == "passed"
+            is_done = (
+                resume and not rebuild and latest and latest.outcome == "passed" and latest.plan == meaning(scope.brief)
+            )
             if is_done and latest and diffs.is_current(acts.project, review.reports, latest):
                 self._stop(acts, DriveStopped(drive.CLEAN, "Its review has passed already."))
 
@@ -72,11 +79,13 @@ class Driver:
     def _phase(self, phase: str) -> None:
         """Its result and the stop that follows from it are recorded together."""
         number = drive.pass_of(self.review)
+        with self.call.reading() as project:
+            watch = diffs.Watch(project, self.review.reports) if phase == "review" else None
         what = self._attempt(phase, number)
         with self.call.acts() as acts:
             transitions.require_folder(scope := acts.load(self.name), "drive", "active")
-            if isinstance(what, ReviewRecorded):
-                what = replace(what, **diffs.binding(acts.project, self.review.reports))
+            if isinstance(what, ReviewRecorded) and watch:
+                what = replace(what, **watch.binding(acts.project), plan=meaning(scope.brief))
             elif isinstance(what, BuildRecorded):
                 what = replace(what, commit=git.head(self.call.checkout))
             else:
@@ -99,7 +108,7 @@ class Driver:
     def _stop(self, acts: Acts, stop: DriveStopped) -> None:
         scope = acts.briefs.load(self.name)
         if stop.exit_code and scope.folder == "active":
-            acts.briefs.apply(self.name, transitions.block(scope, f"drive stopped: {stop.reason}"))
+            acts.briefs.apply(self.name, transitions.block(scope, _BLOCKED + stop.reason))
         self.review = acts.record_review(scope, stop)
 
     def _attempt(self, phase: str, number: int) -> Report:

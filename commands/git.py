@@ -77,9 +77,11 @@ def follows(checkout: Checkout, files: list[str], later: str, earlier: str) -> b
     return first_with(earlier, f"{written}^" if written else "HEAD") is not None
 
 
-def origin(checkout: Checkout) -> str | None:
-    """The remote repository, as `owner/name`."""
+def origin(checkout: Checkout, *, hosted: bool = False) -> str | None:
+    """The remote repository, as `owner/name`. One that must be `hosted` is not a folder on this machine."""
     url = line(checkout, "remote", "get-url", "origin")
+    if hosted and url and (url.startswith("file:") or ":" not in url[2:]):
+        return None
     return url and "/".join(url.removesuffix("/").removesuffix(".git").replace(":", "/").split("/")[-2:])
 
 

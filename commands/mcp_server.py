@@ -11,7 +11,7 @@ from mcp.server.stdio import stdio_server
 
 from commands import cli
 from commands.call import Call
-from commands.verb import Verb
+from commands.verb import Seconds, Verb
 from ledger import __version__
 from ledger.errors import BadUsage, LedgerError
 from ledger.formats import exact_json
@@ -21,7 +21,7 @@ from ledger.tokens import without_tokens
 _READING = ("scope:list", "scope:show")
 _VERBS = (
     *("next", *_READING, "scope:create", "scope:promote", "scope:activate", "scope:claim", "scope:block"),
-    *("scope:unblock", "evidence:record", "review:record", "scope:complete"),
+    *("scope:unblock", "evidence:record", "verify:ac", "review:record", "scope:complete"),
 )
 # A tool reads no file of the caller's choosing, goes over no cap, and stays in this project.
 _WITHHELD = ("project_root", "as_json", "offline", "force", "batch", "file", "source")
@@ -45,6 +45,8 @@ def serve(call: Call) -> None:
                 reply, _ = verb.perform(parsed.params, warnings)
         except LedgerError as error:
             return _result({"error": error.as_json()}, warnings, failed=True)
+        if isinstance(reply.data, dict) and "needs" in reply.data:
+            reply.data["needs"] = ["--report" if each == "--file" else each for each in reply.data["needs"]]
         return _result(reply.data, warnings, failed=bool(reply.exit_code))
 
     async def run() -> None:
@@ -80,7 +82,7 @@ def _tool(name: str, verb: Verb) -> types.Tool:
 
 
 def _schema(param: click.Parameter) -> Object:
-    kinds = {click.types.BoolParamType: "boolean", click.IntRange: "integer", click.FloatRange: "number"}
+    kinds = {click.types.BoolParamType: "boolean", click.IntRange: "integer", Seconds: "number"}
     schema: Object = {"type": "object" if param.name == "report" else kinds.get(type(param.type), "string")}
     if isinstance(param.type, click.Choice):
         schema["enum"] = list(param.type.choices)

@@ -2,17 +2,17 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 
-from commands import carrying, drift, local_files, rendering, scaffold, unmerged
+from commands import candidates, carrying, drift, local_files, rendering, scaffold, unmerged
 from commands.briefs import Briefs
 from commands.checkout import Checkout, plain, read_generated
 from commands.survey import FileState, all_places
 from ledger.errors import Refusal
 from ledger.formats.places import FOLDERS
 from ledger.formats.policy import CHANGE_LOG
-from ledger.kinds import is_brief
+from ledger.kinds import is_brief, is_sheet
 from projections import tables
-from projections.pages import PAGES
 
 
 def rebuild(briefs: Briefs, *, force: bool, latest: bool) -> list[FileState]:
@@ -27,6 +27,9 @@ def rebuild(briefs: Briefs, *, force: bool, latest: bool) -> list[FileState]:
         if force:
             briefs.set_aside(name)
         left += briefs.restore(name, latest=latest)
+    for name in briefs.sheets.names():
+        left += briefs.sheets.restore(name, latest=latest, force=force)
+    candidates.rebuild(work)
     for path, content in carrying.altered(work.project):
         if b',"data":null}\n' in content:  # keeping what stands there would keep the secret
             work.write(path, content, work.checkout.read(path))
@@ -42,7 +45,10 @@ def rebuild(briefs: Briefs, *, force: bool, latest: bool) -> list[FileState]:
 
 def _render(briefs: Briefs) -> None:
     for path in rendering.in_use(briefs.work):
-        rendering.generate(briefs, path)
+        try:
+            rendering.generate(briefs, path)
+        except Refusal as refusal:
+            briefs.work.notes.append(f"{path} was not rendered. {refusal.message}")
 
 
 def export(briefs: Briefs, out: str, *, latest: bool, as_of: str | None) -> int:
@@ -65,11 +71,14 @@ def export(briefs: Briefs, out: str, *, latest: bool, as_of: str | None) -> int:
 
 def _tree(briefs: Briefs, as_of: str | None, *, latest: bool) -> Iterator[tuple[str, bytes]]:
     """The past is the whole ledger's, and holds only what the events do: no `.gitkeep`."""
-    work, lagging = briefs.work, set(() if latest or as_of else briefs.lagging())
-    for stream in tables.replay(work.db, is_brief):
-        if scope := (briefs.here(stream.name) if stream.name in lagging else stream.as_of(as_of)).state:
-            yield scope.place.path, scope.brief.text.encode()
+    work, lagging = briefs.work, set(() if latest or as_of else briefs.lagging(bool))
+    for stream in tables.replay(work.db, lambda name: is_brief(name) or is_sheet(name)):
+        state = (briefs.here(stream.name) if stream.name in lagging else stream.as_of(as_of)).state
+        if state and is_sheet(stream.name):
+            yield state.path, state.text.encode()
+        elif state:
+            yield state.place.path, state.brief.text.encode()
     yield from ((path, b"") for path in (() if as_of else scaffold.keepers(scaffold.layout(work.project))))
-    with tables.as_of(work.db, as_of) if latest or as_of else rendering.checkout_tables(briefs):
-        pages = {path: PAGES[path].render(work.db) for path in rendering.in_use(work)}
-    yield from pages.items()
+    for path in rendering.in_use(work):
+        with suppress(Refusal):  # its source was not there yet
+            yield path, rendering.content_of(briefs, path, latest=latest, as_of=as_of)

@@ -1,5 +1,6 @@
 """Rendering project-wide files from a checkout's events."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from sqlite3 import Connection
@@ -7,13 +8,15 @@ from sqlite3 import Connection
 from commands import drift
 from commands.briefs import Briefs
 from commands.checkout import read_generated
+from commands.output import Reply
 from commands.survey import UNRECORDED, FileState
 from commands.work import Work
 from ledger.errors import Refusal, command
 from ledger.formats.places import DOCUMENTS, FOLDERS
+from ledger.formats.xbrief import Brief
 from ledger.kinds import is_carried
 from projections import tables
-from projections.pages import PAGES
+from projections.pages import PAGES, Source
 
 _OPEN_FOLDERS = ("proposed", "pending", "active")
 
@@ -42,19 +45,42 @@ def checkout_tables(briefs: Briefs) -> Iterator[Connection]:
         yield briefs.work.db
 
 
-def content_of(briefs: Briefs, path: str) -> bytes:
-    with checkout_tables(briefs) as db:
-        return PAGES[path].render(db)
+def content_of(
+    briefs: Briefs, path: str, flags: str | None = None, *, latest: bool = False, as_of: str | None = None
+) -> bytes:
+    """Without `flags`, a page is rendered as it last was."""
+    work = briefs.work
+
+    def brief(name: str) -> Brief | None:
+        scope = (work.stream(name).as_of(as_of) if latest or as_of else briefs.here(name)).state
+        return scope.brief if scope else None
+
+    if flags is None:
+        shown = re.search(rb"<!-- Regenerate with: task \S+ (.*)-->", read_generated(work.checkout, path) or b"")
+        flags = shown[1].decode(errors="replace") if shown else work.project.recall(f"flags:{path}") or ""
+    with tables.as_of(work.db, as_of) if latest or as_of else checkout_tables(briefs):
+        return PAGES[path].render(Source(work.db, brief, flags))
 
 
-def generate(briefs: Briefs, path: str, *, check: bool = False) -> bool:
+def generate(briefs: Briefs, path: str, flags: str | None = None, *, check: bool = False) -> bool:
     """Returns whether the page was out of date. A `check` refuses that, and writes nothing."""
-    content, present = content_of(briefs, path), read_generated(briefs.work.checkout, path)
+    content, present = content_of(briefs, path, flags), read_generated(briefs.work.checkout, path)
+    if flags is not None:
+        briefs.work.memos[f"flags:{path}"] = flags or None
     if check and present != content:
         message = f"{path} is {'missing' if present is None else 'out of date'}."
         raise Refusal("page-stale", message, command(PAGES[path].verb))
-    briefs.work.generate(path, content)
+    if not check:
+        if present and PAGES[path].shared and PAGES[path].mark not in present[:1000]:
+            raise Refusal("in-the-way", f"{path} is someone's own file.", "Move it away, or keep to it instead.")
+        briefs.work.generate(path, content)
     return present != content
+
+
+def reply(path: str, changed: bool, **more: object) -> Reply:
+    return Reply(
+        {"path": path, "changed": changed, **more}, f"Rendered {path}" if changed else f"{path} is up to date."
+    )
 
 
 def in_use(work: Work) -> list[str]:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from commands import git
+from commands import clock, git
 from commands.policies import policy
 from commands.project import Project
 from ledger.formats.places import PROJECT_DEFINITION, places_of
@@ -89,8 +89,24 @@ def _verify_tools(project: Project) -> Outcome:
     return bool(version) or project.checkout.repository is None, version or "git is not on PATH"
 
 
-def _without_a_cache(project: Project) -> Outcome:
-    return None, "there is no triage cache"
+def _triage_welcome(project: Project) -> Outcome:
+    from commands import issue_cache
+    from projections import candidates
+
+    if not issue_cache.exists(project.checkout):
+        return None, "there is no triage cache"
+    with issue_cache.opened(project.checkout) as cache:
+        return True, f"{candidates.tally(project.db, cache.listed(None, []))['untriaged']} open issues are untriaged"
+
+
+def _cache_fresh(project: Project) -> Outcome:
+    from commands import issue_cache
+
+    if not issue_cache.exists(project.checkout):
+        return None, "there is no triage cache"
+    with issue_cache.opened(project.checkout) as cache:
+        cause = issue_cache.staleness(cache.finished_at(None), clock.now())
+    return not cause, f"{cause} (fix: xledger cache:fetch-all)" if cause else "the issue cache is fresh"
 
 
 def _agent_hooks(project: Project) -> Outcome:
@@ -121,8 +137,8 @@ _STEPS: dict[str, Callable[[Project], Outcome]] = {
     "alignment": _alignment,
     "branch_policy": _branch_policy,
     "verify_tools": _verify_tools,
-    "triage_welcome": _without_a_cache,
+    "triage_welcome": _triage_welcome,
     "agent_hooks": _agent_hooks,
     "doctor": _doctor,
-    "cache_fresh": _without_a_cache,
+    "cache_fresh": _cache_fresh,
 }

@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import Any, BinaryIO
 
 import click
 
 from commands import output
 from commands.call import Call
 from commands.output import Reply
-from ledger.errors import Refusal
+from ledger.errors import BadUsage, Refusal
+from ledger.formats import exact_json
+from ledger.formats.exact_json import Unreadable
 from ledger.instants import exact, instant
 
 
@@ -28,14 +30,37 @@ class Instant(click.ParamType[str]):
         return exact(instant(value) or self.fail(problem, param, ctx))
 
 
-TEXT = Text()
+class Seconds(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return (
+            self.fail("it is not a number.", param, ctx)
+            if "nan" in str(value).lower()
+            else super().convert(value, param, ctx)
+        )
+
+
+TEXT, SECONDS = Text(), Seconds(0, 1e6)
 
 scope_argument = click.argument("scope")
 reason_option = click.option("--reason", help="Why, for the record.")
 as_of_option = click.option("--as-of", type=Instant(), help="Report on the ledger as it stood then.")
 limit_option = click.option("--limit", type=click.IntRange(0, 10**9), metavar="N", help="List at most N.")
 key_option = click.option("--key", metavar="FILE", help="Sign it with this SSH key.")
+check_option = click.option("--check", is_flag=True, help="Write nothing; exit 1 if the file is out of date.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
 confirm_option = click.option("--confirm", is_flag=True, help="Confirm that you mean it.")
+
+
+def json_in(source: BinaryIO | str, limit: int = 1 << 20) -> Any:
+    """The JSON in a file or an argument that the user gave."""
+    content = source.encode() if isinstance(source, str) else source.read(limit + 1)
+    try:
+        if len(content) > limit:
+            raise Unreadable(f"it is over the limit of {limit >> 20} MiB")
+        return exact_json.loads(exact_json.decode(content))
+    except Unreadable as cause:
+        name = getattr(source, "name", "the JSON")
+        raise BadUsage("unreadable", f"Cannot read {name}: {cause}.", "Give valid JSON, in UTF-8.") from None
 
 
 def new_file(path: str) -> str:

@@ -95,6 +95,9 @@ class Work:
         """State that all of this content is in the ledger, so that `generate` may replace it."""
         self._vouched[path] = digest(plain(content))
 
+    def is_vouched_for(self, path: str) -> bool:
+        return path in self._vouched
+
     def keep(self, path: str, content: bytes) -> None:
         """Put a file's content on record, and a copy where its owner can find it."""
         from ledger.kept import Kept

@@ -58,9 +58,15 @@ def claim(handoff: Handoff | None, name: str, presented: str, caller: set[str | 
         raise Refusal("token-unknown", f"That is not the claim token of {name}.", again)
     if handoff.writer_hash:
         raise Refusal("token-spent", f"The claim token of {name} was spent by {handoff.writer}.", again)
-    if handoff.offer.to and handoff.offer.to not in caller:
-        raise Refusal("token-not-yours", f"{name} was handed to {handoff.offer.to}.", again)
+    require_addressee(handoff, name, caller)
     return Claimed(hash_of(token))
+
+
+def require_addressee(handoff: Handoff, name: str, caller: set[str | None]) -> None:
+    """Once it is claimed, the writer token speaks instead."""
+    if handoff.offer.to and not handoff.writer_hash and handoff.offer.to not in caller:
+        message = f"{name} was handed to {handoff.offer.to}."
+        raise Refusal("token-not-yours", message, f"To hand it to someone else: {command('scope:handoff', name)}")
 
 
 def require_writer(handoff: Handoff | None, name: str, presented: str | None) -> None:

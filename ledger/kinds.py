@@ -21,6 +21,10 @@ KINDS = {
     "scope": Kind("ledger.scope.subject", carried=True),
     "document": Kind("ledger.scope.subject", carried=True),
     "review": Kind("ledger.review.events", carried=True),
+    "decision": Kind("ledger.sheet", carried=True),
+    "artifact": Kind("ledger.sheet", carried=True),
+    "triage": Kind("ledger.triage", carried=True),
+    "sequence": Kind("ledger.sequence", carried=False),
     "token": Kind("ledger.handoff", carried=False),
     "lease": Kind("ledger.lease.events", carried=False),
     "ritual": Kind("ledger.ritual.events", carried=False),
@@ -41,6 +45,10 @@ def kind_of(stream: str) -> str:
 
 def is_brief(stream: str) -> bool:
     return kind_of(stream) in ("scope", "document")
+
+
+def is_sheet(stream: str) -> bool:
+    return kind_of(stream) in ("decision", "artifact", "roadmap")
 
 
 def is_carried(stream: str) -> bool:

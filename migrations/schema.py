@@ -157,6 +157,32 @@ Table(
 )
 
 Table(
+    "sheets",
+    metadata,
+    Column("stream", Text, primary_key=True),
+    Column("path", Text, nullable=False),
+)
+
+Table(
+    "decisions",
+    metadata,
+    Column("stream", Text, primary_key=True),
+    Column("path", Text, nullable=False),
+    Column("json", Text, nullable=False),
+)
+
+Table(
+    "candidates",
+    metadata,
+    Column("stream", Text, primary_key=True),
+    Column("sort_key", Text, primary_key=True),
+    Column("issue", Text, nullable=False),
+    Column("standing", Text),
+    Column("line", Text, nullable=False),
+    Index("ix_candidates_standing", "standing", "issue"),
+)
+
+Table(
     "snapshots",
     metadata,
     Column("stream", Text, primary_key=True),

@@ -19,6 +19,7 @@ PATHS = {
     "ritual": ".deft/ritual-state.json",
     "generation": ".deft/GENERATION.json",
     "bind": ".deft/session-bind.json",
+    "sequence": ".deft/plan-sequence.json",
     "uat": ".deft/authz/state.json",
 }
 FOLDERS = {"bind": ".deft/session-binds", "grant": ".deft/authz/grants", "escalation": ".deft/escalations"}
@@ -51,6 +52,8 @@ def files(stream: Stream[Any]) -> dict[str, bytes | None]:
         return {latest.path: latest.text.encode()}
     if kind == "lease":
         return _lease_files(state)
+    if kind == "sequence":
+        return {PATHS[kind]: None if "cleared" in state else _dump(state, sort=False)}
     content = _dump(state, sort=kind == "ritual")
     found: dict[str, bytes | None] = {PATHS[kind]: content} if kind in PATHS else {}
     name = digest(state["sessionId"].encode())[:24] if "sessionId" in state else state.get("id")

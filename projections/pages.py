@@ -1,22 +1,39 @@
-"""The project-wide files that are made from the read tables. Only a render or a rebuild writes one."""
+"""The project-wide files that are made from the events. Only a render or a rebuild writes one."""
 
+from collections.abc import Callable
 from importlib import import_module
 from sqlite3 import Connection
 from typing import NamedTuple
 
+from ledger.formats.xbrief import Brief
+
+
+class Source(NamedTuple):
+    """What a page is made from."""
+
+    db: Connection
+    brief: Callable[[str], Brief | None]
+    flags: str
+
 
 class Page(NamedTuple):
-    module: str
-    """Defines `render(db)`, and is imported on first use."""
+    renderer: str
+    """A function of a `Source`, whose module is imported on first use."""
     verb: str
     mark: bytes
     """What tells the generated page from someone's own file of that name."""
+    shared: bool = False
+    """Whether people keep such a file by hand, so that it is never replaced."""
 
-    def render(self, db: Connection) -> bytes:
-        return str(import_module(self.module).render(db)).encode()
+    def render(self, source: Source) -> bytes:
+        module, _, name = self.renderer.rpartition(".")
+        return str(getattr(import_module(f"projections.{module}"), name)(source)).encode()
 
 
 PAGES = {
-    "ROADMAP.md": Page("projections.roadmap", "roadmap:render", b"<!-- AUTO-GENERATED"),
-    "specs/refactor-backlog.md": Page("projections.reviews", "backlog:render", b"xledger backlog:render"),
+    "ROADMAP.md": Page("roadmap.page", "roadmap:render", b"<!-- AUTO-GENERATED"),
+    "SPECIFICATION.md": Page("specification.specification", "spec:render", b"-- xledger -->"),
+    "PRD.md": Page("specification.requirements", "prd:render", b"-- xledger -->"),
+    "specs/refactor-backlog.md": Page("reviews.backlog", "backlog:render", b"xledger backlog:render", True),
+    "specs/_decisions.md": Page("decisions.journal", "decision:journal", b"xledger decision:journal", True),
 }

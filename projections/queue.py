@@ -1,7 +1,7 @@
 """Which scopes could come next, and what each waits for. The rules have the last word on any that these offer."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
 
 from ledger.formats.globs import overlap
@@ -28,10 +28,10 @@ def named(db: Connection, dependency: str) -> str:
 
 
 def needs(db: Connection, name: str) -> list[str]:
-    """Nothing waits through finished work, so a completed scope needs none."""
+    """Its dependencies and its tasks. Nothing waits through finished work, so a completed scope needs none."""
     query = """
         SELECT target FROM scope_links JOIN scopes USING (stream)
-        WHERE stream = ? AND kind = 'dependency' AND status != 'completed'
+        WHERE stream = ? AND kind IN ('dependency', 'child') AND status != 'completed'
     """
     return [named(db, target) for (target,) in db.execute(query, (name,)).fetchall()]
 
@@ -40,6 +40,11 @@ def linking(db: Connection, kind: str, *targets: str) -> list[str]:
     """The scopes that name one of these as their parent, their child or a dependency."""
     query = "SELECT stream FROM scope_links WHERE target = ? AND kind = ?"
     return sorted({name for target in targets for (name,) in db.execute(query, (target, kind))})
+
+
+def from_issues(db: Connection, folders: Iterable[str]) -> list[str]:
+    query = "SELECT stream FROM scopes JOIN scope_links USING (stream) WHERE folder = ? AND kind IN ('issue', 'pr')"
+    return [name for folder in folders for (name,) in db.execute(query, (folder,))]
 
 
 def held_by(db: Connection, actor: str | None, session: str | None, worktree: str | None) -> Iterator[str]:

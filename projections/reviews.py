@@ -9,6 +9,7 @@ from ledger.formats import markdown
 from ledger.review.events import Review
 from ledger.store.event import digest
 from ledger.store.stream import Stream
+from projections.pages import Source
 from projections.tables import Rows
 
 BACKLOG = "specs/refactor-backlog.md"
@@ -43,9 +44,9 @@ def open_findings(db: Connection) -> list[Finding]:
     ]
 
 
-def render(db: Connection) -> str:
+def backlog(source: Source) -> str:
     parts = [BANNER, "# Refactor backlog"]
-    for domain, alike in groupby(open_findings(db), lambda each: each.domain):
+    for domain, alike in groupby(open_findings(source.db), lambda each: each.domain):
         lines = (
             f"- [ ] {markdown.inline(f'{each.text} · deferred:{each.scope}')} <!-- {each.id} -->" for each in alike
         )

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from sqlite3 import Connection
 
+from projections.pages import Source
+
 PATH = "ROADMAP.md"
 
 # Directive's tools know a generated roadmap by this banner.
@@ -15,6 +17,10 @@ BANNER = """\
 
 _COMPLETED_SHOWN = 25
 _UNGROUPED = "Ungrouped"
+
+
+def page(source: Source) -> str:
+    return render(source.db)
 
 
 def render(db: Connection) -> str:

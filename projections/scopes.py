@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from ledger.formats import exact_json
+from ledger.formats import exact_json, issues
 from ledger.formats.places import FOLDERS, stem_of
 from ledger.formats.xbrief import PLAN_LINKS, Brief, fingerprint, text_of, texts_of
 from ledger.instants import EPOCH, exact, instant
@@ -43,6 +43,11 @@ def rows(stream: Stream[Scope]) -> Rows:
     listed = (scope.place.path, scope.folder, scope.status, brief.title, text_of(brief.plan.get("id")) or None)
     links = [(link.kind, link.target) for link in brief.links()]
     links += [("dependency", stem_of(each)) for each in brief.dependencies]
+    links += (
+        [(kind, str(ref)) for kind in ("issue", "pr") for ref in issues.origins(brief, kind)]
+        if brief.references
+        else []
+    )
     references = [each for each in brief.references if each.get("type") not in PLAN_LINKS]
     return {
         "scopes": [(*listed, brief.rank, stamped_at, fingerprint(brief.text), bool(scope.conflicts))],
@@ -133,9 +138,12 @@ def with_plan_id(db: Connection, plan_id: str) -> list[str]:
     return [name for (name,) in db.execute("SELECT stream FROM scopes WHERE plan_id = ?", (plan_id,))]
 
 
-def with_issue(db: Connection, number: str) -> list[str]:
-    found = db.execute("SELECT stream, json FROM scope_references WHERE instr(json, ?)", (number,))
-    return [name for name, text in found if number in roadmap_entry.issue_numbers(exact_json.loads(text))]
+def with_issue(db: Connection, repo: str | None, number: int) -> list[str]:
+    """A bare number in a brief is in any repository. Where the repository is not known, so is every number."""
+    query = "SELECT DISTINCT stream FROM scope_links WHERE kind = 'issue' AND target "
+    if repo:
+        return sorted(name for (name,) in db.execute(f"{query} IN (?, ?)", (f"{repo}#{number}", f"#{number}")))
+    return sorted(name for (name,) in db.execute(f"{query} GLOB ?", (f"*#{number}",)))
 
 
 def with_part(db: Connection, part: str) -> list[str]:
@@ -145,7 +153,7 @@ def with_part(db: Connection, part: str) -> list[str]:
 
 def linking_to(db: Connection, name: str) -> list[str]:
     """The scopes that name this one by path."""
-    query = "SELECT DISTINCT stream FROM scope_links WHERE target = ? AND kind != 'dependency'"
+    query = "SELECT DISTINCT stream FROM scope_links WHERE target = ? AND kind IN ('parent', 'child')"
     return [source for (source,) in db.execute(query, (name,))]
 
 

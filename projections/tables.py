@@ -22,11 +22,14 @@ class Projector(NamedTuple):
 
 
 _OF_SCOPES = ("scopes", "scope_texts", "scope_references", "scope_tags", "scope_links", "running_scopes")
-SNAPSHOT_KINDS = ("lease", "ritual", "generation", "bind", "grant", "uat", "escalation")
+SNAPSHOT_KINDS = ("lease", "ritual", "generation", "bind", "grant", "uat", "escalation", "sequence")
 PROJECTORS = {
     "scope": Projector("projections.scopes", (*_OF_SCOPES, "roadmap_entries", "transitions", "costs")),
     "document": Projector("projections.documents", ("documents",)),
     "review": Projector("projections.reviews", ("findings", "costs")),
+    "decision": Projector("projections.decisions", ("sheets", "decisions")),
+    "artifact": Projector("projections.sheets", ("sheets",)),
+    "triage": Projector("projections.candidates", ("candidates",)),
     "signal": Projector("projections.signals", ("log_lines", "costs")),
     **dict.fromkeys(SNAPSHOT_KINDS, Projector("projections.local", ("snapshots", "costs"))),
 }

@@ -19,7 +19,9 @@ settings.load_profile("quick")
 def clean_environment():
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name in AGENT_VARIABLES or name.startswith(("DEFT_", "XLEDGER_", "GIT_", "CLAUDE", "CODEX_", "CURSOR_")):
+            if name in AGENT_VARIABLES or name.startswith(
+                ("DEFT_", "XLEDGER_", "GIT", "GH_", "CLAUDE", "CODEX_", "CURSOR_")
+            ):
                 patch.delenv(name)
         config = {"init.defaultBranch": "main", "user.name": "Test", "user.email": "test@example.invalid"}
         for number, (key, value) in enumerate(config.items()):
@@ -27,6 +29,7 @@ def clean_environment():
             patch.setenv(f"GIT_CONFIG_VALUE_{number}", value)
         patch.setenv("GIT_CONFIG_COUNT", str(len(config)))
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+        patch.setenv("GH_CONFIG_DIR", os.devnull)
         yield
 
 

@@ -310,3 +310,42 @@ def test_acceptance_commands_are_evidence_for_that_work_alone(repo):
     repo.put("app.py", "pass")
     repo.ok(*repo.json("next", name)["argv"])
     repo.ok("scope:complete", name)
+
+
+def test_a_pass_cannot_be_had_without_reviewing_the_work(repo):
+    repo.set_policy(requireReview=True)
+    name, other = repo.create("Alpha", then=["promote"]), repo.create("Beta")
+    repo.ok("scope:depend", other, name)
+    repo.commit()
+    work = repo.worktree("work")
+    work.ok("next", "--claim")
+    work.put("app.py", "one")
+    assert repo.refused("review:record", name, "--report", json.dumps(verdict()))["code"] == "other-worktree"
+    assert work.refused("review:record", name, "--report", json.dumps(verdict(id="beta")))["code"] == "wrong-report"
+    assert work.review(name, security=1)["outcome"] == "unverified"
+    report = work.put("specs/reports/v.json", verdict(ts="2026-01-01T00:00:00Z", unreviewed=None))
+    work.ok("review:record", name, report)
+    work.edit(name, narratives={"Overview": "More"})
+    assert work.refused("scope:complete", name)["code"] == "review-stale"
+    assert work.refused("review:record", name, report)["code"] == "report-reused"
+    work.move(name, "completed")
+    assert "completed by hand" in work.json("next", other)["reason"]
+
+
+def test_what_changes_under_a_run_was_not_judged(repo):
+    name = repo.create("Work", "It works", then=["promote", "activate"])
+    repo.put("app.py", "open('app.py', 'a').write('#')")
+    repo.edit(name, acceptance={"commands": [f"{PYTHON} app.py"]})
+    assert "stale already" in repo.ok(*repo.json("next", name)["argv"]).err
+    assert repo.refused("scope:complete", name)["code"] == "acceptance-stale"
+
+
+def test_nobody_else_starts_what_was_handed_to_someone(repo):
+    name = repo.create("Work", then=["promote"])
+    repo.ok("scope:handoff", name, "--to=bob")
+    assert repo.refused("scope:activate", name, "--actor=eve")["code"] == "token-not-yours"
+
+
+def test_someones_own_backlog_stays(repo):
+    repo.put("specs/refactor-backlog.md", "## api\n- [ ] Mine\n")
+    assert repo.refused("backlog:render")["code"] == "in-the-way"

@@ -183,7 +183,11 @@ class World:
         top = self.root / under
         paths = (path for path in top.rglob("*") if path.is_file())
         found = {path.relative_to(top).as_posix(): path for path in paths}
-        return {name: path.read_bytes() for name, path in found.items() if not name.startswith((".git/", ".deft"))}
+        return {
+            name: path.read_bytes()
+            for name, path in found.items()
+            if not name.startswith((".git/", ".deft")) and name != ".git"
+        }
 
     @property
     def database(self):

@@ -22,7 +22,7 @@ _NEED_THE_OWNER: tuple[str, ...] = (
     "next",
     "drive",
 )
-_NEED_THE_OWNER += ("readiness:", "build:", "review:", "backlog:")
+_NEED_THE_OWNER += ("readiness:", "build:", "review:", "backlog:", "triage:", "issue:", "decision:", "roadmap:")
 
 
 def judge(call: HostCall) -> str:

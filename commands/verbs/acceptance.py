@@ -6,7 +6,7 @@ from commands import children, diffs
 from commands.acts import Acts
 from commands.call import Call
 from commands.output import Reply
-from commands.verb import verb
+from commands.verb import SECONDS, verb
 from ledger.errors import BadUsage, GateRefusal, command
 from ledger.formats.xbrief import object_of, text_of
 from ledger.review.events import AcceptanceRan
@@ -22,9 +22,7 @@ _TAIL = 2000
 @verb("verify:ac", "rate-limit --timeout 120", claimed=True)
 @click.argument("scope", required=False)
 @click.option("--vbrief-path", "--xbrief-path", "path", metavar="SCOPE", help="The scope, as a flag.")
-@click.option(
-    "--timeout", type=click.FloatRange(0.01, 1e6), metavar="SECONDS", help="The limit for each command (600)."
-)
+@click.option("--timeout", type=SECONDS, metavar="SECONDS", help="The limit for each command (600).")
 @click.option("--capture-only", is_flag=True, help="List the commands, and run none.")
 @click.option("--soft-missing-xbrief", "soft", is_flag=True, help="Exit 0 if no scope is named or running.")
 def verify(
@@ -38,6 +36,7 @@ def verify(
         if not (scope := scope or path or _running(acts, soft=soft)):
             return Reply({"ok": True, "scope": None, "results": []}, "No-op: no scope is running here.")
         before, limit = acts.load(scope), timeout or acts.policy["acceptanceTimeoutSeconds"]
+        watch = diffs.Watch(acts.project, acts.review(before.name).reports)
     name, lines = before.name, before.brief.acceptance_commands
     if capture_only:
         return Reply({"scope": name, "commands": lines}, "\n".join(lines) or "It has no acceptance commands.")
@@ -47,7 +46,7 @@ def verify(
     call.checkout.write(log, None)
     runs = [children.run(call, line, log, limit, {"XLEDGER_SCOPE": name}) for line in lines]
     with call.acts() as acts:
-        found, bound = acts.load(name), diffs.binding(acts.project, acts.review(name).reports)
+        found, bound = acts.load(name), watch.binding(acts.project)
         results = tuple((line, ran.code) for line, ran in zip(lines, runs, strict=True))
         ran = AcceptanceRan(**bound, results=results, seconds=sum(each.seconds for each in runs))
         acts.record_review(found, ran)

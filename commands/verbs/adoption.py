@@ -11,6 +11,7 @@ from commands.output import Reply, counted
 from commands.survey import UNRECORDED
 from commands.verb import verb
 from ledger.formats.places import FOLDERS, PROJECT_DEFINITION
+from ledger.kinds import is_sheet, kind_of
 from ledger.scope.events import DocumentAdopted
 from projections import registry, scopes
 from projections.validation import Problem, imperfections
@@ -41,13 +42,14 @@ def init(call: Call, from_git: bool) -> Reply:
         if is_new:
             blank = registry.blank_definition(layout)
             briefs.apply(PROJECT_DEFINITION, [DocumentAdopted(blank.text, layout, layout, "")])
+        others = [state for state in drift.take_in_the_rest(briefs) if state.state == "unreadable"]
         scaffold.lay_out(work, layout)
         local_files.adopt(work)
         if not (snapshots.latest(project, "generation") or any(e.type == "generation.adopted" for e in work.events)):
             surfaces.stamp(work, "xledger init")
         left = [state for found in surveys for state in found.states() if state.state not in UNRECORDED]
         work.after_commit.append(lambda: drift.mark_checked(project, FOLDERS, since, left))
-    skipped = [state for found in surveys for state in found.unreadable]
+    skipped = [state for found in surveys for state in found.unreadable] + others
     arrivals = [verdict.copy for found in surveys for verdict in found.verdicts if verdict.state == "new"]
     problems = [Problem("warning", *problem[1:]) for problem in imperfections(arrivals)]
     call.warnings += [f"Skipped {state.path}: {state.detail}." for state in skipped] + _summaries(problems)
@@ -64,14 +66,19 @@ def init(call: Call, from_git: bool) -> Reply:
         "skipped": [state._asdict() for state in skipped],
         "warnings": [problem._asdict() for problem in problems],
     }
+    sheets = Counter(kind_of(state.name) for state in briefs.recorded if state.state == "new" and is_sheet(state.name))
+    also = "".join(f" Adopted {counted(count, kind)}." for kind, count in sheets.items())
+    data["sheets"] = dict(sheets)
     if is_new:
-        return Reply(data, f'Started a project in {layout}/. Next: xledger scope:create --title "..."')
+        return Reply(data, f'Started a project in {layout}/.{also} Next: xledger scope:create --title "..."')
     done = f"Adopted {counted(adopted, 'scope')} from {layout}/" if adopted else "Nothing new to adopt"
     if past:
         done = "Reconstructed " + ", ".join(counted(past[kind], noun) for kind, noun in _PAST.items())
     if changes := [state for state in briefs.recorded if state.state != "new"]:
         done += f"; recorded {counted(len(changes), 'outside change')}"
-    return Reply(data, f"{done}: " + " ".join(f"{folder}={count}" for folder, count in totals.items()))
+    return Reply(
+        data, f"{done}: " + " ".join(f"{folder}={count}" for folder, count in totals.items()) + f".{also}" * bool(also)
+    )
 
 
 def _summaries(problems: list[Problem]) -> list[str]:

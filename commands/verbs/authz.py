@@ -8,10 +8,13 @@ from typing import Any, BinaryIO
 import click
 
 from commands import authority, clock, local, signatures, snapshots
+from commands.briefs import Briefs
 from commands.call import Call
+from commands.naming import resolve
 from commands.output import Reply, one_line
 from commands.presence import require_person
 from commands.verb import TEXT, as_of_option, confirm_option, key_option, limit_option, verb
+from commands.work import Work
 from ledger.authority import gate, grants
 from ledger.authority.gate import OPERATIONS, Request
 from ledger.authority.grants import TEMPLATES
@@ -98,6 +101,10 @@ def _scope(
     if bindings["parentPath"] and draft:
         operations = [*operations, gate.DECOMPOSE]
         bindings |= {"targetPath": draft.name, "worktree": call.checkout.root}
+        with call.reading() as project:
+            bindings["parentPath"] = (
+                Briefs(Work(project)).load(resolve(project, bindings["parentPath"] or "")).place.path
+            )
     operations = list(dict.fromkeys([*(TEMPLATES[template].operations if template else ()), *operations]))
     if not operations or not set(operations) <= set(OPERATIONS):
         raise click.UsageError(f"Give --template, or --operations from: {', '.join(OPERATIONS)}.")

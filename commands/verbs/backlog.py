@@ -7,7 +7,7 @@ from commands.briefs import Briefs
 from commands.call import Call
 from commands.checkout import read_generated
 from commands.output import Reply, Table, counted
-from commands.verb import as_of_option, limit_option, reason_option, verb
+from commands.verb import as_of_option, check_option, limit_option, reason_option, verb
 from ledger.errors import Refusal, command
 from ledger.review.events import FindingClosed, stream_of
 from projections import reviews
@@ -37,15 +37,16 @@ def close(call: Call, ids: tuple[str, ...], reason: str | None) -> Reply:
 
 
 @verb("backlog:render", "--check", acts=True)
-@click.option("--check", is_flag=True, help="Write nothing; exit 1 if the file is out of date.")
+@check_option
 def render(call: Call, check: bool) -> Reply:
     """Write specs/refactor-backlog.md, first closing the findings that were ticked in it."""
     with call.briefs(dry_run=check) as briefs:
         present = read_generated(call.checkout, reviews.BACKLOG) or b""
+        if present.replace(b"- [x] ", b"- [ ] ") == rendering.content_of(briefs, reviews.BACKLOG):
+            briefs.work.vouch_for(reviews.BACKLOG, present)
         closed = _close(briefs, set(reviews.ticked(present.decode(errors="replace"))), "ticked in the backlog")
         changed = rendering.generate(briefs, reviews.BACKLOG, check=check)
-    text = f"Rendered {reviews.BACKLOG}" if changed else f"{reviews.BACKLOG} is up to date."
-    return Reply({"path": reviews.BACKLOG, "changed": changed, "closed": closed}, text)
+    return rendering.reply(reviews.BACKLOG, changed, closed=closed)
 
 
 def _close(briefs: Briefs, ids: set[str], reason: str | None) -> list[str]:

@@ -11,7 +11,7 @@ import click
 from commands.call import Call
 from commands.driver import Driver, Plan
 from commands.output import Reply
-from commands.verb import scope_argument, verb
+from commands.verb import SECONDS, scope_argument, verb
 from ledger.errors import BadUsage, Refusal
 from ledger.store import database
 from ledger.store.event import digest
@@ -23,9 +23,7 @@ from ledger.store.event import digest
 @click.option("--review", metavar="CMD", help="What reviews it.")
 @click.option("--fix", metavar="CMD", help="What fixes the blocking findings.")
 @click.option("--max", type=click.IntRange(1, 1000), metavar="N", help="At most N reviews in all (5).")
-@click.option(
-    "--timeout", type=click.FloatRange(0.01, 1e6), metavar="SECONDS", help="The limit for each command (3600)."
-)
+@click.option("--timeout", type=SECONDS, metavar="SECONDS", help="The limit for each command (3600).")
 @click.option("--resume", is_flag=True, help="Go on from the last finished phase.")
 @click.option("--no-build", is_flag=True, help="Start with the review.")
 @click.option("--rebuild", is_flag=True, help="Build even if a build is on record.")
@@ -73,12 +71,12 @@ def drive(
 
 
 def _split(call: Call, phase: str, line: str | None) -> list[str]:
+    if not (line and line.strip()):
+        raise click.UsageError(f"Give --{phase}, or set policy drive.{phase}.")
     try:
-        program, *args = shlex.split(line or "", posix=os.name != "nt")
-    except ValueError:
-        raise click.UsageError(
-            f"Give --{phase} a command with its quotes closed, or set policy drive.{phase}."
-        ) from None
+        program, *args = shlex.split(line, posix=os.name != "nt")
+    except ValueError as error:
+        raise click.UsageError(f"--{phase}: {error}.") from None
     if not (found := shutil.which(call.checkout.full(program) if os.path.dirname(program) else program)):
         raise click.UsageError(f"--{phase}: {program} is not a program that can be run.")
     return [found, *args]

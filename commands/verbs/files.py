@@ -9,7 +9,7 @@ from commands.briefs import Briefs
 from commands.call import Call
 from commands.output import Reply, counted
 from commands.survey import ANCESTOR_FIX, REFUSED_FIX, UNRECORDED, FileState
-from commands.verb import as_of_option, verb
+from commands.verb import as_of_option, reason_option, verb
 from ledger.errors import Refusal, command
 from ledger.formats.places import FOLDERS
 from ledger.store import log
@@ -58,13 +58,14 @@ def status(call: Call, as_of: str | None) -> Reply:
 
 @verb("ledger:record", acts=True)
 def record(call: Call) -> Reply:
-    """Record every brief that was edited, added or moved by hand. Exits 1 if a file is unreadable."""
+    """Record every file that was edited, added or moved by hand. Exits 1 if a file is unreadable."""
     with call.work(carried=True) as work:
         briefs, since = Briefs(work), drift.started()
         names = drift.everywhere(briefs)
         left = [state for state in drift.states(briefs, names) if state.state in ("missing", "unreadable", "waiting")]
         for name in names:
             briefs.take_in(name)
+        left += drift.take_in_the_rest(briefs)
         work.after_commit.append(lambda: drift.mark_checked(work.project, FOLDERS, since, left))
     data = {
         "events": len(work.events),
@@ -74,6 +75,22 @@ def record(call: Call) -> Reply:
     done = [f"Recorded {counted(len(briefs.recorded), 'change')}." if briefs.recorded else "No-op: nothing to record."]
     lines = [*done, *_lines(briefs.recorded), *_lines(left), *_remedies(left)]
     return Reply(data, "\n".join(lines), int(any(state.state != "missing" for state in left)))
+
+
+@verb("ledger:forget", "docs/launch.xbrief.md", acts=True)
+@click.argument("path")
+@reason_option
+def forget(call: Call, path: str, reason: str | None) -> Reply:
+    """Remove a decision, an artifact or a roadmap for good. Its history stays."""
+    from ledger.sheet import Forgotten
+
+    with call.scopes() as briefs:
+        sheets, wanted = briefs.sheets, call.checkout.inside(path)
+        name = next((each for each in sheets.names() if (found := sheets.take_in(each)) and found.path == wanted), None)
+        if name is None:
+            raise Refusal("sheet-not-found", f"{path} is no decision, artifact or roadmap.", command("status"))
+        sheets.apply(name, [Forgotten(reason)])
+    return Reply({"path": wanted}, f"Forgot {wanted}.")
 
 
 @verb("ledger:rebuild", "--check", acts=True)
@@ -127,7 +144,7 @@ def _compare(briefs: Briefs) -> list[FileState]:
     project, since = briefs.work.project, drift.started()
     found = drift.states(briefs, drift.everywhere(briefs))
     drift.mark_checked(project, FOLDERS, since, found)
-    return found + drift.of_event_files(project) + local_files.stale(briefs.work)
+    return found + drift.of_sheets(briefs) + drift.of_event_files(project) + local_files.stale(briefs.work)
 
 
 def _as_json(found: list[FileState]) -> dict[str, object]:

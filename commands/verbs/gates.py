@@ -88,8 +88,11 @@ def wip_cap(call: Call, allow_over_cap: bool, quiet: bool) -> Reply:
     with call.work(dry_run=True) as work:
         acts = Acts(Briefs(work), call)
         count, cap = acts.in_progress(), acts.policy["wipCap"]
-        if acts.admit(1, force=allow_over_cap):
-            call.warnings.append("The WIP cap is reached.")
+        if over := acts.admit(1, force=True):
+            message = f"WIP cap reached: {count} scopes are in pending/ and active/; the cap is {cap}."
+            if not allow_over_cap:
+                raise Refusal("wip-cap", message, "Finish or demote a scope, or pass --allow-over-cap.", **over)
+            call.warnings.append(message)
     return Reply(
         {"ok": True, "count": count, "cap": cap}, f"OK: {count} in progress, with a cap of {cap}." * (not quiet)
     )

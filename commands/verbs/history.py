@@ -116,9 +116,9 @@ def _print(entries: Iterable[Object], style: str) -> None:
 
 
 def _line(entry: Object, *more: str) -> str:
-    under = (
-        entry["authority"] and f"as {entry['authority'].get('role')} under {entry['authority'].get('lease')}'s lease"
-    )
+    authority = entry["authority"] or {}
+    under = f"as {authority.get('role')} under {authority.get('lease')}'s lease " * ("lease" in authority)
+    under += f"under {authority.get('grant')}" * ("grant" in authority)
     parts = (timestamp(entry["at"]), entry["id"][:12], entry["type"], *more, entry["actor"], under, entry["summary"])
     return "  ".join(filter(None, map(one_line, parts)))
 

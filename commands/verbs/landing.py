@@ -26,7 +26,7 @@ def completed_tracked(call: Call, scope: str | None, issue: int | None, tip: str
         project, tip = work.project, tip or landing.delivery_tip(work.project)
         commit = landing.require_commit(project, tip, "--tip")
         if scope or issue:
-            names = [resolve(project, scope)] if scope else scopes.with_issue(work.db, str(issue))
+            names = [resolve(project, scope)] if scope else scopes.with_issue(work.db, None, issue or 0)
         else:
             names = [each.name for each in scopes.listed(work.db, folders=("completed", "cancelled"))]
         if issue and not names:

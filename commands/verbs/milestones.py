@@ -1,7 +1,7 @@
 """Decisions that the one who does the work does not take: the breaker's, and a milestone's authorisation."""
 
 from dataclasses import replace
-from itertools import count
+from functools import partial
 
 import click
 
@@ -64,8 +64,7 @@ def decide(
 
 def _create(acts: Acts, scope: Scope, title: str | None, items: tuple[str, ...]) -> Scope:
     at, title = acts.work.author.at, title or f"{scope.brief.title} (replacement)"
-    names = (name_for(title, at) + f"-{number}" * (number > 1) for number in count(1))
-    name = next(each for each in names if not acts.briefs.is_taken(each))
+    name = acts.briefs.free_name(name_for(title, at))
     acts.briefs.apply(name, [split.replacement(scope, title, items, at)])
     return acts.briefs.load(name)
 
@@ -86,7 +85,7 @@ def _split(acts: Acts, scope: Scope, successor: Scope) -> None:
     spellings = {scope.name, text_of(scope.brief.plan.get("id"))}
     for name in queue.linking(db, "dependency", *spellings):
         new = [successor.name] * (name != successor.name)
-        briefs.apply(name, dependencies.change(briefs.load(name), new, spellings, lambda _: (), why))
+        briefs.apply(name, dependencies.change(briefs.load(name), new, spellings, partial(queue.needs, db), why))
 
 
 @verb("milestone:authorize", "checkout --digest 3fa85f64", acts=True)

@@ -1,4 +1,4 @@
-"""The two verbs that write project-wide files."""
+"""The verbs that write project-wide files."""
 
 import os
 
@@ -8,16 +8,16 @@ from commands import rendering, scaffold
 from commands.call import Call
 from commands.checkout import read_generated
 from commands.output import Reply, counted
-from commands.verb import verb
+from commands.verb import check_option, verb
 from ledger.errors import Refusal, command
-from ledger.formats.places import PROJECT_DEFINITION, Place, split_name
+from ledger.formats.places import PROJECT_DEFINITION, SPECIFICATION, Place, split_name
 from ledger.scope.creation import edit
 from projections import roadmap, scopes
 
 
 @verb("roadmap:render", "--check", acts=True)
 @click.argument("out", metavar="[PATH]", default=roadmap.PATH)
-@click.option("--check", is_flag=True, help="Write nothing; exit 1 if the file is out of date.")
+@check_option
 def render_roadmap(call: Call, out: str, check: bool) -> Reply:
     """Write ROADMAP.md, or PATH."""
     path = out if out == roadmap.PATH else os.path.normpath(call.checkout.full(out))
@@ -56,3 +56,33 @@ def render_project(call: Call) -> Reply:
         briefs.apply(PROJECT_DEFINITION, [edit(place, "", brief, "project:render")] if brief else [])
     text = f"Rendered {place.path} with {counted(len(items), 'scope')}" if brief else f"{place.path} is up to date."
     return Reply({"path": place.path, "scopes": len(items), "changed": brief is not None}, text)
+
+
+@verb("spec:render", "--include-scopes=current", acts=True)
+@click.option("--include-scopes", type=click.Choice(["off", "current", "all"]), default="off", help="Add an outlook.")
+@click.option(
+    "--include-legacy-artifacts", type=click.Choice(["on", "off"]), default="off", help="Keep that narrative."
+)
+@click.option("--item-depth", type=click.IntRange(0, 100), default=3, metavar="N", help="Levels of items to show (3).")
+@check_option
+def render_specification(call: Call, check: bool, **options: object) -> Reply:
+    """Write SPECIFICATION.md from the specification, which must be approved."""
+    flags = " ".join(
+        f"--{key.replace('_', '-')}={value}" for key, value in sorted(options.items()) if value not in ("off", 3)
+    )
+    return _from_the_specification(call, "SPECIFICATION.md", flags, check=check)
+
+
+@verb("prd:render", "--check", acts=True)
+@check_option
+def render_requirements(call: Call, check: bool) -> Reply:
+    """Write PRD.md, the specification's narratives for stakeholders."""
+    return _from_the_specification(call, "PRD.md", "", check=check)
+
+
+def _from_the_specification(call: Call, path: str, flags: str, *, check: bool) -> Reply:
+    with call.briefs(dry_run=check) as briefs:
+        briefs.find(SPECIFICATION)
+        if "scopes" in flags:
+            rendering.take_in_open_work(briefs)
+        return rendering.reply(path, rendering.generate(briefs, path, flags, check=check))

@@ -11,7 +11,7 @@ from commands import diffs, git
 from commands.acts import Acts
 from commands.call import Call
 from commands.output import Reply, counted
-from commands.verb import scope_argument, verb
+from commands.verb import SECONDS, scope_argument, verb
 from ledger.errors import BadUsage, Refusal
 from ledger.formats import cohorte
 from ledger.formats.exact_json import Unreadable
@@ -20,14 +20,15 @@ from ledger.review.events import ReviewRecorded
 from ledger.scope.criteria import meaning
 from ledger.scope.state import Scope
 from ledger.scope.transitions import require_folder
-from projections import queue, scopes
+from ledger.store.event import digest
+from projections import scopes
 
 P = TypeVar("P")
 
 
 def report_options(function: Callable[..., Reply]) -> Callable[..., Reply]:
     for option in (
-        click.option("--seconds", type=click.FloatRange(0, 1e9), metavar="N", help="How long the phase took."),
+        click.option("--seconds", type=SECONDS, metavar="N", help="How long the phase took."),
         click.option("--report", metavar="JSON", help="The report itself, in place of a file."),
         click.option("--file", "--from-file", type=click.File("rb"), help="The file, as a flag."),
         click.argument("source", metavar="[FILE]", type=click.File("rb"), required=False),
@@ -44,9 +45,14 @@ class _Report:
         self, source: BinaryIO | None, file: BinaryIO | None, report: str | None, seconds: float | None
     ) -> None:
         self.file, self.seconds = source or file, seconds
-        if sum(each is not None for each in (source, file, report)) != 1 or seconds != seconds:
+        if sum(each is not None for each in (source, file, report)) != 1:
             raise click.UsageError("Give one report: a FILE, - for stdin, or --report JSON.")
         self.content = self.file.read(cohorte.MAX_BYTES + 1) if self.file else (report or "").encode()
+
+    def source(self) -> str:
+        name = str(getattr(self.file, "name", ""))
+        is_dated = os.path.isfile(name) and b'"ts"' in self.content
+        return digest(b"%d %b" % (os.stat(name).st_mtime_ns, self.content))[:32] if is_dated else ""
 
     def read(self, acts: Acts, scope: Scope, parse: Callable[[str], P]) -> P:
         try:
@@ -55,11 +61,18 @@ class _Report:
         except Unreadable as cause:
             fix = "Give cohorte's JSON for this phase. docs/reviews.md has the shapes."
             raise BadUsage("bad-report", f"The report is unusable: {cause}.", fix) from None
-        about = queue.named(acts.work.db, cohorte.subject_of(text) or scope.name)
-        if about != scope.name and scopes.folder_of(acts.work.db, about):
-            raise Refusal("wrong-report", f"That report is about {about}.", f"Give the report of {scope.name}.")
+        _require_about(acts, scope, cohorte.subject_of(text))
         timed: P = what if self.seconds is None else replace(what, seconds=self.seconds)
         return timed
+
+
+def _require_about(acts: Acts, scope: Scope, feature: str | None) -> None:
+    """A feature id may be a scope's name without its date. One that names no scope is let pass."""
+    if feature and feature not in scope.name:
+        names = [*scopes.with_plan_id(acts.work.db, feature), *scopes.with_part(acts.work.db, feature)]
+        others = [name for name in names if feature in (name, name[11:]) or feature not in name]
+        if others and scope.name not in others:
+            raise Refusal("wrong-report", f"That report is about {others[0]}.", f"Give the report of {scope.name}.")
 
 
 @verb("readiness:record", "rate-limit specs/reports/rate-limit.readiness.json", claimed=True)
@@ -101,7 +114,10 @@ def review(call: Call, scope: str, timed_out: bool, **given: Any) -> Reply:
         what: ReviewRecorded = report.read(acts, found, cohorte.review)
         path = _inside(call, report.file)
         bound = diffs.binding(acts.project, earlier.reports | {path or ""})
-        what = replace(what, **bound, report=path, fault="the reviewer ran out of time" if timed_out else what.fault)
+        diffs.require_the_work(acts.project, found, bound)
+        what = replace(what, **bound, report=path, source=report.source(), plan=meaning(found.brief))
+        what = replace(what, fault="the reviewer ran out of time") if timed_out else what
+        gate.require_new(earlier, what)
         state = acts.record_review(found, what)
         tripped = acts.policy["remediationBreaker"] and gate.is_tripped(found, state)
     data = {key: getattr(what, key) for key in ("outcome", "fault", "blocking", "fingerprint")}
@@ -120,5 +136,5 @@ def review(call: Call, scope: str, timed_out: bool, **given: Any) -> Reply:
 
 def _inside(call: Call, file: BinaryIO | None) -> str | None:
     """The report's path in the project, where it must not count as part of the work."""
-    path, root = os.path.realpath(str(getattr(file, "name", ""))), os.path.join(call.checkout.root, "")
-    return path.removeprefix(root).replace(os.sep, "/") if path.startswith(root) and os.path.isfile(path) else None
+    path = os.path.abspath(str(getattr(file, "name", "")))
+    return call.checkout.inside(path) if os.path.isfile(path) else None

@@ -104,7 +104,7 @@ def _environment() -> dict[str, Any]:
 
 
 @verb("session:ready", acts=True)
-@click.option("--repo", expose_value=False, metavar="OWNER/NAME", help="Accepted; there is no triage cache to fetch.")
+@click.option("--repo", expose_value=False, metavar="OWNER/NAME", help="Accepted; no step uses the network.")
 @network_option
 def ready(call: Call) -> Reply:
     """Do whatever it takes to be allowed to write: claim, start or re-arm, then pass the gated ritual."""

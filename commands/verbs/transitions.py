@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
+from typing import Any
 
 import click
 
@@ -77,12 +78,32 @@ unblock = _plain("scope:unblock", "Unblocked", rules.unblock, "Mark blocked work
 @click.argument("references", metavar="[SCOPE]...", nargs=-1)
 @click.option("--batch", is_flag=True, help="Promote the scopes given, or every proposed one.")
 @click.option("--force", is_flag=True, help="Go over the WIP cap, on record.")
+@click.option("--from-issue", metavar="N", help="Promote this issue's scope, if the issue was accepted.")
+@click.option("--repo", metavar="OWNER/NAME", help="Its repository, if not origin's.")
+@click.option("--strict", is_flag=True, help="Refuse an issue that has no decision.")
+@click.option("--force-no-cache", is_flag=True, help="Whatever the decision on the issue.")
+@click.option("--path", metavar="SCOPE", help="Which scope, if the issue has several.")
 @reason_option
-def promote(call: Call, references: tuple[str, ...], batch: bool, force: bool, reason: str | None) -> Reply:
+def promote(
+    call: Call,
+    references: tuple[str, ...],
+    batch: bool,
+    force: bool,
+    reason: str | None,
+    path: str | None,
+    **issue: Any,
+) -> Reply:
     """Accept proposed work: move it to pending/ and stamp its acceptance clauses."""
-    if not batch and len(references) != 1:
-        raise click.UsageError("Name one scope, or pass --batch.")
+    references += (path,) if path else ()
+    if (batch and issue["from_issue"]) or not (
+        batch or len(references) == 1 or (issue["from_issue"] and not references)
+    ):
+        raise click.UsageError("Name one scope or one issue, or pass --batch.")
     with call.acts() as acts:
+        if issue["from_issue"]:
+            from commands.ingesting import accepted_scope
+
+            references = (accepted_scope(acts, references, **issue),)
         try:
             names = list(dict.fromkeys(resolve(acts.project, each) for each in references))
         except Refusal as missing:  # Directive exits 2 here, and 1 in its other verbs

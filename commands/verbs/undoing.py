@@ -9,7 +9,7 @@ from commands.call import Call
 from commands.naming import resolve
 from commands.output import Reply
 from commands.summary import change_line, summary
-from commands.verb import reason_option, verb
+from commands.verb import dry_run_option, reason_option, verb
 from ledger.errors import BadUsage, Refusal, command
 from ledger.scope.undo import UNDOABLE
 from ledger.scope.undo import undo as rule
@@ -22,7 +22,7 @@ from ledger.store.event import Event
 @click.option("--decision-id", metavar="EVENT", help="The event to undo. A unique start of its id will do.")
 @click.option("--batch-id", metavar="COMMAND", help="Undo all that one command did.")
 @click.option("--latest", is_flag=True, help="Undo the latest act on any scope.")
-@click.option("--dry-run", is_flag=True, help="Say what would happen, and record nothing.")
+@dry_run_option
 @reason_option
 def undo(
     call: Call,

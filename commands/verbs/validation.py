@@ -8,12 +8,14 @@ import click
 from commands import rendering
 from commands.briefs import Briefs
 from commands.call import Call
-from commands.checkout import read_generated
+from commands.checks import Check, verdict
 from commands.opening import has_ledger
 from commands.output import Reply, counted
 from commands.survey import all_places, read_copies
 from commands.verb import verb
-from ledger.formats.places import LAYOUTS
+from ledger.errors import Refusal
+from ledger.formats.conformance import bare_keys
+from ledger.formats.places import LAYOUTS, SPECIFICATION
 from projections import roadmap
 from projections.validation import Problem, problems
 
@@ -26,7 +28,7 @@ def validate(call: Call, vbrief_dir: str | None, strict_origin_types: bool, warn
     """Check each brief's shape, name and folder, and the links between them. It needs no ledger."""
     if vbrief_dir and not os.path.isdir(call.checkout.full(vbrief_dir)):
         raise click.BadParameter(f"{vbrief_dir} is not a folder.", param_hint="--vbrief-dir")
-    found = list(_stale_roadmap(call)) if not vbrief_dir and has_ledger(call.checkout) else []
+    found = list(_stale_pages(call)) if not vbrief_dir and has_ledger(call.checkout) else []
     directories = [vbrief_dir.rstrip("/\\")] if vbrief_dir else LAYOUTS
     copies, unreadable = read_copies(call.checkout, all_places(call.checkout, directories))
     found += [Problem("error", "unreadable", state.path, state.detail or "") for state in unreadable]
@@ -45,11 +47,24 @@ def validate(call: Call, vbrief_dir: str | None, strict_origin_types: bool, warn
     return Reply(data, "\n".join([*lines, f"{'FAIL' if failed else 'OK'}: {counts}"]), int(failed))
 
 
-def _stale_roadmap(call: Call) -> Iterator[Problem]:
+@verb("verify:vbrief-conformance")
+@click.option("--all", is_flag=True, expose_value=False, help="Accepted; every brief is checked.")
+def conformance(call: Call) -> Reply:
+    """Fail on a key that xBRIEF does not know, unless it is in a namespace such as x-team/. It needs no ledger."""
+    copies, unreadable = read_copies(call.checkout, all_places(call.checkout))
+    found = [Check(state.path, "error", state.detail or "") for state in unreadable]
+    found += [Check(each.place.path, "error", f"{key} is bare") for each in copies for key in bare_keys(each.brief)]
+    return verdict(found or [Check("conformance", "ok", f"no bare key in {counted(len(copies), 'file')}")])
+
+
+def _stale_pages(call: Call) -> Iterator[Problem]:
     with call.work(dry_run=True) as work:
-        present = read_generated(call.checkout, roadmap.PATH)
-        if present and roadmap.PATH in rendering.in_use(work):
-            rendering.take_in_open_work(briefs := Briefs(work))
-            if present != rendering.content_of(briefs, roadmap.PATH):
-                message = "it is stale; refresh it with: xledger roadmap:render"
-                yield Problem("warning", "stale-roadmap", roadmap.PATH, message)
+        briefs = Briefs(work)
+        for path in filter(call.checkout.stat, rendering.in_use(work)):
+            rendering.take_in_open_work(briefs)
+            briefs.take_in(SPECIFICATION)
+            try:
+                rendering.generate(briefs, path, check=True)
+            except Refusal as refusal:
+                code = "stale-roadmap" if path == roadmap.PATH else "stale-page"
+                yield Problem("warning", code, path, f"it is stale; refresh it with: {refusal.fix}")

@@ -125,6 +125,10 @@ def _unmet(scope: Object, request: Request, campaign: str | None) -> str | None:
     for key, value in stated.items():
         if scope[key] and scope[key] != value:
             return f"its {key} is {scope[key]}"
+    if request.operation == DECOMPOSE and not scope["contentDigest"]:
+        return "it is not bound to a draft's digest"
+    if scope.get("parentPath") and request.work and stem_of(scope["parentPath"]) not in request.work:
+        return f"its parentPath is {scope['parentPath']}"
     plans = [stem_of(scope["planRef"])] if scope["planRef"] else []
     for key, bound in (("planRef", plans), ("storyIds", scope["storyIds"]), ("issueIds", scope["issueIds"])):
         if bound and set(map(str, bound)).isdisjoint(request.work):

@@ -1,11 +1,12 @@
 """cohorte's reports: readiness, build, review and the metrics log. A model writes them, so nothing is assumed."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from ledger.formats import exact_json
 from ledger.formats.exact_json import Unreadable
@@ -27,6 +28,13 @@ class _Report(BaseModel):
     id: str | None = None
     seconds: Seconds | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, fields: object) -> object:
+        return (
+            {key: value for key, value in fields.items() if value is not None} if isinstance(fields, dict) else fields
+        )
+
 
 class _Readiness(_Report):
     phase: Literal["readiness", "build"] = "readiness"
@@ -44,12 +52,14 @@ class _Build(_Report):
 class _Verdict(_Report):
     phase: Literal["review"] = "review"
     blocking: Count | None = None
+    security: Any = None
+    surfaces: Any = None
     aborted: str | bool | None = None
     unreviewed: list[str] = []
     blocking_items: list[str] = []
     fingerprint: str | None = None
-    deferred: Count | list[str | dict[str, str | int | None]] | None = None
-    deferred_items: list[str | dict[str, str | int | None]] = []
+    deferred: Count | list[str | dict[str, Any]] | None = None
+    deferred_items: list[str | dict[str, Any]] = []
 
 
 class _Metric(BaseModel):
@@ -95,11 +105,12 @@ def review(text: str) -> ReviewRecorded:
     if not exact_json.normal(text).strip():
         return ReviewRecorded(fault="the reviewer was silent")
     report = _read(_Verdict, text)
+    counts = [report.security, *(object_of(each).get("blocking") for each in object_of(report.surfaces).values())]
     faults = {
         f"it was aborted ({report.aborted})": report.aborted,
         f"nobody reviewed {', '.join(report.unreviewed)}": report.unreviewed,
         "it has no count of blocking findings": report.blocking is None,
-        "it lists blocking findings but counts none": report.blocking_items and not report.blocking,
+        "it has blocking findings but counts none": any([report.blocking_items, *counts]) and not report.blocking,
     }
     fault = next((cause for cause, found in faults.items() if found), None)
     return ReviewRecorded(
@@ -132,17 +143,16 @@ def timings(text: str) -> list[tuple[str, str, float]]:
 def _deferred(report: _Verdict) -> Iterator[tuple[str, str, str]]:
     """cohorte gives only a count. Those that a report does not spell out get one entry, so that none is lost."""
     items = report.deferred_items + (report.deferred if isinstance(report.deferred, list) else [])
-    entries = [_entry(each) for each in items]
-    if isinstance(report.deferred, int) and report.deferred > len(items):
-        entries.append(
-            ("shared", f"{report.deferred - len(items)} deferred findings that only the review's notes name")
-        )
-    for domain, text in entries:
+    alike = Counter[str]()
+    for domain, text in dict.fromkeys(map(_entry, items)):
         # Line numbers shift between passes, and the finding is still the same.
-        yield digest(re.sub(r":\d+", "", text).lower().encode())[:8], domain, text
+        alike[key := re.sub(r":\d+", "", text).lower()] += 1
+        yield digest(f"{key} {alike[key]}".encode())[:8], domain, text
+    if isinstance(report.deferred, int) and report.deferred > len(items):
+        yield "unnamed", "shared", "Deferred findings that only the review's own notes name"
 
 
-def _entry(item: str | dict[str, str | int | None]) -> tuple[str, str]:
+def _entry(item: str | dict[str, Any]) -> tuple[str, str]:
     if isinstance(item, str):
         domain, *parts = item.split("|", 2) if item.count("|") >= 2 else ("", item)
     else:

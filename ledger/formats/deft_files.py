@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from ledger.formats.exact_json import Object, Unreadable, normal
+from ledger.formats.issues import REPO
 from ledger.instants import instant
 
 
@@ -132,6 +133,42 @@ class _Escalation(_File):
     resolution: dict[str, Any] | None = None
 
 
+class _Entry(_Open):
+    id: Text
+    kind: Literal["pr", "issue", "story", "task", "phase", "checklist", "review"]
+    title: str | None = Field(None, exclude_if=lambda value: value is None)
+    issue: Count | None = Field(None, exclude_if=lambda value: value is None)
+    status: Literal["pending", "completed", "skipped"] = "pending"
+
+
+class _Sequence(_Open):
+    sequence_id: Text = "plan"
+    sequence_kind: Literal["delivery", "review", "implementation", "swarm", "triage", "cohort", "checklist"] = (
+        "delivery"
+    )
+    entries: Annotated[list[_Entry], Field(min_length=1)]
+    current_index: Count = 0
+    batching_allowed: bool = False
+    continuation_past_final: bool = False
+    exhausted: bool = False
+    authorized_by: str = ""
+
+    @model_validator(mode="after")
+    def _within_the_entries(self) -> "_Sequence":
+        if self.current_index >= len(self.entries):
+            raise ValueError("current_index is past the last entry")
+        return self
+
+
+class _Candidate(_Open):
+    decision_id: Text
+    timestamp: Stamp
+    repo: Annotated[str, Field(pattern=f"^{REPO}$")]
+    issue_number: Annotated[int, Field(ge=1, lt=2**53)]
+    decision: Literal["accept", "reject", "defer", "needs-ac", "mark-duplicate", "reset", "resume-eligible"]
+    actor: str | None = None
+
+
 _MODELS: dict[str, type[BaseModel]] = {
     "lease": _Lease,
     "ritual": _Ritual,
@@ -140,6 +177,8 @@ _MODELS: dict[str, type[BaseModel]] = {
     "grant": _Grant,
     "uat": _Uat,
     "escalation": _Escalation,
+    "sequence": _Sequence,
+    "candidate": _Candidate,
 }
 
 

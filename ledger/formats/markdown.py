@@ -29,6 +29,11 @@ def inline(text: str) -> str:
     return "".join(written)
 
 
+def quiet(text: str) -> str:
+    """As `inline`, for a comment on GitHub, where a name after an @ would notify someone."""
+    return inline(text).replace("@", "@\u200b")
+
+
 def block(text: str) -> str:
     """The text as paragraphs."""
     lines = []

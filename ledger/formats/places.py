@@ -99,7 +99,11 @@ def is_conventional(name: str) -> bool:
 
 def name_for(title: str, at: str) -> str:
     """A conventional name. The date in front also keeps it clear of Windows' reserved names."""
+    return f"{at[:10]}-{slug_of(title)}"
+
+
+def slug_of(title: str, length: int = _SLUG_LENGTH) -> str:
     letters = unicodedata.normalize("NFKD", title.casefold())
     unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    slug = "-".join(re.findall(r"[a-z0-9]+", unaccented))[:_SLUG_LENGTH].rstrip("-")
-    return f"{at[:10]}-{slug or 'scope-' + digest(letters.encode())[:8]}"
+    slug = "-".join(re.findall(r"[a-z0-9]+", unaccented))[:length].rstrip("-")
+    return slug or f"scope-{digest(letters.encode())[:8]}"

@@ -50,6 +50,32 @@ class Merge:
         return merged
 
 
+def merge_lines(base: str, ours: str, theirs: str) -> str:
+    """Both sides' changes to a text. Where they change the same lines, ours stands."""
+    from difflib import SequenceMatcher
+
+    def hunks(side: list[str]) -> Iterator[tuple[int, int, list[str]]]:
+        old, new = ([line.strip("\ufeff\r\n") for line in each] for each in (lines, side))
+        for tag, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes():
+            if tag == "replace" and end - start == last - first:  # line for line, as when boxes are ticked
+                yield from ((start + n, start + n + 1, [side[first + n]]) for n in range(end - start))
+            elif tag != "equal":
+                yield start, end, side[first:last]
+
+    if base in (ours, theirs):
+        return theirs if base == ours else ours
+    lines, own, others = (text.splitlines(keepends=True) for text in (base, ours, theirs))
+    changes = list(hunks(own))
+    changes += [
+        hunk
+        for hunk in hunks(others)
+        if not any(hunk == each or (hunk[0] < each[1] and each[0] < hunk[1]) for each in changes)
+    ]
+    for start, end, new in sorted(changes, key=lambda hunk: hunk[:2], reverse=True):
+        lines[start:end] = new
+    return "".join(lines)
+
+
 def leaves(value: object, path: Path = ()) -> Iterator[tuple[Path, object]]:
     if isinstance(value, dict | list):
         for key, each in value.items() if isinstance(value, dict) else enumerate(value):

@@ -57,6 +57,9 @@ class ReviewRecorded(Bound):
     deferred: tuple[tuple[str, str, str], ...] = ()
     """The id, the domain and the text of each finding."""
     report: str | None = None
+    source: str = ""
+    """A digest of a dated report file and of when it was written."""
+    plan: str = ""
     seconds: float | None = None
 
 

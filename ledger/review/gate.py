@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from ledger.errors import GateRefusal, Refusal, command
 from ledger.formats.xbrief import object_of, text_of
-from ledger.review.events import CONTINUE, SPLIT, STOP, Bound, Decided, Review
+from ledger.review.events import CONTINUE, SPLIT, STOP, Bound, Decided, Review, ReviewRecorded
 from ledger.scope.criteria import EVIDENCE, criteria, meaning
 from ledger.scope.state import Scope
 from ledger.store.event import digest
@@ -55,24 +55,31 @@ def require_pass(scope: Scope, review: Review, is_current: IsCurrent) -> None:
         code, cause = "review-failed", f"the last one had {latest.blocking} blocking findings, to be fixed first"
     elif latest.outcome == "unverified":
         code, cause = "review-unverified", f"the last one is unverified: {latest.fault}"
-    elif not is_current(latest):
-        code, cause = "review-stale", "its pass is stale, since the diff has changed"
+    elif latest.plan != meaning(scope.brief) or not is_current(latest):
+        code, cause = "review-stale", "its pass is stale, since the diff or the plan has changed"
     else:
         return
     fix = command("review:record", scope.name, "--file", "VERDICT.json")
     raise GateRefusal(code, f"{scope.name} needs a passing review, and {cause}.", fix)
 
 
+def require_new(review: Review, what: ReviewRecorded) -> None:
+    """cohorte leaves its verdict file in place, where it would make a stale pass good again."""
+    last = review.latest
+    if last and what.source and what.source == last.source and (what.diff, what.plan) != (last.diff, last.plan):
+        raise GateRefusal("report-reused", "That report is on record already, for earlier work.", "Review it again.")
+
+
 def require_acceptance(scope: Scope, review: Review, is_current: IsCurrent) -> None:
-    """Evidence from `verify:ac` holds only for the work and the commands that it ran on."""
+    """A failed run stands until one passes. Evidence from a run holds only for the work and the commands that it ran on."""
     ran = review.acceptance
     pointers = (text_of(object_of(each.item.fields.get(EVIDENCE)).get("pointer")) for each in criteria(scope.brief))
     commands = scope.brief.acceptance_commands
-    if not (ran and commands and any(each.startswith(ACCEPTANCE_POINTER) for each in pointers)):
+    if not (ran and commands and (not ran.passed or any(each.startswith(ACCEPTANCE_POINTER) for each in pointers))):
         return
     if not ran.passed or [line for line, _ in ran.results] != commands or not is_current(ran):
         cause = "the work or the commands have changed since they ran" if ran.passed else "their last run failed"
-        message = f"The evidence of {scope.name} rests on its acceptance commands, and {cause}."
+        message = f"{scope.name} has acceptance commands, and {cause}."
         raise GateRefusal("acceptance-stale", message, command("verify:ac", scope.name))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ledger.errors import Refusal
 from ledger.formats.exact_json import Object
 from ledger.formats.places import Place
-from ledger.formats.xbrief import Brief
+from ledger.formats.xbrief import Brief, object_of
 from ledger.instants import timestamp
 from ledger.scope.events import Created, DocumentEdited, Edited
 from ledger.scope.state import Scope
@@ -61,6 +61,15 @@ def name_parent(child: Scope, parent: Scope) -> list[Payload]:
     brief = child.brief.draft()
     brief.plan["planRef"] = parent.place.link
     return [edit(child.place, child.status, brief, f"names its parent {parent.name}")]
+
+
+def note_decision(scope: Scope, path: str, decision: str) -> list[Payload]:
+    line, earlier = f"- {path} — {' '.join(decision.split())}", scope.brief.narratives.get("Decisions", "")
+    if line in earlier:
+        return []
+    brief = scope.brief.draft()
+    brief.plan["narratives"] = object_of(brief.plan.get("narratives")) | {"Decisions": f"{earlier}\n{line}".lstrip()}
+    return [edit(scope.place, scope.status, brief, "notes a decision")]
 
 
 def edit(place: Place, status: str, brief: Brief, reason: str | None = None) -> Edited:

@@ -53,7 +53,8 @@ def meaning(brief: Brief) -> str:
     """A digest of what the plan asks for. Status, stamps, evidence, links and layout do not change it."""
     wordings = sorted(each.wording for each in criteria(brief))
     asked = [brief.fence, brief.acceptance_commands, sorted(map(stem_of, brief.dependencies))]
-    return _digest([_wording(Item("", brief.plan | {"narrative": brief.narratives})), wordings, asked])
+    told = {key: text for key, text in brief.narratives.items() if key != "Decisions"}
+    return _digest([_wording(Item("", brief.plan | {"narrative": told})), wordings, asked])
 
 
 def _wording(item: Item) -> str:

@@ -65,6 +65,12 @@ class Moved(Authored):
     TYPE = "scope.moved"
 
 
+class Migrated(Authored):
+    """The brief in the next version of the format. Its criteria are the same ones, however they are now spelled."""
+
+    TYPE = "scope.migrated"
+
+
 class Reconstructed(Authored):
     """Worked out from a commit, whose hash is the event's command. No gate was run, and the text is exact."""
 
@@ -91,6 +97,10 @@ class Removed(Payload):
 
 class DocumentAdopted(Adopted):
     TYPE = "document.adopted"
+
+
+class DocumentMigrated(Migrated):
+    TYPE = "document.migrated"
 
 
 class DocumentEdited(Edited):
@@ -256,9 +266,9 @@ class EvidenceWaived(Attested):
 
 TRANSITIONS = (Promoted, Activated, Completed, Failed, Cancelled, Restored, Blocked, Unblocked, Demoted)
 OF_SCOPES = (
-    *(Created, Adopted, Found, Edited, Moved, Undone, Resolved),
+    *(Created, Adopted, Found, Edited, Moved, Migrated, Undone, Resolved),
     *(Arrived, Shifted, Revised, Removed),
     *TRANSITIONS,
     *(Claimed, ClausesDerived, Relinked, EvidenceRecorded, EvidenceWaived),
 )
-OF_DOCUMENTS = (DocumentAdopted, DocumentEdited, PolicyChanged, Undone, Resolved)
+OF_DOCUMENTS = (DocumentAdopted, DocumentEdited, DocumentMigrated, PolicyChanged, Undone, Resolved)

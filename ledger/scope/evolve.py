@@ -43,6 +43,8 @@ def _authored(previous: Scope | None, what: events.Authored, event: Event) -> Sc
         scope = scope._replace(conflicts=(), kept=what.keep, holder=holder, creation=creation)
     if not place.folder:
         return scope
+    if isinstance(what, events.Migrated) and previous:
+        return _vouching(_respelled(scope, previous))
     if what.status in _SWEEPING and not isinstance(what, events.Edited):
         scope = _noting_sweep(scope, previous.brief if previous else None)
     match what:
@@ -57,6 +59,24 @@ def _authored(previous: Scope | None, what: events.Authored, event: Event) -> Sc
         case events.Undone() | events.Resolved():
             scope = _forgetting_absent(scope._replace(gated=what.gated))
     return _vouching(scope)
+
+
+def _respelled(scope: Scope, previous: Scope) -> Scope:
+    """Carry what was known of each criterion over to its new spelling, so that no evidence goes stale."""
+    pairs = list(zip(criteria(previous.brief), criteria(scope.brief), strict=False))
+    standing = [(old, new) for old, new in pairs if (old.record, old.wording) in previous.vouched]
+    stale = {(new.record or "", old.wording + "~") for old, new in pairs if old.record and (old, new) not in standing}
+    by_key = {old.key: new for old, new in standing}
+    attestations = (
+        each._replace(item=new.key, wording=new.wording, record=new.item.fields.get(each.field, each.record))
+        for each in previous.attestations
+        if (new := by_key.get(each.item))
+    )
+    return scope._replace(
+        vouched=previous.vouched | stale | {(new.record or "", new.wording) for _, new in standing},
+        attestations=tuple(attestations),
+        spared=frozenset(new.key for old, new in pairs if old.key in previous.spared),
+    )
 
 
 def _overlaid(scope: Scope) -> Scope:

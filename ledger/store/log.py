@@ -114,9 +114,13 @@ def by_stream(db: Connection) -> Iterator[tuple[str, list[Event]]]:
         yield stream, list(events)
 
 
+def streams_between(db: Connection, first: str, last: str) -> list[str]:
+    query = "SELECT DISTINCT stream FROM events WHERE stream BETWEEN ? AND ? ORDER BY stream"
+    return [stream for (stream,) in db.execute(query, (first, last))]
+
+
 def streams_under(db: Connection, prefix: str) -> list[str]:
-    query = "SELECT DISTINCT stream FROM events WHERE stream > ? AND stream < ? ORDER BY stream"
-    return [stream for (stream,) in db.execute(query, (f"{prefix}/", f"{prefix}0"))]
+    return streams_between(db, f"{prefix}/", f"{prefix}/\U0010ffff")
 
 
 def last_stream_under(db: Connection, prefix: str) -> str | None:

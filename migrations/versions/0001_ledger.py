@@ -18,6 +18,16 @@ REDACTS = f"""
 
 def upgrade() -> None:
     op.create_table(
+        "candidates",
+        sa.Column("stream", sa.Text(), nullable=False),
+        sa.Column("sort_key", sa.Text(), nullable=False),
+        sa.Column("issue", sa.Text(), nullable=False),
+        sa.Column("standing", sa.Text(), nullable=True),
+        sa.Column("line", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("stream", "sort_key"),
+    )
+    op.create_index("ix_candidates_standing", "candidates", ["standing", "issue"])
+    op.create_table(
         "costs",
         sa.Column("stream", sa.Text(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
@@ -27,6 +37,13 @@ def upgrade() -> None:
     )
     op.create_index("ix_costs_kind", "costs", ["kind", "at", "label", "ms"])
     op.create_index("ix_costs_stream", "costs", ["stream"])
+    op.create_table(
+        "decisions",
+        sa.Column("stream", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("json", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("stream"),
+    )
     op.create_table(
         "documents",
         sa.Column("stream", sa.Text(), nullable=False),
@@ -168,6 +185,12 @@ def upgrade() -> None:
     op.create_index("ix_scopes_folder", "scopes", ["folder", "status", "stamped_at"])
     op.create_index("ix_scopes_plan_id", "scopes", ["plan_id"])
     op.create_index("ix_scopes_rank", "scopes", ["folder", "rank", "stream"])
+    op.create_table(
+        "sheets",
+        sa.Column("stream", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("stream"),
+    )
     op.create_table(
         "snapshots",
         sa.Column("stream", sa.Text(), nullable=False),

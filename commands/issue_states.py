@@ -1,0 +1,80 @@
+"""Whether the issues and pull requests of some scopes are still open. What cannot be found out is never `open`."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from commands import clock, issue_cache, repos
+from commands.call import Call
+from ledger.errors import LedgerError
+from ledger.formats.issues import Ref, origins
+from ledger.scope.state import Scope
+
+if TYPE_CHECKING:
+    from commands.github import GitHub
+
+
+class Origin(NamedTuple):
+    scope: Scope
+    ref: Ref
+    state: str
+    """`open`, `closed`, `merged` or `unresolved`."""
+    detail: str
+    """Why it was closed, or why that is not known."""
+
+
+def of(
+    call: Call, scopes: Iterable[Scope], repo: str | None, *, offline: bool, only: int | None = None
+) -> list[Origin]:
+    """GitHub is asked if there is a token, or if the cache has no fresh answer."""
+    found, known = [], dict[tuple[str, Ref], tuple[str, str]]()
+    with ExitStack() as stack:
+        asker = _Asker(call, stack, offline=offline)
+        for scope in scopes:
+            named = [(kind, ref) for kind in ("issue", "pr") for ref in origins(scope.brief, kind)]
+            for kind, ref in (
+                named
+                if only is None
+                else [e for e in named if e[0] == "issue" and e[1].number == only and e[1].is_in(repo)]
+            ):
+                key = kind, Ref(ref.repo or repo or "", ref.number)
+                known[key] = known.get(key) or asker.ask(*key)
+                found.append(Origin(scope, key[1], *known[key]))
+    return found
+
+
+class _Asker:
+    def __init__(self, call: Call, stack: ExitStack, *, offline: bool) -> None:
+        self._stack, self._offline = stack, offline
+        self._cache = stack.enter_context(issue_cache.opened(call.checkout))
+
+    @cached_property
+    def _has_token(self) -> bool:
+        return not self._offline and repos.token() is not None
+
+    @cached_property
+    def _client(self) -> "GitHub":
+        from commands.github import connected
+
+        return self._stack.enter_context(connected())
+
+    def ask(self, kind: str, ref: Ref) -> tuple[str, str]:
+        entry = self._cache.get(ref) if kind == "issue" else None
+        is_usable = entry and (
+            entry.issue["state"] != "open" or not issue_cache.staleness(entry.fetched_at, clock.now())
+        )
+        if entry and is_usable and not self._has_token:
+            return entry.issue["state"], entry.issue["state_reason"]
+        if self._offline or not ref.repo:
+            return (
+                "unresolved",
+                "the cache has no fresh answer" if ref.repo else "its repository is not known; pass --repo",
+            )
+        try:
+            if kind == "pr":
+                return "merged" if self._client.is_merged(ref) else "open", ""
+            issue = self._client.issue(ref)
+        except LedgerError as error:
+            return "unresolved", error.message
+        return issue.state, issue.state_reason

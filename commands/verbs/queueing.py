@@ -1,0 +1,97 @@
+"""Looking at the backlog of issues."""
+
+import click
+
+from commands import clock, issue_cache, repos
+from commands.acts import Acts
+from commands.briefs import Briefs
+from commands.call import Call
+from commands.output import Reply, Table
+from commands.policies import policy
+from commands.repos import repo_option
+from commands.verb import as_of_option, verb
+from commands.work import Work
+from ledger.errors import Refusal
+from ledger.formats.exact_json import Object
+from ledger.formats.issues import Ref
+from projections import candidates
+
+
+@verb("triage:queue", "--limit 10", formats=True)
+@repo_option
+@click.option("--limit", type=click.IntRange(0, 10**9), default=25, metavar="N", help="At most N (25). 0 is all.")
+@click.option("--author", metavar="LIST", help="Only by these logins. @me is the token's.")
+@click.option("--author-mine", is_flag=True, help="As --author @me.")
+@as_of_option
+def queue(call: Call, repo: str | None, limit: int, author: str | None, author_mine: bool, as_of: str | None) -> Reply:
+    """Rank the cached issues. If the cache is empty, it is filled first."""
+    repo = repo and repos.required(call.checkout, repo)
+    _fill_if_empty(call, repo)
+    authors = [
+        _me() if each == "@me" else each for each in (author or "").replace(",", " ").split() + ["@me"] * author_mine
+    ]
+    with call.report(as_of) as project, issue_cache.opened(call.checkout) as cache:
+        ranked = candidates.queue(project.db, cache.listed(repo, authors), policy(project)["triageRankingLabels"])
+        shown = [(each, cache.get(Ref(each.repo, each.number))) for each in ranked[: limit or None]]
+        if not as_of and (cause := issue_cache.staleness(cache.finished_at(repo), clock.now())):
+            call.warnings.append(f"The issue cache is stale: {cause}. Run: xledger cache:fetch-all")
+    data = [
+        {
+            "repo": each.repo,
+            "group": candidates.GROUPS[each.group],
+            **{k: v for k, v in entry.issue.items() if k != "body"},
+        }
+        for each, entry in shown
+        if entry
+    ]
+    rows = [(f"[{each['group']}]", f"#{each['number']}", each["title"]) for each in data]
+    return Reply(data, Table(("Group", "Issue", "Title"), rows, "No issue is waiting."))
+
+
+def _fill_if_empty(call: Call, repo: str | None) -> None:
+    """An empty cache must not read as an empty backlog."""
+    with issue_cache.opened(call.checkout) as cache:
+        if cache.has(repo):
+            return
+    from commands.fetching import Fetch, fetch
+
+    if not (repo := repos.known(call.checkout, repo)):
+        fix = "xledger cache:fetch-all --repo OWNER/NAME, or with no network: --from-file FILE"
+        raise Refusal("no-cache", "The issue cache is empty, and nothing says which repository this is.", fix)
+    fetch(call.checkout, Fetch(repo))
+
+
+def _me() -> str:
+    from commands import github
+
+    with github.connected() as client:
+        return str(client.get("/user").get("login"))
+
+
+def _summary(acts: Acts) -> tuple[Object, str]:
+    with issue_cache.opened(acts.work.checkout) as cache:
+        counts = candidates.tally(acts.work.db, issues := cache.listed(None, []))
+    data = {"cached": len(issues), "untriaged": counts.pop("untriaged", 0), "decisions": dict(counts)}
+    data |= {"wip": acts.in_progress(), "wip_cap": acts.policy["wipCap"]}
+    told = [f"{data['untriaged']} untriaged", *(f"{count} {decision}" for decision, count in sorted(counts.items()))]
+    return (
+        data,
+        f"[triage] {' · '.join(told) if issues else 'the cache is empty'} · WIP {data['wip']}/{data['wip_cap']}",
+    )
+
+
+@verb("triage:summary")
+@as_of_option
+def summary(call: Call, as_of: str | None) -> Reply:
+    """Sum up the open issues by decision, and the work in progress, in one line."""
+    with call.report(as_of) as project:
+        return Reply(*_summary(Acts(Briefs(Work(project)), call)))
+
+
+@verb("triage:welcome")
+def welcome(call: Call) -> Reply:
+    """Sum up the backlog, and say what to run next."""
+    with call.report(None) as project:
+        data, line = _summary(Acts(Briefs(Work(project)), call))
+    verb = "triage:queue" if data["untriaged"] else "next" if data["cached"] else "triage:bootstrap"
+    return Reply(data | {"next": verb}, f"{line}\nNext: xledger {verb}")

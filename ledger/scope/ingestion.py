@@ -1,0 +1,23 @@
+"""The brief that an issue becomes. Its words are only ever values: never a path, and never a command."""
+
+from ledger.formats.exact_json import Object
+from ledger.formats.issues import Ref
+from ledger.instants import timestamp
+from ledger.scope.creation import new_brief
+from ledger.scope.events import Created
+
+
+def ingest(layout: str, at: str, ref: Ref, url: str, issue: Object, criteria: list[str]) -> Created:
+    """A box that is ticked in the issue is still open here, since a tick is no evidence."""
+    title = " ".join(issue["title"].split()) or f"Issue {ref.number}"
+    narratives = {"Description": title, "Origin": f"Ingested from {url}", "Overview": issue["body"]}
+    plan = {
+        "title": title,
+        "status": "proposed",
+        "narratives": {key: text for key, text in narratives.items() if text},
+        "items": [{"title": text, "status": "pending"} for text in criteria],
+        **({"tags": issue["labels"]} if issue["labels"] else {}),
+        "references": [{"uri": url, "type": f"x-{layout}/github-issue", "title": f"Issue #{ref.number}: {title}"}],
+        **dict.fromkeys(("created", "updated"), timestamp(at)),
+    }
+    return Created(new_brief(layout, plan).text, layout, layout, "proposed", f"ingested from {ref}")

@@ -1,0 +1,37 @@
+"""From the legacy `vbrief/` layout to xBRIEF 0.8."""
+
+from typing import Any
+
+from ledger.formats.xbrief import ENVELOPES, Brief, list_of, object_of
+from ledger.scope.events import DocumentMigrated, Migrated
+from ledger.scope.state import Scope
+from ledger.store.event import Payload
+
+
+def migrate(scope: Scope) -> list[Payload]:
+    brief = converted(scope.brief)
+    if brief is scope.brief and scope.place.directory == scope.place.suffix == "xbrief":
+        return []
+    return [(Migrated if scope.folder else DocumentMigrated)(brief.text, "xbrief", "xbrief", scope.status)]
+
+
+def converted(old: Brief) -> Brief:
+    if "vBRIEFInfo" not in old.data and object_of(old.data.get("xBRIEFInfo")).get("version") == "0.8":
+        return old
+    envelope = old.envelopes[-1] if old.envelopes else {}
+    kept = {key: value for key, value in old.data.items() if key not in ENVELOPES}
+    brief = Brief(data=_swapped(kept | {"xBRIEFInfo": envelope | {"version": "0.8"}}))
+    for item in brief.items() if envelope.get("version") == "0.5" else ():
+        if "subItems" in item.fields:
+            item.fields["items"] = list_of(item.fields.pop("subItems")) + list_of(item.fields.get("items"))
+    return brief
+
+
+def _swapped(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _swapped(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_swapped(each) for each in value]
+    if isinstance(value, str) and not value.startswith(("http://", "https://")):
+        return value.replace(".vbrief.json", ".xbrief.json").replace("vbrief/", "xbrief/")
+    return value
