@@ -16,7 +16,6 @@ test: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks
-	$(BIN)/python -m benchmarks.replay
 
 docs: .venv/installed
 	$(BIN)/python docs/make_reference.py

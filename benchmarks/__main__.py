@@ -1,4 +1,4 @@
-"""Print each speed target beside what this machine measures."""
+"""Print one table of every speed target, beside what this machine measures."""
 
 import argparse
 import compileall
@@ -6,89 +6,120 @@ import json
 import os
 import platform
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import sharing
-from benchmarks.project import SESSION, build, name_of
-from benchmarks.timing import FLOOR, Case, medians, megabytes, program
-from commands.call import Call
-from ledger.store import log
+from benchmarks import peers, replay, serving, sharing
+from benchmarks.project import SESSION, build, cache_issues, name_of, run
+from benchmarks.timing import FLOOR, Case, Row, medians, megabytes, program
 from tests import postgres
 
 SMALL = 300
 XLEDGER = program("xledger")
+PARTS = ("verbs", "scale", "peers", "sharing", "replay")
 
 
-def transitions(root: Path, scopes: int, suffix: str, target: float | None) -> list[Case]:
+def everyday(root: Path, scopes: int, *, targets: bool = False) -> list[Case]:
     """Each round takes another proposed scope through both transitions."""
-    return [
-        Case(verb + suffix, root, lambda n, verb=verb: [XLEDGER, verb, name_of(scopes - 1 - n)], target)
-        for verb in ("scope:promote", "scope:activate")
+    call = {"cwd": str(root), "session_id": SESSION, "tool_name": "Write", "tool_input": {"file_path": "src/a.py"}}
+    hook = [program("xledger-hook"), "--host", "claude"]
+    found = [
+        *(
+            Case(verb, root, lambda n, verb=verb: [XLEDGER, verb, name_of(scopes - 1 - n)], 1.75)
+            for verb in ("scope:promote", "scope:activate")
+        ),
+        Case("an allowed hook call", root, lambda _: hook, 1.2, json.dumps(call).encode(), silent=True),
+        fixed(root, 2, "next"),
     ]
+    return (
+        found if targets else [each._replace(label=f"{each.label}, {scopes:,} scopes", target=None) for each in found]
+    )
 
 
 def fixed(root: Path, target: float, *args: str) -> Case:
     return Case(" ".join(args), root, lambda _: [XLEDGER, *args], target)
 
 
-def hook(root: Path, suffix: str = "", target: float | None = 1.2) -> Case:
-    call = {"cwd": str(root), "session_id": SESSION, "tool_name": "Write", "tool_input": {"file_path": "src/a.py"}}
-    argv = [program("xledger-hook"), "--host", "claude"]
-    return Case(f"an allowed hook call{suffix}", root, lambda _: argv, target, json.dumps(call).encode(), silent=True)
+class Bench:
+    def __init__(self, folder: Path, scopes: int, rounds: int) -> None:
+        self.folder, self.scopes, self.rounds = folder, scopes, rounds
 
+    def project(self, scopes: int) -> Path:
+        """One that was kept gets back the proposed scopes that the last run used, and a fresh session."""
+        root = self.folder / f"scopes-{scopes}"
+        if not root.exists():
+            build(root, scopes)
+        run(root, "session:ready")
+        for name in (path.name.partition(".")[0] for path in root.glob("xbrief/active/*.json")):
+            if name >= name_of(scopes - 60):
+                run(root, "scope:cancel", name)
+                run(root, "scope:restore", name)
+        return root
 
-def measure(folder: Path, scopes: int, rounds: int) -> None:
-    large, small = folder / "large", folder / "small"
-    build(large, scopes)
-    build(small, SMALL)
-    with Call(str(large)).reading() as project:
-        events, files = log.count(project.db), len(list(large.glob(".xledger/*/*")))
-    print(f"{scopes:,} scopes, {events:,} events, {files:,} event files, median of {rounds} rounds.")
-    print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores.\n")
-    moves = transitions(large, scopes, "", 1.75)
-    cases = [
-        Case("the floor", large, lambda _: FLOOR),
-        *moves,
-        *transitions(small, SMALL, f" at {SMALL} scopes", None),
-        fixed(large, 2, "lifecycle:stats"),
-        fixed(large, 2, "scope:list", "--limit", "50"),
-        fixed(large, 3.5, "roadmap:render"),
-        hook(large),
-        fixed(large, 2, "value:show"),
-        fixed(large, 3, "session:start", "--rearm"),
-    ]
-    seconds = medians(cases, rounds)
-    print("| Command | ms | Times the floor | Target | MB |\n|---|---:|---:|---:|---:|")
-    for case in cases:
-        ratio, memory = seconds[case.label] / seconds["the floor"], megabytes(case, rounds + 1)
-        print(f"| {case.label} | {seconds[case.label] * 1000:.0f} | {verdict(ratio, case.target)} | {memory:.0f} |")
-    print(f"\n| Growth from {SMALL} scopes | Ratio | Target |\n|---|---:|---:|")
-    for case in moves:
-        print(f"| {case.label} | {verdict(seconds[case.label] / seconds[f'{case.label} at {SMALL} scopes'], 1.15)} |")
-    build(tenth := folder / "tenth", scopes // 10)
-    fresh = [sharing.first_command(root) for root in (tenth, large)]
-    print("\n| Sharing | Measured | Target |\n|---|---:|---:|")
-    print(f"| A fresh clone's first command, in seconds | {fresh[1]:.1f} | |")
-    print(f"| The same, against a tenth of the events | {verdict(fresh[1] / fresh[0], 12)} |")
-    for writers, rate in sharing.hub_writes_per_second(small).items() if postgres.INITDB else ():
-        print(f"| Writes per second through the hub, {writers} at once | {rate:.0f} | |")
+    def timed(self, cases: list[Case], rounds: int | None = None) -> dict[str, float]:
+        return medians([Case("the floor", self.folder, lambda _: FLOOR), *cases], rounds or self.rounds)
 
+    def verbs(self) -> Iterator[Row]:
+        large, small = self.project(self.scopes), self.project(SMALL)
+        cache_issues(large, self.scopes)
+        own, few = everyday(large, self.scopes, targets=True), everyday(small, SMALL)[:2]
+        own += [fixed(large, 2, "lifecycle:stats"), fixed(large, 2, "scope:list", "--limit", "50")]
+        own += [fixed(large, 3.5, "roadmap:render"), fixed(large, 2, "value:show")]
+        own += [fixed(large, 3, "session:start", "--rearm"), fixed(large, 2.5, "triage:queue")]
+        seconds = self.timed(own + few)
+        floor = seconds["the floor"]
+        yield Row("the floor", floor)
+        for case in own:
+            memory = megabytes(case, self.rounds + 1)
+            yield Row(case.label, seconds[case.label], seconds[case.label] / floor, "the floor", case.target, memory)
+        warm = serving.transition_seconds(large, self.scopes, self.rounds)
+        yield Row("a warm MCP transition", warm, warm / floor, "the floor", 0.25)
+        for case, other in zip(own, few, strict=False):
+            yield Row(
+                case.label, seconds[case.label], seconds[case.label] / seconds[other.label], f"{SMALL} scopes", 1.15
+            )
 
-def verdict(ratio: float, target: float | None) -> str:
-    return f"{ratio:.2f} | {target or ''}{' (missed)' if target and ratio > target else ''}"
+    def scale(self) -> Iterator[Row]:
+        many, few = (everyday(self.project(scopes), scopes) for scopes in (self.scopes * 10, SMALL))
+        seconds = self.timed(many + few)
+        for case, other in zip(many, few, strict=True):
+            yield Row(
+                case.label, seconds[case.label], seconds[case.label] / seconds[other.label], f"{SMALL} scopes", 1.25
+            )
+
+    def peers(self) -> Iterator[Row]:
+        cases = [case for items in (SMALL, self.scopes) for case in peers.cases(self.folder, items)]
+        seconds = self.timed(cases, 3)
+        for case in sorted(cases, key=lambda each: each.label.partition(",")[0]):
+            yield Row(case.label, seconds[case.label], seconds[case.label] / seconds["the floor"], "the floor")
+
+    def sharing(self) -> Iterator[Row]:
+        tenth, whole = (sharing.first_command(self.project(scopes)) for scopes in (self.scopes // 10, self.scopes))
+        yield Row("a fresh clone's first command", whole, whole / tenth, "a tenth of the events", 12)
+        for writers, rate in sharing.hub_writes_per_second(self.project(SMALL)).items() if postgres.INITDB else ():
+            yield Row(f"a write through the hub, {writers} at once ({rate:.0f} a second)", 1 / rate)
+
+    def replay(self) -> Iterator[Row]:
+        return replay.measure(self.folder / "log", self.scopes * 10, 2)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scopes", type=int, default=10_000)
-    parser.add_argument("--rounds", type=int, default=41, help="at most 58")
-    parser.add_argument("--keep", type=Path, help="build the projects here, and leave them for profiling")
+    parser.add_argument("parts", nargs="*", default=PARTS, help=f"of {', '.join(PARTS)}")
+    parser.add_argument("--scopes", type=int, default=10_000, help="scale and replay take ten times as many")
+    parser.add_argument("--rounds", type=int, default=21, help="at most 58")
+    parser.add_argument("--keep", type=Path, help="build the projects here, or use those that are here")
     options = parser.parse_args()
     os.environ["CLAUDE_CODE_SESSION_ID"] = SESSION
     for package in ("commands", "ledger", "projections"):  # as an installer would
         compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
+    print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores.\n")
+    print("| Work | ms | Ratio | To | At most | MB |\n|---|---:|---:|---|---:|---:|")
     with tempfile.TemporaryDirectory() as scratch:
-        measure(options.keep or Path(scratch), options.scopes, options.rounds)
+        bench = Bench(options.keep or Path(scratch), options.scopes, options.rounds)
+        for part in options.parts:
+            for row in getattr(bench, part)():
+                print(row, flush=True)
 
 
 if __name__ == "__main__":

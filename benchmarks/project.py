@@ -1,11 +1,13 @@
 """Building a large project through the product's own unit of work."""
 
+import json
 import os
 import subprocess
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 from commands import cli, local
 from commands.briefs import Briefs
@@ -35,38 +37,57 @@ def run(root: Path, *args: str) -> None:
 def build(root: Path, scopes: int) -> None:
     """A git project with ten events to a scope, spread over the last year, a rendered registry and a ready session.
 
-    A session start was recorded in the last week for every tenth scope.
+    A session start was recorded in the last week for every tenth scope, up to 1,000.
     """
     root.mkdir(parents=True)
+    os.fsync = lambda descriptor: None  # building is not measured
     subprocess.run(["git", "init", "--quiet", root], check=True)
     run(root, "init")
     for start in range(0, scopes, 500):
         with Call(str(root)).briefs() as briefs:
             for number in range(start, min(start + 500, scopes)):
-                _live(briefs, number, number / scopes)
+                _live(briefs, number, number / scopes, _needs(number, scopes))
     with Call(str(root)).briefs() as briefs:
         definition = briefs.load(PROJECT_DEFINITION)
         brief = definition.brief.draft()
-        brief.plan["x-directive/policy"] = {"wipCap": scopes}
+        brief.plan["x-directive/policy"] = {"wipCap": scopes, "triageRankingLabels": ["security"]}
         briefs.apply(PROJECT_DEFINITION, [creation.edit(definition.place, "", brief)])
     run(root, "project:render")
-    for number in range(scopes // 10):
+    for number in range(min(scopes // 10, 1000)):
         with Call(str(root)).work() as work:
             steps = [{"name": name, "duration_ms": number % 50} for name in QUICK_STEPS]
             local.emit(work, "session:start", {"ceremony_tier": "cold", "duration_ms": number % 200, "steps": steps})
     run(root, "session:ready")
 
 
-def _live(briefs: Briefs, number: int, age: float) -> None:
+def _needs(number: int, scopes: int) -> list[int]:
+    """Two each, but for those that the transitions take. The first nine in ten pending scopes wait for active work."""
+    done = int(scopes * FIRST_OPEN)
+    waits = 0.7 <= number / scopes < 0.79
+    return [number * 7 % done, done + 1 if waits else (number * 7 + 1) % done] if number < scopes - 60 else []
+
+
+def cache_issues(root: Path, count: int) -> None:
+    labels = ["bug", "security", "docs", "stale"]
+    issues = [
+        {"number": n, "title": f"Issue {n}", "body": "Words. " * 300, "labels": labels[n % 5 :], "url": f"a/b#{n}"}
+        for n in range(1, count + 1)
+    ]
+    (path := root.with_name("issues.json")).write_text(json.dumps(issues))
+    run(root, "cache:fetch-all", "--from-file", str(path))
+    run(root, "triage:bulk-defer", "--label=bug")
+
+
+def _live(briefs: Briefs, number: int, age: float, needs: list[int]) -> None:
     name, work = name_of(number), briefs.work
     stream, at = work.stream(name), datetime.now(UTC) - SPAN * (1 - (number * 0.618) % 1) - timedelta(days=1)
-    for minutes, step in enumerate(steps_of(number, age, exact(at))):
+    for minutes, step in enumerate(steps_of(number, age, exact(at), needs)):
         if minutes % 2 == 0:
             work.author = Author(exact(at + timedelta(minutes=minutes)), "agent:1", None, os.urandom(16).hex())
         briefs.apply(name, step(stream.state))
 
 
-def steps_of(number: int, age: float, at: str) -> list[Callable[[Scope], list[Payload]]]:
+def steps_of(number: int, age: float, at: str, needs: list[int] = ()) -> list[Callable[[Scope], list[Payload]]]:
     """The rules that one scope goes through, which make ten events."""
     promote, activate, complete = transitions.promote, transitions.activate, transitions.complete
     met = [lambda scope, item=item: evidence.record(scope, item, "test", f"tests/test_{number}.py") for item in "123"]
@@ -79,4 +100,5 @@ def steps_of(number: int, age: float, at: str) -> list[Callable[[Scope], list[Pa
         steps = [promote, *retried[:7]] if age < 0.8 else retried
     title = f"Keep subsystem {number} within its latency budget"
     items = [f"Case {case} of subsystem {number} is covered by a regression test" for case in "ABC"]
-    return [lambda _: [creation.create("xbrief", at, title, items)], *steps]
+    others = [SimpleNamespace(name=name_of(each)) for each in needs]
+    return [lambda _: [creation.create("xbrief", at, title, items, depends_on=others)], *steps]

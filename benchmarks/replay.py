@@ -1,6 +1,6 @@
 """Replay and verification of a long log, beside the `eventsourcing` library and a bare loop.
 
-Run it with `python -m benchmarks.replay`. Each measurement is a process of its own, so that its memory is its own.
+Each measurement is a process of its own, so that its memory is its own.
 """
 
 import argparse
@@ -11,8 +11,8 @@ import resource
 import sqlite3
 import subprocess
 import sys
-import tempfile
 import time
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from uuid import NAMESPACE_URL, uuid5
@@ -23,6 +23,7 @@ from eventsourcing.domain import Aggregate
 
 import xledger
 from benchmarks.project import name_of, run, steps_of
+from benchmarks.timing import Row
 from commands.call import Call
 from ledger.instants import exact
 from ledger.kinds import fold
@@ -135,44 +136,37 @@ def bare_loop(root: Path, scopes: int) -> int:
 CASES = {each.__name__: each for each in (peer_replay, our_replay, full_fold, bare_loop, verification)}
 
 
-def measure(root: Path, scopes: int, rounds: int) -> None:
+def measure(root: Path, scopes: int, rounds: int) -> Iterator[Row]:
     argv = [sys.executable, "-m", "benchmarks.replay", f"--scopes={scopes}", f"--keep={root}", "--only"]
     if not root.exists():
         subprocess.run([*argv, "build"], check=True)
     runs = [{name: json.loads(subprocess.check_output([*argv, name])) for name in CASES} for _ in range(rounds)]
     best = {name: min(each[name] for each in runs) for name in CASES}
     assert best["peer_replay"][2] == best["our_replay"][2] == best["full_fold"][2] > 0
-    print(f"{best['bare_loop'][2]:,} events, best of {rounds} rounds.\n")
-    print("| Work | Seconds | MB | Speed | Target |\n|---|---:|---:|---:|---:|")
     for label, name, beside, target in (
-        ("Replay by `eventsourcing`", "peer_replay", "peer_replay", None),
-        ("Replay by xledger, with the same projector", "our_replay", "peer_replay", 2),
+        (f"replay of {best['bare_loop'][2]:,} events by `eventsourcing`", "peer_replay", None, None),
+        ("the same replay by xledger", "our_replay", "peer_replay", 0.5),
         ("xledger's own fold, which also builds every brief", "full_fold", "peer_replay", None),
-        ("A bare loop that reads, parses and hashes", "bare_loop", "bare_loop", None),
-        ("Hash verification", "verification", "bare_loop", 0.5),
+        ("a bare loop that reads, parses and hashes them", "bare_loop", None, None),
+        ("hash verification", "verification", "bare_loop", 2),
     ):
         seconds, megabytes, _ = best[name]
-        speed = best[beside][0] / seconds
-        missed = " (missed)" * (speed < (target or 0))
-        print(f"| {label} | {seconds:.1f} | {megabytes:.0f} | {speed:.2f} | {target or ''}{missed} |")
+        other = {"peer_replay": "`eventsourcing`", "bare_loop": "the bare loop"}.get(beside, "")
+        yield Row(label, seconds, beside and seconds / best[beside][0], other, target, megabytes)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scopes", type=int, default=100_000)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--keep", type=Path, help="build the log here, or use the one that is here")
-    parser.add_argument("--only", choices=["build", *CASES])
+    parser.add_argument("--scopes", type=int, required=True)
+    parser.add_argument("--keep", type=Path, required=True)
+    parser.add_argument("--only", choices=["build", *CASES], required=True)
     options = parser.parse_args()
     if options.only == "build":
         build(options.keep, options.scopes)
-    elif options.only:
+    else:
         started, result = time.perf_counter(), CASES[options.only](options.keep, options.scopes)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
         print(json.dumps([time.perf_counter() - started, peak, result]))
-    else:
-        with tempfile.TemporaryDirectory() as scratch:
-            measure(options.keep or Path(scratch, "log"), options.scopes, options.rounds)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ for name in sys.argv[1:]:
 
 def fresh_clone(source: Path, target: Path) -> Path:
     """The files of a checkout in a new repository, which is what `git clone` leaves."""
+    shutil.rmtree(target, ignore_errors=True)
     shutil.copytree(source, target, ignore=shutil.ignore_patterns(".git", ".deft*"))
     subprocess.run(["git", "init", "--quiet", target], check=True)
     return target

@@ -30,6 +30,21 @@ class Case(NamedTuple):
     """Whether output would mean that it did something else, as a denial does."""
 
 
+class Row(NamedTuple):
+    label: str
+    seconds: float
+    ratio: float | None = None
+    beside: str = ""
+    target: float | None = None
+    megabytes: float | None = None
+
+    def __str__(self) -> str:
+        missed = " (missed)" if self.target and self.ratio > self.target else ""
+        ratio, memory = f"{self.ratio:.2f}" if self.ratio else "", f"{self.megabytes:.0f}" if self.megabytes else ""
+        cells = (self.label, f"{self.seconds * 1000:,.0f}", ratio, self.beside, f"{self.target or ''}{missed}", memory)
+        return f"| {' | '.join(cells)} |"
+
+
 def program(name: str) -> str:
     return shutil.which(name, path=Path(sys.executable).parent) or name
 

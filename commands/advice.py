@@ -54,7 +54,7 @@ def for_scope(acts: Acts, name: str) -> Advice:
 
 
 def best(acts: Acts) -> Advice:
-    """A caller who has a name finishes their own work first. Then comes ready work, and last, work to accept."""
+    """A caller who has a name finishes their own work first. Then come ready work, work to accept, and roadmaps."""
     call, db = acts.call, acts.work.db
     if planned := _planned(acts):
         return _for_the_caller(acts, planned)
@@ -63,7 +63,7 @@ def best(acts: Acts) -> Advice:
     running = chain(own, queue.held_by(db, None, None, None), _by_hand(acts, "active"))
     order = (own, _ready(acts), running) if is_named else (_ready(acts), running)
     found = _first(acts, chain(*order, queue.ranked(db, "proposed"), _by_hand(acts, "proposed")))
-    return _for_the_caller(acts, found)
+    return _for_the_caller(acts, found if found.argv else _step(acts) or found)
 
 
 def claimable(acts: Acts) -> Advice:
@@ -88,6 +88,17 @@ def _planned(acts: Acts) -> Advice | None:
     if not found:
         return Advice(WAIT, None, f"The ordered plan is at the {entry['kind']} {entry['id']}, which has no scope.")
     return _advise(acts, found[0].name)
+
+
+def _step(acts: Acts) -> Advice | None:
+    if not acts.work.checkout.stat(acts.policy["roadmapFolder"]):
+        return None
+    from commands import checklists
+
+    for found, step in checklists.workable(checklists.everything(acts.briefs)):
+        reason = f"Step {step.ref} is open, to be ticked once it is done: {step.title}"
+        return Advice("roadmap:step", found.sheet.path, reason, ["roadmap:step", found.sheet.path, step.ref, "done"])
+    return None
 
 
 def _ready(acts: Acts) -> Iterator[str]:

@@ -48,6 +48,10 @@ JOBS: dict[str, dict[str, tuple[str, ...]]] = {
         "milestones": ("remediation:decide", "milestone:authorize", "milestone:progress"),
         "backlog": ("backlog:list", "backlog:close", "backlog:render"),
     },
+    "Follow checkbox roadmaps": {
+        "checklists": ("roadmap:next", "roadmap:step", "roadmap:progress", "roadmap:outcome"),
+        "sweeping": ("roadmap:archive",),
+    },
     "Run agents": {"handoff": ("scope:handoff", "scope:claim"), "driving": ("drive",), "serving": ("mcp",)},
     "Hold a worktree": {
         "sessions": ("session:start", "session:ready", "verify:session-ritual"),

@@ -12,13 +12,13 @@ from commands.locating import checkout_at
 from commands.project import Project
 from ledger.errors import Refusal
 from ledger.formats.places import LAYOUTS
-from ledger.formats.policy import CHANGE_LOG
+from ledger.formats.policy import CHANGE_LOG, DEFAULTS
 from ledger.review.events import Bound
 from ledger.scope.state import Scope
-from projections.pages import PAGES
+from projections.pages import pages
 
 _LEDGERS_FOLDERS = tuple(f"{each}/" for each in (*LAYOUTS, ".xledger", ".deft", ".deft-cache", "specs/reports"))
-_LEDGERS_FILES = (*PAGES, CHANGE_LOG, ".claude/pipeline-metrics.jsonl")
+_LEDGERS_FILES = (*pages(DEFAULTS["roadmapFolder"]), CHANGE_LOG, ".claude/pipeline-metrics.jsonl")
 
 
 class Binding(TypedDict, total=False):

@@ -1,7 +1,7 @@
 """Comparing the ledger with what git holds: on the delivery branch, and in a change."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from commands import carrying, git
@@ -34,6 +34,16 @@ def require_commit(project: Project, ref: str, flag: str) -> str:
     if commit := git.commit(project.checkout, ref):
         return commit
     raise BadUsage("no-such-ref", f"{ref} is not a commit here.", f"Fetch the delivery branch, or pass {flag}.")
+
+
+def touched(project: Project, base_ref: str | None, folders: Sequence[str]) -> set[str] | None:
+    """The files that this branch has changed. None on the delivery line, or where git cannot say."""
+    checkout = project.checkout
+    tip = git.commit(checkout, base_ref or delivery_tip(project))
+    if not (base := tip and git.line(checkout, "merge-base", tip, "HEAD")) or base == git.head(checkout):
+        return None
+    listings = (("diff", "--name-only", "--no-renames", "--relative", "-z", base), ("ls-files", "--others", "-z"))
+    return {path for args in listings for path in git.paths(checkout, *args, "--", *folders)}
 
 
 def unlanded(briefs: Briefs, tip: str, names: list[str]) -> Iterator[tuple[str, str]]:

@@ -47,8 +47,9 @@ def event_named(project: Project, prefix: str) -> Event:
 
 
 def stream_named(project: Project, reference: str) -> str:
-    """A scope, even one that git's history has deleted; a document; or any stream by its whole name."""
-    exact = (reference, f"document/{stem_of(reference)}", stem_of(reference))
+    """A scope, even one that git's history has deleted; a document; a roadmap; or any stream by its whole name."""
+    exact: tuple[str, ...] = (reference, f"document/{stem_of(reference)}", stem_of(reference))
+    exact += (f"roadmap/{stem_of(reference).removesuffix('.md')}",)
     return next((name for name in exact if log.has_stream(project.db, name)), None) or resolve(project, reference)
 
 

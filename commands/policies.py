@@ -21,6 +21,10 @@ def policy(project: Project, briefs: "Briefs | None" = None) -> dict[str, Any]:
     return {name: setting.current for name, setting in found.items()}
 
 
+def roadmap_folder(project: Project) -> str:
+    return str(current_settings(project)["roadmapFolder"].current)
+
+
 def current_settings(project: Project, briefs: "Briefs | None" = None) -> dict[str, Setting]:
     # The definition lists every scope, so it is read only when its file has changed.
     stats = [stat for place in places_of(PROJECT_DEFINITION) if (stat := project.checkout.stat(place.path))]

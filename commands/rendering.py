@@ -9,6 +9,7 @@ from commands import drift
 from commands.briefs import Briefs
 from commands.checkout import read_generated
 from commands.output import Reply
+from commands.policies import roadmap_folder
 from commands.survey import UNRECORDED, FileState
 from commands.work import Work
 from ledger.errors import Refusal, command
@@ -16,7 +17,7 @@ from ledger.formats.places import DOCUMENTS, FOLDERS
 from ledger.formats.xbrief import Brief
 from ledger.kinds import is_carried
 from projections import tables
-from projections.pages import PAGES, Source
+from projections.pages import Page, Source, pages
 
 _OPEN_FOLDERS = ("proposed", "pending", "active")
 
@@ -59,19 +60,20 @@ def content_of(
         shown = re.search(rb"<!-- Regenerate with: task \S+ (.*)-->", read_generated(work.checkout, path) or b"")
         flags = shown[1].decode(errors="replace") if shown else work.project.recall(f"flags:{path}") or ""
     with tables.as_of(work.db, as_of) if latest or as_of else checkout_tables(briefs):
-        return PAGES[path].render(Source(work.db, brief, flags))
+        return _pages(work)[path].render(Source(work.db, brief, flags, roadmap_folder(work.project)))
 
 
 def generate(briefs: Briefs, path: str, flags: str | None = None, *, check: bool = False) -> bool:
     """Returns whether the page was out of date. A `check` refuses that, and writes nothing."""
     content, present = content_of(briefs, path, flags), read_generated(briefs.work.checkout, path)
+    page = _pages(briefs.work)[path]
     if flags is not None:
         briefs.work.memos[f"flags:{path}"] = flags or None
     if check and present != content:
         message = f"{path} is {'missing' if present is None else 'out of date'}."
-        raise Refusal("page-stale", message, command(PAGES[path].verb))
+        raise Refusal("page-stale", message, command(page.verb))
     if not check:
-        if present and PAGES[path].shared and PAGES[path].mark not in present[:1000]:
+        if present and page.shared and page.mark not in present[:1000]:
             raise Refusal("in-the-way", f"{path} is someone's own file.", "Move it away, or keep to it instead.")
         briefs.work.generate(path, content)
     return present != content
@@ -85,9 +87,13 @@ def reply(path: str, changed: bool, **more: object) -> Reply:
 
 def in_use(work: Work) -> list[str]:
     """The pages that the project uses: each is there, or the ledger wrote one that is gone."""
-    present = {path: read_generated(work.checkout, path) for path in PAGES}
+    present = {path: read_generated(work.checkout, path) for path in _pages(work)}
     return [
         path
         for path, content in present.items()
-        if (work.project.recall(f"wrote:{path}") if content is None else PAGES[path].mark in content[:1000])
+        if (work.project.recall(f"wrote:{path}") if content is None else _pages(work)[path].mark in content[:1000])
     ]
+
+
+def _pages(work: Work) -> dict[str, Page]:
+    return pages(roadmap_folder(work.project))

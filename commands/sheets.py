@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from commands import carrying
+from commands.policies import roadmap_folder
 from commands.survey import FileState
 from ledger import sheet as sheets
 from ledger.errors import Refusal, command
@@ -49,7 +50,7 @@ class Sheets:
         """The stream of every sheet of these kinds that is on record or on disk."""
         known = (name.partition("~")[0] for kind in kinds for name in table.streams(self.work.db, kind))
         families = {*known, *(family for kind in kinds for family in self._listing(kind))}
-        return [name for family in sorted(families) for name in self._family(family)]
+        return [name for family in sorted(families) for name in self.family(family)]
 
     def notice(self, kind: str, path: str) -> None:
         """Count a file as a sheet although it lies where none is looked for."""
@@ -59,7 +60,7 @@ class Sheets:
     def named(self, kind: str, path: str) -> str:
         """The stream of the file at a path, or the one that a new file there would get."""
         family = family_of(kind, path)
-        for name in self._family(family):
+        for name in self.family(family):
             if path in (
                 each.path for each in (self._files[name].own, self._state(name), self._files[name].fault) if each
             ):
@@ -84,7 +85,7 @@ class Sheets:
 
     def take_in(self, name: str) -> Sheet | None:
         """Record what people did to the file. Returns what this checkout then has."""
-        self._family(name.partition("~")[0])
+        self.family(name.partition("~")[0])
         if name not in self._bases:
             files, ways = self._files[name], WAYS[kind_of(name)]
             self._bases[name] = files.base
@@ -144,7 +145,7 @@ class Sheets:
         return found
 
     def here(self, name: str) -> Stream[Sheet]:
-        self._family(name.partition("~")[0])
+        self.family(name.partition("~")[0])
         stream, base = self.work.stream(name), self._bases.get(name, self._files[name].base)
         return stream if base == stream.heads else stream.up_to(base)
 
@@ -161,14 +162,14 @@ class Sheets:
                 self._listings[kind][family_of(kind, exact_json.encodable(path))].append(path)
         return self._listings[kind]
 
-    def _paths(self, kind: str) -> Iterator[str]:
-        """An artifact can lie anywhere, so only those on record are looked for."""
-        if kind == "artifact":
-            yield from filter(self.checkout.stat, table.paths(self.work.db, kind))
-        for folder in [f"{top}/decisions" for top in LAYOUTS] if kind == "decision" else ():
-            yield from (path for path in self.checkout.walk(folder) if path.endswith(sheets.ENDINGS[kind]))
+    def _paths(self, kind: str) -> set[str]:
+        """Those on record, wherever they lie, and any in the kind's own folders."""
+        found = set(filter(self.checkout.stat, table.paths(self.work.db, kind)))
+        folders = {"decision": [f"{top}/decisions" for top in LAYOUTS], "roadmap": [roadmap_folder(self.work.project)]}
+        walked = (path for folder in folders.get(kind, ()) for path in self.checkout.walk(folder))
+        return found.union(path for path in walked if path.endswith(sheets.ENDINGS[kind]))
 
-    def _family(self, family: str) -> list[str]:
+    def family(self, family: str) -> list[str]:
         """Give each file of one name to its stream. Nearly always there is one of each."""
         if family not in self._families:
             names = self._families[family] = log.streams_between(self.work.db, family, family)

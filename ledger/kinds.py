@@ -23,6 +23,7 @@ KINDS = {
     "review": Kind("ledger.review.events", carried=True),
     "decision": Kind("ledger.sheet", carried=True),
     "artifact": Kind("ledger.sheet", carried=True),
+    "roadmap": Kind("ledger.roadmap.events", carried=True),
     "triage": Kind("ledger.triage", carried=True),
     "sequence": Kind("ledger.sequence", carried=False),
     "token": Kind("ledger.handoff", carried=False),

@@ -172,6 +172,14 @@ Table(
 )
 
 Table(
+    "roadmaps",
+    metadata,
+    Column("stream", Text, primary_key=True),
+    Column("path", Text, nullable=False),
+    Column("json", Text, nullable=False),
+)
+
+Table(
     "candidates",
     metadata,
     Column("stream", Text, primary_key=True),

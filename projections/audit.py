@@ -10,22 +10,26 @@ from ledger.formats.xbrief import object_of, text_of
 from ledger.instants import timestamp
 from ledger.kinds import kind_of
 from ledger.lease.events import Stolen
+from ledger.roadmap.conduct import flips
+from ledger.roadmap.events import StepDropped
 from ledger.scope import conduct, events
 from ledger.scope.criteria import DISPOSITION, EVIDENCE, criteria
 from ledger.scope.gate import findings, judge
 from ledger.scope.state import Scope
+from ledger.sheet import Sheet
 from ledger.signal.events import Checked
 from ledger.store.event import Event, Payload
 from ledger.store.stream import Redacted, Stream
 
 KINDS = {
     "gate-bypassed": "a completion that did not pass the evidence gate",
-    "ticked-by-hand": "a criterion closed or deleted in the file, with no record that meets it",
+    "ticked-by-hand": "a criterion or a step closed or deleted in the file, with no record that meets it",
     "waiver": "a criterion that was let go unmet",
     "forced-promotion": "a promotion over the WIP cap",
     "mid-work-steal": "a lease taken from a holder who was at work",
     "expired-grant": "an act under a grant that had run out",
     "self-evidence": "evidence recorded by the actor who then completed the work",
+    "deferral-dropped": "a roadmap's deferred step that was cancelled or deleted",
     "redaction": "a payload that was blanked",
 }
 
@@ -54,6 +58,8 @@ class Audit:
 
     def feed(self, stream: Stream[Any]) -> None:
         kind = kind_of(stream.name)
+        if kind == "roadmap":
+            self._found += _of_roadmap(stream)
         if kind == "grant":
             self._grants[stream.name.rpartition("/")[2]] = stream
         for event in stream:
@@ -134,6 +140,18 @@ def audit(streams: Iterable[Stream[Any]], approval: Callable[[Event], str]) -> l
     for stream in streams:
         auditor.feed(stream)
     return auditor.findings()
+
+
+def _of_roadmap(stream: Stream[Sheet]) -> Iterator[Finding]:
+    for flip in flips(stream):
+        event, how = (
+            flip.event,
+            "in the file" if flip.by_hand else "by a person" if flip.event.type == StepDropped.TYPE else "by a verb",
+        )
+        is_dropped = flip.was_deferred and flip.after in ("cancelled", "deleted")
+        if is_dropped or (flip.by_hand and flip.after != "open"):
+            kind = "deferral-dropped" if is_dropped else "ticked-by-hand"
+            yield Finding(event.at, kind, event.stream, event.actor, f"{flip.title}: {flip.after} {how}", [event.id])
 
 
 def _of_any(event: Event, what: Payload | None) -> Iterator[tuple[str, ...]]:

@@ -14,6 +14,8 @@ class Source(NamedTuple):
     db: Connection
     brief: Callable[[str], Brief | None]
     flags: str
+    folder: str
+    """That of the checkbox roadmaps."""
 
 
 class Page(NamedTuple):
@@ -30,10 +32,19 @@ class Page(NamedTuple):
         return str(getattr(import_module(f"projections.{module}"), name)(source)).encode()
 
 
-PAGES = {
+_PAGES = {
     "ROADMAP.md": Page("roadmap.page", "roadmap:render", b"<!-- AUTO-GENERATED"),
     "SPECIFICATION.md": Page("specification.specification", "spec:render", b"-- xledger -->"),
     "PRD.md": Page("specification.requirements", "prd:render", b"-- xledger -->"),
     "specs/refactor-backlog.md": Page("reviews.backlog", "backlog:render", b"xledger backlog:render", True),
     "specs/_decisions.md": Page("decisions.journal", "decision:journal", b"xledger decision:journal", True),
 }
+
+
+def dashboard_of(folder: str) -> str:
+    return f"{folder}-progress.md"
+
+
+def pages(folder: str) -> dict[str, Page]:
+    """With the dashboard, which lies beside the folder of the checkbox roadmaps."""
+    return _PAGES | {dashboard_of(folder): Page("dashboard.page", "roadmap:progress", b"xledger roadmap:progress")}

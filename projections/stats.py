@@ -46,6 +46,13 @@ def flow(db: Connection, start: str, end: str) -> dict[str, Any]:
     return found
 
 
+def steps(db: Connection, start: str, end: str) -> dict[str, int]:
+    """The boxes of checkbox roadmaps that were set to each state, by a verb or by hand."""
+    query = "SELECT count(*) FROM transitions WHERE kind = ? AND at BETWEEN ? AND ?"
+    states = {"done": "done", "deferred": "deferred", "cancelled": "cancelled", "reopened": "open"}
+    return {key: db.execute(query, (f"step.{state}", start, end)).fetchone()[0] for key, state in states.items()}
+
+
 def as_text(stats: dict[str, Any]) -> str:
     lines = [f"lifecycle:stats (since {stats['since']}, as of {stats['as_of']})"]
     lines.append(f"  window: {stats['window_start']} → {stats['as_of']}")
@@ -53,6 +60,8 @@ def as_text(stats: dict[str, Any]) -> str:
     lines.append("  folder_totals: " + " ".join(f"{folder}={n}" for folder, n in stats["folder_totals"].items()))
     lines.append("  flow: " + " ".join(f"{kind}={stats['flow'][kind]}" for kind in KINDS))
     lines += [f"  {key}: {_span(stats['flow'][key])}" for key in ("lead_time", "cycle_time")]
+    if any(stats["steps"].values()):
+        lines.append("  steps: " + " ".join(f"{state}={count}" for state, count in stats["steps"].items()))
     return "\n".join(lines)
 
 

@@ -2,12 +2,11 @@
 
 import click
 
-from commands import git, issue_states, landing, repos
+from commands import issue_states, landing, repos
 from commands.acts import Acts
 from commands.briefs import Briefs
 from commands.call import Call
 from commands.output import Reply, counted
-from commands.project import Project
 from commands.repos import repo_option
 from commands.verb import verb
 from ledger.errors import BadUsage, GateRefusal, Refusal, command
@@ -31,9 +30,9 @@ def orphans(
     if issue and changed_only:
         raise click.UsageError("--issue and --changed-only conflict.")
     with call.work(dry_run=True) as work:
-        touched = _touched(work.project, base_ref) if changed_only else None
+        touched = landing.touched(work.project, base_ref, LAYOUTS) if changed_only else None
         running = [each for each in Acts(Briefs(work), call).linked_to_issues("active") if each.status == "running"]
-    scopes = [each for each in running if touched is None or each.name in touched]
+    scopes = [each for each in running if touched is None or each.name in map(stem_of, touched)]
     found = issue_states.of(call, scopes, repos.known(call.checkout, repo), offline=skip_gh, only=issue)
     sweep = f"issue {issue}" if issue else "the whole project" if touched is None else "this branch's changes"
     if bad := [each for each in found if each.state != "open"]:
@@ -48,16 +47,6 @@ def orphans(
     return Reply(
         {"ok": True, "sweep": sweep, "checked": len(found)}, f"OK: {counted(len(found), 'origin')} open, in {sweep}."
     )
-
-
-def _touched(project: Project, base_ref: str | None) -> set[str] | None:
-    """None on the delivery line, or where git cannot say: the sweep may widen, but never narrow."""
-    checkout = project.checkout
-    tip = git.commit(checkout, base_ref or landing.delivery_tip(project))
-    if not (base := tip and git.line(checkout, "merge-base", tip, "HEAD")) or base == git.head(checkout):
-        return None
-    listings = (("diff", "--name-only", "--no-renames", "-z", base), ("ls-files", "--others", "-z"))
-    return {stem_of(path) for args in listings for path in git.paths(checkout, *args, "--", *LAYOUTS)}
 
 
 @verb("verify:pr-closeout-attestable", "--pr 418")

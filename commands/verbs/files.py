@@ -8,8 +8,9 @@ from commands import drift, local_files, rebuilding
 from commands.briefs import Briefs
 from commands.call import Call
 from commands.output import Reply, counted
+from commands.presence import require_person
 from commands.survey import ANCESTOR_FIX, REFUSED_FIX, UNRECORDED, FileState
-from commands.verb import as_of_option, reason_option, verb
+from commands.verb import as_of_option, confirm_option, reason_option, verb
 from ledger.errors import Refusal, command
 from ledger.formats.places import FOLDERS
 from ledger.store import log
@@ -80,10 +81,13 @@ def record(call: Call) -> Reply:
 @verb("ledger:forget", "docs/launch.xbrief.md", acts=True)
 @click.argument("path")
 @reason_option
-def forget(call: Call, path: str, reason: str | None) -> Reply:
-    """Remove a decision, an artifact or a roadmap for good. Its history stays."""
+@confirm_option
+def forget(call: Call, path: str, reason: str | None, confirm: bool) -> Reply:
+    """Remove a decision, an artifact or a roadmap for good. Its history stays. A roadmap needs a person."""
     from ledger.sheet import Forgotten
 
+    if (call.checkout.inside(path) or "").endswith(".md") and not path.endswith(".xbrief.md"):
+        require_person("remove a roadmap with whatever it defers", call.actor, confirm=confirm)
     with call.scopes() as briefs:
         sheets, wanted = briefs.sheets, call.checkout.inside(path)
         name = next((each for each in sheets.names() if (found := sheets.take_in(each)) and found.path == wanted), None)

@@ -33,5 +33,6 @@ def lifecycle_stats(call: Call, since: str, as_of: str | None) -> Reply:
             **stats.counts(project.db, *window),
             "semantics": stats.SEMANTICS,
             "flow": stats.flow(project.db, *window),
+            "steps": stats.steps(project.db, *window),
         }
     return Reply(data, stats.as_text(data))

@@ -26,6 +26,7 @@ DEFAULTS: Object = {
     "acceptanceTimeoutSeconds": 600,
     "drive": {"build": None, "review": None, "fix": None, "max": 5, "timeoutSeconds": 3600},
     "projectInvariants": [],
+    "roadmapFolder": "agents/roadmaps",
     "runtimeAuthority": {
         "enabled": False,
         "allowPaths": [],

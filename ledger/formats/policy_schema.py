@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from ledger.formats import exact_json
+from ledger.formats.places import is_safe
 from ledger.formats.policy import DEFAULTS, GATES
 
 Seconds = Annotated[int, Field(gt=0, le=10**6)]
@@ -39,10 +40,17 @@ class _Drive(_Block):
     timeoutSeconds: Seconds
 
 
+def _folder(path: str) -> str:
+    if not all(map(is_safe, (folder := path.removeprefix("./").rstrip("/")).split("/"))):
+        raise ValueError("it must be a folder in the project, with no hidden part")
+    return folder
+
+
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(GATES, bool),
     "acceptanceTimeoutSeconds": Seconds,
     "drive": _Drive,
+    "roadmapFolder": Annotated[str, AfterValidator(_folder)],
     "projectInvariants": list[str | dict[str, Any]],
     "wipCap": Annotated[int, Field(ge=0, lt=2**53)],
     "sessionRitualStalenessHours": Annotated[int, Field(gt=0, lt=2**53)],

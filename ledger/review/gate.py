@@ -71,7 +71,7 @@ def require_new(review: Review, what: ReviewRecorded) -> None:
 
 
 def require_acceptance(scope: Scope, review: Review, is_current: IsCurrent) -> None:
-    """A failed run stands until one passes. Evidence from a run holds only for the work and the commands that it ran on."""
+    """A failed run stands until one passes. Evidence from a run holds only for that work and those commands."""
     ran = review.acceptance
     pointers = (text_of(object_of(each.item.fields.get(EVIDENCE)).get("pointer")) for each in criteria(scope.brief))
     commands = scope.brief.acceptance_commands

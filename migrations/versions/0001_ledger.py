@@ -130,6 +130,13 @@ def upgrade() -> None:
     )
     op.create_index("ix_roadmap_entries_folder", "roadmap_entries", ["folder", "sort_key"])
     op.create_table(
+        "roadmaps",
+        sa.Column("stream", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("json", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("stream"),
+    )
+    op.create_table(
         "running_scopes",
         sa.Column("stream", sa.Text(), nullable=False),
         sa.Column("actor", sa.Text(), nullable=True),

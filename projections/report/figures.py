@@ -13,7 +13,7 @@ from ledger.instants import EPOCH, before, timestamp
 from ledger.kinds import kind_of
 from ledger.store.event import Event
 from ledger.store.stream import Stream
-from projections import audit, flow, timeline
+from projections import audit, checklists, flow, timeline
 from projections.timeline import Period
 
 DAY = timedelta(days=1)
@@ -33,6 +33,7 @@ class Figures:
     def __init__(self, streams: Iterable[Stream[Any]], now: datetime, approval: Callable[[Event], str]) -> None:
         self.now = now
         self.scopes: list[Object] = []
+        self.roadmaps: list[Object] = []
         self.completions: list[Completion] = []
         self._periods: list[Period] = []
         auditor = audit.Audit(approval)
@@ -40,6 +41,8 @@ class Figures:
             auditor.feed(stream)
             if kind_of(stream.name) == "scope":
                 self._gather(stream)
+            elif kind_of(stream.name) == "roadmap" and stream.state:
+                self.roadmaps.append({"path": stream.state.path, **checklists.summary(stream.state)})
         self.findings = auditor.findings()
         # A brief with no date at all is adopted at the epoch, which would flatten every chart.
         starts = (each.start for each in self._periods if EPOCH < each.start < now)

@@ -10,6 +10,7 @@ from string import Template
 from ledger.formats.exact_json import Object
 from ledger.instants import exact, spoken, timestamp
 from projections import audit
+from projections.dashboard import STATES
 from projections.report import charts
 from projections.report.figures import DAY, Figures
 from projections.spread import median, percentile
@@ -40,8 +41,19 @@ def render(title: str, figures: Figures, cost: Object) -> str:
         throughput=charts.throughput(figures),
         cycle=charts.cycle_times(figures),
         ageing=charts.ageing(figures),
+        roadmaps=_roadmaps(figures),
         cost=charts.process_cost(cost),
     )
+
+
+def _roadmaps(figures: Figures) -> str:
+    keys = ("title", "path", *STATES)
+    counted = sorted(
+        (each for each in figures.roadmaps if each["counted"]), key=lambda each: (not each["open"], each["path"])
+    )
+    rows = "".join(f"<tr>{''.join(f'<td>{html.escape(str(each[key]))}</td>' for key in keys)}</tr>" for each in counted)
+    headings = "".join(f"<th>{key.title()}</th>" for key in keys)
+    return rows and f"<section><h2>Roadmap steps</h2><table><tr>{headings}</tr>{rows}</table></section>"
 
 
 def _tiles(figures: Figures) -> dict[str, object]:

@@ -1,0 +1,82 @@
+"""Checkbox roadmaps within a unit of work."""
+
+import re
+from typing import NamedTuple
+
+from commands.briefs import Briefs
+from commands.policies import roadmap_folder
+from ledger.errors import BadUsage, Refusal, command
+from ledger.formats.roadmap import Roadmap, Step, parse
+from ledger.roadmap.shelves import is_roadmap, shelf_of, slug_of
+from ledger.sheet import Sheet, family_of
+from ledger.store.stream import Stream
+
+
+class Loaded(NamedTuple):
+    stream: Stream[Sheet]
+    sheet: Sheet
+    shelf: str
+
+    @property
+    def roadmap(self) -> Roadmap:
+        return parse(self.sheet.text)
+
+
+def take_in(briefs: Briefs) -> list[str]:
+    """Record what people did to the roadmaps, and name those that cannot be read. Returns the other streams."""
+    sheets, names = briefs.sheets, []
+    for name in sheets.names(["roadmap"]):
+        faults = [state for state in sheets.states(name) if state.state in ("unreadable", "waiting")]
+        briefs.work.project.warnings += [f"Passed over {each.path}: {each.detail}." for each in faults]
+        names += [name] if sheets.take_in(name) and not faults else []
+    return names
+
+
+def everything(briefs: Briefs) -> list[Loaded]:
+    return sorted(filter(None, (_loaded(briefs, name) for name in take_in(briefs))), key=lambda each: each.sheet.path)
+
+
+def load(briefs: Briefs, reference: str) -> Loaded:
+    """By its path, even a stale one, or its slug. Of two with one slug, a path chooses, and else the active one."""
+    path = briefs.work.checkout.inside(reference) or ""
+    names = briefs.sheets.family(family_of("roadmap", path or reference))
+    found = list(filter(None, (_loaded(briefs, name) for name in names))) if path else []
+    found = [each for each in found if each.sheet.path == path] or sorted(
+        found, key=lambda each: each.shelf != "active"
+    )
+    if not found:
+        fix = command("roadmap:progress", "--all")
+        raise Refusal(
+            "roadmap-not-found", f"There is no roadmap {reference} in {roadmap_folder(briefs.work.project)}/.", fix
+        )
+    if not is_roadmap(found[0].sheet.path, found[0].roadmap):
+        raise BadUsage("no-roadmap", f"{found[0].sheet.path} is no roadmap.", "Give it a heading such as `## Phase 1`.")
+    return found[0]
+
+
+def workable(roadmaps: list[Loaded]) -> list[tuple[Loaded, Step]]:
+    """Each active roadmap whose `depends` are finished, with its first step that nothing blocks."""
+    unfinished = {
+        slug_of(each.sheet.path)
+        for each in roadmaps
+        if each.shelf in ("active", "later", "draft") and each.roadmap.having("open")
+    }
+    found = []
+    for each in (
+        loaded for loaded in roadmaps if loaded.shelf == "active" and is_roadmap(loaded.sheet.path, loaded.roadmap)
+    ):
+        roadmap = each.roadmap
+        free = [step for step in roadmap.having("open") if not any(b.is_open for b in roadmap.blocking(step))]
+        free = [step for step in free if "roadmap-status" not in step.notes]
+        if free and unfinished.isdisjoint(re.findall(r"[\w.-]+", roadmap.front.get("depends", ""))):
+            found.append((each, free[0]))
+    return found
+
+
+def _loaded(briefs: Briefs, name: str) -> Loaded | None:
+    if (sheet := briefs.sheets.load(name)) is None:
+        return None
+    folder = roadmap_folder(briefs.work.project)
+    shelf = shelf_of(folder, sheet.path)
+    shelf = shelf_of(folder, sheet.path, parse(sheet.text).front.get("status", "")) if shelf == "active" else shelf
+    return Loaded(briefs.work.stream(name), sheet, shelf)

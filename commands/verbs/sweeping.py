@@ -1,0 +1,134 @@
+"""The sweep, which archives finished roadmaps."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+import click
+
+from commands import checklists, git, landing, rendering
+from commands.briefs import Briefs
+from commands.call import Call
+from commands.checklists import Loaded
+from commands.checkout import Checkout
+from commands.output import Reply, json_line
+from commands.policies import roadmap_folder
+from commands.verb import dry_run_option, verb
+from ledger import sheet as sheets
+from ledger.errors import Refusal
+from ledger.formats import exact_json
+from ledger.formats.exact_json import Unreadable
+from ledger.formats.places import place_at
+from ledger.formats.xbrief import text_of
+from ledger.roadmap import outcomes, sweep
+from ledger.roadmap.events import Archived
+from ledger.roadmap.shelves import is_roadmap
+from ledger.scope.creation import edit
+from projections.pages import dashboard_of, pages
+
+
+@verb("roadmap:archive", "--all", acts=True)
+@click.option("--all", "everything", is_flag=True, help="Also those that this branch has not touched.")
+@click.option("--only", metavar="ROADMAP", help="Only this one.")
+@click.option("--no-carry", is_flag=True, help="Hold back a roadmap that has deferred steps, and make no follow-up.")
+@click.option("--owner-decision", type=click.Choice(["later"]), help="The owner's answer: park what waits on them.")
+@dry_run_option
+def archive(
+    call: Call, everything: bool, only: str | None, no_carry: bool, owner_decision: str | None, dry_run: bool
+) -> Reply:
+    """Archive the roadmaps that have no open step, carrying what they deferred to a follow-up.
+
+    Exits 1 if one is held back. If a blocker waits on a person, it prints an OWNER-DECISION line and writes nothing.
+    """
+    try:
+        with call.scopes(dry_run=dry_run) as briefs:
+            folder, known = roadmap_folder(briefs.work.project), checklists.everything(briefs)
+            texts, done, held = dict(each.sheet for each in known), [], []
+            for each in _due(briefs, known, only, everything=everything):
+                try:
+                    outcomes.require_regular(each.stream, each.roadmap)
+                    plan = sweep.plan(
+                        folder, each.sheet, texts, briefs.work.now, carry=not no_carry, park=bool(owner_decision)
+                    )
+                except Refusal as refusal:
+                    if only or isinstance(refusal, sweep.OwnerDecision):
+                        raise
+                    held.append({"path": each.sheet.path, "error": refusal.as_json()})
+                    call.warnings.append(f"Held back {each.sheet.path}. {refusal.message}\nFix: {refusal.fix}")
+                else:
+                    texts |= dict(filter(None, plan))
+                    done.append((each, plan))
+            _apply(briefs, folder, done)
+    except sweep.OwnerDecision as asked:
+        text = f"{asked.message}\n{asked.fix}\nOWNER-DECISION {json_line(asked.details)}"
+        return Reply({"error": asked.as_json()}, text, 1)
+    moved = [
+        {"from": each.sheet.path, "to": plan.archived.path, "carried_to": plan.follow_up and plan.follow_up.path}
+        for each, plan in done
+    ]
+    lines = [
+        f"{'Would archive' if dry_run else 'Archived'} {each['to']}"
+        + f", carrying its deferred steps to {each['carried_to']}" * bool(each["carried_to"])
+        for each in moved
+    ]
+    return Reply(
+        {"archived": moved, "held": held, "dry_run": dry_run},
+        "\n".join(lines) or "Nothing was archived.",
+        int(bool(held)),
+    )
+
+
+def _due(briefs: Briefs, known: list[Loaded], only: str | None, *, everything: bool) -> list[Loaded]:
+    project = briefs.work.project
+    if only:
+        return [each for each in [checklists.load(briefs, only)] if each.shelf not in ("archive", "skipped")]
+    touched = None if everything else landing.touched(project, None, [roadmap_folder(project)])
+    active = (each for each in known if each.shelf == "active" and (touched is None or each.sheet.path in touched))
+    return [each for each in active if is_roadmap(each.sheet.path, each.roadmap) and sweep.is_finished(each.roadmap)]
+
+
+def _apply(briefs: Briefs, folder: str, done: list[tuple[Loaded, sweep.Plan]]) -> None:
+    if not done:
+        return
+    for each, (archived, follow_up) in done:
+        briefs.sheets.apply(each.stream.name, [Archived(*archived)])
+        if follow_up:
+            briefs.sheets.write("roadmap", *follow_up, f"carried from {each.sheet.path}")
+    _relink(briefs, folder, {each.sheet.path: plan.archived.path for each, plan in done})
+    rendering.generate(briefs, dashboard_of(folder))
+
+
+def _relink(briefs: Briefs, folder: str, moves: dict[str, str]) -> None:
+    """What the ledger keeps is changed by an event. In a brief only references change, so no evidence goes stale."""
+    work, kept = briefs.work, {*moves, *pages(folder)}
+    for name in briefs.sheets.names():
+        if sheet := briefs.sheets.take_in(name):
+            kept.add(sheet.path)
+            if sweep.relinked(*sheet, moves) != sheet.text and (sheet := briefs.sheets.load(name)):
+                briefs.sheets.write(
+                    name.partition("/")[0], sheet.path, sweep.relinked(*sheet, moves), "links", name=name
+                )
+    for path in (each for each in _mentioning(work.checkout, moves) if each not in kept):
+        if place := place_at(path):
+            _relink_brief(briefs, place.stream, moves)
+            continue
+        with suppress(Unreadable):
+            content = work.checkout.read(path, sheets.MAX_BYTES) or b""
+            if (text := sweep.relinked(path, exact_json.decode(content), moves)).encode() != content:
+                work.write(path, text.encode(), content)
+
+
+def _relink_brief(briefs: Briefs, name: str, moves: dict[str, str]) -> None:
+    brief = (scope := briefs.load(name)).brief.draft()
+    for reference in (each for each in brief.references if text_of(each.get("uri"))):
+        reference["uri"] = sweep.relinked("", reference["uri"], moves)
+    briefs.apply(name, [edit(scope.place, scope.status, brief, "links")] * (brief.data != scope.brief.data))
+
+
+def _mentioning(checkout: Checkout, moves: dict[str, str]) -> Iterator[str]:
+    """The project's own files that could name one of these."""
+    if checkout.repository:
+        names = (word for path in moves for word in ("-e", path.rpartition("/")[2]))
+        found = os.fsdecode(git.ask(checkout, "grep", "-lzIF", "--untracked", *names) or b"").split("\0")[:-1]
+        return (path for path in found if not path.startswith((".xledger/", ".deft")))
+    return (path.removeprefix("./") for path in checkout.walk(".") if "node_modules" not in path)

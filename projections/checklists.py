@@ -1,0 +1,49 @@
+"""Checkbox roadmaps as counts, and their steps as transitions."""
+
+from collections import Counter
+
+import orjson
+
+from ledger.formats.exact_json import Object
+from ledger.formats.roadmap import counts, parse
+from ledger.roadmap import conduct
+from ledger.roadmap.shelves import is_roadmap, slug_of
+from ledger.sheet import Sheet
+from ledger.store.stream import Stream
+from projections import sheets
+from projections.tables import Rows
+
+
+def rows(stream: Stream[Sheet]) -> Rows:
+    assert stream.state is not None
+    found, seen, latest = sheets.rows(stream), Counter[str](), dict[str, conduct.Flip]()
+    found["roadmaps"], found["transitions"] = [(stream.state.path, orjson.dumps(summary(stream.state)).decode())], []
+    for flip in conduct.flips(stream):
+        earlier, latest[flip.title] = latest.get(flip.title), flip
+        if earlier and earlier.by_hand and earlier.after == flip.after:  # a tick by hand, proven later
+            continue
+        seen[flip.event.id] += 1  # one edit can flip many boxes
+        found["transitions"].append(
+            (f"{flip.event.id}:{seen[flip.event.id]}", f"step.{flip.after}", flip.event.at, None, None)
+        )
+    return found
+
+
+def summary(sheet: Sheet) -> Object:
+    roadmap = parse(sheet.text)
+    deferred, steps = roadmap.having("deferred"), roadmap.having("open")
+    return {
+        "counted": is_roadmap(sheet.path, roadmap),
+        "title": roadmap.title or slug_of(sheet.path),
+        "status": roadmap.front.get("status", ""),
+        **counts(roadmap.steps),
+        "outside_phases": [line + 1 for line in roadmap.strays],
+        "open_blockers": [each.id for each in roadmap.blockers.values() if each.is_open],
+        "unresolved": [each.title for each in deferred if "deferred-resolution" not in each.notes],
+        "merge_gated": [each.title for each in steps if "merge-gated" in each.block],
+        "guarded": [each.title for each in steps if each.note("roadmap-status") == "guarded-baseline"],
+        "phases": [
+            {"id": phase.id, "name": phase.name, **counts([each for each in roadmap.steps if each.phase == phase])}
+            for phase in roadmap.phases
+        ],
+    }
