@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test bench docs
+.PHONY: demo test soak bench docs
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -13,6 +13,9 @@ test: .venv/installed
 	$(BIN)/lint-imports
 	$(BIN)/python -m compileall -q commands ledger migrations projections
 	$(BIN)/pytest -n auto --dist worksteal
+
+soak: .venv/installed
+	$(BIN)/python -m tests.soak
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks

@@ -46,7 +46,7 @@ def adopt(work: Work) -> None:
         *ended, last = text.split("\n")
         lines = enumerate([*(each + "\n" for each in ended), last], 1)
         if bad := [number for number, line in lines if line.strip() and not _adopt_line(work, line, number)]:
-            work.project.warn(f"{path}: line {bad[0]} is not a decision, and is passed over ({len(bad)} in all).")
+            work.project.warn(f"{path}: line {bad[0]} is no new decision, and is passed over ({len(bad)} in all).")
         work.vouch_for(path, b"" if bad else text.encode())
 
 
@@ -78,7 +78,8 @@ def _adopt_line(work: Work, line: str, number: int) -> bool:
     except Unreadable:
         return False
     name = triage.stream_of(Ref(row["repo"].lower(), row["issue_number"]))
-    if all(each.fields["decision_id"] != row["decision_id"] for each in work.stream(name).state or ()):
+    known = [each.line for each in work.stream(name).state or () if each.fields["decision_id"] == row["decision_id"]]
+    if not known:
         author = Author(exact(instant(row["timestamp"]) or EPOCH), row["actor"], None, digest(line.encode())[:32])
         work.add(name, triage.LineAdopted(line, number), author)
-    return True
+    return all(read("candidate", each) == row for each in known)

@@ -1,112 +1,115 @@
 """Every verb, by the job that it does and the module under `commands.verbs` that defines it."""
 
-JOBS: dict[str, dict[str, tuple[str, ...]]] = {
-    "Start": {"adoption": ("init",), "files": ("status",)},
-    "Plan": {
-        "creation": ("scope:create",),
-        "browsing": ("scope:list", "scope:show"),
-        "guidance": ("next", "scope:depend"),
+JOBS: dict[str, dict[str, str]] = {
+    "start": {"adoption": "init", "files": "status", "migrating": "migrate:xbrief", "orientation": "verbs"},
+    "plan": {
+        "creation": "scope:create",
+        "browsing": "scope:list scope:show",
+        "guidance": "scope:depend",
+        "decomposing": "scope:decompose",
+        "sequences": "plan-sequence:set plan-sequence:current plan-sequence:advance plan-sequence:clear",
+        "decisions": "decision:write decision:list decision:journal",
     },
-    "Triage": {
-        "caching": (
-            *("triage:bootstrap", "cache:fetch-all", "cache:get", "cache:put", "cache:invalidate", "cache:prune"),
-            *("verify:cache-fresh", "scm:status"),
-        ),
-        "queueing": ("triage:queue", "triage:summary", "triage:welcome"),
-        "triaging": (
-            *("triage:accept", "triage:reject", "triage:defer", "triage:needs-ac", "triage:mark-duplicate"),
-            *("triage:reset", "triage:status", "triage:history"),
-            *("triage:bulk-accept", "triage:bulk-reject", "triage:bulk-defer", "triage:bulk-needs-ac"),
-        ),
-        "archiving": (
-            *("triage:cache-archive", "triage:archive-list", "triage:restore-from-archive"),
-            *("cache:archive-closed", "cache:archive-list", "cache:restore-from-archive"),
-        ),
-        "issues": ("issue:ingest", "issue:sync-from-xbrief", "reconcile:issues"),
-        "closeout": ("verify:orphan-active", "verify:pr-closeout-attestable"),
+    "work": {
+        "guidance": "next",
+        "transitions": """scope:promote scope:activate scope:complete scope:fail scope:cancel scope:restore
+            scope:block scope:unblock scope:demote""",
+        "evidence": "evidence:record evidence:waive",
+        "undoing": "scope:undo",
     },
-    "Order and decide": {
-        "sequences": (
-            *("plan-sequence:set", "plan-sequence:current", "plan-sequence:advance", "plan-sequence:clear"),
-            "verify:plan-sequence",
-        ),
-        "decisions": ("decision:write", "decision:list", "decision:journal"),
-        "decomposing": ("scope:decompose",),
+    "review": {
+        "reviews": "review:record build:record readiness:record",
+        "acceptance": "verify:ac",
+        "driving": "drive",
+        "milestones": "remediation:decide milestone:authorize milestone:progress",
+        "backlog": "backlog:list backlog:close backlog:render",
     },
-    "Work": {
-        "transitions": (
-            *("scope:promote", "scope:activate", "scope:complete", "scope:fail", "scope:cancel"),
-            *("scope:restore", "scope:block", "scope:unblock", "scope:demote"),
-        ),
-        "undoing": ("scope:undo",),
-        "evidence": ("evidence:record", "evidence:waive"),
+    "triage": {
+        "queueing": "triage:queue triage:summary triage:welcome",
+        "triaging": """triage:accept triage:reject triage:defer triage:needs-ac triage:mark-duplicate triage:reset
+            triage:status triage:history triage:bulk-accept triage:bulk-reject triage:bulk-defer
+            triage:bulk-needs-ac""",
+        "issues": "issue:ingest issue:sync-from-xbrief reconcile:issues",
+        "caching": "triage:bootstrap cache:fetch-all cache:get cache:put cache:invalidate cache:prune scm:status",
+        "archiving": """triage:cache-archive triage:archive-list triage:restore-from-archive cache:archive-closed
+            cache:archive-list cache:restore-from-archive""",
     },
-    "Review": {
-        "gates": ("verify:story-ready", "xbrief:preflight", "verify:branch", "verify:wip-cap"),
-        "acceptance": ("verify:ac",),
-        "reviews": ("readiness:record", "build:record", "review:record"),
-        "milestones": ("remediation:decide", "milestone:authorize", "milestone:progress"),
-        "backlog": ("backlog:list", "backlog:close", "backlog:render"),
+    "roadmaps": {
+        "checklists": "roadmap:next roadmap:step roadmap:progress roadmap:outcome",
+        "sweeping": "roadmap:archive",
     },
-    "Follow checkbox roadmaps": {
-        "checklists": ("roadmap:next", "roadmap:step", "roadmap:progress", "roadmap:outcome"),
-        "sweeping": ("roadmap:archive",),
+    "agents": {
+        "sessions": "session:ready session:start",
+        "health": "hooks:install hooks:uninstall",
+        "serving": "mcp",
+        "handoff": "scope:handoff scope:claim",
+        "occupancy": "session:end occupancy:show occupancy:heartbeat occupancy:grant occupancy:release occupancy:steal",
+        "freshness": "update freshness:report session:freshness freshness:bind",
     },
-    "Run agents": {"handoff": ("scope:handoff", "scope:claim"), "driving": ("drive",), "serving": ("mcp",)},
-    "Hold a worktree": {
-        "sessions": ("session:start", "session:ready", "verify:session-ritual"),
-        "occupancy": (
-            "session:end",
-            "occupancy:show",
-            "occupancy:heartbeat",
-            "occupancy:grant",
-            "occupancy:release",
-            "occupancy:steal",
-        ),
-        "freshness": ("update", "freshness:report", "session:freshness", "freshness:bind"),
+    "authority": {
+        "authz": "authz:grant authz:revoke authz:show authz:check authz:uat-start authz:uat-suspend",
+        "escalations": "escalation:file escalation:list escalation:resolve escalation:batch-approve",
+        "policy": """policy:show policy:set policy:enforce-branches policy:allow-direct-commits policy:allow-bot-merge
+            policy:disable-host-hooks""",
+        "signals": "lifecycle:event",
     },
-    "Allow": {
-        "authz": ("authz:grant", "authz:revoke", "authz:show", "authz:check", "authz:uat-start", "authz:uat-suspend"),
-        "escalations": ("escalation:file", "escalation:list", "escalation:resolve", "escalation:batch-approve"),
-        "signals": ("lifecycle:event",),
+    "gates": {
+        "validation": "xbrief:validate verify:vbrief-conformance",
+        "gates": "xbrief:preflight verify:story-ready verify:branch verify:wip-cap",
+        "landing": "verify:completed-write-guard verify:completed-tracked verify:lifecycle-visible",
+        "closeout": "verify:orphan-active verify:pr-closeout-attestable",
+        "sessions": "verify:session-ritual",
+        "health": "verify:hooks-installed",
+        "caching": "verify:cache-fresh",
+        "sequences": "verify:plan-sequence",
     },
-    "Configure": {
-        "policy": (
-            "policy:show",
-            "policy:set",
-            "policy:enforce-branches",
-            "policy:allow-direct-commits",
-            "policy:allow-bot-merge",
-            "policy:disable-host-hooks",
-        ),
-        "health": ("hooks:install", "hooks:uninstall", "verify:hooks-installed", "doctor"),
+    "report": {
+        "pictures": "board report",
+        "stats": "lifecycle:stats",
+        "value": "value:show triage:metrics",
+        "renders": "roadmap:render project:render spec:render prd:render",
+        "artifacts": "xbrief:create xbrief:verify",
     },
-    "Report": {
-        "pictures": ("board", "report"),
-        "stats": ("lifecycle:stats",),
-        "value": ("value:show", "triage:metrics"),
-        "renders": ("roadmap:render", "project:render", "spec:render", "prd:render"),
-        "artifacts": ("xbrief:create", "xbrief:verify"),
-        "validation": ("xbrief:validate", "verify:vbrief-conformance"),
+    "audit": {
+        "history": "ledger:log scope:history ledger:diff",
+        "auditing": "ledger:audit ledger:schema",
+        "verification": "ledger:verify ledger:checkpoint",
+        "redacting": "ledger:redact",
     },
-    "Share": {
-        "conflicts": ("ledger:conflicts", "ledger:resolve"),
-        "exchange": ("ledger:sync", "ledger:export", "ledger:import", "ledger:backup"),
-        "landing": ("verify:completed-tracked", "verify:completed-write-guard", "verify:lifecycle-visible"),
-    },
-    "Audit": {
-        "history": ("ledger:log", "scope:history", "ledger:diff"),
-        "auditing": ("ledger:audit", "ledger:schema"),
-        "verification": ("ledger:verify", "ledger:checkpoint"),
-    },
-    "Keep the ledger": {
-        "files": ("ledger:record", "ledger:rebuild", "ledger:forget"),
-        "migrating": ("migrate:xbrief",),
-        "redacting": ("ledger:redact",),
+    "ledger": {
+        "files": "ledger:record ledger:rebuild ledger:forget",
+        "health": "doctor",
+        "conflicts": "ledger:conflicts ledger:resolve",
+        "exchange": "ledger:sync ledger:export ledger:import ledger:backup",
     },
 }
 
-MODULE_OF = {verb: module for modules in JOBS.values() for module, verbs in modules.items() for verb in verbs}
+MODULE_OF = {verb: module for modules in JOBS.values() for module, verbs in modules.items() for verb in verbs.split()}
+
+EVERYDAY = {
+    "init": "Start a project, or adopt the one that is here",
+    "next": "What to do next",
+    "scope:create": "Write a new brief",
+    "scope:list": "List the scopes; scope:show shows one",
+    "scope:promote": "Accept proposed work",
+    "scope:activate": "Start it",
+    "evidence:record": "Meet one criterion",
+    "scope:complete": "Finish it, through the gate",
+    "status": "Compare the files with the ledger",
+}
 
 ERROR_CODES = {"drive": 64}
 """The verbs whose low exit codes mean something else, with the code of a run that could not start."""
+
+NOT_OFFERED = """
+    agent architecture capacity check codebase coverage deft directive docs eval migrate:category-b migrate:vbrief
+    packs pr project:export-spec release review-monitor scm:issue scm:sync-default scope:stamp-evidence slice swarm
+    triage:classify triage:evaluate triage:scope triage:smoketest triage:strip-withdrawn-chips triage:subscribe
+    triage:unsubscribe verify:capacity verify:closing-keywords verify:encoding verify:forward-coverage
+    verify:judgment-gates verify:literal-ac verify:review-monitor verify:subagent verify:tools
+"""
+"""How the names of Directive's other verbs start."""
+
+
+def verbs_of(job: str) -> list[str]:
+    return " ".join(JOBS[job].values()).split()

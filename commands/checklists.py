@@ -22,18 +22,11 @@ class Loaded(NamedTuple):
         return parse(self.sheet.text)
 
 
-def take_in(briefs: Briefs) -> list[str]:
-    """Record what people did to the roadmaps, and name those that cannot be read. Returns the other streams."""
-    sheets, names = briefs.sheets, []
-    for name in sheets.names(["roadmap"]):
-        faults = [state for state in sheets.states(name) if state.state in ("unreadable", "waiting")]
-        briefs.work.project.warnings += [f"Passed over {each.path}: {each.detail}." for each in faults]
-        names += [name] if sheets.take_in(name) and not faults else []
-    return names
-
-
 def everything(briefs: Briefs) -> list[Loaded]:
-    return sorted(filter(None, (_loaded(briefs, name) for name in take_in(briefs))), key=lambda each: each.sheet.path)
+    return sorted(
+        filter(None, (_loaded(briefs, name) for name in briefs.sheets.take_in_all("roadmap"))),
+        key=lambda each: each.sheet.path,
+    )
 
 
 def load(briefs: Briefs, reference: str) -> Loaded:

@@ -9,13 +9,17 @@ from typing import TYPE_CHECKING, cast
 import click
 
 from commands import output
-from commands.catalog import ERROR_CODES, JOBS, MODULE_OF
+from commands.catalog import ERROR_CODES, EVERYDAY, JOBS, MODULE_OF, NOT_OFFERED, verbs_of
 from ledger import __version__
 from ledger.errors import BadUsage, LedgerError
 from ledger.tokens import without_tokens
 
 if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
     from commands.verb import Verb
+
+_GLIMPSE = 60
 
 
 def verb_named(name: str) -> "Verb":
@@ -35,23 +39,51 @@ class Verbs(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, *rest = args
         if name not in MODULE_OF and not ctx.resilient_parsing:
-            from difflib import get_close_matches
-
-            near = [verb for verb in MODULE_OF if verb.endswith(f":{name}")] or get_close_matches(name, MODULE_OF)
-            fix = f"Did you mean {' or '.join(near)}?" if near else "xledger --help"
-            raise BadUsage("unknown-verb", f"There is no verb {name}.", fix)
+            raise _unknown(name)
         # Task runners put a bare `--` between the verb and its flags.
         return name, self.get_command(ctx, name), rest[1:] if rest[:1] == ["--"] else rest
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Verbs (each has --help)"):
-            formatter.write_dl(
-                [(job, "  ".join(v for verbs in each.values() for v in verbs)) for job, each in JOBS.items()]
-            )
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        """By name alone, since click would import every verb to describe it."""
+        from click.shell_completion import CompletionItem
+
+        return [CompletionItem(name) for name in MODULE_OF if name.startswith(incomplete)]
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Every day"):
+            formatter.write_dl(list(EVERYDAY.items()))
+        with formatter.section("By job (xledger verbs JOB lists them; each verb has --help)"):
+            formatter.write_dl([(job, _glimpse(job)) for job in JOBS])
+
+
+def _glimpse(job: str) -> str:
+    """The first verb of each of its modules, as far as one line goes."""
+    firsts = (next((v for v in verbs.split() if v not in EVERYDAY), None) for verbs in JOBS[job].values())
+    shown = list(dict.fromkeys([*filter(None, firsts), *(verb for verb in verbs_of(job) if verb not in EVERYDAY)]))
+    while len(" ".join(shown)) > _GLIMPSE:
+        shown.pop()
+    return " ".join(shown) + " ..." * any(verb not in (*shown, *EVERYDAY) for verb in verbs_of(job))
+
+
+def _unknown(name: str) -> BadUsage:
+    from difflib import get_close_matches
+
+    if any(f"{name}:".replace("-", ":").startswith(f"{each}:".replace("-", ":")) for each in NOT_OFFERED.split()):
+        message = f"{name} is a verb of deft that xledger does not offer."
+        return BadUsage("verb-not-offered", message, "Keep deft for it. See docs/compatibility.md.")
+    near = [verb for verb in MODULE_OF if name in verb.split(":")][:6] or get_close_matches(name, MODULE_OF)
+    return BadUsage(
+        "unknown-verb", f"There is no verb {name}.", f"Did you mean {' or '.join(near)}?" if near else "xledger verbs"
+    )
 
 
 @click.group(
-    "xledger", cls=Verbs, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+    "xledger",
+    cls=Verbs,
+    invoke_without_command=True,
+    options_metavar="[--version]",
+    subcommand_metavar="VERB [ARGS]...",
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)
 @click.pass_context

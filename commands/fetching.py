@@ -45,7 +45,7 @@ def fetch(checkout: Checkout, wanted: Fetch) -> tuple[int, bool]:
                 progress.fetched
             )
             raise
-        cache.finish(repo, progress.started_at)
+        cache.finish(repo, cache.finished_at(repo) if wanted.state == "closed" else progress.started_at)
     return progress.fetched, bool(resumes)
 
 

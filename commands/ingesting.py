@@ -40,9 +40,10 @@ def ingest(acts: Acts, ref: Ref, issue: Object) -> tuple[Scope, bool]:
 
     if known := scopes_of(acts, *ref):
         return min(known, key=lambda each: each.folder in ("completed", "cancelled")), False
+    acts.work.notes += [f"{ref} is closed on GitHub."] * (issue["state"] != "open")
     at, url = acts.work.author.at, f"https://{repos.host()}/{ref.repo}/issues/{ref.number}"
     created = ingestion.ingest(scaffold.layout(acts.project), at, ref, url, issue, checklist(issue["body"]))
-    name = acts.briefs.free_name(name_for(f"{ref.number} {issue['title']}", at))
+    name = acts.briefs.free_name(name_for(f"{ref.number} {issue['title']}", issue["created_at"] or at))
     acts.briefs.apply(name, [created])
     return acts.briefs.load(name), True
 

@@ -108,7 +108,7 @@ class Cache:
         query = "INSERT INTO fetches VALUES (?1, NULL, ?2) ON CONFLICT (repo) DO UPDATE SET progress = ?2"
         self.db.execute(query, (repo, orjson.dumps(list(progress))))
 
-    def finish(self, repo: str, at: str) -> None:
+    def finish(self, repo: str, at: str | None) -> None:
         self.db.execute("REPLACE INTO fetches VALUES (?, ?, NULL)", (repo, at))
 
 

@@ -1,6 +1,6 @@
 """The folders and the ignore rules that a project needs."""
 
-from commands.checkout import plain
+from commands.checkout import plain, read_generated
 from commands.locating import home_note
 from commands.project import Project
 from commands.work import Work
@@ -9,6 +9,18 @@ from ledger.formats.places import FOLDERS, LAYOUTS
 from projections import scopes
 
 _IGNORED = (b".deft/", b".deft-cache/")
+_OPENING, _CLOSING = "<!-- xledger -->", "<!-- /xledger -->"
+
+INSTRUCTIONS = f"""\
+{_OPENING}
+## Work is kept by xledger
+
+- Before you write, run `xledger session:ready`.
+- Ask `xledger next --json`, run its `argv` with what it `needs`, and ask again. If it says to wait, stop and report.
+- Edit a brief's words freely. Never move it, tick its items or touch `.xledger/`: use the verbs.
+- A refusal names its fix. Commit `.xledger/` with your work.
+{_CLOSING}
+"""
 
 
 def layout(project: Project) -> str:
@@ -26,6 +38,16 @@ def make_folders(work: Work, directory: str) -> None:
     for path in keepers(directory):
         if not work.checkout.stat(path):
             work.write(path, b"")
+
+
+def instruct_agents(work: Work, *, write: bool) -> bool:
+    """Returns whether AGENTS.md has the block afterwards. All else in it stays as it is."""
+    present = read_generated(work.checkout, "AGENTS.md")
+    if not write or _OPENING.encode() in (present or b""):
+        return _OPENING.encode() in (present or b"")
+    end = b"\r\n" if present and b"\r\n" in (work.checkout.read("AGENTS.md") or b"") else b"\n"
+    work.append("AGENTS.md", (("\n" if present else "") + INSTRUCTIONS).encode().replace(b"\n", end))
+    return True
 
 
 def lay_out(work: Work, directory: str) -> None:

@@ -95,6 +95,13 @@ class Sheets:
                 self.briefs.recorded += changes
         return self._state(name)
 
+    def take_in_all(self, kind: str) -> list[str]:
+        """Returns the streams that this checkout has and can use, and warns of the files that it cannot."""
+        names = [name for name in self.names([kind]) if self.take_in(name) or self._files[name].fault]
+        for fault in filter(None, (self._files[name].fault for name in names)):
+            self.work.project.warn(f"Passed over {fault.path}: {fault.detail}.")
+        return [name for name in names if not self._files[name].fault]
+
     def load(self, name: str) -> Sheet | None:
         """The state that rules judge, which is the whole ledger's."""
         self.take_in(name)
@@ -125,7 +132,7 @@ class Sheets:
         self.take_in(name)
         files = self._files[name]
         if fault := files.fault:
-            is_merged = len(files.base) > 1 and fault.detail == exact_json.CONFLICT_MARKERS
+            is_merged = bool(files.base) and fault.detail == exact_json.CONFLICT_MARKERS
             if fault.state == "waiting" or not ((force or is_merged) and self._set_aside(fault.path)):
                 return [fault]
             self._files[name] = files._replace(fault=None)

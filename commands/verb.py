@@ -2,17 +2,23 @@
 
 import os
 from collections.abc import Callable
-from typing import Any, BinaryIO
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
 from commands import output
 from commands.call import Call
 from commands.output import Reply
-from ledger.errors import BadUsage, Refusal
+from ledger.errors import BadUsage, LedgerError, Refusal
 from ledger.formats import exact_json
 from ledger.formats.exact_json import Unreadable
 from ledger.instants import exact, instant
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+_SCOPE_PARAMETERS = ("scope", "scopes", "references", "others", "parent", "depends_on", "added", "removed")
 
 
 class Text(click.ParamType[str]):
@@ -97,6 +103,23 @@ class Verb(click.Command):
         return reply.exit_code
 
 
+def _scope_names(ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+    """From the folders, so that pressing Tab never opens the ledger. Open work comes first."""
+    from click.shell_completion import CompletionItem
+
+    from commands.locating import locate
+    from commands.survey import all_places
+
+    with suppress(LedgerError, OSError):
+        places = all_places(locate(ctx.params.get("project_root")))
+        return [
+            CompletionItem(each.stream)
+            for each in places
+            if each.folder and incomplete in each.stream and each.stream.isprintable()
+        ]
+    return []
+
+
 def verb(
     name: str, example: str = "", *, acts: bool = False, formats: bool = False, claimed: bool = False
 ) -> Callable[[Callable[..., Reply]], Verb]:
@@ -108,6 +131,8 @@ def verb(
     def decorate(function: Callable[..., Reply]) -> Verb:
         command = click.command(name, cls=Verb, epilog=f"\b\nExample:\n  xledger {name} {example}".rstrip())(function)
         command.formats = formats
+        for param in (each for each in command.params if each.name in _SCOPE_PARAMETERS):
+            param.shell_complete = _scope_names  # type: ignore[method-assign]
         if claimed:
             told = "The token from scope:claim, if not in XLEDGER_WRITER_TOKEN."
             command.params.append(click.Option(["--writer-token"], envvar="XLEDGER_WRITER_TOKEN", help=told))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from commands.catalog import JOBS
+from commands.catalog import JOBS, verbs_of
 from commands.cli import xledger
 
 PATH = Path(__file__).with_name("verbs.md")
@@ -27,9 +27,8 @@ Generated from `--help` by `make docs`.
 
 def reference() -> str:
     parts = [OPENING]
-    for job, modules in JOBS.items():
-        parts.append(f"## {job}\n")
-        parts += [section(verb) for verbs in modules.values() for verb in verbs]
+    for job in JOBS:
+        parts += [f"## {job.title()}\n", *map(section, verbs_of(job))]
     return "\n".join(parts)
 
 

@@ -64,6 +64,15 @@ def verify(entry: Object, kind: str, target: str) -> None:
         raise GateRefusal("mismatch", f"The ordered plan is at {entry['id']}, not {target}.", _ASK)
 
 
+def start(sequence: Object) -> Set:
+    """At its first entry that is still to do."""
+    entries = sequence["entries"]
+    due = [each for each in range(sequence["current_index"], len(entries)) if entries[each]["status"] == "pending"]
+    return Set(
+        sequence | {"current_index": min(due, default=len(entries) - 1), "exhausted": sequence["exhausted"] or not due}
+    )
+
+
 def advance(sequence: Object) -> list[Payload]:
     return [] if sequence["exhausted"] else [Advanced()]
 

@@ -1,5 +1,6 @@
 """The contract that every verb keeps."""
 
+import io
 import json
 import shlex
 import sys
@@ -10,6 +11,7 @@ import pytest
 
 from commands.catalog import MODULE_OF
 from commands.cli import xledger
+from ledger.errors import Refusal
 from tests.world import posix_only
 
 HEAVY = {"alembic", "pydantic", "rich", "sqlalchemy", "pathlib", "subprocess", "tempfile", "shutil", "difflib"}
@@ -82,3 +84,67 @@ def test_a_closed_pipe_is_quiet(world):
 
 def test_the_version(empty):
     assert empty.ok("--version").out.startswith("xledger, version 0.")
+
+
+def test_the_help_fits_one_screen(empty):
+    lines = empty.ok("--help").out.splitlines()
+    assert (len(lines) <= 30, max(map(len, lines)) <= 80) == (True, True)
+    assert [each["verb"] for each in empty.json("verbs")] == list(MODULE_OF)
+
+
+@pytest.mark.parametrize("verb", ["pr:watch", "check", "release-publish", "triage:scope-drift", "swarm:launch"])
+def test_an_upstream_verb_says_so(empty, verb):
+    assert empty.refused(verb, exit_code=2)["code"] == "verb-not-offered"
+
+
+@pytest.mark.parametrize("verb", [each for each in MODULE_OF if each not in ("mcp", "ledger:export")])
+def test_every_example_answers_in_json(world, verb, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO()))
+    monkeypatch.setattr("commands.github.connected", no_network)
+    world.add("rate-limit", "running", items=["It works"])
+    example = xledger.get_command(None, verb).epilog.partition(f"xledger {verb}")[2]
+    result = world.run(
+        verb, *(word for word in shlex.split(example) if not word.startswith("~") and word != "--key"), "--json"
+    )
+    assert isinstance(result.json, dict | list)
+    if isinstance(result.json, dict) and "error" in result.json:
+        assert result.code in (1, 2, 64)
+        assert all(isinstance(text := result.json["error"][key], str) and text for key in ("code", "message", "fix"))
+
+
+def no_network():
+    raise Refusal("github-failed", "There is no network.", "Nothing.")
+
+
+def test_completion(world):
+    name = world.create("Rate-limit logins")
+    for words, expected in (("scope:prom", "scope:promote"), ("scope:promote logi", name)):
+        variables = {
+            "_XLEDGER_COMPLETE": "bash_complete",
+            "COMP_WORDS": f"xledger {words}",
+            "COMP_CWORD": str(len(words.split())),
+        }
+        assert world.spawn(env=variables).out == f"plain,{expected}\n"
+
+
+def test_the_block_for_agents_is_added_once(empty):
+    path = empty.put("AGENTS.md", "Mine\r\n")
+    assert "--agents-md" in empty.ok("init").out
+    for _ in "12":
+        block = empty.json("init", "--agents-md")["agents_md"]
+    assert path.read_bytes().decode() == f"Mine\n\n{block}".replace("\n", "\r\n")
+
+
+def test_a_projects_own_packages_do_not_get_in_the_way(empty):
+    for package in ("commands", "migrations", "ledger", "projections"):
+        empty.put(f"{package}/__init__.py", "raise SystemExit(9)")
+    assert [empty.spawn(*args).code for args in (["init"], ["scope:create", "--title=A"])] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("args", "extra"), [(["mcp"], "mcp"), (["cache:fetch-all", "--repo=a/b"], "github"), (["ledger:sync"], "postgres")]
+)
+def test_a_missing_extra_says_what_to_install(world, monkeypatch, args, extra):
+    monkeypatch.setenv("XLEDGER_HUB", "postgresql://127.0.0.1/none")
+    monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
+    assert f"[{extra}]" in world.refused(*args, exit_code=2)["fix"]

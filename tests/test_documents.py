@@ -212,3 +212,26 @@ def test_the_real_project_renders_and_migrates(clock, real, tmp_path):
     assert real.types(listed[0][0]) == ["scope.adopted", "scope.migrated"]
     real.ok("ledger:rebuild", "--out", tmp_path / "then", "--as-of=2026-07-02T00:00:00Z")
     assert World(tmp_path / "then").tree("vbrief") == before
+
+
+def test_a_migration_meets_work_from_another_clone(clock, empty):
+    empty.git("init")
+    for name in "ab":
+        empty.put(
+            f"vbrief/proposed/2026-01-01-{name}.vbrief.json",
+            {"vBRIEFInfo": {"version": "0.6"}, "plan": brief()["plan"]},
+        )
+    empty.ok("init")
+    empty.commit()
+    clone, old = empty.clone("clone"), empty.worktree("old")
+    empty.ok("migrate:xbrief")
+    clone.ok("scope:promote", "2026-01-01-a")
+    for world in (empty, clone):
+        world.ok("decision:write", f"--decision=By {world.root.name}", *DECISION, "--scope=2026-01-01-a")
+        world.commit()
+    old.ok("scope:promote", "2026-01-01-b")
+    assert [path for path in old.dirty() if "-a." in path] == []
+    empty.pull(clone, check=False)
+    empty.ok("ledger:rebuild")
+    assert (empty.json("ledger:conflicts"), empty.file("2026-01-01-a").parent.name) == ([], "pending")
+    assert len(empty.plan("2026-01-01-a")["narratives"]["Decisions"].splitlines()) == 2

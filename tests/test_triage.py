@@ -245,3 +245,27 @@ def test_the_cache_ages_and_its_archive_is_reversible(clock, world):
     assert [world.json("cache:invalidate", f"{REPO}/3")["existed"] for _ in "12"] == [True, False]
     shutil.rmtree(world.root / ".deft-cache")
     assert world.refused("triage:queue")["code"] == "no-cache"
+
+
+def test_an_edited_decision_is_kept(world):
+    world.ok("triage:defer", "a/b#1", "--reason=old")
+    world.put(LOG, (world.root / LOG).read_text().replace("old", "mine too"))
+    assert "It is kept" in world.ok("triage:defer", "a/b#2").err
+
+
+def test_two_clones_accept_one_issue(clock, repo):
+    clone = repo.clone("clone")
+    for world in (repo, clone):
+        clock.advance(days=1)
+        load(world, issue(1))
+        world.ok("triage:accept", 1)
+        world.commit()
+    repo.pull(clone, check=False)
+    repo.ok("ledger:rebuild")
+    assert (len(repo.json("scope:list")), repo.json("ledger:conflicts")) == (1, [])
+
+
+def test_closing_everything_takes_a_word_and_closed_issues_are_no_whole_fetch(world, server):
+    world.ok("cache:fetch-all", "--state=closed")
+    assert world.refused("verify:cache-fresh")["code"] == "cache-stale"
+    assert "--all" in world.refused("triage:bulk-reject", exit_code=2)["message"]

@@ -74,6 +74,8 @@ def parse(host: str, content: bytes) -> HostCall:
 
 def native(path: str) -> str:
     """Cursor on Windows writes `/C:/work`."""
+    if "\0" in path:
+        raise Unreadable("a path holds a null character")
     return path[1:] if os.name == "nt" and path[:1] == "/" and path[2:3] == ":" else path
 
 

@@ -52,7 +52,7 @@ def _land(act: Act, cwd: str, home: Checkout | None) -> tuple[Checkout | None, A
     """The act's project, and the act with its path from that project's root. Links are followed."""
     if act.path is None:
         return home, act
-    target = os.path.realpath(os.path.join(cwd, protocol.native(act.path)))
+    target = os.path.realpath(os.path.join(cwd, protocol.native(encodable(act.path))))
     folder = target if act.kind == "spawn" else os.path.dirname(target)
     repository = locating.repository_above(folder)
     if home and home.repository and repository and repository.common != home.repository.common:

@@ -22,7 +22,8 @@ _PAST = {"arrived": "arrival", "moved": "move", "edited": "edit", "removed": "re
 
 @verb("init", acts=True)
 @click.option("--from-git", is_flag=True, help="First turn the mainline history of the lifecycle folders into events.")
-def init(call: Call, from_git: bool) -> Reply:
+@click.option("--agents-md", is_flag=True, help="Also add a short block to AGENTS.md, which tells agents how to work.")
+def init(call: Call, from_git: bool, agents_md: bool) -> Reply:
     """Start a project here, or adopt the xbrief/ or vbrief/ tree that is here.
 
     Adoption changes no brief, and it is safe to run again.
@@ -44,6 +45,7 @@ def init(call: Call, from_git: bool) -> Reply:
             briefs.apply(PROJECT_DEFINITION, [DocumentAdopted(blank.text, layout, layout, "")])
         others = [state for state in drift.take_in_the_rest(briefs) if state.state == "unreadable"]
         scaffold.lay_out(work, layout)
+        is_offered = not scaffold.instruct_agents(work, write=agents_md)
         local_files.adopt(work)
         if not (snapshots.latest(project, "generation") or any(e.type == "generation.adopted" for e in work.events)):
             surfaces.stamp(work, "xledger init")
@@ -68,16 +70,21 @@ def init(call: Call, from_git: bool) -> Reply:
     }
     sheets = Counter(kind_of(state.name) for state in briefs.recorded if state.state == "new" and is_sheet(state.name))
     also = "".join(f" Adopted {counted(count, kind)}." for kind, count in sheets.items())
-    data["sheets"] = dict(sheets)
+    data |= {"sheets": dict(sheets), "agents_md": scaffold.INSTRUCTIONS}
+    offer = "\nTo tell agents how to work here, in AGENTS.md: xledger init --agents-md" * is_offered
     if is_new:
-        return Reply(data, f'Started a project in {layout}/.{also} Next: xledger scope:create --title "..."')
+        return Reply(data, f'Started a project in {layout}/.{also} Next: xledger scope:create --title "..."{offer}')
     done = f"Adopted {counted(adopted, 'scope')} from {layout}/" if adopted else "Nothing new to adopt"
     if past:
         done = "Reconstructed " + ", ".join(counted(past[kind], noun) for kind, noun in _PAST.items())
     if changes := [state for state in briefs.recorded if state.state != "new"]:
         done += f"; recorded {counted(len(changes), 'outside change')}"
     return Reply(
-        data, f"{done}: " + " ".join(f"{folder}={count}" for folder, count in totals.items()) + f".{also}" * bool(also)
+        data,
+        f"{done}: "
+        + " ".join(f"{folder}={count}" for folder, count in totals.items())
+        + f".{also}" * bool(also)
+        + offer,
     )
 
 

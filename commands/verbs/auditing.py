@@ -73,8 +73,8 @@ def _findings(project: Project, name: str | None, as_of: str | None) -> list[aud
     with project.turn():
         for each in [] if as_of else [name] if name and is_brief(name) else drift.everywhere(briefs):
             briefs.take_in(each)
-        for each in [] if as_of else briefs.sheets.names(["roadmap"]):
-            briefs.sheets.take_in(each)
+        if not as_of:
+            briefs.sheets.take_in_all("roadmap")
     changed, unrecorded = {each.name: each for each in work.changed_streams()}, {event.id for event in work.events}
     recorded = tables.replay(project.db, lambda each: each not in changed and (not name or each == name or "/" in each))
     found = audit.audit((each.as_of(as_of) for each in chain(recorded, changed.values())), signatures.approval(project))

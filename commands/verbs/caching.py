@@ -112,6 +112,9 @@ def _load(
     if len(named) > 1 and not repo:
         raise click.UsageError(f"The file has issues of {len(named)} repositories. Give each its own.")
     repo = repos.required(call.checkout, repo or next(iter(named), None))
+    call.warnings += [f"The file's addresses are of {each}, not {repo}." for each in sorted(named - {repo})[:1]]
+    if issues and not any("body" in each.model_fields_set for each in issues):
+        call.warnings.append("The file has no `body`, so scopes made from these issues will have no criteria.")
     with issue_cache.opened(call.checkout, create=True) as cache:
         cache.put(repo, issues, clock.now(), ttl)
         cache.finish(repo, exact(clock.now()))

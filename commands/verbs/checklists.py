@@ -99,7 +99,7 @@ def progress(call: Call, check: bool, everything: bool, as_of: str | None) -> Re
 
 
 def _listed(briefs: Briefs) -> list[Object]:
-    checklists.take_in(briefs)
+    briefs.sheets.take_in_all("roadmap")
     with rendering.checkout_tables(briefs) as db:
         return dashboard.listed(db, roadmap_folder(briefs.work.project))
 

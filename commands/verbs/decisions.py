@@ -67,7 +67,9 @@ def write(call: Call, scopes: tuple[str, ...], standalone: bool, body_file: Bina
         if same is None:
             _require_in_force(older)
         path = same["path"] if same else _free_path(briefs, record, known)
-        if same is None:
+        if same:
+            briefs.sheets.apply(f"decision/{same['name']}", [])
+        else:
             briefs.sheets.write("decision", path, exact_json.dumps(record))
         for scope in () if standalone else found:
             briefs.apply(scope.name, note_decision(briefs.load(scope.name), path, record["decision"]))
@@ -89,8 +91,7 @@ def _says(record: Object) -> Object:
 
 def _known(briefs: Briefs) -> list[Object]:
     """With those that were added or edited by hand."""
-    for name in briefs.sheets.names(["decision"]):
-        briefs.sheets.take_in(name)
+    briefs.sheets.take_in_all("decision")
     with tables.viewing(briefs.work.db, briefs.work.changed_streams()):
         return decisions.listed(briefs.work.db)
 

@@ -98,7 +98,9 @@ def forget(call: Call, path: str, reason: str | None, confirm: bool) -> Reply:
 
 
 @verb("ledger:rebuild", "--check", acts=True)
-@click.option("--check", is_flag=True, help="Write nothing; exit 1 if a file is unrecorded, missing or unreadable.")
+@click.option(
+    "--check", is_flag=True, help="Write nothing; exit 1 if a source file is unrecorded, missing or unreadable."
+)
 @click.option("--out", metavar="DIR", help="Write the tree under DIR instead, and record nothing.")
 @click.option("--force", is_flag=True, help="Set unreadable briefs aside in .deft/kept/ and restore the recorded ones.")
 @click.option("--latest", is_flag=True, help="Catch up with the whole ledger, not only this checkout's event files.")

@@ -29,6 +29,8 @@ def migrate(call: Call, force: bool, dry_run: bool) -> Reply:
         if due and not force and (dirty := _uncommitted(call.checkout)):
             raise Refusal("dirty-tree", f"{dirty[0]} has uncommitted changes.", "Commit them, or pass --force.")
         for name, payloads in due.items():
+            # A command each, so that a verb on an older branch brings along only its own scope.
+            work.author = work.author._replace(command=os.urandom(16).hex())
             briefs.apply(name, payloads)
         for name in briefs.sheets.names(["decision"]):
             if (sheet := briefs.sheets.load(name)) and sheet.path.startswith("vbrief/"):

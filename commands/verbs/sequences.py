@@ -43,7 +43,7 @@ def set_sequence(call: Call, file: BinaryIO | None, from_json: str | None) -> Re
         ) from None
     with call.work() as work:
         authorised = {"authorized_by": sequence["authorized_by"] or call.actor}
-        return _reply(local.begin(work, "sequence", [rules.Set(sequence | authorised)]))
+        return _reply(local.begin(work, "sequence", [rules.start(sequence | authorised)]))
 
 
 @verb("plan-sequence:current")

@@ -14,6 +14,7 @@ from commands.repos import issue_options, repo_option
 from commands.summary import summary
 from commands.verb import Verb, as_of_option, dry_run_option, limit_option, reason_option, verb
 from ledger import triage
+from ledger.errors import command
 from ledger.formats import markdown
 from ledger.formats.exact_json import Object
 from ledger.formats.issues import Ref
@@ -28,6 +29,11 @@ def _decide(acts: Acts, ref: Ref, what: Decided, issue: Object | None = None, **
     changed = candidates.record(acts.work, ref, what)
     data = {"repo": ref.repo, "issue_number": ref.number, "decision": what.decision, "changed": changed}
     data |= triage.latest(candidates.state_of(acts.work, ref)) or {}
+    if what.decision == "reject":
+        still = (
+            each.name for each in ingesting.scopes_of(acts, *ref) if each.folder in ("proposed", "pending", "active")
+        )
+        acts.work.notes += [f"Its scope is still open. To end it: {command('scope:cancel', name)}" for name in still]
     if issue:
         scope, _ = ingesting.ingest(acts, ref, issue)
         folder = "pending" if promotion.get("auto_promote") else "proposed"
@@ -72,7 +78,9 @@ def reject(call: Call, reason: str | None, dry_run: bool, **named: Any) -> Reply
     what = Decided(ref.repo, "reject", reason)
     rehearsal = _record(call, ref, what, dry_run=True)
     if dry_run:
-        return rehearsal._replace(text=f"{rehearsal.text} It would be closed on GitHub, with a comment.")
+        return rehearsal._replace(
+            text=f"{rehearsal.text}{' With a token, it would be closed on GitHub.' * (not call.offline)}"
+        )
     _close(call, ref, reason)
     return _record(call, ref, what)
 
@@ -130,6 +138,7 @@ def _in_bulk(decision: Any) -> Verb:
     @click.option(
         "--age-days", type=click.IntRange(0, 10**6), metavar="N", help="Only those opened at least N days ago."
     )
+    @click.option("--all", "everything", is_flag=True, help="With no filter. Closing every issue on GitHub takes this.")
     @click.option("--re-action", is_flag=True, help="Also those that were deferred or lack criteria.")
     @reason_option
     @limit_option
@@ -141,9 +150,12 @@ def _in_bulk(decision: Any) -> Verb:
         limit: int | None,
         dry_run: bool,
         re_action: bool,
+        everything: bool,
         **filters: Any,
     ) -> Reply:
-        repo = repos.required(call.checkout, repo)
+        repo, is_unfiltered = repos.required(call.checkout, repo), not (everything or limit or any(filters.values()))
+        if decision == "reject" and is_unfiltered and not (dry_run or call.offline) and repos.token():
+            raise click.UsageError("That would close every undecided issue. Give a filter, or --all.")
         matching, what = _matching(call, repo, **filters), Decided(repo, decision, reason)
         with call.acts(dry_run=True) as acts:
             standing = {ref: triage.latest(candidates.state_of(acts.work, ref)) for ref in matching}

@@ -22,7 +22,7 @@ class _Item(BaseModel):
     """Only what describes a criterion is read, so that a draft cannot arrive ticked or with evidence."""
 
     title: Text
-    id: str | None = None
+    id: Annotated[str, Field(pattern=r"^[a-zA-Z0-9_-]+(\.[a-zA-Z0-9_-]+)*$")] | None = None
     narrative: dict[str, str] | None = None
 
 

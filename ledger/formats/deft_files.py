@@ -134,6 +134,8 @@ class _Escalation(_File):
 
 
 class _Entry(_Open):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     id: Text
     kind: Literal["pr", "issue", "story", "task", "phase", "checklist", "review"]
     title: str | None = Field(None, exclude_if=lambda value: value is None)

@@ -43,6 +43,12 @@ class Created(Authored):
     TYPE = "scope.created"
 
 
+class Ingested(Authored):
+    """Made from an issue. Two clones that ingest one issue make one scope."""
+
+    TYPE = "scope.ingested"
+
+
 class Adopted(Authored):
     """The brief was there before the ledger. The event derives from the file alone."""
 
@@ -266,7 +272,7 @@ class EvidenceWaived(Attested):
 
 TRANSITIONS = (Promoted, Activated, Completed, Failed, Cancelled, Restored, Blocked, Unblocked, Demoted)
 OF_SCOPES = (
-    *(Created, Adopted, Found, Edited, Moved, Migrated, Undone, Resolved),
+    *(Created, Ingested, Adopted, Found, Edited, Moved, Migrated, Undone, Resolved),
     *(Arrived, Shifted, Revised, Removed),
     *TRANSITIONS,
     *(Claimed, ClausesDerived, Relinked, EvidenceRecorded, EvidenceWaived),

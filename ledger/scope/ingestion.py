@@ -4,10 +4,10 @@ from ledger.formats.exact_json import Object
 from ledger.formats.issues import Ref
 from ledger.instants import timestamp
 from ledger.scope.creation import new_brief
-from ledger.scope.events import Created
+from ledger.scope.events import Ingested
 
 
-def ingest(layout: str, at: str, ref: Ref, url: str, issue: Object, criteria: list[str]) -> Created:
+def ingest(layout: str, at: str, ref: Ref, url: str, issue: Object, criteria: list[str]) -> Ingested:
     """A box that is ticked in the issue is still open here, since a tick is no evidence."""
     title = " ".join(issue["title"].split()) or f"Issue {ref.number}"
     narratives = {"Description": title, "Origin": f"Ingested from {url}", "Overview": issue["body"]}
@@ -20,4 +20,4 @@ def ingest(layout: str, at: str, ref: Ref, url: str, issue: Object, criteria: li
         "references": [{"uri": url, "type": f"x-{layout}/github-issue", "title": f"Issue #{ref.number}: {title}"}],
         **dict.fromkeys(("created", "updated"), timestamp(at)),
     }
-    return Created(new_brief(layout, plan).text, layout, layout, "proposed", f"ingested from {ref}")
+    return Ingested(new_brief(layout, plan).text, layout, layout, "proposed", f"ingested from {ref}")

@@ -9,6 +9,7 @@ from ledger.scope.state import Conflict, Scope
 
 # The ledger writes these, so two values are two accounts of one fact and either will do.
 _LEDGERS = {*RECORD_KEYS, "lifecycleWrite", "completedAt", "completedSessionId", "staleness_flags"}
+_POINTERS = "plan.narratives.Decisions"
 
 
 def rank(scope: Scope) -> int:
@@ -65,6 +66,11 @@ def merge_briefs(
     if ours.text == base.text:
         return theirs, []
 
+    if "vBRIEFInfo" in base.data and ("vBRIEFInfo" in ours.data) != ("vBRIEFInfo" in theirs.data):
+        from ledger.scope.migration import converted
+
+        base, ours, theirs = map(converted, (base, ours, theirs))
+
     def is_ledgers(path: Path) -> bool:
         if len(path) == 2 and path[0] in ("plan", *ENVELOPES) and path[1] in ("status", "updated"):
             return True
@@ -74,6 +80,10 @@ def merge_briefs(
         return is_link or not _LEDGERS.isdisjoint(path[-1:]) or (path[-1:] == ("status",) and closed)
 
     merged = Merge(base.data, ours.data, theirs.data, is_ledgers)
+    if _POINTERS in merged.conflicts:  # each side noted a decision of its own
+        merged.conflicts.remove(_POINTERS)
+        lines = (line for side in (ours, theirs) for line in side.narratives.get("Decisions", "").splitlines())
+        merged.value["plan"]["narratives"]["Decisions"] = "\n".join(dict.fromkeys(lines))
     for side in (ours, theirs):
         if merged.value == side.data:
             return side, merged.conflicts
