@@ -4,10 +4,12 @@ import re
 from typing import NamedTuple
 
 from commands.briefs import Briefs
+from commands.output import counted
 from commands.policies import roadmap_folder
 from ledger.errors import BadUsage, Refusal, command
 from ledger.formats.roadmap import Roadmap, Step, parse
-from ledger.roadmap.shelves import is_roadmap, shelf_of, slug_of
+from ledger.roadmap.conduct import Conduct
+from ledger.roadmap.shelves import is_put_away, is_roadmap, shelf_of, slug_of
 from ledger.sheet import Sheet, family_of
 from ledger.store.stream import Stream
 
@@ -66,10 +68,18 @@ def workable(roadmaps: list[Loaded]) -> list[tuple[Loaded, Step]]:
     return found
 
 
+def uncounted(path: str, lines: list[int]) -> list[str]:
+    """A warning, if these lines have boxes."""
+    told = f"{path}: not counted, since no phase has them: {counted(len(lines), 'step')}"
+    return [f"{told}, from line {first}." for first in lines[:1]]
+
+
 def _loaded(briefs: Briefs, name: str) -> Loaded | None:
     if (sheet := briefs.sheets.load(name)) is None:
         return None
     folder = roadmap_folder(briefs.work.project)
     shelf = shelf_of(folder, sheet.path)
     shelf = shelf_of(folder, sheet.path, parse(sheet.text).front.get("status", "")) if shelf == "active" else shelf
-    return Loaded(briefs.work.stream(name), sheet, shelf)
+    stream = briefs.work.stream(name)
+    is_stranded = is_put_away(sheet.path) and len(stream.events) > 1 and Conduct(stream).is_stranded()
+    return Loaded(stream, sheet, "active" if is_stranded else shelf)

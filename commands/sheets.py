@@ -77,9 +77,9 @@ class Sheets:
         if own is None:
             if absent := state or stream.state:
                 found.append(FileState(absent.path, name, "missing" if state else "behind"))
-        elif state is None or not _is_same(own, state):
+        elif state is None or not (_is_same(own, state) or (files.old and self._point_of(name, own))):
             found.append(FileState(own.path, name, "edited" if state else "new"))
-        elif files.base != stream.heads:
+        elif files.base != stream.heads or not _is_same(own, state):  # git kept both sides of a move
             found.append(FileState(own.path, name, "behind"))
         return found
 

@@ -42,7 +42,7 @@ class FileState(NamedTuple):
     def refusal(self) -> Refusal:
         if self.state == "waiting":
             return Refusal("ancestor-missing", f"Cannot use {self.name}: {self.detail}.", ANCESTOR_FIX, path=self.path)
-        fix = "Correct the file. To set it aside and restore the recorded brief: xledger ledger:rebuild --force"
+        fix = "Correct the file. To set it aside and restore any recorded version: xledger ledger:rebuild --force"
         if self.detail == TAINTED:
             fix = "Undo the edit with git restore, then run: xledger ledger:rebuild --latest"
         elif exact_json.CONFLICT_MARKERS in (self.detail or ""):

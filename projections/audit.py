@@ -10,7 +10,7 @@ from ledger.formats.xbrief import object_of, text_of
 from ledger.instants import timestamp
 from ledger.kinds import kind_of
 from ledger.lease.events import Stolen
-from ledger.roadmap.conduct import flips
+from ledger.roadmap.conduct import Conduct
 from ledger.roadmap.events import StepDropped
 from ledger.scope import conduct, events
 from ledger.scope.criteria import DISPOSITION, EVIDENCE, criteria
@@ -143,7 +143,10 @@ def audit(streams: Iterable[Stream[Any]], approval: Callable[[Event], str]) -> l
 
 
 def _of_roadmap(stream: Stream[Sheet]) -> Iterator[Finding]:
-    for flip in flips(stream):
+    conduct = Conduct(stream)
+    for event in conduct.moves:
+        yield Finding(event.at, "gate-bypassed", event.stream, event.actor, "archived with no sweep", [event.id])
+    for flip in conduct.flips:
         event, how = (
             flip.event,
             "in the file" if flip.by_hand else "by a person" if flip.event.type == StepDropped.TYPE else "by a verb",

@@ -5,8 +5,8 @@ from collections import Counter
 import orjson
 
 from ledger.formats.exact_json import Object
-from ledger.formats.roadmap import counts, parse
-from ledger.roadmap import conduct
+from ledger.formats.roadmap import counts
+from ledger.roadmap.conduct import Conduct, Flip
 from ledger.roadmap.shelves import is_roadmap, slug_of
 from ledger.sheet import Sheet
 from ledger.store.stream import Stream
@@ -16,9 +16,9 @@ from projections.tables import Rows
 
 def rows(stream: Stream[Sheet]) -> Rows:
     assert stream.state is not None
-    found, seen, latest = sheets.rows(stream), Counter[str](), dict[str, conduct.Flip]()
-    found["roadmaps"], found["transitions"] = [(stream.state.path, orjson.dumps(summary(stream.state)).decode())], []
-    for flip in conduct.flips(stream):
+    found, conduct, seen, latest = sheets.rows(stream), Conduct(stream), Counter[str](), dict[str, Flip]()
+    found["roadmaps"], found["transitions"] = [(stream.state.path, orjson.dumps(summary(conduct)).decode())], []
+    for flip in conduct.flips:
         earlier, latest[flip.title] = latest.get(flip.title), flip
         if earlier and earlier.by_hand and earlier.after == flip.after:  # a tick by hand, proven later
             continue
@@ -29,12 +29,13 @@ def rows(stream: Stream[Sheet]) -> Rows:
     return found
 
 
-def summary(sheet: Sheet) -> Object:
-    roadmap = parse(sheet.text)
+def summary(conduct: Conduct) -> Object:
+    path, roadmap = conduct.path, conduct.roadmap
     deferred, steps = roadmap.having("deferred"), roadmap.having("open")
     return {
-        "counted": is_roadmap(sheet.path, roadmap),
-        "title": roadmap.title or slug_of(sheet.path),
+        "counted": is_roadmap(path, roadmap),
+        "stranded": conduct.is_stranded(),
+        "title": roadmap.title or slug_of(path),
         "status": roadmap.front.get("status", ""),
         **counts(roadmap.steps),
         "outside_phases": [line + 1 for line in roadmap.strays],

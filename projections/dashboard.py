@@ -24,7 +24,10 @@ def listed(db: Connection, folder: str) -> list[Object]:
         {"path": path, **orjson.loads(text)}
         for path, text in db.execute("SELECT path, json FROM roadmaps ORDER BY path")
     )
-    return [each | {"shelf": shelf_of(folder, each["path"], each["status"])} for each in found]
+    return [
+        each | {"shelf": "active" if each["stranded"] else shelf_of(folder, each["path"], each["status"])}
+        for each in found
+    ]
 
 
 def on_shelf(roadmaps: list[Object], shelf: str = "active") -> list[Object]:

@@ -117,7 +117,7 @@ def test_roadmaps(world):
 
 @pytest.mark.parametrize("scrap", ["<!--", "`", "> ", " ", "- ", "[", "- [ ] a\n", "<!-- a: ", "**", "\n", "-> "])
 def test_a_roadmap_of_one_thing_over_and_over(scrap):
-    assert parse(f"## Phase 1\n- [ ] a {scrap * (100_000 // len(scrap))}").steps[0].verify is None
+    assert parse(f"## Phase 1\n- [ ] a {scrap * (100_000 // len(scrap))}").steps[0].checks == []
 
 
 def test_event_files(repo):

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from ledger.formats.roadmap import counts, parse
+from ledger.roadmap.sweep import relinked
 from tests.test_crashes import assert_whole, crashes
 from tests.world import DATA, World, needs_data, posix_only
 
@@ -144,7 +145,12 @@ def test_next_offers_the_first_step_that_nothing_blocks(world):
         (["[ ] Free"], {}, ["complete"], "steps-open"),
         (["[x] A", f"[~] {BLOCKED}"], {"status": "open"}, ["complete"], "blocked-step-deferred"),
         (["[x] A", f"[~] {BLOCKED}"], {"status": "resolved — carried"}, ["complete"], "blocked-step-deferred"),
+        (["[x] A", f"[-] {BLOCKED}"], {"status": "open"}, ["complete"], "blocked-step-deferred"),
+        (["[~] A <!-- blocked-by: Money -->"], {"status": "open"}, ["complete"], "blocked-step-deferred"),
+        ([f"[ ] {BLOCKED}"], {"owner": "agent + user"}, ["blocked"], None),
         (["[x] A", "[~] B"], {}, ["complete"], None),
+        (["[ ] A", "[ ] B"], {}, ["superseded", "--pr=7", "--evidence=1=a.py"], "evidence-missing"),
+        (["[ ] A"], {}, ["superseded", "--pr=7", "--evidence=9.9=a.py"], "step-not-found"),
         (["[ ] A"], {}, ["superseded", "--pr=7"], "evidence-missing"),
         (["[ ] A", "[ ] B"], {}, ["superseded", "--pr=7", "--evidence=1.1=a.py"], "evidence-missing"),
         (["[ ] A"], {}, ["superseded", "--pr=7", "--evidence=1.1=a.py"], None),
@@ -213,6 +219,74 @@ def test_a_deferral_dropped_in_an_editor_waits_for_a_person(world, person):
     world.put(PATH, roadmap("[x] Done", "[-] Put off"))
     world.ok(*shlex.split(world.refused("roadmap:archive", "--only", PATH)["fix"])[1:])
     assert world.json("roadmap:archive")["archived"][0]["carried_to"] is None
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "code"),
+    [
+        ("[~] Put off", "[x] Something else", "deferral-deleted"),
+        ("[ ] Put off <!-- carried-from: old -->", "[x] Something else", "deferral-deleted"),
+        ("[~] Put off", "<!--\n- [~] Put off\n-->", "deferral-deleted"),
+        ("[~] Put off", "[-] Put off.", "closed-by-hand"),
+        ("[~] Put off", "[~] Put it off", None),
+        ("[ ] Run <!-- verify: false -->", "[x] Run (done) <!-- verify: false -->", "closed-by-hand"),
+        ("[ ] Run\n  - verify: `false`", "[x] Something else\n  - verify: `false`", "closed-by-hand"),
+        (f"[ ] {BLOCKED}", "[~] Buy", "blocked-step-deferred"),
+    ],
+)
+def test_an_edit_launders_nothing(world, before, after, code):
+    world.put(PATH, roadmap("[x] Done", before, status="open"))
+    world.ok("ledger:record")
+    world.put(PATH, roadmap("[x] Done", after, status="open"))
+    assert world.run("roadmap:outcome", PATH, "complete", "--json").json.get("error", {}).get("code") == code
+
+
+def test_every_check_of_a_step_runs(world):
+    world.put(PATH, roadmap("[ ] One <!-- verify: exit 0 --> <!-- verify: exit 3 -->"))
+    assert "exited with 3" in world.refused("roadmap:step", PATH, "1", "done")["message"]
+
+
+@pytest.mark.parametrize(("other", "held"), [("[ ] research", 1), ("[x] from search", 1), ("[ ] from search", 0)])
+def test_a_step_is_merged_only_into_unfinished_work_that_names_it(world, other, held):
+    world.put(PATH, roadmap("[x] Done", "[~] Moved <!-- deferred-resolution: merged-into=other -->"))
+    world.put("agents/roadmaps/other.md", roadmap(other))
+    assert len(world.run("roadmap:archive", "--all", "--json").json["held"]) == held
+
+
+def test_a_roadmap_archived_by_hand_still_owes_its_deferrals(world):
+    world.put(PATH, text := roadmap("[x] Done", "[~] Put off"))
+    world.ok("ledger:record")
+    (world.root / PATH).unlink()
+    world.put("agents/roadmaps/archive/search.md", text)
+    world.ok("roadmap:progress")
+    assert [each["kind"] for each in world.json("ledger:audit")["findings"]] == ["gate-bypassed"]
+    assert world.refused("roadmap:progress", "--check")["code"] == "not-archived"
+    assert world.json("roadmap:archive", "--all")["archived"][0]["carried_to"].endswith("search-carried.md")
+    world.ok("roadmap:progress", "--check")
+
+
+@pytest.mark.parametrize("last", ["[x] Last", "[~] Last"])
+def test_a_step_added_beside_a_sweep_is_not_lost(repo, last):
+    repo.put(PATH, roadmap("[x] Done", last))
+    repo.ok("ledger:record")
+    repo.commit()
+    clone = repo.clone("clone")
+    clone.ok("roadmap:archive", "--all")
+    clone.commit()
+    repo.put(PATH, roadmap("[ ] New", "[x] Done", last))
+    repo.ok("ledger:record")
+    repo.commit()
+    repo.pull(clone, check=False)
+    repo.ok("ledger:record")
+    repo.ok("ledger:rebuild")
+    assert repo.json("roadmap:step", "search", "New", "done")["changed"]
+
+
+def test_links_of_every_form_follow_a_move():
+    text = '[a](<My Plan.md>) [b](My%20Plan.md#top) <a href="My Plan.md">'
+    assert relinked("plans/b.md", text, {"plans/My Plan.md": "plans/archive/My Plan.md"}) == text.replace(
+        "My", "archive/My"
+    )
 
 
 def test_two_branches_tick_neighbouring_steps(repo):

@@ -44,20 +44,20 @@ def change_step(
         if found.shelf in ("archive", "skipped"):
             raise Refusal("archived", f"{found.sheet.path} is archived.", "Work in its follow-up, or move it back.")
         named = steps.find(found.roadmap, found.sheet.path, step)
-        return found, named, steps.change(found.stream, found.roadmap, named, action, reason)
+        return found, named, steps.change(found.stream, named, action, reason)
 
     with call.acts(dry_run=True) as acts:
         (found, first, wanted), limit = decide(acts.briefs), timeout or acts.policy["acceptanceTimeoutSeconds"]
     if isinstance(wanted, events.StepDropped):
         require_person("drop a deferred step", call.actor, confirm=confirm)
-    if isinstance(wanted, events.StepDone) and first.verify:
-        _run_check(call, found, first, limit)
+    if isinstance(wanted, events.StepDone):
+        _run_checks(call, found, first, limit)
     with call.scopes() as briefs:
         found, named, what = decide(briefs)
-        if what and (type(what), named.title, named.verify) != (type(wanted), first.title, first.verify):
+        if what and (type(what), named.title, named.checks) != (type(wanted), first.title, first.checks):
             raise Refusal("step-changed", f"Step {step} changed meanwhile.", "Run the command again.")
-        if isinstance(what, events.StepDone) and named.verify:
-            what = replace(what, command=named.verify[0], commit=git.head(call.checkout))
+        if isinstance(what, events.StepDone) and named.checks:
+            what = replace(what, command=_commands(named), commit=git.head(call.checkout))
         briefs.sheets.apply(found.stream.name, [what] if what else [])
         after = checklists.load(briefs, file)
     state = steps.ACTIONS[action].STATE
@@ -66,15 +66,18 @@ def change_step(
     return Reply(data | counts(after.roadmap.steps), told)
 
 
-def _run_check(call: Call, found: checklists.Loaded, step: Step, limit: float) -> None:
-    assert step.verify is not None
-    (line, expected), log = step.verify, f"{children.LOGS}/{slug_of(found.sheet.path)}.verify.log"
-    call.checkout.write(log, None)
-    if (code := children.run(call, line, log, limit).code) != expected:
-        message = (
-            f"Step {step.ref} is not done: `{line}` {'ran out of time' if code is None else f'exited with {code}'}."
-        )
-        raise GateRefusal("verify-failed", message, f"See {log}, finish the step, and run this again.")
+def _commands(step: Step) -> str | None:
+    return "\n".join(line for line, _ in step.checks) or None
+
+
+def _run_checks(call: Call, found: checklists.Loaded, step: Step, limit: float) -> None:
+    log = f"{children.LOGS}/{slug_of(found.sheet.path)}.verify.log"
+    for line, expected in step.checks:
+        call.checkout.write(log, None)
+        if (code := children.run(call, line, log, limit).code) != expected:
+            how = "ran out of time" if code is None else f"exited with {code}"
+            message = f"Step {step.ref} is not done: `{line}` {how}."
+            raise GateRefusal("verify-failed", message, f"See {log}, finish the step, and run this again.")
 
 
 @verb("roadmap:progress", "--check", acts=True)
@@ -107,10 +110,7 @@ def _listed(briefs: Briefs) -> list[Object]:
 def _progress(call: Call, found: list[Object], *, everything: bool, **more: object) -> Reply:
     shown = [each for each in found if everything or each["shelf"] == "active"]
     strays = {each["path"]: each["outside_phases"] for each in shown if each["outside_phases"]}
-    call.warnings += [
-        f"{path}: not counted, since no phase has them: {counted(len(lines), 'step')}, from line {lines[0]}."
-        for path, lines in strays.items()
-    ]
+    call.warnings += [warning for each in strays.items() for warning in checklists.uncounted(*each)]
     roadmaps = [{key: each[key] for key in ("path", *dashboard.STATES)} for each in shown if each["counted"]]
     rows = [(each["path"], *(f"{each[key]} {key}" for key in dashboard.STATES)) for each in roadmaps]
     table = Table(("Roadmap", *map(str.title, dashboard.STATES)), rows, "No roadmaps.")
@@ -141,7 +141,7 @@ def next_steps(call: Call, file: str | None, run: str | None, mode: str | None) 
             "title": each.title,
             "phase": each.phase.id,
             "line": each.line + 1,
-            "verify": each.verify and each.verify[0],
+            "verify": _commands(each),
             "blocked_by": [blocker.id for blocker in roadmap.blocking(each) if blocker.is_open],
         }
         for each in steps.due(roadmap, run)
@@ -168,6 +168,7 @@ def record_outcome(call: Call, file: str, outcome: str, **details: Any) -> Reply
         found = checklists.load(briefs, file)
         what = outcomes.decide(found.stream, found.roadmap, outcome.replace("halted", "halt"), **details)
         briefs.sheets.apply(found.stream.name, [what])
+    call.warnings += checklists.uncounted(found.sheet.path, [line + 1 for line in found.roadmap.strays])
     tally = counts(found.roadmap.steps)
     data = {
         "path": found.sheet.path,

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from urllib.parse import quote
 
 import click
 
@@ -21,6 +22,7 @@ from ledger.formats.exact_json import Unreadable
 from ledger.formats.places import place_at
 from ledger.formats.xbrief import text_of
 from ledger.roadmap import outcomes, sweep
+from ledger.roadmap.conduct import Conduct
 from ledger.roadmap.events import Archived
 from ledger.roadmap.shelves import is_roadmap
 from ledger.scope.creation import edit
@@ -46,7 +48,7 @@ def archive(
             texts, done, held = dict(each.sheet for each in known), [], []
             for each in _due(briefs, known, only, everything=everything):
                 try:
-                    outcomes.require_regular(each.stream, each.roadmap)
+                    outcomes.require_regular(Conduct(each.stream))
                     plan = sweep.plan(
                         folder, each.sheet, texts, briefs.work.now, carry=not no_carry, park=bool(owner_decision)
                     )
@@ -56,7 +58,9 @@ def archive(
                     held.append({"path": each.sheet.path, "error": refusal.as_json()})
                     call.warnings.append(f"Held back {each.sheet.path}. {refusal.message}\nFix: {refusal.fix}")
                 else:
+                    del texts[each.sheet.path]
                     texts |= dict(filter(None, plan))
+                    call.warnings += checklists.uncounted(each.sheet.path, [line + 1 for line in each.roadmap.strays])
                     done.append((each, plan))
             _apply(briefs, folder, done)
     except sweep.OwnerDecision as asked:
@@ -128,7 +132,9 @@ def _relink_brief(briefs: Briefs, name: str, moves: dict[str, str]) -> None:
 def _mentioning(checkout: Checkout, moves: dict[str, str]) -> Iterator[str]:
     """The project's own files that could name one of these."""
     if checkout.repository:
-        names = (word for path in moves for word in ("-e", path.rpartition("/")[2]))
+        names = (
+            word for path in moves for name in [path.rpartition("/")[2]] for word in ("-e", name, "-e", quote(name))
+        )
         found = os.fsdecode(git.ask(checkout, "grep", "-lzIF", "--untracked", *names) or b"").split("\0")[:-1]
         return (path for path in found if not path.startswith((".xledger/", ".deft")))
     return (path.removeprefix("./") for path in checkout.walk(".") if "node_modules" not in path)

@@ -44,12 +44,15 @@ class Step(NamedTuple):
         ]
 
     @property
-    def verify(self) -> tuple[str, int] | None:
-        """The command, and the exit code that it must give."""
-        found = re.fullmatch(r"(.*?)(?:\s*(?:->|→)\s*([0-9]{1,3}))?", self.note("verify") or "", re.DOTALL)
-        command = found and found[1].strip()
-        quoted = re.match(r"`([^`]+)`", command or "")
-        return (quoted[1] if quoted else command, int(found[2] or 0)) if found and command else None
+    def checks(self) -> list[tuple[str, int]]:
+        """Each `verify:` command, with the exit code that it must give."""
+        checks = []
+        for note in self.notes.get("verify", ()):
+            code = re.search(r"(?:->|→)\s*([0-9]{1,3})$", note)
+            command = note[: code.start()].strip() if code else note
+            quoted = re.match(r"`([^`]+)`", command)
+            checks += [(quoted[1] if quoted else command, int(code[1]) if code else 0)] * bool(command)
+        return checks
 
 
 class Blocker(NamedTuple):
@@ -69,7 +72,7 @@ class Blocker(NamedTuple):
 
     @property
     def is_persons(self) -> bool:
-        owners = re.findall(r"(?:^|/)\W*(\w+)", self.fields.get("owner") or "user")
+        owners = re.findall(r"(?:^|[/+&]|\band\b|\bor\b)\W*(\w+)", self.fields.get("owner") or "user")
         return not all(owner.lower() in _AGENTS for owner in owners or ["user"])
 
     @property
@@ -91,16 +94,17 @@ class Roadmap(NamedTuple):
     def having(self, state: str) -> list[Step]:
         return [step for step in self.steps if step.state == state]
 
-    def blocking(self, step: Step) -> list[Blocker]:
+    def blocking(self, step: Step, *more: str) -> list[Blocker]:
         """A legacy blocker covers the whole roadmap."""
-        return [self.blockers[name] for name in (*step.blocked_by, "legacy") if name in self.blockers]
+        names = {name.lower() for name in (*step.blocked_by, *more, "legacy")}
+        return [each for name, each in self.blockers.items() if name.lower() in names]
 
 
 def lines_of(text: str) -> list[str]:
     return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
 
 
-def title_of(line: str) -> str:
+def _title_of(line: str) -> str:
     """The words of a step's line."""
     return " ".join(re.sub(r"<!--(?:(?!-->).)*(?:-->|$)", " ", BOX.sub("", line, 1).rstrip()).split())
 
@@ -122,7 +126,7 @@ def parse(text: str) -> Roadmap:
             phases.append(Phase(heading[1], heading[2] or "", number))
         elif (box := BOX.match(lines[number])) and phases:
             block, notes = "\n".join(source[number:end]), _notes(prose[number:end], lines[number + 1 : end])
-            steps.append(Step(number, STATES[box[1]], title_of(source[number]), phases[-1], block, notes))
+            steps.append(Step(number, STATES[box[1]], _title_of(source[number]), phases[-1], block, notes))
         elif box:
             strays.append(number)
     title = next((line[2:].strip().removeprefix("Roadmap:").strip() for line in lines if line.startswith("# ")), "")
@@ -164,7 +168,7 @@ def _without_comments(lines: list[str]) -> list[str]:
 
 def _notes(block: list[str], continuation: list[str]) -> dict[str, list[str]]:
     pairs = re.findall(r"`[^`\n]*`|<!--\s*([a-z-]+):((?:(?!<!--|-->).)*)-->", "\n".join(block), re.DOTALL)
-    pairs += [("verify", line.strip()[7:]) for line in continuation if line.strip().startswith("verify:")]
+    pairs += [("verify", found[1]) for line in continuation if (found := re.match(r"\s*(?:[-*] +)?verify:(.*)", line))]
     notes: dict[str, list[str]] = {}
     for key, value in pairs:
         notes.setdefault(key, []).append(value.strip())

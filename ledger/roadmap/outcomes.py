@@ -1,9 +1,12 @@
 """How a run may say that it ended. Each claim is worked out again from the roadmap as it now stands."""
 
+import re
+
 from ledger.errors import BadUsage, GateRefusal, command
 from ledger.formats.roadmap import Roadmap, Step
-from ledger.roadmap import conduct
+from ledger.roadmap.conduct import Conduct
 from ledger.roadmap.events import OutcomeRecorded
+from ledger.roadmap.steps import find
 from ledger.sheet import Sheet
 from ledger.store.stream import Stream
 
@@ -26,14 +29,8 @@ def decide(
     external = {each.line: [b.id for b in roadmap.blocking(each) if b.is_open and b.is_external] for each in steps}
     if outcome == "complete":
         _refuse(steps, "steps-open", "These steps are open:", go_on)
-        laundered = [
-            each for each in roadmap.having("deferred") if not all(b.is_settled for b in roadmap.blocking(each))
-        ]
-        reopen = f"{command('roadmap:step', path, 'STEP', 'reopen')}, and report `blocked`"
-        _refuse(
-            laundered, "blocked-step-deferred", "These steps are blocked, and deferring them finishes nothing:", reopen
-        )
-        require_regular(stream, roadmap)
+        _require_unblocked(conduct := Conduct(stream))
+        require_regular(conduct)
     elif outcome == "halt":
         if not (condition and (evidence or reason)):
             raise BadUsage(
@@ -51,29 +48,45 @@ def decide(
         work = [each for each in steps if not external[each.line]]
         _refuse(work, "work-remains", "No open blocker that is beyond an agent holds these steps:", go_on)
     else:
-        _require_evidence(steps, pr, evidence)
+        _require_evidence(roadmap, path, pr, evidence)
     blockers = sorted({name for names in external.values() for name in names})
     return OutcomeRecorded(outcome, [each.ref for each in steps], blockers, condition, pr, list(evidence), reason)
 
 
-def require_regular(stream: Stream[Sheet], roadmap: Roadmap) -> None:
-    assert stream.state is not None
-    found = conduct.irregular(stream, roadmap)
+def require_regular(conduct: Conduct) -> None:
+    if lost := conduct.lost():
+        message = "\n  ".join(["These steps were deferred, and then deleted from the file:", *lost[:10]])
+        fix = f"Put their lines back. A person can then cancel them: {command('roadmap:step', conduct.path, 'STEP')}"
+        raise GateRefusal("deferral-deleted", message, f"{fix} cancel --reason REASON --confirm", steps=lost)
+    found = conduct.irregular()
     flags = {"done": ["done"], "cancelled": ["cancel", "--reason", "REASON", "--confirm"]}
-    fix = "\n".join(command("roadmap:step", stream.state.path, each.ref, *flags[each.state]) for each in found)
+    fix = "\n".join(command("roadmap:step", conduct.path, each.ref, *flags[each.state]) for each in found)
     _refuse(found, "closed-by-hand", "These were closed in the file, but take a passing run or a person:", fix)
 
 
-def _require_evidence(steps: list[Step], pr: int | None, evidence: tuple[str, ...]) -> None:
+def _require_unblocked(conduct: Conduct) -> None:
+    """A blocker holds a step that once named it, unless a person dropped the step."""
+    laundered = [
+        step
+        for step in conduct.roadmap.steps
+        if step.state in ("deferred", "cancelled") and not (past := conduct.past[step.title]).is_dropped
+        if not all(each.is_settled for each in conduct.roadmap.blocking(step, *past.blocked_by))
+    ]
+    reopen = f"{command('roadmap:step', conduct.path, 'STEP', 'reopen')}, and report `blocked`"
+    message = "These steps are blocked, and putting them aside finishes nothing:"
+    _refuse(laundered, "blocked-step-deferred", message, reopen)
+
+
+def _require_evidence(roadmap: Roadmap, path: str, pr: int | None, evidence: tuple[str, ...]) -> None:
     """Each piece is `STEP=POINTER`, or else stands for every step."""
     fix = "Pass --pr N, and --evidence STEP=POINTER for each open step."
     if not (pr and evidence):
         raise GateRefusal("evidence-missing", "`superseded` needs the merged pull request, and evidence.", fix)
-    named = {step for step, _, pointer in (each.partition("=") for each in evidence) if pointer.strip()}
-    if all("=" in each and each.partition("=")[0] in (step.ref for step in steps) for each in evidence):
-        _refuse(
-            [each for each in steps if each.ref not in named], "evidence-missing", "These steps have no evidence:", fix
-        )
+    pieces = [re.fullmatch(r"(@?[A-Z0-9][0-9A-Za-z]{0,3}(?:\.[0-9]+[a-z]?)*)=(.*)", each) for each in evidence]
+    named = [find(roadmap, path, each[1]) for each in pieces if each and each[2].strip()]
+    if all(pieces):
+        bare = [each for each in roadmap.having("open") if each not in named]
+        _refuse(bare, "evidence-missing", "These steps have no evidence:", fix)
 
 
 def _refuse(steps: list[Step], code: str, message: str, fix: str) -> None:

@@ -19,3 +19,7 @@ def shelf_of(folder: str, path: str, status: str = "") -> str:
     """`active`, `draft` or one of the shelves. Only folders below the roadmaps' own count."""
     shelf = next((part for part in path.removeprefix(f"{folder}/").split("/")[:-1] if part in _SHELVES), None)
     return shelf or (status.lower() if status.lower() in ("draft", "later") else "active")
+
+
+def is_put_away(path: str) -> bool:
+    return path.rpartition("/")[0].endswith(("/archive", "/skipped"))

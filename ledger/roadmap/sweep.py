@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from itertools import count, groupby
 from typing import NamedTuple
+from urllib.parse import quote, unquote
 
 from ledger.errors import GateRefusal, command
 from ledger.formats.roadmap import Blocker, Roadmap, Step, lines_of, parse
@@ -37,12 +38,13 @@ def plan(folder: str, sheet: Sheet, others: Mapping[str, str], now: datetime, *,
     if not is_finished(roadmap):
         raise GateRefusal("steps-open", f"{sheet.path} has open steps, or none.", command("roadmap:next", sheet.path))
     path = f"{folder}/{'archive' if roadmap.having('done') else 'skipped'}/{slug}.md"
-    if path in others:
-        raise GateRefusal("in-the-way", f"{path} exists.", f"Rename {sheet.path}.")
+    if path in others and path != sheet.path:
+        fix = f"Rename the file, and have a person run: {command('ledger:forget', sheet.path, '--confirm')}"
+        raise GateRefusal("in-the-way", f"{path} exists.", fix)
     bare = [each for each in roadmap.having("deferred") if not _is_resolved(folder, sheet, each, others)]
-    named = {name for each in bare for name in each.blocked_by}
+    named = {name.lower() for each in bare for name in each.blocked_by}
     blockers = [each for each in roadmap.blockers.values() if each.is_open]
-    if left := [each.id for each in blockers if each.id not in named]:
+    if left := [each.id for each in blockers if each.id.lower() not in named]:
         message = f"{sheet.path} has open blockers that no deferred step names: {', '.join(left)}."
         raise GateRefusal(
             "blocker-open", message, "Resolve them, or name each with <!-- blocked-by: ID --> on its step."
@@ -71,12 +73,14 @@ def relinked(path: str, text: str, moves: Mapping[str, str]) -> str:
     """The text of the file at `path`, with its full paths and its relative links to these roadmaps put right."""
 
     def follow(link: re.Match[str]) -> str:
-        target = moves.get(posixpath.normpath(posixpath.join(here, link[2])))
-        return link[1] + posixpath.relpath(f"/{target}", f"/{here}") if target else link[0]
+        target = moves.get(posixpath.normpath(posixpath.join(here, unquote(link[2]))))
+        way = target and posixpath.relpath(f"/{target}", f"/{here}")
+        return link[1] + (quote(way) if "%" in link[2] else way) if way else link[0]
 
     here = posixpath.dirname(path)
     if path.endswith(".md"):
-        text = re.sub(r"(\]\(|\]: )([^\s()#:/][^\s()#:]{0,500}\.md)(?=[\s)#]|\Z)", follow, text)
+        text = re.sub(r"(\]\(|\]: )([^\s()<#:/][^\s()#:]{0,500}\.md)(?=[\s)#]|\Z)", follow, text)
+        text = re.sub(r'(\]\(<|\]: <|href=")([^\n<>"#:/][^\n<>"#:]{0,500}\.md)(?=[>"#])', follow, text)
     pattern = rf"(?<![\w-])({'|'.join(map(re.escape, moves))})(?![\w-]|\.\w)"
     return re.sub(pattern, lambda found: moves[found[1]], text)
 
@@ -88,16 +92,20 @@ def _is_resolved(folder: str, sheet: Sheet, step: Step, others: Mapping[str, str
     slug, (how, _, target) = slug_of(sheet.path), stated.partition("=")
     for path, text in others.items():
         is_live = path != sheet.path and shelf_of(folder, path) in ("active", "later")
-        linked = how == "merged-into" or (how == "carried-to" and parse(text).front.get("parent_roadmap") == slug)
-        if is_live and [slug_of(path)] == target.split()[:1] and slug in text and linked:
+        if not is_live or [slug_of(path)] != target.split()[:1]:
+            continue
+        if how == "carried-to" and parse(text).front.get("parent_roadmap") == slug:
             return True
-    message = f"Step {step.ref} of {sheet.path} says {stated}, but no such active or parked roadmap links back."
+        has_work = parse(text).having("open") or parse(text).having("deferred")
+        if how == "merged-into" and has_work and re.search(rf"(?<![\w-]){re.escape(slug)}(?![\w-])", text):
+            return True
+    message = f"Step {step.ref} of {sheet.path} says {stated}, but no such unfinished roadmap links back."
     raise GateRefusal("resolution-invalid", message, "Correct the annotation, or remove it to have the step carried.")
 
 
 def _owner_decision(sheet: Sheet, steps: list[Step], blockers: list[Blocker]) -> OwnerDecision:
     park = command("roadmap:archive", "--owner-decision", "later", "--only", sheet.path)
-    first = next(each for each in steps if any(blocker.id in each.blocked_by for blocker in blockers))
+    first = next(each for each in steps if any(b.id.lower() in map(str.lower, each.blocked_by) for b in blockers))
     asked = [
         {
             "id": each.id,

@@ -42,7 +42,7 @@ class Figures:
             if kind_of(stream.name) == "scope":
                 self._gather(stream)
             elif kind_of(stream.name) == "roadmap" and stream.state:
-                self.roadmaps.append({"path": stream.state.path, **checklists.summary(stream.state)})
+                self.roadmaps.append({"path": stream.state.path, **checklists.summary(Conduct(stream))})
         self.findings = auditor.findings()
         # A brief with no date at all is adopted at the epoch, which would flatten every chart.
         starts = (each.start for each in self._periods if EPOCH < each.start < now)
