@@ -11,6 +11,7 @@ from ledger.formats.exact_json import Object
 from ledger.formats.places import FOLDER_OF, FOLDERS
 from ledger.instants import EPOCH, before, timestamp
 from ledger.kinds import kind_of
+from ledger.roadmap.conduct import Conduct
 from ledger.store.event import Event
 from ledger.store.stream import Stream
 from projections import audit, checklists, flow, timeline
