@@ -17,12 +17,12 @@ from tests.world import posix_only
 HEAVY = {"alembic", "pydantic", "rich", "sqlalchemy", "pathlib", "subprocess", "tempfile", "shutil", "difflib"}
 
 
-def imports(world, *args, entry="xledger", stdin=b""):
+def imports(world, *args, entry="main", stdin=b""):
     """The modules that a command loads beyond those of a bare interpreter."""
     script = (
         "import atexit, sys; before = set(sys.modules);"
         "atexit.register(lambda: print(*set(sys.modules) - before, file=sys.stderr));"
-        f"from commands import launch; launch.{entry}()"
+        f"from xledger.__main__ import {entry}; {entry}()"
     )
     result = world.spawn(*args, program=(sys.executable, "-c", script), stdin=stdin)
     assert result.code == 0, result
@@ -138,7 +138,8 @@ def test_the_block_for_agents_is_added_once(empty):
 def test_a_projects_own_packages_do_not_get_in_the_way(empty):
     for package in ("commands", "migrations", "ledger", "projections"):
         empty.put(f"{package}/__init__.py", "raise SystemExit(9)")
-    assert [empty.spawn(*args).code for args in (["init"], ["scope:create", "--title=A"])] == [0, 0]
+    assert empty.spawn("init", env={"PYTHONPATH": "."}).code == 0
+    assert empty.spawn("scope:create", "--title=A", program=(sys.executable, "-m", "xledger")).code == 0
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The process around a command. It imports nothing until the garbage collector is out of the way."""
+"""The process around a command. It imports nothing of ours until it has prepared the interpreter."""
 
 import gc
 import os
@@ -7,21 +7,23 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 
-def xledger() -> NoReturn:
-    _spare_the_collector()
+def main() -> NoReturn:
+    _prepare()
     from commands.cli import run
 
     _exit_with(run)
 
 
 def hook() -> NoReturn:
-    _spare_the_collector()
+    _prepare()
     from commands.hook.main import run
 
     _exit_with(run)
 
 
-def _spare_the_collector() -> None:
+def _prepare() -> None:
+    # With `PYTHONPATH=.` or `python -m`, a project's own `commands` or `migrations` would stand in for ours.
+    sys.path.insert(0, os.path.dirname(os.path.dirname(__file__)))
     # Imports make many objects and no garbage, and scanning them is a tenth of a short command's time.
     gc.set_threshold(100_000)
 
@@ -35,3 +37,7 @@ def _exit_with(run: Callable[[Sequence[str]], int]) -> NoReturn:
         code = 1
     gc.freeze()  # the interpreter collects once more as it exits
     sys.exit(code)
+
+
+if __name__ == "__main__":
+    main()
