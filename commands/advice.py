@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from commands import drift, leases, snapshots
 from commands.acts import Acts
-from ledger.errors import LedgerError
+from ledger.errors import LedgerError, command
 from ledger.formats.places import ENDED, progress
 from ledger.lease.gate import require_admitted
 from ledger.origin import OPERATOR
@@ -59,10 +59,12 @@ def best(acts: Acts) -> Advice:
     if planned := _planned(acts):
         return _for_the_caller(acts, planned)
     is_named = call.actor != OPERATOR
-    own = queue.held_by(db, call.actor, call.session, None if is_named else call.checkout.root)
+    own = list(queue.held_by(db, call.actor, call.session, None if is_named else call.checkout.root))
     running = chain(own, queue.held_by(db, None, None, None), _by_hand(acts, "active"))
     order = (own, _ready(acts), running) if is_named else (_ready(acts), running)
     found = _first(acts, chain(*order, queue.ranked(db, "proposed"), _by_hand(acts, "proposed")))
+    if own and not is_named and found.action == "scope:activate":
+        found = found._replace(reason=f"{found.reason}\nTo finish your running work first: {command('next', own[0])}")
     return _for_the_caller(acts, found if found.argv else _step(acts) or found)
 
 

@@ -16,11 +16,11 @@ def check(work: Work, requests: list[Request], bypass: str | None = None) -> tup
 
     `bypass` names a variable that stands in for a grant. Returns the last request that was judged.
     """
-    project, repository = work.project, work.checkout.repository
+    project = work.project
     known, uat = with_signers(project, work.now), snapshots.uat(project)
     campaign = gate.campaign_of(uat)
     repo = git.origin(work.checkout) if any(each["scope"]["repo"] for each in known) else None
-    branch = repository.branch if repository else None
+    branch = git.branch(work.checkout)
     answers, bypass = [], None if signatures.allowed_signers(project) else bypass
     for asked in requests:
         request = asked._replace(worktree=work.checkout.root, branch=asked.branch or branch, repo=asked.repo or repo)

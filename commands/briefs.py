@@ -1,9 +1,7 @@
 """Scopes and documents within a unit of work: take in their files' edits first, write their files last."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import cached_property
-from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from commands import carrying, publishing, signatures
@@ -11,8 +9,8 @@ from commands.policies import current_settings
 from commands.survey import TAINTED, FileState, Survey, read_copies, survey
 from commands.work import Work
 from ledger.errors import Refusal, command
-from ledger.formats.exact_json import Unreadable, normal
-from ledger.formats.places import DOCUMENTS, PROJECT_DEFINITION, is_safe, places_of
+from ledger.formats.exact_json import normal
+from ledger.formats.places import DOCUMENTS, PROJECT_DEFINITION, is_safe, numbered, places_of
 from ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES
 from ledger.kinds import fold, is_brief, is_sheet
 from ledger.scope import events
@@ -31,7 +29,6 @@ class Briefs:
         self.work = work
         self.recorded: list[FileState] = []
         """The outside edits that this work has taken in."""
-        self.relinked: list[str] = []
         self._adopting = adopting
         self._surveys: dict[str, Survey] = {}
         self._bases: dict[str, Heads] = {}
@@ -166,20 +163,16 @@ class Briefs:
         """Keep the stream's unreadable files on record, and clear their places."""
         found, left = self.survey(name), []
         for state in found.unreadable:
-            content = None
-            with suppress(Unreadable):
-                if state.state != "waiting" and state.detail != TAINTED:
-                    content = self.work.checkout.read(state.path, MAX_DOCUMENT_BYTES)
-            if content is None:
+            if (
+                state.state == "waiting"
+                or state.detail == TAINTED
+                or not self.work.set_aside(state.path, MAX_DOCUMENT_BYTES)
+            ):
                 left.append(state)
-            else:
-                self.work.keep(state.path, content)
-                self.work.write(state.path, None, content)
         self._surveys[name] = found._replace(unreadable=left)
 
     def free_name(self, stem: str) -> str:
-        names = (stem + f"-{number}" * (number > 1) for number in count(1))
-        return next(name for name in names if not self.is_taken(name))
+        return next(name for name in numbered(stem) if not self.is_taken(name))
 
     def is_taken(self, name: str) -> bool:
         return bool(self.work.stream(name).events) or (
@@ -251,7 +244,6 @@ class Briefs:
         links = [link for link in scope.brief.links() if link.target == moved.name] if scope else []
         if any(link.holder[link.key].removeprefix("file://") != moved.place.link for link in links):
             self.apply(name, [events.Relinked(moved.place.link)])
-            self.relinked.append(name)
 
     def _write_files(self) -> None:
         for name in self._due:

@@ -66,6 +66,13 @@ class Call:
         self._session = found.session
         return found
 
+    def announce(self, owner: identity.Identity) -> str:
+        """The last line of a claim. An id that was made up is of no use until the caller keeps it."""
+        line = f"DEFT_SESSION_ID={owner.session}"
+        if owner.provenance == "minted":
+            self.warnings.append(f"This session's id was made up, and your next commands need it: export {line}")
+        return line
+
     @contextmanager
     def reading(self) -> Iterator[Project]:
         with opened(self.checkout, self.warnings) as project:
@@ -136,6 +143,14 @@ class Call:
         from commands.acts import Acts
 
         with self.scopes(dry_run=dry_run) as briefs:
+            yield Acts(briefs, self)
+
+    @contextmanager
+    def judging(self) -> Iterator["Acts"]:
+        """The gates, for a verb that records nothing and so needs no lease."""
+        from commands.acts import Acts
+
+        with self.briefs(dry_run=True) as briefs:
             yield Acts(briefs, self)
 
     def _link(self, project: Project) -> AbstractContextManager["Link | None"]:

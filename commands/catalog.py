@@ -31,8 +31,7 @@ JOBS: dict[str, dict[str, str]] = {
             triage:bulk-needs-ac""",
         "issues": "issue:ingest issue:sync-from-xbrief reconcile:issues",
         "caching": "triage:bootstrap cache:fetch-all cache:get cache:put cache:invalidate cache:prune scm:status",
-        "archiving": """triage:cache-archive triage:archive-list triage:restore-from-archive cache:archive-closed
-            cache:archive-list cache:restore-from-archive""",
+        "archiving": "triage:cache-archive triage:archive-list triage:restore-from-archive",
     },
     "roadmaps": {
         "checklists": "roadmap:next roadmap:step roadmap:progress roadmap:outcome",
@@ -43,8 +42,8 @@ JOBS: dict[str, dict[str, str]] = {
         "health": "hooks:install hooks:uninstall",
         "serving": "mcp",
         "handoff": "scope:handoff scope:claim",
-        "occupancy": "session:end occupancy:show occupancy:heartbeat occupancy:grant occupancy:release occupancy:steal",
-        "freshness": "update freshness:report session:freshness freshness:bind",
+        "occupancy": "occupancy:show occupancy:heartbeat occupancy:grant occupancy:release occupancy:steal",
+        "freshness": "update freshness:report freshness:bind",
     },
     "authority": {
         "authz": "authz:grant authz:revoke authz:show authz:check authz:uat-start authz:uat-suspend",
@@ -66,7 +65,7 @@ JOBS: dict[str, dict[str, str]] = {
     "report": {
         "pictures": "board report",
         "stats": "lifecycle:stats",
-        "value": "value:show triage:metrics",
+        "value": "value:show",
         "renders": "roadmap:render project:render spec:render prd:render",
         "artifacts": "xbrief:create xbrief:verify",
     },
@@ -86,6 +85,17 @@ JOBS: dict[str, dict[str, str]] = {
 
 MODULE_OF = {verb: module for modules in JOBS.values() for module, verbs in modules.items() for verb in verbs.split()}
 
+ALIASES = {
+    "cache:archive-closed": "triage:cache-archive",
+    "cache:archive-list": "triage:archive-list",
+    "cache:restore-from-archive": "triage:restore-from-archive",
+    "scm:readiness": "scm:status",
+    "session:end": "occupancy:release",
+    "session:freshness": "freshness:report",
+    "triage:metrics": "value:show",
+}
+"""Directive's second names."""
+
 EVERYDAY = {
     "init": "Start a project, or adopt the one that is here",
     "next": "What to do next",
@@ -102,13 +112,15 @@ ERROR_CODES = {"drive": 64}
 """The verbs whose low exit codes mean something else, with the code of a run that could not start."""
 
 NOT_OFFERED = """
-    agent architecture capacity check codebase coverage deft directive docs eval migrate:category-b migrate:vbrief
-    packs pr project:export-spec release review-monitor scm:issue scm:sync-default scope:stamp-evidence slice swarm
-    triage:classify triage:evaluate triage:scope triage:smoketest triage:strip-withdrawn-chips triage:subscribe
-    triage:unsubscribe verify:capacity verify:closing-keywords verify:encoding verify:forward-coverage
+    agent agents architecture capacity check codebase coverage deft directive docs eval migrate:category-b
+    migrate:vbrief packs pr project:export-spec release review-monitor scm:issue scm:sync-default scope:stamp-evidence
+    slice swarm triage:classify triage:evaluate triage:scope triage:smoketest triage:strip-withdrawn-chips
+    triage:subscribe triage:unsubscribe verify:capacity verify:closing-keywords verify:encoding verify:forward-coverage
     verify:judgment-gates verify:literal-ac verify:review-monitor verify:subagent verify:tools
 """
 """How the names of Directive's other verbs start."""
+
+INSTEAD = {"scope:stamp-evidence": "Use xledger evidence:record.", "agents:refresh": "Use xledger init --agents-md."}
 
 
 def verbs_of(job: str) -> list[str]:

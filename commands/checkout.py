@@ -22,11 +22,6 @@ class Repository(NamedTuple):
     common: str
     """The one that all worktrees share."""
 
-    @property
-    def branch(self) -> str | None:
-        with open(os.path.join(self.directory, "HEAD"), encoding="utf-8", errors="replace") as file:
-            return file.read().strip().partition("ref: refs/heads/")[2] or None
-
 
 class Checkout(NamedTuple):
     root: str
@@ -48,15 +43,15 @@ class Checkout(NamedTuple):
         try:
             found = os.lstat(self.full(path))
             if not stat.S_ISREG(found.st_mode):
-                raise Unreadable("it is a link or a folder, not a plain file")
+                raise Unreadable("it is a link or a folder, not a plain file", path)
             if limit is not None and found.st_size > limit:
-                raise Unreadable(f"{found.st_size} bytes is over the limit of {limit >> 20} MiB")
+                raise Unreadable(f"{found.st_size} bytes is over the limit of {limit >> 20} MiB", path)
             with open(self.full(path), "rb") as file:
                 return file.read()
         except _ABSENT:
             return None
         except OSError as error:
-            raise Unreadable(error.strerror or str(error)) from error
+            raise Unreadable(error.strerror or str(error), path) from error
 
     def stat(self, path: str) -> os.stat_result | None:
         with suppress(*_ABSENT):

@@ -12,6 +12,7 @@ from commands.survey import ANCESTOR_FIX, REFUSED_FIX, UNRECORDED
 from commands.work import Work
 from ledger.errors import command
 from ledger.store import integrity, log
+from ledger.wording import first_few
 
 _RESTORE = "Restore the ledger from a backup."
 
@@ -65,8 +66,8 @@ def checkout(project: Project, *, thorough: bool) -> Iterator[Check]:
         (UNRECORDED, "warning", command("ledger:record")),
     ):
         if alike := [state for state in found if state.state in states]:
-            yield Check("checkout", level, f"{alike[0]}" + f", and {len(alike) - 1} more" * (len(alike) > 1), fix)
-    if not found:
+            yield Check("checkout", level, ", ".join(first_few(alike, 1)), fix)
+    if not (found or conflicted):
         yield Check("checkout", "ok", "the briefs match the ledger")
     if conflicted:
         yield Check("checkout", bad, f"{', '.join(conflicted)} in conflict", command("ledger:conflicts"))

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, cast
 import click
 
 from commands import output
-from commands.catalog import ERROR_CODES, EVERYDAY, JOBS, MODULE_OF, NOT_OFFERED, verbs_of
+from commands.catalog import ALIASES, ERROR_CODES, EVERYDAY, INSTEAD, JOBS, MODULE_OF, NOT_OFFERED, verbs_of
 from ledger import __version__
-from ledger.errors import BadUsage, LedgerError
+from ledger.errors import BadUsage, LedgerError, command
+from ledger.formats.exact_json import Unreadable
 from ledger.tokens import without_tokens
 
 if TYPE_CHECKING:
@@ -32,14 +33,15 @@ class Verbs(click.Group):
         return list(MODULE_OF)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return verb_named(cmd_name) if cmd_name in MODULE_OF else None
+        name = ALIASES.get(cmd_name, cmd_name)
+        return verb_named(name) if name in MODULE_OF else None
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, *rest = args
-        if name not in MODULE_OF and not ctx.resilient_parsing:
-            raise _unknown(name)
+        if name not in (*MODULE_OF, *ALIASES) and not ctx.resilient_parsing:
+            raise _unknown(name, rest)
         # Task runners put a bare `--` between the verb and its flags.
         return name, self.get_command(ctx, name), rest[1:] if rest[:1] == ["--"] else rest
 
@@ -47,7 +49,7 @@ class Verbs(click.Group):
         """By name alone, since click would import every verb to describe it."""
         from click.shell_completion import CompletionItem
 
-        return [CompletionItem(name) for name in MODULE_OF if name.startswith(incomplete)]
+        return [CompletionItem(name) for name in (*MODULE_OF, *ALIASES) if name.startswith(incomplete)]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Every day"):
@@ -65,13 +67,15 @@ def _glimpse(job: str) -> str:
     return " ".join(shown) + " ..." * any(verb not in (*shown, *EVERYDAY) for verb in verbs_of(job))
 
 
-def _unknown(name: str) -> BadUsage:
+def _unknown(name: str, rest: list[str]) -> BadUsage:
     from difflib import get_close_matches
 
     if any(f"{name}:".replace("-", ":").startswith(f"{each}:".replace("-", ":")) for each in NOT_OFFERED.split()):
-        message = f"{name} is a verb of deft that xledger does not offer."
-        return BadUsage("verb-not-offered", message, "Keep deft for it. See docs/compatibility.md.")
-    near = [verb for verb in MODULE_OF if name in verb.split(":")][:6] or get_close_matches(name, MODULE_OF)
+        message = f"{name} is among the verbs of deft that xledger does not offer."
+        return BadUsage("verb-not-offered", message, INSTEAD.get(name, "Keep deft for it."))
+    names = [*MODULE_OF, *ALIASES]
+    near = [verb for verb in names if verb == ":".join([name, *rest[:1]])]
+    near = near or [verb for verb in names if name in verb.split(":")][:6] or get_close_matches(name, names)
     return BadUsage(
         "unknown-verb", f"There is no verb {name}.", f"Did you mean {' or '.join(near)}?" if near else "xledger verbs"
     )
@@ -106,23 +110,30 @@ def _dispatch(args: Sequence[str]) -> int:
         "".join(args).encode()
     except UnicodeEncodeError:
         raise BadUsage("bad-usage", "An argument is not valid text.", "Set the terminal's encoding to UTF-8.") from None
+    match args:
+        case ["help", *verb]:
+            args = [*verb[:1], "--help"]
+        case ["version"]:
+            args = ["--version"]
+        case ["--json", verb_name, *rest]:
+            args = [verb_name, *rest, "--json"]
     try:
-        with explained():
+        with explained(*(each for each in args[:1] if each in (*MODULE_OF, *ALIASES))):
             return int(xledger.main(list(args), "xledger", standalone_mode=False) or 0)
     except click.Abort:
         return 130
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def explained(*verb: str) -> Iterator[None]:
     """Turn click's errors and the system's into ours."""
     try:
         yield
     except click.ClickException as error:
-        context = getattr(error, "ctx", None)
-        raise BadUsage(
-            "bad-usage", error.format_message(), f"{context.command_path if context else 'xledger'} --help"
-        ) from None
+        raise BadUsage("bad-usage", error.format_message(), command(*verb, "--help")) from None
+    except Unreadable as cause:
+        message = f"Cannot read {cause.path or 'a file'}: {cause}."
+        raise BadUsage("unreadable", message, "Remove the cause, then run the command again.") from None
     except BrokenPipeError:
         raise
     except OSError as error:

@@ -9,16 +9,17 @@ from commands import git
 from commands.checkout import Checkout, plain
 from commands.landing import delivery_tip
 from commands.locating import checkout_at
+from commands.policies import roadmap_folder
 from commands.project import Project
 from ledger.errors import Refusal
 from ledger.formats.places import LAYOUTS
-from ledger.formats.policy import CHANGE_LOG, DEFAULTS
+from ledger.formats.policy import CHANGE_LOG
 from ledger.review.events import Bound
 from ledger.scope.state import Scope
 from projections.pages import pages
+from projections.value import METRICS
 
 _LEDGERS_FOLDERS = tuple(f"{each}/" for each in (*LAYOUTS, ".xledger", ".deft", ".deft-cache", "specs/reports"))
-_LEDGERS_FILES = (*pages(DEFAULTS["roadmapFolder"]), CHANGE_LOG, ".claude/pipeline-metrics.jsonl")
 
 
 class Binding(TypedDict, total=False):
@@ -27,17 +28,12 @@ class Binding(TypedDict, total=False):
     diff: str
 
 
-def is_ledgers(path: str) -> bool:
-    """Whether keeping the ledger changes this file, so that it is no part of the work."""
-    return path.startswith(_LEDGERS_FOLDERS) or path in _LEDGERS_FILES
-
-
 def binding(project: Project, ignored: Collection[str]) -> Binding:
     if project.checkout.repository is None:
         project.warn("The project is not in git, so a later change to the work cannot make this stale.")
         return {}
     base = _base(project)
-    return {"commit": git.head(project.checkout), "base": base, "diff": _digest(project.checkout, base, ignored)}
+    return {"commit": git.head(project.checkout), "base": base, "diff": _digest(project, base, ignored)}
 
 
 class Watch:
@@ -51,7 +47,7 @@ class Watch:
         if not self._before:
             return {}
         new = _untracked(project.checkout) - self._untracked
-        if _digest(project.checkout, self._before["base"], {*self._ignored, *new}) == self._before["diff"]:
+        if _digest(project, self._before["base"], {*self._ignored, *new}) == self._before["diff"]:
             return binding(project, self._ignored)
         project.warn("The work changed while it was being judged, so the result is stale already.")
         return self._before
@@ -64,7 +60,7 @@ def require_the_work(project: Project, scope: Scope, bound: Binding) -> None:
         return
     other = checkout_at(where)
     is_sibling = other.repository and other.repository.common == repository.common
-    if is_sibling and changed(other, git.line(other, "merge-base", "HEAD", bound["commit"]) or head_or_nothing(other)):
+    if is_sibling and changed(project, git.line(other, "merge-base", "HEAD", bound["commit"]), other):
         message = f"Nothing has changed here, and the work on {scope.name} is in {where}."
         raise Refusal("other-worktree", message, "Run this there.")
 
@@ -75,34 +71,36 @@ def is_current(project: Project, ignored: Collection[str], what: Bound) -> bool:
     if checkout.repository is None or not what.base:
         return checkout.repository is None and not what.base
     is_here = what.base.isalnum() and git.ask(checkout, "cat-file", "-e", what.base) is not None
-    if is_here and _digest(checkout, what.base, ignored) == what.diff:
+    if is_here and _digest(project, what.base, ignored) == what.diff:
         return True
-    return bool(what.diff) and _digest(checkout, _base(project), ignored) == what.diff
+    return bool(what.diff) and _digest(project, _base(project), ignored) == what.diff
 
 
-def changed(checkout: Checkout, base: str) -> list[str]:
-    """The files of the work that differ from a commit."""
+def changed(project: Project, base: str | None = None, checkout: Checkout | None = None) -> list[str]:
+    """The files that differ from a commit, by default HEAD, but for those that keeping the ledger changes."""
+    checkout, ledgers = checkout or project.checkout, {*pages(roadmap_folder(project)), CHANGE_LOG, METRICS}
+    base = base or _head_or_nothing(checkout)
     tracked = git.paths(checkout, "diff", "--name-only", "--no-renames", "--relative", "-z", base, "--")
-    return sorted(path for path in {*tracked, *_untracked(checkout)} if not is_ledgers(path))
+    return sorted(path for path in {*tracked, *_untracked(checkout)} - ledgers if not path.startswith(_LEDGERS_FOLDERS))
 
 
 def _untracked(checkout: Checkout) -> set[str]:
     return set(git.paths(checkout, "ls-files", "--others", "--exclude-standard", "-z"))
 
 
-def head_or_nothing(checkout: Checkout) -> str:
+def _head_or_nothing(checkout: Checkout) -> str:
     return git.commit(checkout, "HEAD") or git.line(checkout, "hash-object", "-t", "tree", "--stdin") or "HEAD"
 
 
 def _base(project: Project) -> str:
     tip = delivery_tip(project)
     bases = (git.line(project.checkout, "merge-base", "--", "HEAD", each) for each in (tip, tip[7:], "master"))
-    return next(filter(None, bases), None) or head_or_nothing(project.checkout)
+    return next(filter(None, bases), None) or _head_or_nothing(project.checkout)
 
 
-def _digest(checkout: Checkout, base: str, ignored: Collection[str]) -> str:
+def _digest(project: Project, base: str, ignored: Collection[str]) -> str:
     """Empty where nothing differs."""
-    lines = [f"{path}\0{_content(checkout, path)}" for path in changed(checkout, base) if path not in ignored]
+    lines = [f"{path}\0{_content(project.checkout, path)}" for path in changed(project, base) if path not in ignored]
     return sha256(os.fsencode("\0".join(lines))).hexdigest()[:32] if lines else ""
 
 

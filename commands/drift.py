@@ -16,6 +16,7 @@ from ledger.formats.places import DOCUMENTS, FOLDERS, LAYOUTS, is_safe
 from ledger.kinds import is_brief
 from ledger.scope.state import Scope
 from ledger.store.stream import Stream
+from ledger.wording import first_few
 from projections import scopes
 
 _CLOCK_SLACK_NS = 2_000_000_000
@@ -136,5 +137,4 @@ def warn(project: Project) -> None:
 
 def warn_of(project: Project, found: list[FileState]) -> None:
     if found:
-        more = f", and {len(found) - 1} more" if len(found) > 1 else ""
-        project.warn(f"The files differ from the ledger: {found[0]}{more}. See: xledger status")
+        project.warn(f"The files differ from the ledger: {', '.join(first_few(found, 1))}. See: xledger status")

@@ -18,6 +18,7 @@ from ledger.review.events import BuildRecorded, DriveStarted, DriveStopped, Read
 from ledger.scope import transitions
 from ledger.scope.criteria import meaning
 from ledger.scope.state import Scope
+from ledger.wording import first_few
 
 Report = ReadinessRecorded | BuildRecorded | ReviewRecorded
 
@@ -52,10 +53,8 @@ class Driver:
                     raise Refusal("blocked", f"{self.name} is blocked.", command("scope:unblock", self.name))
                 acts.briefs.apply(self.name, transitions.unblock(scope, "drive"))
             self._record(acts, scope, DriveStarted(resume, rebuild))
-            if not resume and (dirty := diffs.changed(acts.work.checkout, diffs.head_or_nothing(acts.work.checkout))):
-                output.show_warning(
-                    f"The first fix will also commit {', '.join(dirty[:5])}{', ...' * (len(dirty) > 5)}."
-                )
+            if not resume and (dirty := diffs.changed(acts.project)):
+                output.show_warning(f"The first fix will also commit {', '.join(first_few(dirty, 5))}.")
             latest = review.latest
             is_done = (
                 resume and not rebuild and latest and latest.outcome == "passed" and latest.plan == meaning(scope.brief)

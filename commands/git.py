@@ -51,6 +51,18 @@ def head(checkout: Checkout) -> str:
     return line(checkout, "rev-parse", "--verify", "--quiet", "HEAD") or NO_HEAD
 
 
+def branch(checkout: Checkout) -> str | None:
+    """None on a detached HEAD, and outside git."""
+    ref = line(checkout, "symbolic-ref", "--quiet", "HEAD") if checkout.repository else None
+    return ref and ref.removeprefix("refs/heads/")
+
+
+def default_branch(checkout: Checkout) -> str | None:
+    """That of the remote `origin`."""
+    ref = line(checkout, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
+    return ref and ref.removeprefix("refs/remotes/origin/")
+
+
 def descends(checkout: Checkout, commit: str, ancestor: str) -> bool:
     if ancestor in (commit, NO_HEAD):
         return True

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from commands import clock, issue_cache, repos
 from commands.call import Call
-from ledger.errors import LedgerError
+from ledger.errors import LedgerError, command
 from ledger.formats.issues import Ref, origins
 from ledger.scope.state import Scope
 
@@ -22,13 +22,15 @@ class Origin(NamedTuple):
     """`open`, `closed`, `merged` or `unresolved`."""
     detail: str
     """Why it was closed, or why that is not known."""
+    fix: str = ""
+    """What would let it be found out."""
 
 
 def of(
     call: Call, scopes: Iterable[Scope], repo: str | None, *, offline: bool, only: int | None = None
 ) -> list[Origin]:
     """GitHub is asked if there is a token, or if the cache has no fresh answer."""
-    found, known = [], dict[tuple[str, Ref], tuple[str, str]]()
+    found, known = [], dict[tuple[str, Ref], tuple[str, str, str]]()
     with ExitStack() as stack:
         asker = _Asker(call, stack, offline=offline)
         for scope in scopes:
@@ -59,22 +61,21 @@ class _Asker:
 
         return self._stack.enter_context(connected())
 
-    def ask(self, kind: str, ref: Ref) -> tuple[str, str]:
+    def ask(self, kind: str, ref: Ref) -> tuple[str, str, str]:
         entry = self._cache.get(ref) if kind == "issue" else None
         is_usable = entry and (
             entry.issue["state"] != "open" or not issue_cache.staleness(entry.fetched_at, clock.now())
         )
         if entry and is_usable and not self._has_token:
-            return entry.issue["state"], entry.issue["state_reason"]
-        if self._offline or not ref.repo:
-            return (
-                "unresolved",
-                "the cache has no fresh answer" if ref.repo else "its repository is not known; pass --repo",
-            )
+            return entry.issue["state"], entry.issue["state_reason"], ""
+        if not ref.repo:
+            return "unresolved", "its repository is not known", "Pass --repo."
+        if self._offline:
+            return "unresolved", "the cache has no fresh answer", command("cache:fetch-all")
         try:
             if kind == "pr":
-                return "merged" if self._client.is_merged(ref) else "open", ""
+                return "merged" if self._client.is_merged(ref) else "open", "", ""
             issue = self._client.issue(ref)
         except LedgerError as error:
-            return "unresolved", error.message
-        return issue.state, issue.state_reason
+            return "unresolved", error.message, error.fix
+        return issue.state, issue.state_reason, ""

@@ -1,10 +1,11 @@
 """Comparing the ledger with what git holds: on the delivery branch, and in a change."""
 
+import os
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from commands import carrying, git
+from commands import carrying, drift, git
 from commands.briefs import Briefs
 from commands.checks import Check
 from commands.policies import policy
@@ -24,10 +25,16 @@ _TRACKED = (*LAYOUTS, FOLDER)
 
 def delivery_tip(project: Project) -> str:
     """The remote's delivery branch, whether or not it has been fetched."""
-    if branch := policy(project)["deliveryBranch"]:
-        return f"origin/{branch}"
-    default = git.line(project.checkout, "symbolic-ref", "--short", "--quiet", "refs/remotes/origin/HEAD")
-    return default or ("origin/master" if git.commit(project.checkout, "origin/master") else "origin/main")
+    branch = policy(project)["deliveryBranch"] or git.default_branch(project.checkout)
+    return f"origin/{branch or ('master' if git.commit(project.checkout, 'origin/master') else 'main')}"
+
+
+def is_protected(project: Project, branch: str | None, named: Sequence[str] = ()) -> bool:
+    """Whether policy forbids commits to the branch. `named` replaces the default branches."""
+    values = policy(project)
+    if not branch or values["allowDirectCommitsToMaster"] or os.environ.get("DEFT_ALLOW_DEFAULT_BRANCH_COMMIT") == "1":
+        return False
+    return branch in (named or ("main", "master", values["deliveryBranch"], git.default_branch(project.checkout)))
 
 
 def require_commit(project: Project, ref: str, flag: str) -> str:
@@ -73,6 +80,9 @@ def faults(briefs: Briefs, base: str) -> Iterator[Check]:
     changes = dict(zip(listed[1::2], listed[::2], strict=True))
     changes |= dict.fromkeys(git.paths(checkout, "ls-files", "--others", "--exclude-standard", "-z", *LAYOUTS), "A")
     yield from (Check(path, "error", cause, REFUSED_FIX) for path, cause in project.refused.items())
+    for stream in drift.conflicted(briefs):
+        if (scope := briefs.here(stream.name).state) and scope.conflicts:
+            yield Check(scope.place.path, "error", "its changes are in conflict", command("ledger:conflicts"))
     for path, change in changes.items():
         place = place_at(path)
         if (

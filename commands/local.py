@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from commands import snapshots
+from commands import logs, snapshots
 from commands.work import Work
 from ledger.formats import exact_json
-from ledger.formats.exact_json import Object, Unreadable
+from ledger.formats.exact_json import Object
+from ledger.kinds import kind_of
 from ledger.store.event import Payload
+from ledger.wording import first_few
 from projections import local
 
 
@@ -44,18 +46,12 @@ def signal(work: Work, what: Payload) -> Object:
     from projections import signals
 
     path = signals.log_of(what)
-    found = work.checkout.stat(path) if path else None
-    size = found.st_size if found else 0
-    intact = not path or size == (work.project.recall(f"size:{path}") or 0)
-    earlier = [] if intact else adopt_lines(work, path)
+    if path and not logs.is_intact(work, path):
+        adopt_lines(work, path)
     stream = work.stream(next_stream(work, "signal"))
     work.record(stream.name, [what])
-    line = signals.line_of(stream)[1]
-    if not intact:
-        write_log(work, path, [*earlier, line])
-    elif path:
-        work.append(path, line.encode())
-        work.memos[f"size:{path}"] = size + len(work.writes[path].content or b"")
+    if path:
+        logs.add(work, path, signals.line_of(stream)[1], lambda: logs.write(work, path, lines_of(work, path)))
     return dict(stream.state or {})
 
 
@@ -72,40 +68,30 @@ def emit(work: Work, name: str, fields: Object) -> Object:
     return line
 
 
-def adopt_lines(work: Work, path: str) -> list[str]:
-    """Record the lines that something else has added to a log. Returns all of the log's lines."""
+def adopt_lines(work: Work, path: str) -> None:
+    """Record the lines that something else has added to a log."""
     from ledger.signal.events import LineAdopted
-    from projections import signals
 
-    lines = signals.lines(work.db, work.project.site, path)
-    known = Counter(exact_json.normal(line).strip() for line in lines)
-    try:
-        text = exact_json.decode(work.checkout.read(path) or b"")
-    except Unreadable as cause:
-        work.notes.append(f"{path} was not adopted: {cause}.")
-        return lines
-    *ended, last = text.split("\n")
-    unusable: list[int] = []
-    for number, line in enumerate(filter(None, [*(each + "\n" for each in ended), last]), 1):
+    if (present := logs.read(work, path)) is None:
+        return
+    known, unusable = Counter(exact_json.normal(line).strip() for line in lines_of(work, path)), list[int]()
+    for number, line in enumerate(present, 1):
         known[bare := exact_json.normal(line).strip()] -= 1
         if known[bare] < 0:
             work.record(next_stream(work, "signal"), [adopted := LineAdopted(path, line, _object_in(bare))])
             unusable += [number] if bare and not adopted.state else []
-            lines.append(line)
     if unusable:
-        more = f" and {len(unusable) - 1} more" * (len(unusable) > 1)
-        work.notes.append(f"{path}, line {unusable[0]}{more}: not a JSON object, so it is kept but not counted.")
-    work.vouch_for(path, text.encode())
-    return lines
+        where = f"{path}, line {' '.join(first_few(unusable, 1))}"
+        work.notes.append(f"{where}: not a JSON object, so it is kept but not counted.")
+    work.vouch_for(path, logs.joined(present))
 
 
-def write_log(work: Work, path: str, lines: list[str]) -> None:
+def lines_of(work: Work, path: str) -> list[str]:
+    """A log's lines, with those of this work."""
     from projections import signals
 
-    content = signals.joined(lines)
-    work.generate(path, content or None)
-    # A log that lacks its last line end cannot simply be added to.
-    work.memos[f"size:{path}"] = len(content) if content.endswith(b"\n") or not content else -1
+    own = (signals.line_of(each) for each in work.changed_streams() if kind_of(each.name) == "signal")
+    return signals.lines(work.db, work.project.site, path) + [line for log, line in own if log == path]
 
 
 def _object_in(line: str) -> Object:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from commands import local, snapshots
+from commands import local, logs, snapshots
 from commands.checkout import plain, read_generated
 from commands.survey import FileState
 from commands.work import Work
@@ -29,9 +29,9 @@ def adopt(work: Work) -> None:
             for path in _paths(work, kind) if is_first or kind not in _SHARED else ():
                 _adopt(work, kind, path)
     for path in filter(work.checkout.stat, signals.LOGS):
-        lines = local.adopt_lines(work, path)
-        if signals.joined(lines) == work.checkout.read(path):
-            local.write_log(work, path, lines)
+        local.adopt_lines(work, path)
+        if work.is_vouched_for(path) and logs.joined(lines := local.lines_of(work, path)) == work.checkout.read(path):
+            logs.write(work, path, lines)
 
 
 def stale(work: Work) -> list[FileState]:
@@ -41,7 +41,7 @@ def stale(work: Work) -> list[FileState]:
         for path, content in _expected(work).items()
         if read_generated(work.checkout, path) != (content and plain(content))
     ]
-    gone = [path for path in signals.LOGS if work.project.recall(f"size:{path}") and not work.checkout.stat(path)]
+    gone = [path for path in signals.LOGS if logs.is_lost(work, path)]
     return [FileState(path, "", "stale") for path in differing + gone]
 
 
@@ -49,8 +49,9 @@ def rebuild(work: Work) -> None:
     for path, content in _expected(work).items():
         work.generate(path, content)
     for path in signals.LOGS:
-        if lines := local.adopt_lines(work, path):
-            local.write_log(work, path, lines)
+        local.adopt_lines(work, path)
+        if lines := local.lines_of(work, path):
+            logs.write(work, path, lines)
 
 
 def _expected(work: Work) -> dict[str, bytes | None]:

@@ -41,7 +41,10 @@ def serve(call: Call) -> None:
             if params.name not in verbs:
                 raise BadUsage("unknown-verb", f"There is no tool {params.name}.", f"Use one of {', '.join(verbs)}.")
             verb = verbs[params.name]
-            with cli.explained(), verb.make_context(verb.name, _argv(call, verb, params.arguments or {})) as parsed:
+            with (
+                cli.explained(str(verb.name)),
+                verb.make_context(verb.name, _argv(call, verb, params.arguments or {})) as parsed,
+            ):
                 reply, _ = verb.perform(parsed.params, warnings)
         except LedgerError as error:
             return _result({"error": error.as_json()}, warnings, failed=True)

@@ -8,6 +8,7 @@ from ledger.errors import BadUsage, Refusal, command
 from ledger.formats.places import is_safe, places_of, stem_of
 from ledger.store import log
 from ledger.store.event import Event
+from ledger.wording import first_few
 from projections import scopes
 
 _SHOWN = 10
@@ -17,10 +18,7 @@ def resolve(project: Project, reference: str) -> str:
     """Accepts a path (even a stale one), a file name, a stem, a `plan.id` or a unique part of a name."""
     _require_inside(project, reference)
     name = stem_of(reference.strip())
-    if is_safe(name) and (
-        scopes.folder_of(project.db, name)
-        or any(os.path.lexists(project.checkout.full(p.path)) for p in places_of(name))
-    ):
+    if is_safe(name) and (scopes.folder_of(project.db, name) or _is_on_disk(project, name)):
         return name
     matches = scopes.with_plan_id(project.db, reference)
     if not matches and name and name == reference.strip():
@@ -32,16 +30,20 @@ def resolve(project: Project, reference: str) -> str:
     if not matches:
         raise Refusal("scope-not-found", f"No scope matches {reference}.", command("scope:list"))
     matches.sort()
-    lines = [*matches[:_SHOWN], *([f"and {len(matches) - _SHOWN} more"] if len(matches) > _SHOWN else [])]
-    message = "\n  ".join([f"{reference} matches {len(matches)} scopes:", *lines])
+    message = "\n  ".join([f"{reference} matches {len(matches)} scopes:", *first_few(matches, _SHOWN)])
     raise BadUsage("scope-ambiguous", message, "Give more of the name.", matches=matches)
 
 
-def event_named(project: Project, prefix: str) -> Event:
+def events_starting(project: Project, prefix: str) -> list[Event]:
+    """One or none."""
     found = log.with_prefix(project.db, prefix.lower())
     if len(found) > 1:
         raise BadUsage("event-ambiguous", f"Several events start with {prefix}.", "Give more of the id.")
-    if not found:
+    return found
+
+
+def event_named(project: Project, prefix: str) -> Event:
+    if not (found := events_starting(project, prefix)):
         raise Refusal("event-not-found", f"No event starts with {prefix}.", command("ledger:log", "--limit", "20"))
     return found[0]
 
@@ -51,6 +53,12 @@ def stream_named(project: Project, reference: str) -> str:
     exact: tuple[str, ...] = (reference, f"document/{stem_of(reference)}", stem_of(reference))
     exact += (f"roadmap/{stem_of(reference).removesuffix('.md')}",)
     return next((name for name in exact if log.has_stream(project.db, name)), None) or resolve(project, reference)
+
+
+def _is_on_disk(project: Project, name: str) -> bool:
+    """In just this spelling: where the file system ignores case, another would start a second stream."""
+    found = (each for each in places_of(name) if os.path.lexists(project.checkout.full(each.path)))
+    return any(each.file_name in project.checkout.names(f"{each.directory}/{each.folder}") for each in found)
 
 
 def _require_inside(project: Project, reference: str) -> None:

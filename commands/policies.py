@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from commands.checkout import changed_at, is_settled
 from commands.project import Project
 from ledger import __version__
+from ledger.errors import Refusal
 from ledger.formats.places import PROJECT_DEFINITION, places_of
 from ledger.formats.policy import DEFAULTS, Setting, settings
 
@@ -19,6 +20,15 @@ def policy(project: Project, briefs: "Briefs | None" = None) -> dict[str, Any]:
         if setting.problem:
             project.warn(setting.problem)
     return {name: setting.current for name, setting in found.items()}
+
+
+def guarding(project: Project, name: str) -> Any:
+    """A field whose default is to allow everything, so that a typing error in it must refuse."""
+    setting = current_settings(project)[name]
+    if setting.problem:
+        cause = setting.problem.partition(" Its default")[0]
+        raise Refusal("bad-policy", cause, "A person must correct the project definition.")
+    return setting.current
 
 
 def roadmap_folder(project: Project) -> str:

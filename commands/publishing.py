@@ -8,6 +8,7 @@ from commands.work import Work
 from ledger.kinds import is_brief, is_carried
 from ledger.store import event_files, log
 from ledger.store.event import REDACTED, Event
+from ledger.wording import first_few
 
 if TYPE_CHECKING:
     from commands.briefs import Briefs
@@ -27,7 +28,7 @@ def publish(briefs: "Briefs") -> None:
     if brought:
         work.memos[CARRY_ALL] = None
         names = sorted({event.stream for events in brought.values() for event in events})
-        about = ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
+        about = ", ".join(first_few(names, 3))
         work.notes.append(f"Brought along {counted(len(brought), 'event file')} with the history of {about}.")
 
 

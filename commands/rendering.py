@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from sqlite3 import Connection
 
-from commands import drift
+from commands import drift, git
 from commands.briefs import Briefs
-from commands.checkout import read_generated
+from commands.checkout import plain, read_generated
 from commands.output import Reply
 from commands.policies import roadmap_folder
 from commands.survey import UNRECORDED, FileState
@@ -65,18 +65,28 @@ def content_of(
 
 def generate(briefs: Briefs, path: str, flags: str | None = None, *, check: bool = False) -> bool:
     """Returns whether the page was out of date. A `check` refuses that, and writes nothing."""
-    content, present = content_of(briefs, path, flags), read_generated(briefs.work.checkout, path)
-    page = _pages(briefs.work)[path]
+    content = content_of(briefs, path, flags)
     if flags is not None:
         briefs.work.memos[f"flags:{path}"] = flags or None
+    return write(briefs.work, path, content, check=check)
+
+
+def write(work: Work, name: str, content: bytes, *, check: bool, elsewhere: str | None = None) -> bool:
+    page, path = _pages(work)[name], elsewhere or name
+    present = read_generated(work.checkout, path)
     if check and present != content:
         message = f"{path} is {'missing' if present is None else 'out of date'}."
-        raise Refusal("page-stale", message, command(page.verb))
+        raise Refusal("page-stale", message, command(page.verb, *filter(None, [elsewhere])))
     if not check:
         if present and page.shared and page.mark not in present[:1000]:
             raise Refusal("in-the-way", f"{path} is someone's own file.", "Move it away, or keep to it instead.")
-        briefs.work.generate(path, content)
+        work.generate(path, content, lambda: _came_with_git(work, page, path, present or b""))
     return present != content
+
+
+def _came_with_git(work: Work, page: Page, path: str, present: bytes) -> bool:
+    committed = git.ask(work.checkout, "cat-file", "blob", f"HEAD:./{path}") or b""
+    return page.mark in present[:1000] and plain(committed) == present
 
 
 def reply(path: str, changed: bool, **more: object) -> Reply:

@@ -2,24 +2,25 @@
 
 import os
 import re
-from collections.abc import Callable
 from contextlib import suppress
 
 import click
 
 from commands import git, issue_cache
 from commands.checkout import Checkout
-from commands.output import Reply
+from commands.verb import options
 from ledger.errors import BadUsage
 from ledger.formats.issues import REPO, Ref, ref_of
 
 repo_option = click.option("--repo", metavar="OWNER/NAME", help="The repository, if not origin's.")
 
 
-def issue_options(function: Callable[..., Reply]) -> Callable[..., Reply]:
-    """Directive names an issue by a flag, and people by an argument."""
-    flag = click.option("--issue", "flagged", metavar="N", help="The issue, as a flag.")
-    return click.argument("issue", metavar="[ISSUE]", required=False)(flag(repo_option(function)))
+issue_options = options(
+    click.argument("issue", metavar="[ISSUE]", required=False),
+    click.option("--issue", "flagged", metavar="N", help="The issue, as a flag."),
+    repo_option,
+)
+"""Directive names an issue by a flag, and people by an argument."""
 
 
 def known(checkout: Checkout, given: str | None) -> str | None:

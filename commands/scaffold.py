@@ -1,12 +1,18 @@
 """The folders and the ignore rules that a project needs."""
 
+from typing import TYPE_CHECKING
+
 from commands.checkout import plain, read_generated
 from commands.locating import home_note
 from commands.project import Project
 from commands.work import Work
 from ledger.formats.exact_json import Unreadable
-from ledger.formats.places import FOLDERS, LAYOUTS
+from ledger.formats.places import FOLDERS, LAYOUTS, PROJECT_DEFINITION, Place
+from ledger.formats.xbrief import Brief
 from projections import scopes
+
+if TYPE_CHECKING:
+    from commands.briefs import Briefs
 
 _IGNORED = (b".deft/", b".deft-cache/")
 _OPENING, _CLOSING = "<!-- xledger -->", "<!-- /xledger -->"
@@ -15,9 +21,9 @@ INSTRUCTIONS = f"""\
 {_OPENING}
 ## Work is kept by xledger
 
-- Before you write, run `xledger session:ready`.
+- Before you write, run `xledger session:ready`. If it tells you to export a session id, do that.
 - Ask `xledger next --json`, run its `argv` with what it `needs`, and ask again. If it says to wait, stop and report.
-- Edit a brief's words freely. Never move it, tick its items or touch `.xledger/`: use the verbs.
+- You may reword a brief. Never move it, tick its items or touch `.xledger/`: use the verbs.
 - A refusal names its fix. Commit `.xledger/` with your work.
 {_CLOSING}
 """
@@ -27,6 +33,16 @@ def layout(project: Project) -> str:
     """The lifecycle directory that new briefs go into."""
     on_disk = (top for top in LAYOUTS if project.checkout.stat(top))
     return scopes.layout(project.db) or next(on_disk, LAYOUTS[0])
+
+
+def definition(briefs: "Briefs") -> tuple[Place, Brief]:
+    """The project definition, or a blank one where it would lie."""
+    from projections.registry import blank_definition
+
+    if found := briefs.find(PROJECT_DEFINITION):
+        return found.place, found.brief
+    top = layout(briefs.work.project)
+    return Place(top, "", PROJECT_DEFINITION, top), blank_definition(top)
 
 
 def keepers(directory: str) -> list[str]:

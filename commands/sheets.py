@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from commands import carrying
@@ -133,7 +132,9 @@ class Sheets:
         files = self._files[name]
         if fault := files.fault:
             is_merged = bool(files.base) and fault.detail == exact_json.CONFLICT_MARKERS
-            if fault.state == "waiting" or not ((force or is_merged) and self._set_aside(fault.path)):
+            if fault.state == "waiting" or not (
+                (force or is_merged) and self.work.set_aside(fault.path, sheets.MAX_BYTES)
+            ):
                 return [fault]
             self._files[name] = files._replace(fault=None)
         self._advance(name, self.work.stream(name).heads if latest else self._bases[name])
@@ -235,14 +236,6 @@ class Sheets:
         if path.endswith(".json") and not isinstance(exact_json.loads(text), dict):
             raise Unreadable("it is not a JSON object")
         return Sheet(path, text)
-
-    def _set_aside(self, path: str) -> bool:
-        with suppress(Unreadable):
-            content = self.checkout.read(path, sheets.MAX_BYTES) or b""
-            self.work.keep(path, content)
-            self.work.write(path, None, content)
-            return True
-        return False
 
     def _write_files(self) -> None:
         for name in (each for each in self._due if not self._files[each].fault):

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import orjson
 
-from commands.policies import policy
+from commands.policies import guarding
 from commands.project import Project
 from ledger.errors import BadUsage, Refusal
 from ledger.scope.criteria import DISPOSITION
@@ -22,7 +22,7 @@ P = TypeVar("P", bound=Payload)
 
 def allowed_signers(project: Project) -> str | None:
     """The file that policy names. Where there is one, grants and waivers must be signed."""
-    path = policy(project)["allowedSigners"]
+    path = guarding(project, "allowedSigners")
     return project.checkout.full(path) if path else None
 
 

@@ -81,7 +81,10 @@ def _branch_policy(project: Project) -> Outcome:
         return None, "the project is not in git"
     direct = "allowed" if values["allowDirectCommitsToMaster"] else "not allowed, so work on a branch"
     merging = "; a person must merge" if values["requireHumanMerge"] else ""
-    return True, f"on {repository.branch or 'a detached HEAD'}; commits to the default branch are {direct}{merging}"
+    return (
+        True,
+        f"on {git.branch(project.checkout) or 'a detached HEAD'}; commits to the default branch are {direct}{merging}",
+    )
 
 
 def _verify_tools(project: Project) -> Outcome:

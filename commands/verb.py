@@ -1,22 +1,24 @@
 """What all verbs share: their common flags, and one way to print a result."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
+from functools import reduce
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from commands import output
+from commands import clock, output
 from commands.call import Call
 from commands.output import Reply
-from ledger.errors import BadUsage, LedgerError, Refusal
+from ledger.errors import BadUsage, LedgerError
 from ledger.formats import exact_json
 from ledger.formats.exact_json import Unreadable
-from ledger.instants import exact, instant
+from ledger.instants import before, duration, exact, instant
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
+
+Decorator = Callable[[Callable[..., Reply]], Callable[..., Reply]]
 
 _SCOPE_PARAMETERS = ("scope", "scopes", "references", "others", "parent", "depends_on", "added", "removed")
 
@@ -34,6 +36,14 @@ class Instant(click.ParamType[str]):
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
         problem = f"{value!r} is not an ISO time, such as 2026-07-05T14:00:00Z."
         return exact(instant(value) or self.fail(problem, param, ctx))
+
+
+class Since(Instant):
+    name = "time|age"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        span = duration(value)
+        return super().convert(value, param, ctx) if span is None else exact(before(clock.now(), span))
 
 
 class Seconds(click.FloatRange):
@@ -69,12 +79,18 @@ def json_in(source: BinaryIO | str, limit: int = 1 << 20) -> Any:
         raise BadUsage("unreadable", f"Cannot read {name}: {cause}.", "Give valid JSON, in UTF-8.") from None
 
 
-def new_file(path: str) -> str:
-    if os.path.lexists(path):
-        raise Refusal("in-the-way", f"{path} exists.", "Name a new file.")
-    if not os.path.isdir(folder := os.path.dirname(os.path.abspath(path))):
-        raise click.UsageError(f"There is no folder {folder}.")
-    return path
+def options(*decorators: Decorator) -> Decorator:
+    """Several options as one decorator, in the order that the help shows them."""
+    return lambda function: reduce(lambda inner, decorator: decorator(inner), reversed(decorators), function)
+
+
+def list_option(*flags: str, help: str) -> Decorator:
+    """Words apart by commas or spaces. The flag can be repeated."""
+
+    def split(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[str]:
+        return list(dict.fromkeys(" ".join(values).replace(",", " ").split()))
+
+    return click.option(*flags, multiple=True, callback=split, metavar="LIST", help=help)
 
 
 class Verb(click.Command):

@@ -77,8 +77,8 @@ class Work:
         earlier = self.writes.get(path, Write(path, b"", None, found.st_size if found else 0))
         self.writes[path] = earlier._replace(content=(earlier.content or b"") + content)
 
-    def generate(self, path: str, content: bytes | None) -> None:
-        """Write a file that only the ledger should write, keeping anything else that stands there."""
+    def generate(self, path: str, content: bytes | None, is_expected: Callable[[], bool] = bool) -> None:
+        """Write a file that only the ledger should write. Anything else there is kept, with a note unless expected."""
         try:
             present = self.checkout.read(path)
         except Unreadable as cause:
@@ -87,7 +87,7 @@ class Work:
         if (present and plain(present)) != (content and plain(content)):
             known = (self._vouched.get(path), self.project.recall(f"wrote:{path}"))
             if present and digest(plain(present)) not in known:
-                self.keep(path, present)
+                self.keep(path, present, quiet=is_expected())
             self.write(path, content, present)
         self.memos[f"wrote:{path}"] = digest(plain(content)) if content else None
 
@@ -98,7 +98,7 @@ class Work:
     def is_vouched_for(self, path: str) -> bool:
         return path in self._vouched
 
-    def keep(self, path: str, content: bytes) -> None:
+    def keep(self, path: str, content: bytes, *, quiet: bool = False) -> None:
         """Put a file's content on record, and a copy where its owner can find it."""
         from ledger.kept import Kept
 
@@ -106,7 +106,18 @@ class Work:
         if self.stream(name).state is None:
             self.record(name, [Kept(path, b2a_base64(content, newline=False).decode())])
         self.write(f".deft/{name}", content)
-        self.notes.append(f"{path} held text that the ledger did not write. It is kept in .deft/{name}.")
+        if not quiet:
+            self.notes.append(f"{path} held text that the ledger did not write. It is kept in .deft/{name}.")
+
+    def set_aside(self, path: str, limit: int) -> bool:
+        """Keep a file, and clear its place. Returns whether it could be read."""
+        try:
+            content = self.checkout.read(path, limit) or b""
+        except Unreadable:
+            return False
+        self.keep(path, content)
+        self.write(path, None, content)
+        return True
 
     def commit(self) -> None:
         for step in self.before_commit:

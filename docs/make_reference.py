@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from commands.catalog import JOBS, verbs_of
+from commands.catalog import ALIASES, JOBS, verbs_of
 from commands.cli import xledger
 
 PATH = Path(__file__).with_name("verbs.md")
@@ -18,7 +18,8 @@ Generated from `--help` by `make docs`.
   or is found from any subfolder.
 - A verb that takes `--actor` also takes `--offline`, which writes without asking the hub.
 - A `SCOPE` is a path (even a stale one), a file name, a stem, a `plan.id` or a unique part of a name.
-- A `TIME` is ISO 8601, in UTC unless it has an offset. A bare date is its first instant.
+- A `TIME` is ISO 8601, in UTC unless it has an offset. A bare date is its first instant. An `AGE` is
+  such as `7d` or `12h`.
 - Exit 0 means done or nothing to do, 1 refused, 2 bad usage or configuration.
 - With `--json`, a failure is `{"error": {"code", "message", "fix"}}` on stdout. Some codes add keys.
 - Warnings go to stderr.
@@ -37,7 +38,8 @@ def section(verb: str) -> str:
     own = [param for param in command.params if param.name not in ("project_root", "session_id", "as_json", "offline")]
     bare = click.Command(verb, params=own, help=command.help, epilog=command.epilog, add_help_option=False)
     shown = bare.get_help(click.Context(bare, info_name=f"xledger {verb}", terminal_width=110))
-    return f"### {verb}\n\n```text\n{shown}\n```\n"
+    also = "".join(f"Also called `{alias}`.\n\n" for alias, name in ALIASES.items() if name == verb)
+    return f"### {verb}\n\n{also}```text\n{shown}\n```\n"
 
 
 if __name__ == "__main__":

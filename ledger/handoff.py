@@ -66,7 +66,8 @@ def require_addressee(handoff: Handoff, name: str, caller: set[str | None]) -> N
     """Once it is claimed, the writer token speaks instead."""
     if handoff.offer.to and not handoff.writer_hash and handoff.offer.to not in caller:
         message = f"{name} was handed to {handoff.offer.to}."
-        raise Refusal("token-not-yours", message, f"To hand it to someone else: {command('scope:handoff', name)}")
+        fix = f"Leave it to them. They take it with: {command('scope:claim', name)}"
+        raise Refusal("token-not-yours", message, fix)
 
 
 def require_writer(handoff: Handoff | None, name: str, presented: str | None) -> None:

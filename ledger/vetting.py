@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import orjson
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
+from ledger.formats.models import cause_of
 from ledger.formats.places import is_safe
 from ledger.instants import exact, instant
 from ledger.kinds import kind_of, subject_of
@@ -55,8 +56,7 @@ def vetted(sealed: Sealed) -> Event:
         if data is not None:
             _vet_payload(event, data)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise ValueError(f"event {event_id[:12]}: {': '.join([*map(str, first['loc']), first['msg']])}") from None
+        raise ValueError(f"event {event_id[:12]}: {cause_of(error)}") from None
     except (ValueError, TypeError) as error:
         raise ValueError(f"event {event_id[:12]}: {error}") from None
     return event

@@ -1,6 +1,8 @@
 """One scope's part of the roadmap, rendered when the scope changes so that the whole is quick to join."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
 
 from ledger.formats import markdown
 from ledger.formats.exact_json import Object
@@ -85,17 +87,11 @@ def _in_order(holder: Object, dependencies: Dependencies) -> list[Item]:
     if not dependencies:
         return items
     ids = {item.id for item in items}
-    waiting = {each: ids.intersection(dependencies.get(each, ())) for each in ids}
-    waiters: Dependencies = {}
-    for each, needs in waiting.items():
-        for need in needs:
-            waiters.setdefault(need, []).append(each)
-    depths = {each: 0 for each, needs in waiting.items() if not needs}
-    ready = list(depths)
-    for done in ready:
-        for waiter in waiters.get(done, ()):
-            waiting[waiter].discard(done)
-            if not waiting[waiter]:
-                depths[waiter] = depths[done] + 1
-                ready.append(waiter)
+    sorter = TopologicalSorter({each: ids.intersection(dependencies.get(each, ())) for each in ids})
+    with suppress(CycleError):
+        sorter.prepare()
+    depths: dict[str, int] = {}
+    while ready := sorter.get_ready():
+        depths |= dict.fromkeys(ready, len(depths))
+        sorter.done(*ready)
     return sorted(items, key=lambda item: depths.get(item.id, len(items)))

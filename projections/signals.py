@@ -50,11 +50,6 @@ def lines(db: Connection, site: str, path: str) -> list[str]:
     return [line for (line,) in db.execute(query, (f"signal/{site}/", f"signal/{site}/~", path))]
 
 
-def joined(found: list[str]) -> bytes:
-    """An adopted log may lack its last line end, which then must not run into the next line."""
-    return "".join([*(line if line.endswith("\n") else line + "\n" for line in found[:-1]), *found[-1:]]).encode()
-
-
 def with_key(db: Connection, key: str | None) -> Object | None:
     row = db.execute("SELECT line FROM log_lines WHERE key = ?", (key,)).fetchone()
     return row and object_of(orjson.loads(row[0].removeprefix("\ufeff")))

@@ -59,6 +59,7 @@ def as_text(stats: dict[str, Any]) -> str:
     lines += [f"  {key}: {stats[key]}" for key in (*_STATUSES, "still_active")]
     lines.append("  folder_totals: " + " ".join(f"{folder}={n}" for folder, n in stats["folder_totals"].items()))
     lines.append("  flow: " + " ".join(f"{kind}={stats['flow'][kind]}" for kind in KINDS))
+    lines[-1] += " (every transition; the counts above go by where a scope is now)"
     lines += [f"  {key}: {_span(stats['flow'][key])}" for key in ("lead_time", "cycle_time")]
     if any(stats["steps"].values()):
         lines.append("  steps: " + " ".join(f"{state}={count}" for state, count in stats["steps"].items()))

@@ -18,6 +18,9 @@ Window = tuple[str, str]
 _IN_WINDOW = "kind = ? AND at BETWEEN ? AND ?"
 _TIERS = {"cold": "cold", "rearm": "re-arm"}
 
+METRICS = ".claude/pipeline-metrics.jsonl"
+"""Where cohorte logs how long its phases took."""
+
 
 def rollup(db: Connection, window: Window, label: str, timings: Iterable[tuple[str, str, float]] = ()) -> Object:
     """`timings` are those of phases that ran outside the ledger."""

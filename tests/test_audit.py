@@ -179,3 +179,10 @@ def test_the_report_in_chromium(repo, name, tmp_path):
         assert shown in whole
     for shown in ("active (1)", "completed (0)", "<td>1 (It works): test; p</td>"):
         assert shown in searched
+
+
+def test_since_takes_an_age(world, clock):
+    world.create("Old")
+    clock.advance(days=3)
+    name = world.create("New")
+    assert [each["stream"] for each in world.json("ledger:log", "--since=2d", "--type=scope.*")] == [name]

@@ -109,3 +109,8 @@ def test_policy(world, clock):
     world.ok("policy:allow-bot-merge", "--confirm")
     assert current("requireHumanMerge") is False
     assert len((world.root / "meta/policy-changes.log").read_text().splitlines()) == 6
+
+
+def test_a_typing_error_in_the_signers_allows_no_unsigned_grant(world, person):
+    world.set_policy(allowedSigners=["signers"])
+    assert world.refused("authz:grant", "--operations=edit", "--actor=ann")["code"] == "bad-policy"

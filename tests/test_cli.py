@@ -9,7 +9,7 @@ from contextlib import chdir
 import click
 import pytest
 
-from commands.catalog import MODULE_OF
+from commands.catalog import ALIASES, MODULE_OF
 from commands.cli import xledger
 from ledger.errors import Refusal
 from tests.world import posix_only
@@ -149,3 +149,38 @@ def test_a_missing_extra_says_what_to_install(world, monkeypatch, args, extra):
     monkeypatch.setenv("XLEDGER_HUB", "postgresql://127.0.0.1/none")
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     assert f"[{extra}]" in world.refused(*args, exit_code=2)["fix"]
+
+
+@pytest.mark.parametrize(("alias", "verb"), ALIASES.items())
+def test_an_alias_is_its_verb(empty, alias, verb):
+    assert f"xledger {verb}" in empty.ok(alias, "--help").out
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("help", "--help"), ("help next", "next --help"), ("version", "--version"), ("--json verbs", "verbs --json")],
+)
+def test_what_newcomers_type(empty, typed, meant):
+    assert empty.ok(*typed.split()) == empty.ok(*meant.split())
+
+
+def test_a_usage_error_names_the_verbs_own_help(world):
+    for args in (["scope:promote"], ["lifecycle:stats", "--since=x"]):
+        assert world.refused(*args, exit_code=2)["fix"] == f"xledger {args[0]} --help"
+    assert world.refused("scope", "promote", exit_code=2)["fix"] == "Did you mean scope:promote?"
+
+
+@posix_only
+def test_a_link_in_place_of_a_log_is_named(world):
+    (world.root / "meta").mkdir()
+    (world.root / "meta/policy-changes.log").symlink_to(world.put("other", ""))
+    assert "meta/policy-changes.log" in world.refused("policy:set", "wipCap", "3", exit_code=2)["message"]
+
+
+def test_an_interrupted_export_leaves_no_file(world, monkeypatch):
+    def interrupt(event):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("ledger.store.event_files.line_of", interrupt)
+    before = world.tree()
+    assert (world.run("ledger:export", "events.jsonl").code, world.tree()) == (130, before)

@@ -47,7 +47,8 @@ def drive(repo, tmp_path):
 
 def test_to_a_pass(drive, repo):
     repo.set_policy(requireReview=True)
-    assert drive.plan(BUILT, A, FIXED, B, BUILT, PASS).run().code == 0
+    result = drive.plan(BUILT, A, FIXED, B, BUILT, PASS).run()
+    assert (result.code, "committed to main" in result.err) == (0, True)
     assert drive.calls() == ["build", "review", "fix", "review", "fix", "review"]
     assert drive.fixes() == [f"loop({drive.name}): fix pass {number}" for number in (1, 2)]
     again = drive.run("--resume")

@@ -181,6 +181,7 @@ def test_case_8_complete_against_cancel(repo, name):
     [conflict] = repo.json("ledger:conflicts")
     assert (clone.json("ledger:conflicts"), conflict["fields"]) == ([conflict], ["status"])
     assert repo.refused("scope:restore", name)["code"] == "conflict"
+    assert "in conflict" in clone.run("verify:completed-write-guard", "--base-ref=HEAD").out
     repo.create("Others still work")
     assert repo.refused("ledger:resolve", name, "--keep", "0" * 64)["code"] == "not-a-side"
     [kept] = [side["id"] for side in conflict["sides"] if side["type"] == "scope.cancelled"]
@@ -511,3 +512,13 @@ def test_the_write_guard_with_no_event_files(repo, name):
     finish(repo, name)
     repo.commit()
     repo.clone("clone").ok("verify:completed-write-guard", "--base-ref=HEAD~")
+
+
+def test_a_page_that_came_with_git_is_replaced_quietly(repo, name):
+    repo.ok("roadmap:render")
+    repo.commit()
+    clone = repo.clone("clone")
+    clone.ok("scope:activate", name)
+    assert clone.ok("roadmap:render").err == ""
+    clone.put("ROADMAP.md", (clone.root / "ROADMAP.md").read_text() + "Mine\n")
+    assert "It is kept" in clone.ok("roadmap:render").err

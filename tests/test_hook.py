@@ -257,3 +257,11 @@ def test_removing_a_folder_counts_as_removing_what_it_holds(ready):
 def test_a_mistyped_fence_denies(ready):
     ready.set_policy(runtimeAuthority={"enabled": True, "allowPaths": "src"})
     assert ask(ready) == "bad-policy"
+
+
+def test_a_typing_error_in_the_policy_allows_no_merge(ready):
+    ready.set_policy(requireHumanMerge=True)
+    denied = ask(ready, "Bash", command="gh pr merge 1")
+    ready.set_policy(requireHumanMerge="true")
+    assert denied
+    assert ask(ready, "Bash", command="gh pr merge 1") == denied

@@ -219,3 +219,9 @@ class Navigation(RuleBasedStateMachine):
 
 TestNavigation = Navigation.TestCase
 TestNavigation.settings = settings(max_examples=settings().max_examples // 8, stateful_step_count=20)
+
+
+def test_someone_without_a_name_is_told_of_their_running_work(world):
+    running = world.create("A", then=["promote", "activate"])
+    world.create("B", then=["promote"])
+    assert f"xledger next {running}" in world.json("next")["reason"]

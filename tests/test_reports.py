@@ -174,7 +174,7 @@ def test_text_stays_text_in_the_roadmap(world, text):
 def test_only_renders_and_a_rebuild_write_project_wide_files(world):
     world.ok("roadmap:render", "--check")
     name = world.create("A")
-    assert world.refused("roadmap:render", "--check")["code"] == "roadmap-stale"
+    assert world.refused("roadmap:render", "--check")["code"] == "page-stale"
     world.ok("roadmap:render")
     world.ok("project:render")
     assert not world.json("project:render")["changed"]

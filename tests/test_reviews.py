@@ -349,3 +349,13 @@ def test_nobody_else_starts_what_was_handed_to_someone(repo):
 def test_someones_own_backlog_stays(repo):
     repo.put("specs/refactor-backlog.md", "## api\n- [ ] Mine\n")
     assert repo.refused("backlog:render")["code"] == "in-the-way"
+
+
+def test_the_dashboard_is_no_work_wherever_policy_puts_it(repo):
+    repo.set_policy(roadmapFolder="docs/plans")
+    repo.put("docs/plans/a.md", "# A\n\n## Phase 1\n\n- [ ] One\n")
+    name = repo.create("A", then=["promote", "activate"])
+    repo.commit()
+    repo.ok("roadmap:progress")
+    assert "docs/plans-progress.md" in repo.dirty()
+    repo.ok("verify:story-ready", name)

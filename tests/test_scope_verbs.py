@@ -1,3 +1,4 @@
+import os
 import re
 
 import pytest
@@ -21,7 +22,7 @@ def test_a_scope_from_creation_to_completion(world, clock, monkeypatch):
     assert world.ok("scope:block", name).out == f"Blocked {name}.xbrief.json: stays in active/ (status: blocked)\n"
     refused = world.run("scope:complete", name)
     assert (refused.code, refused.out, refused.err[:7]) == (1, "", "Error: ")
-    world.ok(*refused.err.partition("Fix: xledger ")[2].split())
+    assert "only marks the place" in world.ok(*refused.err.partition("Fix: xledger ")[2].split()).err
     monkeypatch.setenv("DEFT_SESSION_ID", "s1")
     world.ok("scope:complete", name, "--pr", "7")
     assert world.plan(name)["metadata"]["completedSessionId"] == "s1"
@@ -239,3 +240,10 @@ def test_a_title_is_only_text_on_a_terminal(world):
     world.create("[bold]:smile: \x1b]0;x\x07")
     shown = at_a_terminal(world, "scope:list", env={"COLUMNS": "200"}).out
     assert "[bold]:smile: \\x1b]0;x\\x07" in re.sub(r"\x1b\[[0-9;]*m", "", shown)
+
+
+def test_a_name_in_another_case_is_the_same_scope_where_files_ignore_case(world, monkeypatch):
+    name = world.create("Login")
+    lexists = os.path.lexists
+    monkeypatch.setattr("os.path.lexists", lambda path: lexists(str(path).replace("Login", "login")))
+    assert world.json("scope:cancel", name.replace("login", "Login"))["name"] == name

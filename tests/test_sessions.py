@@ -258,3 +258,34 @@ def test_status_notes_a_local_file_that_is_stale(busy):
     assert [(each["state"], each["path"]) for each in busy.json("status")["files"]] == [
         ("stale", ".deft/occupancy.json")
     ]
+
+
+def test_a_made_up_id_comes_with_what_to_do(repo):
+    started = repo.ok("session:ready")
+    assert f"export {started.out.splitlines()[-1]}" in started.err
+    assert repo.refused("session:ready")["fix"].startswith("If the lease is yours")
+
+
+def test_init_stamps_the_instructions_that_it_wrote(empty):
+    empty.ok("init", "--agents-md")
+    assert empty.run("freshness:report", "--session-id=s").err == ""
+
+
+def test_two_signals_of_one_command_after_a_foreign_line(world):
+    from commands import local
+    from commands.call import Call
+
+    log = world.put(".deft-cache/events.jsonl", '{"event": "theirs"}\n')
+    with Call(str(world.root)).work() as work:
+        for name in "ab":
+            local.emit(work, name, {})
+    written = log.read_text()
+    assert [json.loads(line)["event"] for line in written.splitlines()] == ["theirs", "a", "b"]
+    log.unlink()
+    world.ok("ledger:rebuild")
+    assert log.read_text() == written
+
+
+def test_an_interruption_takes_the_callers_session(world):
+    line = world.json("lifecycle:event", "emit", "session:interrupted", "--session-id=s1", "--reason=other")
+    assert line["payload"]["session_id"] == "s1"

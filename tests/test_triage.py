@@ -269,3 +269,8 @@ def test_closing_everything_takes_a_word_and_closed_issues_are_no_whole_fetch(wo
     world.ok("cache:fetch-all", "--state=closed")
     assert world.refused("verify:cache-fresh")["code"] == "cache-stale"
     assert "--all" in world.refused("triage:bulk-reject", exit_code=2)["message"]
+
+
+def test_the_past_counts_no_file_that_was_moved_today(world):
+    world.add("a", "pending")
+    assert [world.json("triage:summary", *flags)["wip"] for flags in ([], ["--as-of=2001-01-01"])] == [1, 0]

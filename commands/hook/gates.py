@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from commands import clock, leases, snapshots
 from commands.hook.protocol import HostCall
 from commands.hook.running import running_scopes
-from commands.policies import current_settings, policy
+from commands.policies import guarding, policy
 from commands.project import Project
 from ledger.errors import LedgerError, Refusal
 from ledger.formats.exact_json import Object
@@ -68,7 +68,7 @@ class Gates:
             if not (act.path and matches_any(act.path, postures.PROPOSED)):
                 postures.require_within_ceiling(self.stance)
                 fence.require_scope(running_scopes(self.project, self.owner), act.path)
-        fence.require_path(self._authority(), act.path)
+        fence.require_path(guarding(self.project, "runtimeAuthority"), act.path)
         if not (act.path and matches_any(act.path, fence.UAT_EXEMPT)):
             self._under_uat.append(act._replace(kind="edit"))
 
@@ -85,7 +85,7 @@ class Gates:
     def _operate(self, act: Act) -> None:
         postures.require_not_read_only(self.stance)
         postures.require_within_ceiling(self.stance)
-        fence.require_operation(self._authority(), act.kind)
+        fence.require_operation(guarding(self.project, "runtimeAuthority"), act.kind)
         if act.kind == "merge":
             fence.require_bot_merge(self.policy, overridden=os.environ.get("DEFT_ALLOW_BOT_MERGE") == "1")
         self._under_uat.append(act)
@@ -96,14 +96,6 @@ class Gates:
         if lapse := leases.ritual_lapse(self.project, self.now, gated=True, caller=self.owner):
             raise lapse.refusal()
         self._is_back = not gate.live(self.lease, self.now)
-
-    def _authority(self) -> Object:
-        """A fence with a typing error in it must not open."""
-        if problem := current_settings(self.project)["runtimeAuthority"].problem:
-            raise Refusal(
-                "bad-policy", problem.partition(" Its default")[0], "A person must correct the project definition."
-            )
-        return dict(self.policy["runtimeAuthority"])
 
     def _ask_for_grants(self) -> None:
         """Last of all, so that a call which another gate denies spends no grant."""

@@ -12,17 +12,23 @@ from ledger.errors import Refusal
 from ledger.formats.exact_json import Object, encodable
 from ledger.guard.acts import SHELL_TOOLS, Act, acts
 
-_NEED_THE_OWNER: tuple[str, ...] = (
-    "session:",
-    "occupancy:",
-    "scope:",
-    "evidence:",
-    "freshness:",
-    "verify:",
-    "next",
-    "drive",
+_NEED_THE_OWNER = (
+    *(
+        "session:",
+        "occupancy:",
+        "freshness:",
+        "scope:",
+        "evidence:",
+        "verify:",
+        "next",
+        "drive",
+        "readiness:",
+        "build:",
+    ),
+    *("review:", "remediation:", "backlog:", "triage:", "issue:", "reconcile:", "decision:", "roadmap:", "cache:"),
+    *("ledger:resolve", "ledger:forget", "migrate:"),
 )
-_NEED_THE_OWNER += ("readiness:", "build:", "review:", "backlog:", "triage:", "issue:", "decision:", "roadmap:")
+"""Not every verb, since for Codex the new input also waives the user's own prompt."""
 
 
 def judge(call: HostCall) -> str:

@@ -47,22 +47,22 @@ def init(call: Call, from_git: bool, agents_md: bool) -> Reply:
         scaffold.lay_out(work, layout)
         is_offered = not scaffold.instruct_agents(work, write=agents_md)
         local_files.adopt(work)
-        if not (snapshots.latest(project, "generation") or any(e.type == "generation.adopted" for e in work.events)):
-            surfaces.stamp(work, "xledger init")
         left = [state for found in surveys for state in found.states() if state.state not in UNRECORDED]
         work.after_commit.append(lambda: drift.mark_checked(project, FOLDERS, since, left))
     skipped = [state for found in surveys for state in found.unreadable] + others
     arrivals = [verdict.copy for found in surveys for verdict in found.verdicts if verdict.state == "new"]
     problems = [Problem("warning", *problem[1:]) for problem in imperfections(arrivals)]
     call.warnings += [f"Skipped {state.path}: {state.detail}." for state in skipped] + _summaries(problems)
-    with call.reading() as project:
-        totals = scopes.folder_totals(project.db)
+    with call.work() as then:  # AGENTS.md is written only now
+        totals = scopes.folder_totals(then.db)
+        if not snapshots.latest(then.project, "generation"):
+            surfaces.stamp(then, "xledger init")
     adopted = len({copy.place.stream for copy in arrivals if copy.place.folder})
     data = {
         "project_root": call.checkout.root,
         "database": call.checkout.database,
         "adopted": adopted,
-        "events": len(work.events),
+        "events": len(work.events) + len(then.events),
         "reconstructed": {kind: past[kind] for kind in _PAST},
         "folder_totals": totals,
         "skipped": [state._asdict() for state in skipped],

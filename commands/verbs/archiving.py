@@ -1,7 +1,6 @@
 """The reversible archive of closed issues."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 
@@ -15,7 +14,7 @@ from commands.ingesting import scopes_of
 from commands.issue_cache import SOURCE, Entry
 from commands.output import Reply, Table, counted
 from commands.repos import issue_options, repo_option
-from commands.verb import Instant, Verb, dry_run_option, limit_option, verb
+from commands.verb import Since, dry_run_option, limit_option, verb
 from ledger.errors import Refusal, command
 from ledger.formats.exact_json import Object, Unreadable
 from ledger.formats.issues import Ref, ref_of
@@ -24,16 +23,6 @@ from ledger.instants import before, exact
 
 _FOLDER = f".deft-cache/archived/{SOURCE}"
 _FILES = ("raw.json", "archive-meta.json")
-
-
-def _twice(
-    first: str, second: str, example: str, function: Callable[..., Reply], *, formats: bool = False
-) -> list[Verb]:
-    """Directive has two names for each of these."""
-    one = verb(first, example, formats=formats)(function)
-    other = verb(second, example, formats=formats)(function)
-    other.params = one.params
-    return [one, other]
 
 
 def _read(checkout: Checkout, ref: Ref) -> tuple[Entry, Object] | None:
@@ -48,12 +37,13 @@ def _read(checkout: Checkout, ref: Ref) -> tuple[Entry, Object] | None:
     return None
 
 
+@verb("triage:cache-archive", "--dry-run")
 @repo_option
 @click.option(
     "--older-than-days", "days", type=click.IntRange(0, 10**6), default=30, metavar="N", help="Since closing (30)."
 )
 @dry_run_option
-def _archive(call: Call, repo: str | None, days: int, dry_run: bool) -> Reply:
+def archive(call: Call, repo: str | None, days: int, dry_run: bool) -> Reply:
     """Move closed issues from the cache to its archive, but for those that open work refers to."""
     now, archived, skipped = clock.now(), list[str](), list[str]()
     with call.acts(dry_run=True) as acts, issue_cache.opened(call.checkout) as cache:
@@ -78,10 +68,11 @@ def _archive(call: Call, repo: str | None, days: int, dry_run: bool) -> Reply:
     return Reply(data, f"{done}; open work refers to {len(skipped)} more.")
 
 
+@verb("triage:archive-list", "--limit 10", formats=True)
 @repo_option
-@click.option("--since", type=Instant(), help="Only those archived from then on.")
+@click.option("--since", type=Since(), help="Only those archived from then on.")
 @limit_option
-def _list(call: Call, repo: str | None, since: str | None, limit: int | None) -> Reply:
+def list_archive(call: Call, repo: str | None, since: str | None, limit: int | None) -> Reply:
     """List the archived issues, newest first."""
     keys = (path.removeprefix(f"{_FOLDER}/").removesuffix(f"/{_FILES[1]}") for path in call.checkout.walk(_FOLDER))
     found = (_read(call.checkout, ref) for ref in filter(None, map(ref_of, keys)) if ref.is_in(repo and repo.lower()))
@@ -102,10 +93,11 @@ def _list(call: Call, repo: str | None, since: str | None, limit: int | None) ->
     )
 
 
+@verb("triage:restore-from-archive", "412")
 @issue_options
 @click.option("--key", metavar="OWNER/NAME/N", help="The issue, by its key.")
 @click.option("--force", is_flag=True, help="Replace a live entry that differs.")
-def _restore(
+def restore(
     call: Call, issue: str | None, flagged: str | None, repo: str | None, key: str | None, force: bool
 ) -> Reply:
     """Move an issue from the archive back into the cache."""
@@ -123,8 +115,3 @@ def _restore(
     with suppress(OSError):
         os.rmdir(call.checkout.full(folder))
     return Reply({"restored": bool(found)}, f"Restored {ref}." if found else f"No-op: {ref} is in the cache.")
-
-
-archive, archive_alias = _twice("triage:cache-archive", "cache:archive-closed", "--dry-run", _archive)
-listing, listing_alias = _twice("triage:archive-list", "cache:archive-list", "--limit 10", _list, formats=True)
-restore, restore_alias = _twice("triage:restore-from-archive", "cache:restore-from-archive", "412", _restore)

@@ -1,13 +1,12 @@
 """xBRIEF documents that are no part of the lifecycle."""
 
 import os
-from collections.abc import Callable
 
 import click
 
 from commands.call import Call
 from commands.output import Reply
-from commands.verb import TEXT, verb
+from commands.verb import TEXT, options, verb
 from ledger.errors import BadUsage, Refusal
 from ledger.formats import exact_json, markdown, xbrief_schema
 from ledger.formats.exact_json import Unreadable
@@ -25,14 +24,11 @@ STYLES = {
 """The narratives that each starts with."""
 
 
-def _options(function: Callable[..., Reply]) -> Callable[..., Reply]:
-    for option in (
-        click.option("--style", type=click.Choice(list(STYLES)), help="What kind of document it is."),
-        click.option("--out", required=True, metavar="PATH", help="A file in the project, or the stem of both."),
-        click.option("--format", "form", type=click.Choice(["json", "md", "both"]), required=True, help="Which files."),
-    ):
-        function = option(function)
-    return function
+_options = options(
+    click.option("--format", "form", type=click.Choice(["json", "md", "both"]), required=True, help="Which files."),
+    click.option("--out", required=True, metavar="PATH", help="A file in the project, or the stem of both."),
+    click.option("--style", type=click.Choice(list(STYLES)), help="What kind of document it is."),
+)
 
 
 def _paths(call: Call, form: str, out: str) -> dict[str, str]:

@@ -12,7 +12,7 @@ from commands.call import Call
 from commands.naming import stream_named
 from commands.output import Reply, one_line
 from commands.project import Project
-from commands.verb import Instant, as_of_option, limit_option, verb
+from commands.verb import Since, as_of_option, limit_option, verb
 from commands.work import Work
 from ledger.formats import exact_json
 from ledger.formats.exact_json import Object
@@ -28,7 +28,7 @@ def _kinds(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) 
     return set(audit.KINDS) if "any" in named else named
 
 
-@verb("ledger:audit", "--since 2026-07-01 --fail-on gate-bypassed,ticked-by-hand")
+@verb("ledger:audit", "--since 7d --fail-on gate-bypassed,ticked-by-hand")
 @click.option(
     "--fail-on",
     multiple=True,
@@ -37,7 +37,7 @@ def _kinds(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) 
     help=f"Exit 1 on `any`, or on these: {', '.join(audit.KINDS)}.",
 )
 @click.option("--scope", help="Only of this scope.")
-@click.option("--since", type=Instant(), help="Only acts from then on.")
+@click.option("--since", type=Since(), help="Only acts from then on.")
 @limit_option
 @as_of_option
 def run_audit(

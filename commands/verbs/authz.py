@@ -1,7 +1,6 @@
 """Grants, and the UAT lock."""
 
 import os
-from collections.abc import Callable
 from datetime import datetime
 from typing import Any, BinaryIO
 
@@ -13,7 +12,7 @@ from commands.call import Call
 from commands.naming import resolve
 from commands.output import Reply, one_line
 from commands.presence import require_person
-from commands.verb import TEXT, as_of_option, confirm_option, key_option, limit_option, verb
+from commands.verb import TEXT, as_of_option, confirm_option, key_option, limit_option, list_option, verb
 from commands.work import Work
 from ledger.authority import gate, grants
 from ledger.authority.gate import OPERATIONS, Request
@@ -25,13 +24,6 @@ from ledger.instants import duration, exact, instant, timestamp
 from ledger.store.event import digest
 
 
-def _listed(*flags: str, help: str) -> Callable[[Callable[..., Reply]], Callable[..., Reply]]:
-    def split(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[str]:
-        return list(dict.fromkeys(" ".join(values).replace(",", " ").split()))
-
-    return click.option(*flags, multiple=True, callback=split, metavar="LIST", help=help)
-
-
 def _digest(draft: BinaryIO | None, given: str | None) -> str | None:
     return digest(draft.read()) if draft else given and given.lower().removeprefix("sha256:")
 
@@ -41,18 +33,18 @@ digest_option = click.option("--content-digest", "--digest", metavar="SHA256", h
 
 
 @verb("authz:grant", "--template release-publish --target 1.4.0 --confirm", acts=True, formats=True)
-@_listed("--operations", "--ops", help=f"What it allows: {', '.join(OPERATIONS)}.")
+@list_option("--operations", "--ops", help=f"What it allows: {', '.join(OPERATIONS)}.")
 @click.option(
     "--template", type=click.Choice(list(TEMPLATES)), metavar="NAME", help=f"Or one of {', '.join(TEMPLATES)}."
 )
 @click.option("--target", type=TEXT, help="The version that a release template is for.")
-@_listed("--surfaces", help="Only these paths.")
+@list_option("--surfaces", help="Only these paths.")
 @click.option("--cohort", "cohortId", help="The fix cohort. Under UAT only a grant that has one counts.")
 @click.option("--plan-ref", "planRef", help="Only for this plan.")
 @click.option("--repo", metavar="OWNER/NAME", help="Only in this repository.")
 @click.option("--branch", help="Only on this branch.")
-@_listed("--stories", "--story-ids", help="Only for these stories.")
-@_listed("--issues", "--issue-ids", help="Only for these issue numbers.")
+@list_option("--stories", "--story-ids", help="Only for these stories.")
+@list_option("--issues", "--issue-ids", help="Only for these issue numbers.")
 @click.option("--expires", "--expires-at", metavar="TIME", help="An ISO time, or a duration such as 2h.")
 @click.option("--single-use", is_flag=True, help="The first check that it passes spends it.")
 @draft_option
@@ -74,8 +66,9 @@ def grant(
     name = f"grant-{clock.now():%Y%m%d%H%M%S}-{os.urandom(3).hex()}"
     granted = grants.Granted(name, scope, timestamp(exact(expiry)) if expiry else None, single_use, template)
     terms = _terms(grants.UNBOUND | scope, granted.expires_at, single_use=single_use)
-    require_person(f"allow {terms}", call.actor, confirm=confirm)
     with call.reading() as project:
+        grants.require_unlocked(snapshots.uat(project))  # before the prompt, and again under the turn
+        require_person(f"allow {terms}", call.actor, confirm=confirm)
         stream = snapshots.shared_stream(project, "grant", name)
         granted = signatures.signed(project, stream, granted, call.actor, key)
     with call.work() as work:
@@ -210,7 +203,7 @@ def show(call: Call, limit: int | None, as_of: str | None) -> Reply:
 @click.option("--target", "--path", "--surface", help="The version to release, or the path to change.")
 @click.option("--repo", metavar="OWNER/NAME", help="The repository, if not origin.")
 @click.option("--branch", help="The branch, if not the current one.")
-@_listed(
+@list_option(
     "--for", "--plan-ref", "--story", "--issue", "work_ids", help="The plans, stories and issues that this is for."
 )
 @draft_option

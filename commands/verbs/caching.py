@@ -1,6 +1,5 @@
 """The issue cache."""
 
-from collections.abc import Callable
 from datetime import timedelta
 from importlib.util import find_spec
 from typing import Any, BinaryIO
@@ -12,7 +11,7 @@ from commands.call import Call
 from commands.issue_cache import SOURCE, TTL
 from commands.output import Reply, counted
 from commands.repos import repo_option
-from commands.verb import dry_run_option, json_in, reason_option, verb
+from commands.verb import dry_run_option, json_in, options, reason_option, verb
 from ledger import triage
 from ledger.errors import BadUsage, Refusal, command
 from ledger.formats import exact_json
@@ -36,19 +35,16 @@ def _key(call: Call, words: tuple[str, ...]) -> Ref:
     return repos.issue_named(call.checkout, words[-1], None, None)
 
 
-def _fetch_options(function: Callable[..., Reply]) -> Callable[..., Reply]:
-    for option in (
-        ttl_option,
-        click.option("--delay-ms", type=click.IntRange(0, 10**7), default=0, metavar="N", help="Wait between pages."),
-        click.option("--batch-size", type=click.IntRange(1), default=100, metavar="N", help="Issues to a page (100)."),
-        click.option("--limit", type=click.IntRange(1), metavar="N", help="Only the newest N."),
-        click.option("--state", type=click.Choice(["open", "closed", "all"]), help="Which to fetch (open)."),
-        click.option("--from-file", type=click.File("rb"), help="The JSON of `gh issue list` or of the REST API."),
-        repo_option,
-        source_option,
-    ):
-        function = option(function)
-    return function
+_fetch_options = options(
+    source_option,
+    repo_option,
+    click.option("--from-file", type=click.File("rb"), help="The JSON of `gh issue list` or of the REST API."),
+    click.option("--state", type=click.Choice(["open", "closed", "all"]), help="Which to fetch (open)."),
+    click.option("--limit", type=click.IntRange(1), metavar="N", help="Only the newest N."),
+    click.option("--batch-size", type=click.IntRange(1), default=100, metavar="N", help="Issues to a page (100)."),
+    click.option("--delay-ms", type=click.IntRange(0, 10**7), default=0, metavar="N", help="Wait between pages."),
+    ttl_option,
+)
 
 
 @verb("cache:fetch-all", "--repo octo/app")

@@ -3,8 +3,6 @@
 import click
 
 from commands import issue_states, landing, repos
-from commands.acts import Acts
-from commands.briefs import Briefs
 from commands.call import Call
 from commands.output import Reply, counted
 from commands.repos import repo_option
@@ -29,9 +27,9 @@ def orphans(
     """Fail if running work points at a closed issue or a merged pull request, or if that cannot be found out."""
     if issue and changed_only:
         raise click.UsageError("--issue and --changed-only conflict.")
-    with call.work(dry_run=True) as work:
-        touched = landing.touched(work.project, base_ref, LAYOUTS) if changed_only else None
-        running = [each for each in Acts(Briefs(work), call).linked_to_issues("active") if each.status == "running"]
+    with call.judging() as acts:
+        touched = landing.touched(acts.project, base_ref, LAYOUTS) if changed_only else None
+        running = [each for each in acts.linked_to_issues("active") if each.status == "running"]
     scopes = [each for each in running if touched is None or each.name in map(stem_of, touched)]
     found = issue_states.of(call, scopes, repos.known(call.checkout, repo), offline=skip_gh, only=issue)
     sweep = f"issue {issue}" if issue else "the whole project" if touched is None else "this branch's changes"
@@ -39,7 +37,7 @@ def orphans(
         lines = [
             f"{each.scope.name}: {each.ref} is {each.state}{f' ({each.detail})' * bool(each.detail)}" for each in bad
         ]
-        fixes = ("Run this again." if e.state == "unresolved" else command("scope:complete", e.scope.name) for e in bad)
+        fixes = (each.fix or command("scope:complete", each.scope.name) for each in bad)
         listed = [{"scope": each.scope.name, "ref": str(each.ref), "state": each.state} for each in bad]
         raise Refusal(
             "orphan-active", "\n  ".join([f"In {sweep}:", *lines]), "\n".join(dict.fromkeys(fixes)), orphans=listed
@@ -63,8 +61,7 @@ def closeout(call: Call, pr: int, repo: str | None) -> Reply:
     except github.LookupFailed as failure:
         raise BadUsage(failure.code, failure.message, failure.fix) from None
     unmet = []
-    with call.work(dry_run=True) as work:
-        acts = Acts(Briefs(work), call)
+    with call.judging() as acts:
         linked = acts.linked_to_issues("active") if closing else []
         for scope in (e for e in linked if any(Ref(r.repo or repo, r.number) in closing for r in origins(e.brief))):
             try:

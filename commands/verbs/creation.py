@@ -1,7 +1,5 @@
 """Creating a scope."""
 
-from itertools import count
-
 import click
 
 from commands import scaffold
@@ -11,7 +9,7 @@ from commands.naming import resolve
 from commands.output import Reply
 from commands.summary import summary
 from commands.verb import TEXT, reason_option, verb
-from ledger.formats.places import name_for
+from ledger.formats.places import name_for, numbered
 from ledger.formats.xbrief import Brief
 from ledger.scope import creation
 from ledger.scope.events import Created
@@ -49,8 +47,7 @@ def create(
 
 def _name(briefs: Briefs, stem: str, created: Created) -> str:
     """The first free name, unless this command is a retry of one that died before it could answer."""
-    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(name for name in names if not briefs.is_taken(name) or _is_retry(briefs, name, created))
+    return next(name for name in numbered(stem) if not briefs.is_taken(name) or _is_retry(briefs, name, created))
 
 
 def _is_retry(briefs: Briefs, name: str, created: Created) -> bool:

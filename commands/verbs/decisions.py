@@ -1,6 +1,5 @@
 """The decision log."""
 
-from itertools import count
 from typing import Any, BinaryIO
 
 import click
@@ -15,7 +14,7 @@ from commands.work import Work
 from ledger.errors import BadUsage, Refusal, command
 from ledger.formats import exact_json
 from ledger.formats.exact_json import Object, Unreadable
-from ledger.formats.places import slug_of, stem_of
+from ledger.formats.places import numbered, slug_of, stem_of
 from ledger.formats.three_way import leaves
 from ledger.formats.xbrief import list_of, object_of, text_of, texts_of
 from ledger.instants import timestamp
@@ -114,8 +113,11 @@ def _require_in_force(older: list[Object]) -> None:
 
 def _free_path(briefs: Briefs, record: Object, known: list[Object]) -> str:
     folder, taken = f"{scaffold.layout(briefs.work.project)}/decisions", {each["name"] for each in known}
-    names = (f"{record['timestamp'][:10]}-{record['id']}" + f"-{number}" * (number > 1) for number in count(1))
-    paths = (f"{folder}/{name}.decision.json" for name in names if name not in taken)
+    paths = (
+        f"{folder}/{name}.decision.json"
+        for name in numbered(f"{record['timestamp'][:10]}-{record['id']}")
+        if name not in taken
+    )
     return next(path for path in paths if not briefs.work.checkout.stat(path))
 
 

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 
 import click
 
+from commands import git, landing, output
 from commands.call import Call
 from commands.driver import Driver, Plan
 from commands.output import Reply
@@ -49,7 +50,9 @@ def drive(
     with call.acts(dry_run=True) as acts:
         name, policy = acts.load(scope).name, acts.policy["drive"]
         builds = rebuild or not (no_build or acts.review(name).built)
-    ceiling = max or policy["max"]
+        ceiling = max or policy["max"]
+        if ceiling > 1 and landing.is_protected(acts.project, branch := git.branch(call.checkout)):
+            output.show_warning(f"Each fix will be committed to {branch}, where policy allows no commits.")
     phases = ["build"] * builds + ["review"] + ["fix"] * (ceiling > 1)
     commands = {phase: _split(call, phase, given[phase] or policy[phase]) for phase in phases}
     driver = Driver(call, name, Plan(commands, ceiling, timeout or policy["timeoutSeconds"]))
@@ -74,7 +77,8 @@ def _split(call: Call, phase: str, line: str | None) -> list[str]:
     if not (line and line.strip()):
         raise click.UsageError(f"Give --{phase}, or set policy drive.{phase}.")
     try:
-        program, *args = shlex.split(line, posix=os.name != "nt")
+        # On Windows a backslash is part of a path, and no escape.
+        program, *args = shlex.split(line.replace(os.sep, os.sep * 2) if os.name == "nt" else line)
     except ValueError as error:
         raise click.UsageError(f"--{phase}: {error}.") from None
     if not (found := shutil.which(call.checkout.full(program) if os.path.dirname(program) else program)):

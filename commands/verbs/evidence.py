@@ -29,6 +29,8 @@ item_option = click.option("--item", type=TEXT, required=True, metavar="ID", hel
 @reason_option
 def record(call: Call, scope: str, item: str, kind: str, pointer: str, reason: str | None) -> Reply:
     """Record the evidence that meets one criterion."""
+    if pointer == "POINTER":
+        call.warnings.append("POINTER only marks the place. Record it again with a path, a URL or a commit.")
     return _attest(
         call,
         call.scopes(),

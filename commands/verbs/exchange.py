@@ -10,11 +10,13 @@ import click
 
 from commands.call import Call
 from commands.intake import Intake
+from commands.outfiles import created, new_file, unfinished
 from commands.output import NOTHING, Reply, counted
-from commands.verb import new_file, verb
+from commands.verb import verb
 from ledger.errors import BadUsage, Refusal
 from ledger.store import database, event_files, log
 from ledger.store.event_files import Sealed
+from ledger.wording import first_few
 
 _CATCH_UP = "To bring the files up to date: xledger ledger:rebuild --latest"
 _SHOWN = 10
@@ -34,7 +36,7 @@ def export(call: Call, path: str | None, out: str | None) -> Reply:
         if path == "-":
             sys.stdout.buffer.writelines(lines)
             return Reply(NOTHING, "")
-        with click.open_file(new_file(path), "wb", atomic=True) as file:
+        with created(new_file(path)) as file:
             count = sum(bool(file.write(line)) for line in lines)
     return Reply({"out": path, "events": count}, f"Wrote {counted(count, 'event')} to {path}")
 
@@ -48,8 +50,7 @@ def import_events(call: Call, source: BinaryIO) -> Reply:
         intake.take_each(_lines(source, intake))
         problems = intake.problems()
     lines = [f"Took in {counted(intake.added, 'event')}. {_CATCH_UP}" if intake.added else "No-op: no event is new."]
-    lines += [f"Left out {label}: {cause}." for label, cause in list(problems.items())[:_SHOWN]]
-    lines += [f"Left out {len(problems) - _SHOWN} more."] * (len(problems) > _SHOWN)
+    lines += first_few([f"Left out {label}: {cause}." for label, cause in problems.items()], _SHOWN)
     return Reply({"imported": intake.added, "refused": problems}, "\n".join(lines), int(bool(problems)))
 
 
@@ -71,11 +72,13 @@ def backup(call: Call, path: str | None, out: str | None) -> Reply:
     """Copy the database to a new FILE. It is safe while others write."""
     if not (path := path or out):
         raise click.UsageError("Name the file.")
-    unfinished = f"{new_file(path)}.{os.getpid()}.tmp"
-    with call.reading() as project, closing(database.copy(project.db, unfinished)) as copy:
+    with (
+        call.reading() as project,
+        unfinished(new_file(path)) as name,
+        closing(database.copy(project.db, name)) as copy,
+    ):
         copy.execute("PRAGMA journal_mode = DELETE")
         count = log.count(copy)
-    os.replace(unfinished, path)
     return Reply({"out": path, "events": count}, f"Copied {counted(count, 'event')} to {path}")
 
 

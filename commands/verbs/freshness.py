@@ -35,7 +35,9 @@ def bind(call: Call, loaded: bool) -> Reply:
     return Reply(bound, f"Bound generation {bound['boundGeneration']}.")
 
 
-def _report(call: Call, as_of: str | None) -> Reply:
+@verb("freshness:report")
+@as_of_option
+def report(call: Call, as_of: str | None) -> Reply:
     """Compare this session's generation with the live one. Exits 0 if current, 2 if stale_hard, else 1."""
     with call.report(as_of) as project:
         live = snapshots.latest(project, "generation")
@@ -54,7 +56,3 @@ def _report(call: Call, as_of: str | None) -> Reply:
     lines += [f"  {kind}: {', '.join(found[f'{kind}Diffs'])}" for kind in ("hard", "soft") if found[f"{kind}Diffs"]]
     lines += [] if found["ready"] else [found["rebindGuidance"], found["midMissionSafety"]]
     return Reply(found, "\n".join(lines), freshness.EXIT_CODES[found["state"]])
-
-
-report = verb("freshness:report")(as_of_option(_report))
-alias = verb("session:freshness")(as_of_option(_report))

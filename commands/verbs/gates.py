@@ -5,19 +5,17 @@ from typing import BinaryIO
 
 import click
 
-from commands import diffs, git
-from commands.acts import Acts
-from commands.briefs import Briefs
+from commands import diffs, git, landing
 from commands.call import Call
 from commands.checkout import plain
 from commands.output import Reply
-from commands.policies import policy
 from commands.summary import summary
 from commands.verb import verb
 from ledger.errors import Refusal, command
 from ledger.guard import postures
 from ledger.scope import starting
 from ledger.scope.state import Scope
+from ledger.wording import first_few
 
 scope_argument = click.argument("scope", required=False)
 path_option = click.option("--vbrief-path", "--xbrief-path", "path", metavar="SCOPE", help="The scope, as a flag.")
@@ -27,8 +25,8 @@ quiet_option = click.option("--quiet", is_flag=True, help="Say nothing if it pas
 def _startable(call: Call, reference: str | None) -> Scope:
     if not reference:
         raise click.UsageError("Name the scope.")
-    with call.work(dry_run=True) as work:
-        scope = (acts := Acts(Briefs(work), call)).load(reference)
+    with call.judging() as acts:
+        scope = acts.load(reference)
         starting.require_running(scope)
         starting.require_coverage(scope, acts.policy["projectInvariants"])
         acts.require_dependencies(scope)
@@ -55,8 +53,10 @@ def story_ready(call: Call, scope: str | None, path: str | None, allow_dirty: bo
     """Check that a scope is running, that the working tree is clean, and that a cohort's dispatch has consent."""
     found = _startable(call, scope or path)
     starting.require_consent(plain(envelope.read()).decode(errors="replace") if envelope else "")
-    if not allow_dirty and (dirty := diffs.changed(call.checkout, diffs.head_or_nothing(call.checkout))):
-        message = f"The working tree has uncommitted work: {', '.join(dirty[:10])}."
+    with call.reading() as project:
+        dirty = [] if allow_dirty else diffs.changed(project)
+    if dirty:
+        message = f"The working tree has uncommitted work: {', '.join(first_few(dirty, 10))}."
         raise Refusal("dirty-tree", message, "Commit or stash it, or pass --allow-dirty.", files=dirty)
     return Reply({"ready": True, **summary(found)}, f"OK: {found.name} is ready to start.")
 
@@ -69,12 +69,8 @@ def branch(call: Call, named: tuple[str, ...], quiet: bool) -> Reply:
     if call.checkout.repository is None:
         raise click.UsageError("This is no git checkout.")
     with call.report(None, or_blank=True) as project:
-        values, current = policy(project), call.checkout.repository.branch
-    remote = git.line(call.checkout, "symbolic-ref", "--short", "--quiet", "refs/remotes/origin/HEAD") or ""
-    protected = current and current in (named or ("main", "master", values["deliveryBranch"], remote[7:]))
-    if protected and not (
-        values["allowDirectCommitsToMaster"] or os.environ.get("DEFT_ALLOW_DEFAULT_BRANCH_COMMIT") == "1"
-    ):
+        protected = landing.is_protected(project, current := git.branch(call.checkout), named)
+    if protected:
         fix = f"git switch -c NAME, or, to change the policy: {command('policy:allow-direct-commits', '--confirm')}"
         raise Refusal("default-branch", f"Policy allows no commits to {current}.", fix)
     return Reply({"ok": True, "branch": current}, f"OK: on {current or 'a detached HEAD'}." * (not quiet))
@@ -85,8 +81,7 @@ def branch(call: Call, named: tuple[str, ...], quiet: bool) -> Reply:
 @quiet_option
 def wip_cap(call: Call, allow_over_cap: bool, quiet: bool) -> Reply:
     """Fail if the WIP cap leaves no room for another promotion."""
-    with call.work(dry_run=True) as work:
-        acts = Acts(Briefs(work), call)
+    with call.judging() as acts:
         count, cap = acts.in_progress(), acts.policy["wipCap"]
         if over := acts.admit(1, force=True):
             message = f"WIP cap reached: {count} scopes are in pending/ and active/; the cap is {cap}."

@@ -18,7 +18,7 @@ from commands.call import Call
 from commands.naming import event_named, stream_named
 from commands.output import NOTHING, Reply, Table, one_line
 from commands.project import Project
-from commands.verb import Instant, as_of_option, limit_option, scope_argument, verb
+from commands.verb import Instant, Since, as_of_option, limit_option, scope_argument, verb
 from ledger.errors import Refusal, command
 from ledger.formats.exact_json import Object
 from ledger.instants import exact, instant, spoken, timestamp
@@ -53,7 +53,7 @@ _POLL_SECONDS = 0.25
 @click.option("--type", "types", multiple=True, help="Of this type. * is a wildcard.")
 @click.option("--actor", "actors", multiple=True, help="By this actor.")
 @click.option("--session", "sessions", multiple=True, help="In this session.")
-@click.option("--since", type=Instant(), help="From then on.")
+@click.option("--since", type=Since(), help="From then on.")
 @click.option("--as-of", "--until", "until", type=Instant(), help="Up to then.")
 @click.option("--limit", type=click.IntRange(0, 10**9), metavar="N", help="Only the last N.")
 @click.option("--follow", "-f", is_flag=True, help="Go on printing events as they come. JSON is then one to a line.")

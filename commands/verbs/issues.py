@@ -126,6 +126,7 @@ def reconcile(call: Call, repo: str | None, apply: bool, dry_run: bool) -> Reply
     unresolved = [
         {"scope": e.scope.name, "issue": str(e.ref), "cause": e.detail} for e in found if e.state == "unresolved"
     ]
+    call.warnings += [f"A lookup failed. Fix: {each.fix}" for each in found if each.fix]
     cells = [(each["scope"], each["issue"], _outcome(each)) for each in rows]
     cells += [(each["scope"], each["issue"], f"unresolved: {each['cause']}") for each in unresolved]
     table = Table(("Scope", "Issue", "Outcome"), cells, f"No closed issue among {counted(len(found), 'origin')}.")

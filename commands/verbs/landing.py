@@ -10,6 +10,7 @@ from commands.naming import resolve
 from commands.output import Reply, counted
 from commands.verb import verb
 from ledger.errors import Refusal, command
+from ledger.wording import first_few
 from projections import scopes
 
 _SHOWN = 20
@@ -33,7 +34,7 @@ def completed_tracked(call: Call, scope: str | None, issue: int | None, tip: str
             raise Refusal("scope-not-found", f"No scope refers to issue {issue}.", command("scope:list"))
         unlanded = dict(landing.unlanded(Briefs(work), commit, names))
     if unlanded:
-        lines = [f"{name}: {cause}" for name, cause in list(unlanded.items())[:_SHOWN]]
+        lines = first_few([f"{name}: {cause}" for name, cause in unlanded.items()], _SHOWN)
         message = "\n  ".join([f"{tip} lacks the ending of {counted(len(unlanded), 'scope')}:", *lines])
         fix = "End the work, commit its brief with the files under .xledger/, merge that, and fetch."
         raise Refusal("not-landed", message, fix, unlanded=unlanded, tip=tip)
@@ -45,7 +46,10 @@ def completed_tracked(call: Call, scope: str | None, issue: int | None, tip: str
     "--base-ref", "--base", metavar="REF", help="What the change is against: origin's delivery branch, else HEAD."
 )
 def write_guard(call: Call, base_ref: str | None) -> Reply:
-    """Fail a change that completes a brief past the gate, deletes an active one, or touches an old event file."""
+    """Fail a change that completes a brief past the gate, deletes an active one, or touches an old event file.
+
+    An unresolved conflict fails too.
+    """
     with call.work(dry_run=True) as work:
         tip = landing.delivery_tip(work.project)
         ref = base_ref or (tip if git.commit(call.checkout, tip) else "HEAD")

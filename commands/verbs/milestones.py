@@ -6,12 +6,9 @@ from functools import partial
 import click
 
 from commands.acts import Acts
-from commands.briefs import Briefs
 from commands.call import Call
-from commands.naming import resolve
 from commands.output import Reply, Table
 from commands.verb import TEXT, as_of_option, reason_option, scope_argument, verb
-from commands.work import Work
 from ledger.errors import Refusal, command
 from ledger.formats.exact_json import Object
 from ledger.formats.places import ENDED, name_for, progress
@@ -121,9 +118,8 @@ def show_progress(call: Call, scope: str, as_of: str | None) -> Reply:
     def reviewed(name: str) -> Review:
         return acts.work.stream(stream_of(name)).as_of(as_of).state or Review()
 
-    with call.reading() as project, project.turn():
-        acts = Acts(Briefs(Work(project)), call)
-        name = acts.briefs.load(resolve(project, scope)).name
+    with call.judging() as acts:
+        name = acts.load(scope).name
         if (found := then(name)) is None:
             raise Refusal("scope-not-found", f"{name} did not exist then.", command("scope:history", name))
         tasks = list(filter(None, (then(each.name) for each in acts.relatives(found, "child"))))

@@ -28,16 +28,13 @@ def _described(lease: Lease, now: datetime) -> dict[str, object]:
     return {**lease, "state": gate.standing(lease, now), "grants": gate.members(lease, now)}
 
 
-def _release(call: Call) -> Reply:
+@verb("occupancy:release", acts=True)
+def release(call: Call) -> Reply:
     """Give up this worktree's lease. Anyone may clear one that has expired."""
     with call.work() as work:
         payloads = rules.release(leases.current(work.project), call.session, work.now)
         leases.record(work, payloads)
     return Reply({"released": bool(payloads)}, "Released the lease." if payloads else "No-op: no lease is held here.")
-
-
-release = verb("occupancy:release", acts=True)(_release)
-end = verb("session:end", acts=True)(_release)
 
 
 @verb("occupancy:heartbeat", acts=True)

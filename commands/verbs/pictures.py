@@ -8,8 +8,9 @@ import click
 
 from commands import clock, signatures
 from commands.call import Call
+from commands.outfiles import created, new_file
 from commands.output import Reply, Table, counted, is_drawn, one_line
-from commands.verb import as_of_option, new_file, verb
+from commands.verb import as_of_option, verb
 from ledger.formats.places import FOLDERS
 from ledger.instants import EARLIEST, exact, instant, spoken
 from projections import scopes, tables
@@ -61,7 +62,7 @@ def report(call: Call, out: str, as_of: str | None) -> Reply:
         figures = Figures(streams, now, signatures.approval(project))
         cost = value.rollup(project.db, (exact(EARLIEST), exact(now)), "")
     content = page.render(os.path.basename(call.checkout.root), figures, cost).encode(errors="backslashreplace")
-    with click.open_file(os.path.abspath(out), "wb", atomic=True) as file:
+    with created(out) as file:
         file.write(content)
     return Reply(
         {"out": out, "scopes": len(figures.scopes)}, f"Wrote {out}, with {counted(len(figures.scopes), 'scope')}."

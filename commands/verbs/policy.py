@@ -14,12 +14,11 @@ from commands.verb import as_of_option, confirm_option, reason_option, verb
 from commands.work import Work
 from ledger.formats import exact_json
 from ledger.formats.host_settings import HOSTS
-from ledger.formats.places import PROJECT_DEFINITION, Place
+from ledger.formats.places import PROJECT_DEFINITION
 from ledger.formats.policy import CHANGE_LOG, DEFAULTS, settings
 from ledger.instants import timestamp
 from ledger.scope import policy_rules as rules
 from ledger.scope.events import PolicyChanged
-from projections import registry
 
 
 @verb("policy:show", "--field wipCap", formats=True)
@@ -90,10 +89,7 @@ def disable_host_hooks(call: Call, host: str, confirm: bool, reason: str | None)
 
 def _change(call: Call, field: str, value: object, confirm: bool, reason: str | None) -> Reply:
     with call.briefs() as briefs:
-        work, layout = briefs.work, scaffold.layout(briefs.work.project)
-        definition = briefs.find(PROJECT_DEFINITION)
-        place = definition.place if definition else Place(layout, "", PROJECT_DEFINITION, layout)
-        brief = definition.brief if definition else registry.blank_definition(layout)
+        work, (place, brief) = briefs.work, scaffold.definition(briefs)
         changes = rules.change(place, brief, field, value, confirm=confirm, reason=reason)
         briefs.apply(PROJECT_DEFINITION, changes)
         for change in changes:

@@ -9,27 +9,26 @@ from commands.call import Call
 from commands.output import Reply, Table
 from commands.policies import policy
 from commands.repos import repo_option
-from commands.verb import as_of_option, verb
+from commands.verb import as_of_option, list_option, verb
 from commands.work import Work
 from ledger.errors import Refusal
 from ledger.formats.exact_json import Object
 from ledger.formats.issues import Ref
-from projections import candidates
+from ledger.scope.transitions import IN_PROGRESS
+from projections import candidates, scopes
 
 
 @verb("triage:queue", "--limit 10", formats=True)
 @repo_option
 @click.option("--limit", type=click.IntRange(0, 10**9), default=25, metavar="N", help="At most N (25). 0 is all.")
-@click.option("--author", metavar="LIST", help="Only by these logins. @me is the token's.")
+@list_option("--author", help="Only by these logins. @me is the token's.")
 @click.option("--author-mine", is_flag=True, help="As --author @me.")
 @as_of_option
-def queue(call: Call, repo: str | None, limit: int, author: str | None, author_mine: bool, as_of: str | None) -> Reply:
+def queue(call: Call, repo: str | None, limit: int, author: list[str], author_mine: bool, as_of: str | None) -> Reply:
     """Rank the cached issues. If the cache is empty, it is filled first."""
     repo = repo and repos.required(call.checkout, repo)
     _fill_if_empty(call, repo)
-    authors = [
-        _me() if each == "@me" else each for each in (author or "").replace(",", " ").split() + ["@me"] * author_mine
-    ]
+    authors = [_me() if each == "@me" else each for each in author + ["@me"] * author_mine]
     with call.report(as_of) as project, issue_cache.opened(call.checkout) as cache:
         ranked = candidates.queue(project.db, cache.listed(repo, authors), policy(project)["triageRankingLabels"])
         shown = [(each, cache.get(Ref(each.repo, each.number))) for each in ranked[: limit or None]]
@@ -68,15 +67,18 @@ def _me() -> str:
         return str(client.get("/user").get("login"))
 
 
-def _summary(acts: Acts) -> tuple[Object, str]:
-    with issue_cache.opened(acts.work.checkout) as cache:
-        counts = candidates.tally(acts.work.db, issues := cache.listed(None, []))
+def _summary(call: Call, as_of: str | None) -> tuple[Object, str]:
+    with call.report(as_of) as project, issue_cache.opened(call.checkout) as cache:
+        counts = candidates.tally(project.db, issues := cache.listed(None, []))
+        acts = Acts(Briefs(Work(project)), call)
+        wip = sum(scopes.count_in(project.db, each) for each in IN_PROGRESS) if as_of else acts.in_progress()
+        cap = acts.policy["wipCap"]
     data = {"cached": len(issues), "untriaged": counts.pop("untriaged", 0), "decisions": dict(counts)}
-    data |= {"wip": acts.in_progress(), "wip_cap": acts.policy["wipCap"]}
+    data |= {"wip": wip, "wip_cap": cap}
     told = [f"{data['untriaged']} untriaged", *(f"{count} {decision}" for decision, count in sorted(counts.items()))]
     return (
         data,
-        f"[triage] {' · '.join(told) if issues else 'the cache is empty'} · WIP {data['wip']}/{data['wip_cap']}",
+        f"[triage] {' · '.join(told) if issues else 'the cache is empty'} · WIP {wip}/{cap}",
     )
 
 
@@ -84,14 +86,12 @@ def _summary(acts: Acts) -> tuple[Object, str]:
 @as_of_option
 def summary(call: Call, as_of: str | None) -> Reply:
     """Sum up the open issues by decision, and the work in progress, in one line."""
-    with call.report(as_of) as project:
-        return Reply(*_summary(Acts(Briefs(Work(project)), call)))
+    return Reply(*_summary(call, as_of))
 
 
 @verb("triage:welcome")
 def welcome(call: Call) -> Reply:
     """Sum up the backlog, and say what to run next."""
-    with call.report(None) as project:
-        data, line = _summary(Acts(Briefs(Work(project)), call))
+    data, line = _summary(call, None)
     verb = "triage:queue" if data["untriaged"] else "next" if data["cached"] else "triage:bootstrap"
     return Reply(data | {"next": verb}, f"{line}\nNext: xledger {verb}")

@@ -6,11 +6,9 @@ import click
 
 from commands import rendering, scaffold
 from commands.call import Call
-from commands.checkout import read_generated
 from commands.output import Reply, counted
 from commands.verb import check_option, verb
-from ledger.errors import Refusal, command
-from ledger.formats.places import PROJECT_DEFINITION, SPECIFICATION, Place, split_name
+from ledger.formats.places import PROJECT_DEFINITION, SPECIFICATION, split_name
 from ledger.scope.creation import edit
 from projections import roadmap, scopes
 
@@ -20,8 +18,8 @@ from projections import roadmap, scopes
 @check_option
 def render_roadmap(call: Call, out: str, check: bool) -> Reply:
     """Write ROADMAP.md, or PATH."""
-    path = out if out == roadmap.PATH else os.path.normpath(call.checkout.full(out))
-    parts = os.path.realpath(call.checkout.full(path)).removeprefix(call.checkout.root).lower().split(os.sep)
+    elsewhere = None if out == roadmap.PATH else os.path.normpath(call.checkout.full(out))
+    parts = os.path.realpath(call.checkout.full(out)).removeprefix(call.checkout.root).lower().split(os.sep)
     if split_name(parts[-1]) or not {".git", ".xledger", ".deft"}.isdisjoint(parts):
         raise click.BadParameter(f"{out} is a brief, or belongs to git or the ledger.", param_hint="PATH")
     with call.briefs(dry_run=check) as briefs:
@@ -30,14 +28,11 @@ def render_roadmap(call: Call, out: str, check: bool) -> Reply:
             content, totals = roadmap.render(db).encode(), scopes.folder_totals(db)
         if unreadable and not any(totals[folder] for folder in ("proposed", "pending", "active")):
             raise unreadable[0].refusal()  # the roadmap would claim that no work is open
-        present = read_generated(call.checkout, path)
-        current = present == content or (check and present is None and not any(totals.values()))
-        if check and not current:
-            fix = command("roadmap:render", *([out] if out != roadmap.PATH else []))
-            raise Refusal("roadmap-stale", f"{out} is {'missing' if present is None else 'out of date'}.", fix)
-        if not check:
-            briefs.work.generate(path, content)
-    return Reply({"path": out, "changed": not current}, f"{out} is up to date." if current else f"Rendered {out}")
+        if check and not (any(totals.values()) or call.checkout.stat(out)):
+            return rendering.reply(out, False)
+        return rendering.reply(
+            out, rendering.write(briefs.work, roadmap.PATH, content, check=check, elsewhere=elsewhere)
+        )
 
 
 @verb("project:render", acts=True)
@@ -49,10 +44,9 @@ def render_project(call: Call) -> Reply:
         left = rendering.take_in_open_work(briefs)
         with rendering.checkout_tables(briefs) as db:
             items = registry.entries(db, {state.path: state.detail for state in left if state.detail})
-        definition, layout = briefs.find(PROJECT_DEFINITION), scaffold.layout(briefs.work.project)
-        place = definition.place if definition else Place(layout, "", PROJECT_DEFINITION, layout)
-        current = definition.brief if definition else registry.blank_definition(layout)
-        brief = registry.refreshed(current, items, briefs.work.author.at) or (None if definition else current)
+        place, current = scaffold.definition(briefs)
+        unrecorded = None if briefs.find(PROJECT_DEFINITION) else current
+        brief = registry.refreshed(current, items, briefs.work.author.at) or unrecorded
         briefs.apply(PROJECT_DEFINITION, [edit(place, "", brief, "project:render")] if brief else [])
     text = f"Rendered {place.path} with {counted(len(items), 'scope')}" if brief else f"{place.path} is up to date."
     return Reply({"path": place.path, "scopes": len(items), "changed": brief is not None}, text)

@@ -11,7 +11,7 @@ from commands import diffs, git
 from commands.acts import Acts
 from commands.call import Call
 from commands.output import Reply, counted
-from commands.verb import SECONDS, scope_argument, verb
+from commands.verb import SECONDS, options, scope_argument, verb
 from ledger.errors import BadUsage, Refusal
 from ledger.formats import cohorte
 from ledger.formats.exact_json import Unreadable
@@ -26,16 +26,13 @@ from projections import scopes
 P = TypeVar("P")
 
 
-def report_options(function: Callable[..., Reply]) -> Callable[..., Reply]:
-    for option in (
-        click.option("--seconds", type=SECONDS, metavar="N", help="How long the phase took."),
-        click.option("--report", metavar="JSON", help="The report itself, in place of a file."),
-        click.option("--file", "--from-file", type=click.File("rb"), help="The file, as a flag."),
-        click.argument("source", metavar="[FILE]", type=click.File("rb"), required=False),
-        scope_argument,
-    ):
-        function = option(function)
-    return function
+report_options = options(
+    scope_argument,
+    click.argument("source", metavar="[FILE]", type=click.File("rb"), required=False),
+    click.option("--file", "--from-file", type=click.File("rb"), help="The file, as a flag."),
+    click.option("--report", metavar="JSON", help="The report itself, in place of a file."),
+    click.option("--seconds", type=SECONDS, metavar="N", help="How long the phase took."),
+)
 
 
 class _Report:

@@ -80,8 +80,8 @@ def clear(call: Call) -> Reply:
 @click.option("--target", type=TEXT, required=True, help="Its id, issue or title.")
 def verify(call: Call, kind: str, target: str) -> Reply:
     """Check that this is the entry that the ordered plan is at."""
-    with call.work(dry_run=True) as work:
-        entry = rules.current(rules.require_set(sequences.latest(work.project)))
+    with call.judging() as acts:
+        entry = rules.current(rules.require_set(sequences.latest(acts.project)))
         rules.verify(entry, kind, target)
-        sequences.open_scopes(Acts(Briefs(work), call), entry)
+        sequences.open_scopes(acts, entry)
     return Reply({"ok": True, "entry": entry}, f"OK: the ordered plan is at {one_line(entry['id'])}.")

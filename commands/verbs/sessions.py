@@ -69,7 +69,7 @@ def start(
     lines.append(f"[deft environment] {environment['host_platform']}, shell {environment['shell']['name']}")
     lines.append(f"[deft session] ceremony {tier} {started.cost['duration_ms']}ms")
     quiet = compact or os.environ.get("DEFT_SESSION_COMPACT") == "1"
-    return Reply(data, "\n".join([*([] if quiet else lines), f"DEFT_SESSION_ID={owner.session}"]))
+    return Reply(data, "\n".join([*([] if quiet else lines), call.announce(owner)]))
 
 
 def _start_lightly(call: Call, posture: str) -> Reply:
@@ -82,7 +82,7 @@ def _start_lightly(call: Call, posture: str) -> Reply:
             leases.claim(work, *owner, posture)
         lines += [
             "[deft session] requirements: docs, specs and proposed briefs only",
-            f"DEFT_SESSION_ID={owner.session}",
+            call.announce(owner),
         ]
     else:
         lines.append(
@@ -124,7 +124,7 @@ def ready(call: Call) -> Reply:
         raise refusal
     data: Object = {"ready": True, "session_id": owner.session, "ceremony_tier": tier, "steps": ran | gated}
     lines = [steps.as_line(name, step) for name, step in (ran | gated).items()]
-    return Reply(data, "\n".join([*lines, "[deft session] ready", f"DEFT_SESSION_ID={owner.session}"]))
+    return Reply(data, "\n".join([*lines, "[deft session] ready", call.announce(owner)]))
 
 
 @verb("verify:session-ritual", "--tier gated", acts=True)

@@ -24,7 +24,8 @@ def event(call: Call, action: str, name: str, flags: tuple[str, ...], payload: s
 
     Approving the same plan again, by the same approver at the same --head-sha, changes nothing.
     """
-    fields = registry.checked(name, _object(payload) | _fields(flags))
+    own = {"session_id": call.session} if call.session and name in ("session:interrupted", "session:resumed") else {}
+    fields = registry.checked(name, own | _object(payload) | _fields(flags))
     with call.work() as work:
         earlier = signals.with_key(work.db, key_of({"event": name, "payload": fields}))
         if name == "session:resumed" and (

@@ -6,11 +6,11 @@ import click
 
 from commands.briefs import Briefs
 from commands.call import Call
-from commands.naming import resolve
+from commands.naming import events_starting, resolve
 from commands.output import Reply
 from commands.summary import change_line, summary
 from commands.verb import dry_run_option, reason_option, verb
-from ledger.errors import BadUsage, Refusal, command
+from ledger.errors import Refusal, command
 from ledger.scope.undo import UNDOABLE
 from ledger.scope.undo import undo as rule
 from ledger.store import log
@@ -42,7 +42,7 @@ def undo(
     with call.scopes(dry_run=dry_run) as briefs:
         events = _of_batch(briefs, batch_id) if batch_id else _one(briefs, target, decision_id)
         if not events:
-            raise Refusal("nothing-to-undo", "There is no such act to undo.", command("scope:show", "SCOPE"))
+            raise Refusal("nothing-to-undo", "There is no such act to undo.", command("ledger:log", "--limit", "20"))
         replies = [_undo(briefs, event, "Would undo" if dry_run else "Undid", reason) for event in events]
     data = {"undone": [reply.data for reply in replies], "dry_run": dry_run}
     return Reply(data, "\n".join(str(reply.text) for reply in replies))
@@ -64,9 +64,7 @@ def _of_batch(briefs: Briefs, batch: str) -> list[Event]:
 
 def _one(briefs: Briefs, target: str | None, event_id: str | None) -> list[Event]:
     prefix = event_id or (target if target and re.fullmatch("[0-9a-f]{8,64}", target) else None)
-    found = log.with_prefix(briefs.work.db, prefix) if prefix else []
-    if len(found) > 1:
-        raise BadUsage("event-ambiguous", f"Several events start with {prefix}.", "Give more of the id.")
+    found = events_starting(briefs.work.project, prefix) if prefix else []
     if found or event_id:
         return [event for event in found if "/" not in event.stream or event.type in UNDOABLE]
     if target:

@@ -13,19 +13,14 @@ from commands.output import Reply
 from commands.verb import as_of_option, verb
 from ledger.instants import before, duration, exact, instant
 from projections import value
-
-_METRICS = ".claude/pipeline-metrics.jsonl"
-
-window_option = click.option(
-    "--window", default="7d", metavar="W", help="Days, hours or minutes: 7d (the default), 12h, 30m."
-)
+from projections.value import METRICS
 
 
 def _timings(call: Call) -> list[tuple[str, str, float]]:
     """cohorte keeps its log in the main checkout. It is read as it stands, and not recorded."""
     repository = call.checkout.repository
     roots = dict.fromkeys([call.checkout.root, *([os.path.dirname(repository.common)] if repository else [])])
-    logs = [read_generated(call.checkout._replace(root=root), _METRICS) for root in roots]
+    logs = [read_generated(call.checkout._replace(root=root), METRICS) for root in roots]
     if not any(logs):
         return []
     from ledger.formats.cohorte import timings
@@ -33,7 +28,10 @@ def _timings(call: Call) -> list[tuple[str, str, float]]:
     return timings(b"\n".join(filter(None, logs)).decode(errors="replace"))
 
 
-def _show(call: Call, window: str, as_of: str | None) -> Reply:
+@verb("value:show", "--window 30d", formats=True)
+@click.option("--window", default="7d", metavar="W", help="Days, hours or minutes: 7d (the default), 12h, 30m.")
+@as_of_option
+def show(call: Call, window: str, as_of: str | None) -> Reply:
     """Show what the session ritual and the phases of work cost, and what the gates caught."""
     span = duration(window) if re.fullmatch(r"\s*[0-9]{1,8}[dhm]\s*", window.lower()) else None
     if span is None:  # Directive falls back too, and scripts count on exit 0
@@ -51,7 +49,3 @@ def _show(call: Call, window: str, as_of: str | None) -> Reply:
             **value.rollup(project.db, (exact(before(end, span)), exact(end)), label, _timings(call)),
         }
     return Reply(data, value.as_text(data))
-
-
-show = verb("value:show", "--window 30d", formats=True)(window_option(as_of_option(_show)))
-alias = verb("triage:metrics", formats=True)(window_option(as_of_option(_show)))

@@ -9,9 +9,10 @@ from commands import drift, signatures
 from commands.briefs import Briefs
 from commands.call import Call
 from commands.checkout import plain
+from commands.outfiles import created, new_file
 from commands.output import Reply, counted
 from commands.project import Project
-from commands.verb import key_option, new_file, verb
+from commands.verb import key_option, verb
 from ledger.errors import Refusal, command
 from ledger.store import checkpoint, integrity, log
 from projections import tables
@@ -100,7 +101,7 @@ def take_checkpoint(call: Call, out: str, key: str | None) -> Reply:
         *([signatures.sign(taken.content(), key, signatures.CHECKPOINT).encode()] if key else []),
     ]
     for path, content in zip(paths, contents, strict=True):
-        with open(path, "xb") as file:
+        with created(path) as file:
             file.write(content)
     data = {"out": out, "streams": len(taken.heads), "signed": bool(key)}
     return Reply(data, f"Wrote the heads of {counted(len(taken.heads), 'stream')} to {' and '.join(paths)}")

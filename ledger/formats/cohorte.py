@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from ledger.formats import exact_json
 from ledger.formats.exact_json import Unreadable
+from ledger.formats.models import Count, cause_of
 from ledger.formats.xbrief import object_of
 from ledger.instants import exact, instant
 from ledger.review.events import BuildRecorded, ReadinessRecorded, ReviewRecorded
@@ -18,7 +19,6 @@ from ledger.tokens import scrubbed
 
 MAX_BYTES = 1 << 20
 
-Count = Annotated[int, Field(ge=0, lt=2**53)]
 Seconds = Annotated[float, Field(ge=0, lt=1e9)]
 
 
@@ -168,5 +168,4 @@ def _read(model: type[R], text: str) -> R:
     try:
         return model.model_validate_json(scrubbed(exact_json.normal(text)))
     except ValidationError as error:
-        first = error.errors()[0]
-        raise Unreadable(": ".join([*map(str, first["loc"][:1]), first["msg"]])) from None
+        raise Unreadable(cause_of(error)) from None

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from ledger.formats.exact_json import Object, Unreadable
+from ledger.formats.models import cause_of
 from ledger.formats.xbrief import object_of, texts_of
 
 Text = Annotated[str, Field(pattern=r"\S")]
@@ -71,8 +72,7 @@ def stories(draft: object) -> list[Story]:
         found = _Draft.model_validate(object_of(draft)).stories
         TopologicalSorter({each.id: each.needs for each in found}).prepare()
     except ValidationError as error:
-        first = error.errors()[0]
-        raise Unreadable(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        raise Unreadable(cause_of(error)) from None
     except CycleError as error:
         raise Unreadable(f"its stories make a cycle: {' -> '.join(error.args[1][::-1])}") from None
     if len({each.id for each in found}) < len(found):

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field,
 
 from ledger.formats.exact_json import Object, Unreadable, normal
 from ledger.formats.issues import REPO
+from ledger.formats.models import Count, Text, cause_of
 from ledger.instants import instant
 
 
@@ -15,10 +16,8 @@ def _instant(value: str) -> str:
     return value
 
 
-Text = Annotated[str, Field(min_length=1)]
 Stamp = Annotated[str, AfterValidator(_instant)]
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$")]
-Count = Annotated[int, Field(ge=0, lt=2**53)]
 
 
 class _Open(BaseModel):
@@ -188,5 +187,4 @@ def read(kind: str, text: str) -> Object:
     try:
         return _MODELS[kind].model_validate_json(normal(text)).model_dump()
     except ValidationError as error:
-        first = error.errors()[0]
-        raise Unreadable(": ".join([*map(str, first["loc"]), first["msg"]])) from None
+        raise Unreadable(cause_of(error)) from None

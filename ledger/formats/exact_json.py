@@ -15,6 +15,10 @@ Object = dict[str, Any]
 class Unreadable(ValueError):
     """Text that is not what its reader needs. The message gives the cause."""
 
+    def __init__(self, cause: str, path: str | None = None) -> None:
+        super().__init__(cause)
+        self.path = path
+
 
 class Number(NamedTuple):
     """A number that Python would round or respell."""

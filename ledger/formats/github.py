@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, ValidationError
 
 from ledger.formats.exact_json import Unreadable
+from ledger.formats.models import cause_of
 from ledger.formats.xbrief import object_of, text_of
 from ledger.instants import exact, instant
 
@@ -40,8 +41,7 @@ def issue_of(value: object) -> Issue:
     try:
         return Issue.model_validate(value)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise Unreadable(": ".join([*map(str, first["loc"]), first["msg"]])) from None
+        raise Unreadable(cause_of(error)) from None
 
 
 def issues_in(listing: object) -> list[Issue]:

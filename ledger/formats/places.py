@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from itertools import count
 from typing import NamedTuple
 
 from ledger.store.event import digest
@@ -88,7 +90,7 @@ def stem_of(reference: str) -> str:
 
 
 def is_safe(name: str) -> bool:
-    """Whether the name is one plain file name on every system."""
+    """Whether the name is one plain file name, of characters that every system allows."""
     unsafe = not name.isprintable() or any(character in name for character in '/\\:*?"<>|')
     return not unsafe and 0 < len(name.encode()) <= 240 and not name.startswith(".")
 
@@ -100,6 +102,11 @@ def is_conventional(name: str) -> bool:
 def name_for(title: str, at: str) -> str:
     """A conventional name. The date in front also keeps it clear of Windows' reserved names."""
     return f"{at[:10]}-{slug_of(title)}"
+
+
+def numbered(stem: str) -> Iterator[str]:
+    """The names to try until one is free."""
+    return (stem + f"-{number}" * (number > 1) for number in count(1))
 
 
 def slug_of(title: str, length: int = _SLUG_LENGTH) -> str:

@@ -49,7 +49,7 @@ DEFAULTS: Object = {
     "operatorNotify": {"enabled": False},
     "swarmSubagentBackend": None,
 }
-GATES = ("requireReview", "remediationBreaker", "requireMilestoneAuthorization")
+GATES = ("requireReview", "remediationBreaker", "requireMilestoneAuthorization", "requireHumanMerge")
 """A typing error in one of these must not open it."""
 
 
@@ -74,6 +74,6 @@ def settings(definition: Brief | None) -> dict[str, Setting]:
             value, told = (True, "It counts as") if name in GATES else (DEFAULTS[name], "Its default applies")
             problem = f"In PROJECT-DEFINITION, policy {error}. {told}: {json.dumps(value)}"
             found[name] = Setting(value, "default-on-error", problem)
-    if found["requireHumanMerge"].source.startswith("default"):
+    if found["requireHumanMerge"].source == "default":
         found["requireHumanMerge"] = found["requireHumanMerge"]._replace(current=found["autoDeployOnMerge"].current)
     return found

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from ledger.formats import exact_json
+from ledger.formats.models import cause_of
 from ledger.formats.places import is_safe
 from ledger.formats.policy import DEFAULTS, GATES
 
@@ -54,7 +55,7 @@ _TYPES: dict[str, Any] = {
     "projectInvariants": list[str | dict[str, Any]],
     "wipCap": Annotated[int, Field(ge=0, lt=2**53)],
     "sessionRitualStalenessHours": Annotated[int, Field(gt=0, lt=2**53)],
-    **dict.fromkeys(("allowDirectCommitsToMaster", "requireHumanMerge", "autoDeployOnMerge", "eventFiles"), bool),
+    **dict.fromkeys(("allowDirectCommitsToMaster", "autoDeployOnMerge", "eventFiles"), bool),
     **dict.fromkeys(("deliveryBranch", "hubProject", "allowedSigners", "swarmSubagentBackend"), str | None),
     "runtimeAuthority": _Authority,
     "hostHooks": dict[str, bool],
@@ -72,8 +73,7 @@ def checked(name: str, value: object) -> Any:
     try:
         valid = adapter.validate_json(exact_json.dumps(_over(DEFAULTS[name], value)), strict=True)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise ValueError(".".join([name, *map(str, first["loc"])]) + f": {first['msg']}") from None
+        raise ValueError(cause_of(error, name)) from None
     return adapter.dump_python(valid, mode="json")
 
 

@@ -53,12 +53,12 @@ def require_not_the_ledger(path: str | None) -> None:
         raise Refusal("ledger-file", f"Only xledger writes {path}.", "Use the verb for what you want: xledger --help")
 
 
-def require_scope(running: Iterable[Running], path: str | None, *, fenced: bool = True) -> Running:
-    """The first running scope whose file scope admits the path."""
+def require_scope(running: Iterable[Running], path: str | None, *, fenced: bool = True) -> None:
+    """Some running scope's file scope must admit the path."""
     names = []
     for scope in running:
         if not fenced or scope.fence.admits(path):
-            return scope
+            return
         names.append(scope.name)
     if names:
         message = f"{_named(path)} is outside the file scope of {', '.join(names[:3])}."

@@ -19,7 +19,7 @@ def claim(lease: Lease | None, wanted: events.Granted, now: datetime) -> list[Pa
     holder = gate.live(lease, now)
     if holder is None:
         return [wanted]
-    _require_owner(holder, wanted.owner, now)
+    _require_owner(holder, None if wanted.provenance == "minted" else wanted.owner, now)
     return [events.Renewed(posture=wanted.posture)]
 
 

@@ -3,7 +3,7 @@
 from ledger.review.events import BuildRecorded, DriveStopped, Review, ReviewRecorded
 from ledger.store.event import Payload
 
-CLEAN, CEILING, NO_VERDICT, STUCK, NOT_READY, USAGE = 0, 1, 2, 3, 4, 64
+CLEAN, CEILING, NO_VERDICT, STUCK, NOT_READY = 0, 1, 2, 3, 4
 
 
 def phase_due(review: Review, *, builds: bool) -> str:

@@ -9,6 +9,7 @@ from ledger.roadmap.events import OutcomeRecorded
 from ledger.roadmap.steps import find
 from ledger.sheet import Sheet
 from ledger.store.stream import Stream
+from ledger.wording import first_few
 
 OUTCOMES = ("complete", "blocked", "superseded", "halt")
 HALTS = ("safety-floor", "security-path", "out-of-scope", "failing-gate", "ambiguity")
@@ -91,7 +92,5 @@ def _require_evidence(roadmap: Roadmap, path: str, pr: int | None, evidence: tup
 
 def _refuse(steps: list[Step], code: str, message: str, fix: str) -> None:
     if steps:
-        lines = [f"{each.ref}: {each.title}" for each in steps[:10]] + [f"and {len(steps) - 10} more"] * (
-            len(steps) > 10
-        )
+        lines = first_few([f"{each.ref}: {each.title}" for each in steps], 10)
         raise GateRefusal(code, "\n  ".join([message, *lines]), fix, steps=[each.ref for each in steps])

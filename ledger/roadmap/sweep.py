@@ -5,11 +5,12 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
-from itertools import count, groupby
+from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from ledger.errors import GateRefusal, command
+from ledger.formats.places import numbered
 from ledger.formats.roadmap import Blocker, Roadmap, Step, lines_of, parse
 from ledger.roadmap.conduct import CARRIED
 from ledger.roadmap.shelves import shelf_of, slug_of
@@ -58,8 +59,7 @@ def plan(folder: str, sheet: Sheet, others: Mapping[str, str], now: datetime, *,
     if persons and not park:
         raise _owner_decision(sheet, bare, persons)
     stem = re.sub(r"-carried(-[0-9]+)?$", "", slug) + "-carried"
-    names = (stem + f"-{number}" * (number > 1) for number in count(1))
-    child = next(name for name in names if name not in map(slug_of, others))
+    child = next(name for name in numbered(stem) if name not in map(slug_of, others))
     front = [f"parent_roadmap: {slug}", *(_parked(persons, now) if persons else ())]
     text = "\n".join(_follow_up(sheet, roadmap, front, bare, blockers)).rstrip() + "\n"
     follow_up = Sheet(f"{folder}/{'later/' * bool(persons)}{child}.md", text)

@@ -1,15 +1,14 @@
 """The behavioural events that may be emitted, and what each must hold."""
 
 import re
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ledger.errors import BadUsage
 from ledger.formats.exact_json import Object
+from ledger.formats.models import Count, Text
 
-Text = Annotated[str, Field(min_length=1)]
-Count = Annotated[int, Field(ge=0, lt=2**53)]
 Tier = Literal["cold", "rearm"]
 
 

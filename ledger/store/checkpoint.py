@@ -7,6 +7,7 @@ import orjson
 from pydantic import BaseModel, ValidationError
 
 from ledger.errors import BadUsage
+from ledger.formats.models import cause_of
 from ledger.kinds import is_carried
 from ledger.store import log
 from ledger.store.event import Heads
@@ -42,8 +43,7 @@ def parse(content: bytes) -> Checkpoint:
     try:
         return Checkpoint.model_validate_json(content)
     except ValidationError as error:
-        first = error.errors()[0]
-        message = f"That is not a checkpoint: {': '.join([*map(str, first['loc']), first['msg']])}."
+        message = f"That is not a checkpoint: {cause_of(error)}."
         raise BadUsage("bad-checkpoint", message, "Give a file as ledger:checkpoint wrote it, in UTF-8.") from None
 
 

@@ -1,0 +1,8 @@
+"""Phrases that many messages share."""
+
+from collections.abc import Sequence
+
+
+def first_few(items: Sequence[object], count: int) -> list[str]:
+    """The first items, and then how many were left out."""
+    return [*map(str, items[:count]), *[f"and {len(items) - count} more"] * (len(items) > count)]
