@@ -15,7 +15,7 @@ from commands.call import Call
 from ledger.formats.places import PROJECT_DEFINITION
 from ledger.instants import exact
 from ledger.ritual.gate import QUICK_STEPS
-from ledger.scope import creation, evidence, transitions
+from ledger.scope import creation, edits, evidence, transitions
 from ledger.scope.state import Scope
 from ledger.store.event import Author, Payload
 
@@ -51,7 +51,7 @@ def build(root: Path, scopes: int) -> None:
         definition = briefs.load(PROJECT_DEFINITION)
         brief = definition.brief.draft()
         brief.plan["x-directive/policy"] = {"wipCap": scopes, "triageRankingLabels": ["security"]}
-        briefs.apply(PROJECT_DEFINITION, [creation.edit(definition.place, "", brief)])
+        briefs.apply(PROJECT_DEFINITION, [edits.edit(definition.place, "", brief)])
     run(root, "project:render")
     for number in range(min(scopes // 10, 1000)):
         with Call(str(root)).work() as work:

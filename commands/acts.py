@@ -13,7 +13,7 @@ from commands.policies import policy
 from ledger.formats.places import is_safe, stem_of
 from ledger.kinds import kind_of
 from ledger.scope import transitions
-from ledger.scope.gate import findings
+from ledger.scope.gate import judgements
 from ledger.scope.state import Scope
 from ledger.store import log
 from ledger.store.event import Payload
@@ -181,7 +181,7 @@ class Acts:
 
     def _standing(self, scope: Scope) -> str:
         """A move by hand does not finish work that the gates would have refused."""
-        is_unproven = self.policy["requireReview"] or not all(each.met for each in findings(scope))
+        is_unproven = self.policy["requireReview"] or not all(each.met for each in judgements(scope))
         return "completed by hand" if scope.status == "completed" and not scope.gated and is_unproven else scope.status
 
     def _require_not_anothers(self, scope: Scope) -> None:

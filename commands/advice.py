@@ -10,7 +10,7 @@ from commands.acts import Acts
 from ledger.errors import LedgerError, command
 from ledger.formats.places import ENDED, progress
 from ledger.lease.gate import require_admitted
-from ledger.origin import OPERATOR
+from ledger.persons import OPERATOR
 from ledger.scope import gate
 from ledger.scope.state import Scope
 from ledger.tokens import hash_of
@@ -95,9 +95,9 @@ def _planned(acts: Acts) -> Advice | None:
 def _step(acts: Acts) -> Advice | None:
     if not acts.work.checkout.stat(acts.policy["roadmapFolder"]):
         return None
-    from commands import checklists
+    from commands import roadmaps
 
-    for found, step in checklists.workable(checklists.everything(acts.briefs)):
+    for found, step in roadmaps.workable(roadmaps.everything(acts.briefs)):
         reason = f"Step {step.ref} is open, to be ticked once it is done: {step.title}"
         return Advice("roadmap:step", found.sheet.path, reason, ["roadmap:step", found.sheet.path, step.ref, "done"])
     return None
@@ -211,10 +211,10 @@ def _decide(acts: Acts, scope: Scope) -> Advice:
     if scope.folder == "pending":
         acts.activate(scope)
         return act("scope:activate", f"{name} is ready: its dependencies are met.")
-    unmet = [(each, gate.axes(each.criterion.item)) for each in gate.findings(scope) if not each.met]
-    for finding, kinds in (each for each in unmet if len(each[1]) < 2):  # one of two kinds takes a person's waiver
-        label, kind = finding.criterion.label, "".join(kinds) or "test"
-        reason = f"Item {label} ({finding.criterion.item.title}) is unmet: {finding.cause}."
+    unmet = [(each, gate.axes(each.criterion.item)) for each in gate.judgements(scope) if not each.met]
+    for judgement, kinds in (each for each in unmet if len(each[1]) < 2):  # one of two kinds takes a person's waiver
+        label, kind = judgement.criterion.label, "".join(kinds) or "test"
+        reason = f"Item {label} ({judgement.criterion.item.title}) is unmet: {judgement.cause}."
         if scope.brief.acceptance_commands and not kinds:
             return act("verify:ac", f"{reason} Once the work is done, its acceptance commands can meet it.")
         return act("evidence:record", reason, "--item", label, "--kind", kind, needs=("--pointer",))

@@ -14,7 +14,7 @@ from commands.project import Project
 from commands.work import Work
 from ledger.errors import GateRefusal, LedgerError
 from ledger.formats.places import LAYOUTS
-from ledger.origin import OPERATOR
+from ledger.persons import OPERATOR
 from projections import tables
 
 if TYPE_CHECKING:

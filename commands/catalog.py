@@ -5,7 +5,7 @@ JOBS: dict[str, dict[str, str]] = {
     "plan": {
         "creation": "scope:create",
         "browsing": "scope:list scope:show",
-        "guidance": "scope:depend",
+        "depending": "scope:depend",
         "decomposing": "scope:decompose",
         "sequences": "plan-sequence:set plan-sequence:current plan-sequence:advance plan-sequence:clear",
         "decisions": "decision:write decision:list decision:journal",
@@ -21,7 +21,8 @@ JOBS: dict[str, dict[str, str]] = {
         "reviews": "review:record build:record readiness:record",
         "acceptance": "verify:ac",
         "driving": "drive",
-        "milestones": "remediation:decide milestone:authorize milestone:progress",
+        "remediation": "remediation:decide",
+        "milestones": "milestone:authorize milestone:progress",
         "backlog": "backlog:list backlog:close backlog:render",
     },
     "triage": {
@@ -30,16 +31,17 @@ JOBS: dict[str, dict[str, str]] = {
             triage:status triage:history triage:bulk-accept triage:bulk-reject triage:bulk-defer
             triage:bulk-needs-ac""",
         "issues": "issue:ingest issue:sync-from-xbrief reconcile:issues",
-        "caching": "triage:bootstrap cache:fetch-all cache:get cache:put cache:invalidate cache:prune scm:status",
+        "caching": "triage:bootstrap cache:fetch-all cache:get cache:put cache:invalidate cache:prune",
+        "scm": "scm:status",
         "archiving": "triage:cache-archive triage:archive-list triage:restore-from-archive",
     },
     "roadmaps": {
-        "checklists": "roadmap:next roadmap:step roadmap:progress roadmap:outcome",
+        "roadmaps": "roadmap:next roadmap:step roadmap:progress roadmap:outcome",
         "sweeping": "roadmap:archive",
     },
     "agents": {
         "sessions": "session:ready session:start",
-        "health": "hooks:install hooks:uninstall",
+        "hooks": "hooks:install hooks:uninstall",
         "serving": "mcp",
         "handoff": "scope:handoff scope:claim",
         "occupancy": "occupancy:show occupancy:heartbeat occupancy:grant occupancy:release occupancy:steal",
@@ -58,7 +60,7 @@ JOBS: dict[str, dict[str, str]] = {
         "landing": "verify:completed-write-guard verify:completed-tracked verify:lifecycle-visible",
         "closeout": "verify:orphan-active verify:pr-closeout-attestable",
         "sessions": "verify:session-ritual",
-        "health": "verify:hooks-installed",
+        "hooks": "verify:hooks-installed",
         "caching": "verify:cache-fresh",
         "sequences": "verify:plan-sequence",
     },

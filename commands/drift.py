@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from commands import carrying
 from commands.briefs import Briefs
 from commands.checkout import changed_at
-from commands.due_writes import is_undisturbed, mark_undisturbed
+from commands.mtimes import is_undisturbed, mark_undisturbed
 from commands.output import counted
 from commands.project import Project
 from commands.survey import REFUSED_FIX, FileState, all_places, differing, places_in

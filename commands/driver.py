@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from commands import children, diffs, git, output
+from commands import diffs, git, output, processes
 from commands.acts import Acts
 from commands.call import Call
 from ledger.errors import BadUsage, LedgerError, Refusal, command
@@ -36,7 +36,7 @@ class Plan(NamedTuple):
 class Driver:
     def __init__(self, call: Call, name: str, plan: Plan) -> None:
         self.call, self.name, self.plan = call, name, plan
-        self.log = f"{children.LOGS}/{name}.drive.log"
+        self.log = f"{processes.LOGS}/{name}.drive.log"
         self.review = Review()
         self.phases: list[dict[str, object]] = []
 
@@ -123,7 +123,7 @@ class Driver:
         )
         return replace(_failure(phase, f"tried twice, it {cause}"), seconds=seconds)
 
-    def _run(self, phase: str, number: int) -> tuple[children.Ran, bytes]:
+    def _run(self, phase: str, number: int) -> tuple[processes.Ran, bytes]:
         call, latest = self.call, self.review.latest
         with tempfile.TemporaryDirectory() as folder:
             report, findings = (os.path.join(folder, name) for name in ("report.json", "findings.txt"))
@@ -134,7 +134,7 @@ class Driver:
             environment = {f"XLEDGER_{key}": str(value) for key, value in variables.items()}
             environment |= {"DEFT_SESSION_ID": call.session} if call.session else {}
             try:
-                ran = children.run(call, self.plan.commands[phase], self.log, self.plan.limit, environment)
+                ran = processes.run(call, self.plan.commands[phase], self.log, self.plan.limit, environment)
             except OSError as error:
                 raise BadUsage("cannot-run", f"Cannot run the {phase}: {error}.", f"Correct --{phase}.") from None
             if not os.path.isfile(report):
@@ -148,7 +148,7 @@ class Driver:
         if fix and fix.commit == git.head(checkout):
             message = f"loop({self.name}): fix pass {len(self.review.fingerprints)}"
             for args in (("add", "--all", "."), ("commit", "--quiet", "--allow-empty", "--message", message)):
-                if children.run(self.call, ["git", *args], self.log, self.plan.limit).code != 0:
+                if processes.run(self.call, ["git", *args], self.log, self.plan.limit).code != 0:
                     raise Refusal("commit-failed", "Git could not commit the fix.", f"See {self.log}, then --resume.")
 
 

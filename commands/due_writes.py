@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from commands.mtimes import is_undisturbed, mark_undisturbed
 from commands.project import Project
 from ledger.errors import BadUsage
 from ledger.formats.exact_json import Unreadable
@@ -63,21 +64,6 @@ def perform(project: Project, writes: list[Write]) -> None:
         project.db.execute(f"DELETE {_DUE}", (project.checkout.name,))
         for folder in undisturbed:
             mark_undisturbed(project, folder)
-
-
-def is_undisturbed(project: Project, folder: str) -> bool:
-    """Whether only the ledger has added, removed or renamed files in the folder since it was marked."""
-    return bool(project.recall(f"mtime:{folder}") == _mtime(project, folder))
-
-
-def mark_undisturbed(project: Project, folder: str) -> None:
-    project.remember(f"mtime:{folder}", _mtime(project, folder))
-
-
-def _mtime(project: Project, folder: str) -> int:
-    """With the size, which on some file systems shows a change made within one tick of the clock."""
-    found = project.checkout.stat(folder)
-    return found.st_mtime_ns + found.st_size if found else 0
 
 
 def _perform(project: Project, write: Write) -> None:

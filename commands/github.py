@@ -8,10 +8,9 @@ from typing import Any, TypeVar
 
 from commands import repos
 from ledger.errors import BadUsage, Refusal, require_extra
-from ledger.formats.exact_json import Object
+from ledger.formats.exact_json import Object, object_of, text_of
 from ledger.formats.github import Issue, issue_of, issues_in
 from ledger.formats.issues import Ref
-from ledger.formats.xbrief import object_of, text_of
 
 T = TypeVar("T")
 

@@ -14,11 +14,15 @@ from commands.project import Project
 from commands.work import Work
 from ledger.errors import BadUsage, command
 from ledger.formats import exact_json, host_settings
-from ledger.formats.exact_json import Object, Unreadable
+from ledger.formats.exact_json import Object, Unreadable, object_of
 from ledger.formats.host_settings import HOSTS, PROGRAM, Host
-from ledger.formats.xbrief import MAX_SCOPE_BYTES, object_of
+from ledger.formats.xbrief import MAX_SCOPE_BYTES
 
 _PROBE_SECONDS = 20
+
+NOWHERE = Check(
+    "hooks", "warning", "no host has the hook, so nothing guards an agent's writes", command("hooks:install")
+)
 
 
 def install(work: Work, host: Host) -> bool:

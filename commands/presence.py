@@ -4,7 +4,7 @@ import os
 import sys
 
 from ledger.errors import BadUsage
-from ledger.origin import is_person
+from ledger.persons import is_person
 
 PHRASE = "mint"
 

@@ -12,7 +12,7 @@ from ledger.formats.places import FOLDER_OF, place_at, places_of
 from ledger.formats.xbrief import Brief
 from ledger.scope import events
 from ledger.scope.copies import Copy, point_of
-from ledger.scope.creation import edit
+from ledger.scope.edits import edit
 
 _MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 

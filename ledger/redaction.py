@@ -11,7 +11,7 @@ from ledger.formats.xbrief import Brief
 from ledger.instants import instant
 from ledger.scope.copies import fingerprints
 from ledger.scope.events import Authored, ClausesDerived, Removed
-from ledger.scope.gate import findings
+from ledger.scope.gate import judgements
 from ledger.scope.state import Scope
 from ledger.store.event import Event, Heads
 from ledger.store.stream import Redacted, Stream
@@ -68,7 +68,7 @@ def vanished_words(stream: Stream[Any], event: Event) -> set[str]:
 def _standing(state: object) -> object:
     if not isinstance(state, Scope):
         return None
-    return state.place, state.brief.text, state.gated, state.conflicts, [each.outcome for each in findings(state)]
+    return state.place, state.brief.text, state.gated, state.conflicts, [each.outcome for each in judgements(state)]
 
 
 def _still_in_use(stream: Stream[Any], event: Event) -> Refusal:

@@ -5,8 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from ledger.authority import gate as authority
-from ledger.formats.exact_json import Object
-from ledger.formats.xbrief import object_of, text_of
+from ledger.formats.exact_json import Object, object_of, text_of
 from ledger.instants import timestamp
 from ledger.kinds import kind_of
 from ledger.lease.events import Stolen
@@ -14,7 +13,7 @@ from ledger.roadmap.conduct import Conduct
 from ledger.roadmap.events import StepDropped
 from ledger.scope import conduct, events
 from ledger.scope.criteria import DISPOSITION, EVIDENCE, criteria
-from ledger.scope.gate import findings, judge
+from ledger.scope.gate import judge, judgements
 from ledger.scope.state import Scope
 from ledger.sheet import Sheet
 from ledger.signal.events import Checked
@@ -199,7 +198,7 @@ def _by_hand(before: Scope | None, after: Scope) -> Iterator[tuple[str, ...]]:
         and (before or each.item.status.startswith("complete"))
     ]
     if before and before.folder == "active" and len(now) < len(earlier):
-        unmet = (each.criterion for each in findings(before) if not each.met)
+        unmet = (each.criterion for each in judgements(before) if not each.met)
         told += [f"{each.label} ({each.item.title}) deleted" for each in unmet if each.key not in keys]
     if told:
         yield "ticked-by-hand", "; ".join(told)

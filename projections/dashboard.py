@@ -9,7 +9,7 @@ import orjson
 
 from ledger.formats import markdown
 from ledger.formats.exact_json import Object
-from ledger.roadmap.shelves import shelf_of, slug_of
+from ledger.roadmap.shelves import name_of, shelf_of
 from projections.pages import Source
 
 STATES = ("open", "done", "deferred", "cancelled")
@@ -105,7 +105,7 @@ def _bar(counts: Object, cells: int) -> str:
 
 def _link(folder: str, roadmap: Object) -> str:
     address = posixpath.relpath(f"/{roadmap['path']}", f"/{posixpath.dirname(folder)}")
-    return f"[{_cell(slug_of(roadmap['path'])).replace(']', '&#93;')}]({quote(address)})"
+    return f"[{_cell(name_of(roadmap['path'])).replace(']', '&#93;')}]({quote(address)})"
 
 
 def _cell(text: str) -> str:

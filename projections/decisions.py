@@ -4,9 +4,8 @@ from contextlib import suppress
 from sqlite3 import Connection
 
 from ledger.formats import exact_json, markdown
-from ledger.formats.exact_json import Object, Unreadable
+from ledger.formats.exact_json import Object, Unreadable, object_of, text_of, texts_of
 from ledger.formats.places import stem_of
-from ledger.formats.xbrief import object_of, text_of, texts_of
 from ledger.sheet import Sheet
 from ledger.store.stream import Stream
 from projections import sheets

@@ -33,7 +33,7 @@ class Page(NamedTuple):
 
 
 _PAGES = {
-    "ROADMAP.md": Page("roadmap.page", "roadmap:render", b"<!-- AUTO-GENERATED"),
+    "ROADMAP.md": Page("roadmap_page.page", "roadmap:render", b"<!-- AUTO-GENERATED"),
     "SPECIFICATION.md": Page("specification.specification", "spec:render", b"-- xledger -->"),
     "PRD.md": Page("specification.requirements", "prd:render", b"-- xledger -->"),
     "specs/refactor-backlog.md": Page("reviews.backlog", "backlog:render", b"xledger backlog:render", True),

@@ -16,7 +16,7 @@ BACKLOG = "specs/refactor-backlog.md"
 BANNER = "<!-- Written by xledger backlog:render. To close a finding, tick it and render again. -->"
 
 
-class Finding(NamedTuple):
+class Deferred(NamedTuple):
     id: str
     scope: str
     domain: str
@@ -37,10 +37,10 @@ def rows(stream: Stream[Review]) -> Rows:
     return {"findings": list(stream.state.findings), "costs": list(costs)}
 
 
-def open_findings(db: Connection) -> list[Finding]:
+def open_findings(db: Connection) -> list[Deferred]:
     found = db.execute("SELECT substr(stream, 8), domain, text, id FROM findings ORDER BY domain, stream, text")
     return [
-        Finding(digest(f"{scope} {key}".encode())[:8], scope, domain, text, key) for scope, domain, text, key in found
+        Deferred(digest(f"{scope} {key}".encode())[:8], scope, domain, text, key) for scope, domain, text, key in found
     ]
 
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 
 from ledger.formats import markdown
-from ledger.formats.exact_json import Object
-from ledger.formats.xbrief import Brief, Item, children, list_of, object_of, text_of
+from ledger.formats.exact_json import Object, list_of, object_of, text_of
+from ledger.formats.xbrief import Brief, Item, children
 from ledger.scope.state import Scope
 from projections.tables import Row
 

@@ -6,8 +6,9 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from ledger.formats import exact_json, issues
+from ledger.formats.exact_json import text_of, texts_of
 from ledger.formats.places import FOLDERS, stem_of
-from ledger.formats.xbrief import PLAN_LINKS, Brief, fingerprint, text_of, texts_of
+from ledger.formats.xbrief import PLAN_LINKS, Brief, fingerprint
 from ledger.instants import EPOCH, exact, instant
 from ledger.scope.events import Promoted
 from ledger.scope.state import Scope

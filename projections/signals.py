@@ -5,8 +5,7 @@ from sqlite3 import Connection
 
 import orjson
 
-from ledger.formats.exact_json import Object
-from ledger.formats.xbrief import list_of, object_of, text_of
+from ledger.formats.exact_json import Object, list_of, object_of, text_of
 from ledger.instants import exact, instant
 from ledger.signal import events
 from ledger.signal.keys import key_of

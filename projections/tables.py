@@ -29,7 +29,7 @@ PROJECTORS = {
     "review": Projector("projections.reviews", ("findings", "costs")),
     "decision": Projector("projections.decisions", ("sheets", "decisions")),
     "artifact": Projector("projections.sheets", ("sheets",)),
-    "roadmap": Projector("projections.checklists", ("sheets", "roadmaps", "transitions")),
+    "roadmap": Projector("projections.roadmaps", ("sheets", "roadmaps", "transitions")),
     "triage": Projector("projections.candidates", ("candidates",)),
     "signal": Projector("projections.signals", ("log_lines", "costs")),
     **dict.fromkeys(SNAPSHOT_KINDS, Projector("projections.local", ("snapshots", "costs"))),

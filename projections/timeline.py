@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import orjson
 
-from ledger.formats.exact_json import Object
+from ledger.formats.exact_json import Object, object_of, text_of
 from ledger.formats.three_way import leaves
-from ledger.formats.xbrief import object_of, text_of
 from ledger.instants import EARLIEST
 from ledger.scope.criteria import criteria
 from ledger.scope.state import Scope

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ledger.formats import xbrief_schema
+from ledger.formats.exact_json import object_of, text_of
 from ledger.formats.places import PROJECT_DEFINITION, STATUSES, is_conventional
-from ledger.formats.xbrief import PLAN_LINKS, Link, object_of, plain_key, text_of
+from ledger.formats.xbrief import PLAN_LINKS, Link, plain_key
 from ledger.scope.copies import Copy
 from ledger.scope.state import OPEN
 

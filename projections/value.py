@@ -8,8 +8,7 @@ from typing import Any
 
 import orjson
 
-from ledger.formats.exact_json import Object
-from ledger.formats.xbrief import list_of, object_of
+from ledger.formats.exact_json import Object, list_of, object_of
 from projections.signals import CLASSES
 from projections.spread import median, percentile
 

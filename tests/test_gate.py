@@ -19,7 +19,7 @@ def waiver(**changes):
 
 
 def outcomes(scope):
-    return [finding.outcome for finding in gate.findings(scope)]
+    return [finding.outcome for finding in gate.judgements(scope)]
 
 
 def edited(stream, change):

@@ -2,7 +2,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from ledger.instants import duration
-from projections.roadmap import BANNER
+from projections.roadmap_page import BANNER
 from tests.world import brief
 
 DAY = 86400

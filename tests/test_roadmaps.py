@@ -336,7 +336,7 @@ class Deferrals(RuleBasedStateMachine):
     def steps(self, actions, person):
         with pytest.MonkeyPatch.context() as patch:
             if person:
-                patch.setattr("commands.verbs.checklists.require_person", lambda *args, **options: None)
+                patch.setattr("commands.verbs.roadmaps.require_person", lambda *args, **options: None)
             for path in self.live():
                 for title, action in zip(("Alpha", "Beta", "Buy"), actions, strict=True):
                     if self.world.run("roadmap:step", path, title, action, "--reason=r").code == 0:

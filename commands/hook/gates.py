@@ -15,7 +15,7 @@ from ledger.errors import LedgerError, Refusal
 from ledger.formats.exact_json import Object
 from ledger.formats.globs import matches_any
 from ledger.guard import fence, postures
-from ledger.guard.acts import Act
+from ledger.guard.tool_calls import Act
 from ledger.lease import gate
 
 if TYPE_CHECKING:

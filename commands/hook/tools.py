@@ -10,7 +10,7 @@ from commands.hook.protocol import HostCall
 from commands.opening import has_ledger, opened
 from ledger.errors import Refusal
 from ledger.formats.exact_json import Object, encodable
-from ledger.guard.acts import SHELL_TOOLS, Act, acts
+from ledger.guard.tool_calls import SHELL_TOOLS, Act, acts
 
 _NEED_THE_OWNER = (
     *(

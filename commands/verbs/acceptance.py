@@ -2,13 +2,13 @@
 
 import click
 
-from commands import children, diffs
+from commands import diffs, processes
 from commands.acts import Acts
 from commands.call import Call
 from commands.output import Reply
 from commands.verb import SECONDS, verb
 from ledger.errors import BadUsage, GateRefusal, command
-from ledger.formats.xbrief import object_of, text_of
+from ledger.formats.exact_json import object_of, text_of
 from ledger.review.events import AcceptanceRan
 from ledger.review.gate import ACCEPTANCE_POINTER
 from ledger.scope import evidence, gate
@@ -42,9 +42,9 @@ def verify(
         return Reply({"scope": name, "commands": lines}, "\n".join(lines) or "It has no acceptance commands.")
     if not lines:
         return _without_commands(before)
-    log = f"{children.LOGS}/{name}.acceptance.log"
+    log = f"{processes.LOGS}/{name}.acceptance.log"
     call.checkout.write(log, None)
-    runs = [children.run(call, line, log, limit, {"XLEDGER_SCOPE": name}) for line in lines]
+    runs = [processes.run(call, line, log, limit, {"XLEDGER_SCOPE": name}) for line in lines]
     with call.acts() as acts:
         found, bound = acts.load(name), watch.binding(acts.project)
         results = tuple((line, ran.code) for line, ran in zip(lines, runs, strict=True))
@@ -53,7 +53,7 @@ def verify(
         met = _meetable(found, before) if ran.passed else []
         for label in met:
             acts.briefs.apply(name, evidence.record(found, label, "test", ACCEPTANCE_POINTER + (ran.commit or "none")))
-        unmet = [each.criterion.label for each in gate.findings(acts.load(name)) if not each.met]
+        unmet = [each.criterion.label for each in gate.judgements(acts.load(name)) if not each.met]
     told = [
         f"{'ok' if code == 0 else 'timed out' if code is None else f'exit {code}'}: {line}" for line, code in results
     ]
@@ -77,16 +77,16 @@ def _running(acts: Acts, *, soft: bool) -> str | None:
 
 def _meetable(scope: Scope, before: Scope) -> list[str]:
     """A test proves no strict axis, nor a criterion that was written while it ran. Other records stay."""
-    known = {each.criterion.wording for each in gate.findings(before)}
+    known = {each.criterion.wording for each in gate.judgements(before)}
     return [
         each.criterion.label
-        for each in gate.findings(scope)
+        for each in gate.judgements(scope)
         if each.criterion.wording in known and not gate.axes(each.criterion.item)
         if not each.met or (scope.is_open(each.criterion) and _is_ours(each))
     ]
 
 
-def _is_ours(finding: gate.Finding) -> bool:
+def _is_ours(finding: gate.Judgement) -> bool:
     return text_of(object_of(finding.criterion.item.fields.get(EVIDENCE)).get("pointer")).startswith(ACCEPTANCE_POINTER)
 
 

@@ -33,7 +33,7 @@ def init(call: Call, from_git: bool, agents_md: bool) -> Reply:
         project = work.project
         briefs = Briefs(work, adopting=not any(scopes.folder_totals(work.db).values()))
         if from_git:
-            from commands.past import reconstruct
+            from commands.reconstruction import reconstruct
 
             reconstruct(work)
         past = Counter(event.type.removeprefix("history.") for event in work.events)

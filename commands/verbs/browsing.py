@@ -13,8 +13,8 @@ from commands.summary import summary
 from commands.verb import as_of_option, limit_option, scope_argument, verb
 from commands.work import Work
 from ledger.errors import Refusal, command
+from ledger.formats.exact_json import object_of, text_of, texts_of
 from ledger.formats.places import FOLDER_OF, FOLDERS
-from ledger.formats.xbrief import object_of, text_of, texts_of
 from ledger.instants import timestamp
 from ledger.scope import gate
 from ledger.scope.criteria import DISPOSITION, EVIDENCE
@@ -74,7 +74,7 @@ def show(call: Call, scope: str, as_of: str | None) -> Reply:
             ("did not exist then", "scope:list") if files.stream.events else ("is not recorded yet", "ledger:record")
         )
         raise Refusal("scope-not-found", f"{stream.name} {cause}.", command(fix))
-    findings = gate.findings(found)
+    judgements = gate.judgements(found)
     data = (
         summary(found)
         | _relations(found)
@@ -82,12 +82,12 @@ def show(call: Call, scope: str, as_of: str | None) -> Reply:
             "gated": found.gated,
             "holder": found.holder._asdict() if found.holder and found.folder == "active" else None,
             "conflicts": [conflict.field for conflict in found.conflicts],
-            "items": [each.as_json(found) | {"signed_by": signers.get(each.criterion.key)} for each in findings],
+            "items": [each.as_json(found) | {"signed_by": signers.get(each.criterion.key)} for each in judgements],
             "events": [_event(stream, event) for event in stream],
             "brief": found.brief.data,
         }
     )
-    return Reply(data, "\n".join(_lines(stream, found, findings, signers)))
+    return Reply(data, "\n".join(_lines(stream, found, judgements, signers)))
 
 
 def _relations(scope: Scope) -> dict[str, list[str]]:
@@ -105,7 +105,9 @@ def _event(stream: Stream[Scope], event: Event) -> dict[str, object]:
     return {"id": event.id, "type": event.type, "at": event.at, "actor": event.actor, "reason": reason}
 
 
-def _lines(stream: Stream[Scope], scope: Scope, findings: list[gate.Finding], signers: dict[str, str]) -> Iterator[str]:
+def _lines(
+    stream: Stream[Scope], scope: Scope, judgements: list[gate.Judgement], signers: dict[str, str]
+) -> Iterator[str]:
     yield one_line(scope.brief.title or scope.name)
     yield f"  {scope.place.path}"
     yield f"  status: {scope.status}" + ("" if scope.gated else " (set by hand, past the gates)")
@@ -116,14 +118,14 @@ def _lines(stream: Stream[Scope], scope: Scope, findings: list[gate.Finding], si
     yield from (
         f"  {key.replace('_', ' ')}: {one_line(', '.join(each))}" for key, each in _relations(scope).items() if each
     )
-    if findings:
+    if judgements:
         yield "Criteria"
-    for finding in findings:
-        item = finding.criterion.item
+    for judgement in judgements:
+        item = judgement.criterion.item
         indent = "  " * (1 + item.position.count("."))
-        approval = f"; {signatures.standing(signers.get(finding.criterion.key))}" * (DISPOSITION in item.fields)
-        line = one_line(f"{finding.criterion.label}: {item.title} ({_standing(finding)}{approval})")
-        yield f"{indent}[{'x' if finding.met else ' '}] {line}"
+        approval = f"; {signatures.standing(signers.get(judgement.criterion.key))}" * (DISPOSITION in item.fields)
+        line = one_line(f"{judgement.criterion.label}: {item.title} ({_standing(judgement)}{approval})")
+        yield f"{indent}[{'x' if judgement.met else ' '}] {line}"
     yield "Events"
     for event in list(stream)[-_EVENTS_SHOWN:]:
         details = _event(stream, event)
@@ -133,8 +135,8 @@ def _lines(stream: Stream[Scope], scope: Scope, findings: list[gate.Finding], si
         )
 
 
-def _standing(finding: gate.Finding) -> str:
-    fields = finding.criterion.item.fields
+def _standing(judgement: gate.Judgement) -> str:
+    fields = judgement.criterion.item.fields
     evidence, disposition = object_of(fields.get(EVIDENCE)), object_of(fields.get(DISPOSITION))
     said = [evidence.get("kind"), evidence.get("pointer"), disposition.get("disposition"), disposition.get("reason")]
-    return finding.cause or ": ".join(filter(None, map(text_of, said))) or finding.criterion.item.status
+    return judgement.cause or ": ".join(filter(None, map(text_of, said))) or judgement.criterion.item.status

@@ -1,7 +1,6 @@
 """The issue cache."""
 
 from datetime import timedelta
-from importlib.util import find_spec
 from typing import Any, BinaryIO
 
 import click
@@ -224,30 +223,3 @@ def fresh(
         with call.work(dry_run=True) as work:
             triage.require_accepted(candidates.state_of(work, ref), ref, strict=True)
     return Reply({"ok": True, "fetched_at": at}, f"OK: the issues were fetched at {at}.")
-
-
-@verb("scm:status", "--deep")
-@repo_option
-@click.option("--deep/--shallow", help="Whether to try the token on GitHub (no).")
-@click.option("--expected-login", metavar="LOGIN", help="With --deep, whose token it must be.")
-def status(call: Call, repo: str | None, deep: bool, expected_login: str | None) -> Reply:
-    """Say whether GitHub can be used from here. Exits 1 if not. The token is never shown."""
-    token, repo, login = repos.token(), repos.known(call.checkout, repo), None
-    detail = None if token else "there is no token: set GH_TOKEN, or run gh auth login"
-    if find_spec("githubkit") is None:
-        detail = "the extra `github` is not installed"
-    if (deep or expected_login) and not detail:
-        from commands import github
-
-        try:
-            with github.connected() as client:
-                login = str(client.get("/user").get("login"))
-                if repo:
-                    client.get(f"/repos/{repo}")
-        except github.LookupFailed as failure:
-            detail = failure.message
-        if not detail and expected_login and expected_login.lower() != str(login).lower():
-            detail = f"the token is {login}'s"
-    data = {"ready": not detail, "detail": detail, "token_source": token and token[1], "login": login, "repo": repo}
-    text = f"not ready: {detail}" if detail else f"ready, with the token from {data['token_source']}"
-    return Reply(data | {"api_url": repos.api_url()}, f"[deft scm] {text}", int(bool(detail)))

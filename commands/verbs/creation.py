@@ -11,7 +11,7 @@ from commands.summary import summary
 from commands.verb import TEXT, reason_option, verb
 from ledger.formats.places import name_for, numbered
 from ledger.formats.xbrief import Brief
-from ledger.scope import creation
+from ledger.scope import creation, edits
 from ledger.scope.events import Created
 
 
@@ -41,7 +41,7 @@ def create(
         recorded = [] if briefs.is_taken(name) else briefs.apply(name, [created])
         scope = briefs.load(name)
         if above and recorded:
-            briefs.apply(above.name, creation.list_child(above, scope))
+            briefs.apply(above.name, edits.list_child(above, scope))
     return Reply(summary(scope, recorded), f"Created {scope.place.path}")
 
 

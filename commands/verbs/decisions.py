@@ -13,12 +13,11 @@ from commands.verb import as_of_option, check_option, json_in, limit_option, ver
 from commands.work import Work
 from ledger.errors import BadUsage, Refusal, command
 from ledger.formats import exact_json
-from ledger.formats.exact_json import Object, Unreadable
+from ledger.formats.exact_json import Object, Unreadable, list_of, object_of, text_of, texts_of
 from ledger.formats.places import numbered, slug_of, stem_of
 from ledger.formats.three_way import leaves
-from ledger.formats.xbrief import list_of, object_of, text_of, texts_of
 from ledger.instants import timestamp
-from ledger.scope.creation import note_decision
+from ledger.scope.edits import note_decision
 from projections import decisions, tables
 from projections.scopes import fold_text
 

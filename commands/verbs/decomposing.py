@@ -15,11 +15,10 @@ from ledger.authority.gate import DECOMPOSE, Request
 from ledger.errors import Refusal, command
 from ledger.formats import decomposition
 from ledger.formats.decomposition import Story
-from ledger.formats.exact_json import Unreadable
+from ledger.formats.exact_json import Unreadable, text_of
 from ledger.formats.places import ENDED, name_for, progress
-from ledger.formats.xbrief import text_of
 from ledger.instants import timestamp
-from ledger.scope import creation
+from ledger.scope import creation, edits
 from ledger.scope.events import Created
 from ledger.scope.state import Scope
 from ledger.store.event import digest
@@ -86,5 +85,5 @@ def _create(acts: Acts, parent: Scope, story: Story, date: str | None) -> Scope:
     plan = story.plan() | {"planRef": parent.place.link} | dict.fromkeys(("created", "updated"), timestamp(at))
     name = briefs.free_name(name_for(story.title, date or at))
     briefs.apply(name, [Created(creation.new_brief(layout, plan).text, layout, layout, "proposed", "scope:decompose")])
-    briefs.apply(parent.name, creation.list_child(briefs.load(parent.name), briefs.load(name)))
+    briefs.apply(parent.name, edits.list_child(briefs.load(parent.name), briefs.load(name)))
     return briefs.load(name)

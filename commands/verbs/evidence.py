@@ -91,7 +91,7 @@ def _attest(
     finding = gate.judge(scope, evidence.find(scope, item))
     if not finding.met:
         call.warnings.append(f"This does not meet item {item}: {finding.cause}. Instead: {finding.fix(scope)}")
-    unmet = [each.criterion.label for each in gate.findings(scope) if not each.met]
+    unmet = [each.criterion.label for each in gate.judgements(scope) if not each.met]
     done = (
         f"Recorded {what} for item {item} of {name}." if recorded else f"No-op: item {item} of {name} has this {what}."
     )

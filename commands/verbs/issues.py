@@ -84,7 +84,7 @@ def sync(call: Call, scope: str, repo: str | None, allow_cross_repo: bool, dry_r
 
 def _comment(scope: Scope) -> str:
     lines = [
-        f"- [{'x' if each.met else ' '}] {markdown.quiet(each.criterion.item.title)}" for each in gate.findings(scope)
+        f"- [{'x' if each.met else ' '}] {markdown.quiet(each.criterion.item.title)}" for each in gate.judgements(scope)
     ]
     return "\n".join([f"Scope {markdown.quiet(scope.brief.title)} is **{scope.status}**.", "", *lines]).strip()
 

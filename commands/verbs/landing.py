@@ -9,6 +9,7 @@ from commands.checks import Check, verdict
 from commands.naming import resolve
 from commands.output import Reply, counted
 from commands.verb import verb
+from commands.write_guard import faults
 from ledger.errors import Refusal, command
 from ledger.wording import first_few
 from projections import scopes
@@ -57,7 +58,7 @@ def write_guard(call: Call, base_ref: str | None) -> Reply:
             call.warnings.append(f"There is no {tip}, so only uncommitted changes are checked. Pass --base-ref.")
         commit = landing.require_commit(work.project, ref, "--base-ref")
         base = git.line(call.checkout, "merge-base", commit, "HEAD") or commit
-        found = list(landing.faults(Briefs(work), base))
+        found = list(faults(Briefs(work), base))
     return verdict(found or [Check("write-guard", "ok", f"nothing since {ref} bypasses the ledger")])
 
 

@@ -9,29 +9,29 @@ from commands.call import Call
 from commands.output import Reply, counted
 from commands.verb import check_option, verb
 from ledger.formats.places import PROJECT_DEFINITION, SPECIFICATION, split_name
-from ledger.scope.creation import edit
-from projections import roadmap, scopes
+from ledger.scope.edits import edit
+from projections import roadmap_page, scopes
 
 
 @verb("roadmap:render", "--check", acts=True)
-@click.argument("out", metavar="[PATH]", default=roadmap.PATH)
+@click.argument("out", metavar="[PATH]", default=roadmap_page.PATH)
 @check_option
 def render_roadmap(call: Call, out: str, check: bool) -> Reply:
     """Write ROADMAP.md, or PATH."""
-    elsewhere = None if out == roadmap.PATH else os.path.normpath(call.checkout.full(out))
+    elsewhere = None if out == roadmap_page.PATH else os.path.normpath(call.checkout.full(out))
     parts = os.path.realpath(call.checkout.full(out)).removeprefix(call.checkout.root).lower().split(os.sep)
     if split_name(parts[-1]) or not {".git", ".xledger", ".deft"}.isdisjoint(parts):
         raise click.BadParameter(f"{out} is a brief, or belongs to git or the ledger.", param_hint="PATH")
     with call.briefs(dry_run=check) as briefs:
         unreadable = [state for state in rendering.take_in_open_work(briefs) if state.state == "unreadable"]
         with rendering.checkout_tables(briefs) as db:
-            content, totals = roadmap.render(db).encode(), scopes.folder_totals(db)
+            content, totals = roadmap_page.render(db).encode(), scopes.folder_totals(db)
         if unreadable and not any(totals[folder] for folder in ("proposed", "pending", "active")):
             raise unreadable[0].refusal()  # the roadmap would claim that no work is open
         if check and not (any(totals.values()) or call.checkout.stat(out)):
             return rendering.reply(out, False)
         return rendering.reply(
-            out, rendering.write(briefs.work, roadmap.PATH, content, check=check, elsewhere=elsewhere)
+            out, rendering.write(briefs.work, roadmap_page.PATH, content, check=check, elsewhere=elsewhere)
         )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from commands import ceremony, clock, leases, snapshots, steps
+from commands import clock, leases, ritual_steps, rituals, snapshots
 from commands.call import Call
 from commands.output import Reply
 from commands.verb import verb
@@ -52,7 +52,7 @@ def start(
     if read_only or posture != "mutation":
         return _start_lightly(call, "read-only" if read_only else posture)
     owner, tier = call.claim_identity(), "rearm" if rearm else tier
-    started = ceremony.start(call, owner, tier, deferred)
+    started = rituals.start(call, owner, tier, deferred)
     if tier == "cold":
         from commands.visibility import hidden
 
@@ -65,7 +65,7 @@ def start(
         "quick_steps": started.steps,
         "environment": environment,
     }
-    lines = [steps.as_line(name, step) for name, step in started.steps.items()]
+    lines = [ritual_steps.as_line(name, step) for name, step in started.steps.items()]
     lines.append(f"[deft environment] {environment['host_platform']}, shell {environment['shell']['name']}")
     lines.append(f"[deft session] ceremony {tier} {started.cost['duration_ms']}ms")
     quiet = compact or os.environ.get("DEFT_SESSION_COMPACT") == "1"
@@ -74,8 +74,8 @@ def start(
 
 def _start_lightly(call: Call, posture: str) -> Reply:
     with call.reading() as project:
-        alignment = steps.run(project, ["alignment"], exact(clock.now()), {})
-    lines = [steps.as_line("alignment", alignment["alignment"])]
+        alignment = ritual_steps.run(project, ["alignment"], exact(clock.now()), {})
+    lines = [ritual_steps.as_line("alignment", alignment["alignment"])]
     if posture == "requirements":
         owner = call.claim_identity()
         with call.work() as work:
@@ -116,14 +116,14 @@ def ready(call: Call) -> Reply:
     holds = holder and gate.role(holder, owner.session, now) == "owner" and holder.get("posture") != "requirements"
     current = freshness.report(live, bound, pinned=True)["ready"]
     tier = None if holds and current and lapse is None else "rearm" if can_rearm(lapse) else "cold"
-    ran = ceremony.start(call, owner, tier, {}).steps if tier else {}
-    lapse, gated = ceremony.verify(call, gated=True)
+    ran = rituals.start(call, owner, tier, {}).steps if tier else {}
+    lapse, gated = rituals.verify(call, gated=True)
     if lapse:
         refusal = lapse.refusal()
         refusal.fix = f"Mend that, then run: xledger session:ready --session-id={owner.session}"
         raise refusal
     data: Object = {"ready": True, "session_id": owner.session, "ceremony_tier": tier, "steps": ran | gated}
-    lines = [steps.as_line(name, step) for name, step in (ran | gated).items()]
+    lines = [ritual_steps.as_line(name, step) for name, step in (ran | gated).items()]
     return Reply(data, "\n".join([*lines, "[deft session] ready", call.announce(owner)]))
 
 
@@ -131,11 +131,11 @@ def ready(call: Call) -> Reply:
 @click.option("--tier", type=click.Choice(["quick", "gated"]), default="quick", help="Gated also runs the gated steps.")
 def verify(call: Call, tier: str) -> Reply:
     """Check that this worktree's ritual is fresh."""
-    lapse, ran = ceremony.verify(call, gated=tier == "gated")
+    lapse, ran = rituals.verify(call, gated=tier == "gated")
     if lapse and not leases.ritual_is_skipped():
         raise lapse.refusal()
     if lapse:
         call.warnings.append(f"DEFT_SESSION_RITUAL_SKIP=1 hides a failure: {lapse.cause}.")
-    lines = [steps.as_line(name, step) for name, step in ran.items()]
+    lines = [ritual_steps.as_line(name, step) for name, step in ran.items()]
     data = {"ready": True, "tier": tier, "bypassed": lapse is not None, "steps": ran}
     return Reply(data, "\n".join([*lines, f"OK: the {tier} ritual is {'bypassed' if lapse else 'fresh'}."]))

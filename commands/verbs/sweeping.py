@@ -7,25 +7,24 @@ from urllib.parse import quote
 
 import click
 
-from commands import checklists, git, landing, rendering
+from commands import git, landing, rendering, roadmaps
 from commands.briefs import Briefs
 from commands.call import Call
-from commands.checklists import Loaded
 from commands.checkout import Checkout
 from commands.output import Reply, json_line
 from commands.policies import roadmap_folder
+from commands.roadmaps import Loaded
 from commands.verb import dry_run_option, verb
 from ledger import sheet as sheets
 from ledger.errors import Refusal
 from ledger.formats import exact_json
-from ledger.formats.exact_json import Unreadable
+from ledger.formats.exact_json import Unreadable, text_of
 from ledger.formats.places import place_at
-from ledger.formats.xbrief import text_of
 from ledger.roadmap import outcomes, sweep
 from ledger.roadmap.conduct import Conduct
 from ledger.roadmap.events import Archived
 from ledger.roadmap.shelves import is_roadmap
-from ledger.scope.creation import edit
+from ledger.scope.edits import edit
 from projections.pages import dashboard_of, pages
 
 
@@ -44,7 +43,7 @@ def archive(
     """
     try:
         with call.scopes(dry_run=dry_run) as briefs:
-            folder, known = roadmap_folder(briefs.work.project), checklists.everything(briefs)
+            folder, known = roadmap_folder(briefs.work.project), roadmaps.everything(briefs)
             texts, done, held = dict(each.sheet for each in known), [], []
             for each in _due(briefs, known, only, everything=everything):
                 try:
@@ -60,7 +59,7 @@ def archive(
                 else:
                     del texts[each.sheet.path]
                     texts |= dict(filter(None, plan))
-                    call.warnings += checklists.uncounted(each.sheet.path, [line + 1 for line in each.roadmap.strays])
+                    call.warnings += roadmaps.uncounted(each.sheet.path, [line + 1 for line in each.roadmap.strays])
                     done.append((each, plan))
             _apply(briefs, folder, done)
     except sweep.OwnerDecision as asked:
@@ -85,7 +84,7 @@ def archive(
 def _due(briefs: Briefs, known: list[Loaded], only: str | None, *, everything: bool) -> list[Loaded]:
     project = briefs.work.project
     if only:
-        return [each for each in [checklists.load(briefs, only)] if each.shelf not in ("archive", "skipped")]
+        return [each for each in [roadmaps.load(briefs, only)] if each.shelf not in ("archive", "skipped")]
     touched = None if everything else landing.touched(project, None, [roadmap_folder(project)])
     active = (each for each in known if each.shelf == "active" and (touched is None or each.sheet.path in touched))
     return [each for each in active if is_roadmap(each.sheet.path, each.roadmap) and sweep.is_finished(each.roadmap)]

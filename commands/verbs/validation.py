@@ -16,11 +16,11 @@ from commands.verb import verb
 from ledger.errors import Refusal
 from ledger.formats.conformance import bare_keys
 from ledger.formats.places import LAYOUTS, SPECIFICATION
-from projections import roadmap
+from projections import roadmap_page
 from projections.validation import Problem, problems
 
 
-@verb("xbrief:validate", "--warnings-as-errors")
+@verb("xbrief:validate")
 @click.option("--vbrief-dir", metavar="DIR", help="The lifecycle directory, if not the project's own.")
 @click.option("--strict-origin-types", is_flag=True, help="Accept only the registered types of reference as an origin.")
 @click.option("--warnings-as-errors", is_flag=True, help="Exit 1 on warnings too.")
@@ -66,5 +66,5 @@ def _stale_pages(call: Call) -> Iterator[Problem]:
             try:
                 rendering.generate(briefs, path, check=True)
             except Refusal as refusal:
-                code = "stale-roadmap" if path == roadmap.PATH else "stale-page"
+                code = "stale-roadmap" if path == roadmap_page.PATH else "stale-page"
                 yield Problem("warning", code, path, f"it is stale; refresh it with: {refusal.fix}")

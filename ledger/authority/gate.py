@@ -9,7 +9,7 @@ from ledger.formats.exact_json import Object
 from ledger.formats.globs import matches_any
 from ledger.formats.places import stem_of
 from ledger.instants import EPOCH, instant
-from ledger.origin import is_human_origin
+from ledger.persons import is_human_origin
 
 RELEASES = ("release-cut", "release-publish", "release-rollback")
 DECOMPOSE = "scope.decompose.apply.structural"

@@ -9,9 +9,8 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from ledger.formats import exact_json
-from ledger.formats.exact_json import Unreadable
+from ledger.formats.exact_json import Unreadable, object_of
 from ledger.formats.models import Count, cause_of
-from ledger.formats.xbrief import object_of
 from ledger.instants import exact, instant
 from ledger.review.events import BuildRecorded, ReadinessRecorded, ReviewRecorded
 from ledger.store.event import digest

@@ -5,9 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
-from ledger.formats.exact_json import Object, Unreadable
+from ledger.formats.exact_json import Object, Unreadable, object_of, texts_of
 from ledger.formats.models import cause_of
-from ledger.formats.xbrief import object_of, texts_of
 
 Text = Annotated[str, Field(pattern=r"\S")]
 

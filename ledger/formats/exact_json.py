@@ -109,3 +109,20 @@ def _constant(spelling: str) -> NoReturn:
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=Number, parse_int=_integer, parse_constant=_constant)
+
+
+def text_of(value: object) -> str:
+    """The value if it is a string, else nothing."""
+    return encodable(value) if isinstance(value, str) else ""
+
+
+def object_of(value: object) -> Object:
+    return value if isinstance(value, dict) else {}
+
+
+def list_of(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def texts_of(value: object) -> list[str]:
+    return [text_of(each) for each in list_of(value) if text_of(each)]

@@ -5,9 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, ValidationError
 
-from ledger.formats.exact_json import Unreadable
+from ledger.formats.exact_json import Unreadable, object_of, text_of
 from ledger.formats.models import cause_of
-from ledger.formats.xbrief import object_of, text_of
 from ledger.instants import exact, instant
 
 

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 from ledger.formats import exact_json, shell
-from ledger.formats.exact_json import Object, Unreadable
-from ledger.formats.xbrief import list_of, object_of, text_of
-from ledger.guard.acts import SHELL_TOOLS, SPAWN_TOOLS, WRITE_TOOLS
+from ledger.formats.exact_json import Object, Unreadable, list_of, object_of, text_of
+from ledger.guard.tool_calls import SHELL_TOOLS, SPAWN_TOOLS, WRITE_TOOLS
 
 PROGRAM = "xledger-hook"
 TOOL_EVENT = "tool.before"

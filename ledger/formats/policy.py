@@ -3,8 +3,8 @@
 import json
 from typing import Any, NamedTuple
 
-from ledger.formats.exact_json import Object
-from ledger.formats.xbrief import Brief, object_of
+from ledger.formats.exact_json import Object, object_of
+from ledger.formats.xbrief import Brief
 
 KEY = "x-directive/policy"
 LEGACY_KEY = "policy"

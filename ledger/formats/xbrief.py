@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from ledger.formats import exact_json
-from ledger.formats.exact_json import Object, Unreadable
+from ledger.formats.exact_json import Object, Unreadable, list_of, object_of, text_of, texts_of
 from ledger.formats.places import split_name, stem_of
 from ledger.instants import instant
 from ledger.store.event import digest
@@ -16,23 +16,6 @@ MAX_DOCUMENT_BYTES = 64 << 20
 ENVELOPES = ("xBRIEFInfo", "vBRIEFInfo")
 PLAN_LINKS = ("x-xbrief/plan", "x-vbrief/plan")
 CHILDREN = ("subItems", "items")
-
-
-def text_of(value: object) -> str:
-    """The value if it is a string, else nothing."""
-    return exact_json.encodable(value) if isinstance(value, str) else ""
-
-
-def object_of(value: object) -> Object:
-    return value if isinstance(value, dict) else {}
-
-
-def list_of(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def texts_of(value: object) -> list[str]:
-    return [text_of(each) for each in list_of(value) if text_of(each)]
 
 
 def plain_key(key: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from ledger.errors import GateRefusal, Refusal, command
-from ledger.formats.xbrief import object_of, text_of
+from ledger.formats.exact_json import object_of, text_of
 from ledger.review.events import CONTINUE, SPLIT, STOP, Bound, Decided, Review, ReviewRecorded
 from ledger.scope.criteria import EVIDENCE, criteria, meaning
 from ledger.scope.state import Scope

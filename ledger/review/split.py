@@ -1,7 +1,6 @@
 """The brief that replaces a scope which was split."""
 
-from ledger.formats.exact_json import Object
-from ledger.formats.xbrief import object_of
+from ledger.formats.exact_json import Object, object_of
 from ledger.instants import timestamp
 from ledger.scope.creation import new_brief
 from ledger.scope.criteria import RECORD_KEYS

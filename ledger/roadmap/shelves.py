@@ -6,12 +6,12 @@ _SHELVES = ("archive", "skipped", "later", "stubs")
 _NOT_ROADMAPS = ("readme", "template", "progress", "roadmaps-progress")
 
 
-def slug_of(path: str) -> str:
+def name_of(path: str) -> str:
     return path.rpartition("/")[2].removesuffix(".md")
 
 
 def is_roadmap(path: str, roadmap: Roadmap) -> bool:
-    slug = slug_of(path).lower()
+    slug = name_of(path).lower()
     return bool(roadmap.phases) and slug not in _NOT_ROADMAPS and not slug.startswith("open-questions")
 
 

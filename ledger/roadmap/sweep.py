@@ -13,7 +13,7 @@ from ledger.errors import GateRefusal, command
 from ledger.formats.places import numbered
 from ledger.formats.roadmap import Blocker, Roadmap, Step, lines_of, parse
 from ledger.roadmap.conduct import CARRIED
-from ledger.roadmap.shelves import shelf_of, slug_of
+from ledger.roadmap.shelves import name_of, shelf_of
 from ledger.roadmap.steps import annotated, with_box
 from ledger.sheet import Sheet
 
@@ -35,7 +35,7 @@ def is_finished(roadmap: Roadmap) -> bool:
 
 def plan(folder: str, sheet: Sheet, others: Mapping[str, str], now: datetime, *, carry: bool, park: bool) -> Plan:
     """`others` has the text of every roadmap, by its path."""
-    roadmap, slug = parse(sheet.text), slug_of(sheet.path)
+    roadmap, slug = parse(sheet.text), name_of(sheet.path)
     if not is_finished(roadmap):
         raise GateRefusal("steps-open", f"{sheet.path} has open steps, or none.", command("roadmap:next", sheet.path))
     path = f"{folder}/{'archive' if roadmap.having('done') else 'skipped'}/{slug}.md"
@@ -59,7 +59,7 @@ def plan(folder: str, sheet: Sheet, others: Mapping[str, str], now: datetime, *,
     if persons and not park:
         raise _owner_decision(sheet, bare, persons)
     stem = re.sub(r"-carried(-[0-9]+)?$", "", slug) + "-carried"
-    child = next(name for name in numbered(stem) if name not in map(slug_of, others))
+    child = next(name for name in numbered(stem) if name not in map(name_of, others))
     front = [f"parent_roadmap: {slug}", *(_parked(persons, now) if persons else ())]
     text = "\n".join(_follow_up(sheet, roadmap, front, bare, blockers)).rstrip() + "\n"
     follow_up = Sheet(f"{folder}/{'later/' * bool(persons)}{child}.md", text)
@@ -89,10 +89,10 @@ def _is_resolved(folder: str, sheet: Sheet, step: Step, others: Mapping[str, str
     """A resolution that does not hold is refused, since it would lose the step."""
     if (stated := step.note("deferred-resolution")) is None:
         return False
-    slug, (how, _, target) = slug_of(sheet.path), stated.partition("=")
+    slug, (how, _, target) = name_of(sheet.path), stated.partition("=")
     for path, text in others.items():
         is_live = path != sheet.path and shelf_of(folder, path) in ("active", "later")
-        if not is_live or [slug_of(path)] != target.split()[:1]:
+        if not is_live or [name_of(path)] != target.split()[:1]:
             continue
         if how == "carried-to" and parse(text).front.get("parent_roadmap") == slug:
             return True
@@ -140,7 +140,7 @@ def _parked(blockers: list[Blocker], now: datetime) -> list[str]:
 def _follow_up(
     sheet: Sheet, roadmap: Roadmap, front: list[str], steps: list[Step], blockers: list[Blocker]
 ) -> Iterator[str]:
-    slug, lines = slug_of(sheet.path), lines_of(sheet.text)
+    slug, lines = name_of(sheet.path), lines_of(sheet.text)
     yield from (
         "---",
         *front,

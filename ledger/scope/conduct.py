@@ -1,7 +1,7 @@
 """Replaying the gate over what a scope's history says was done."""
 
 from ledger.scope import events
-from ledger.scope.gate import findings
+from ledger.scope.gate import judgements
 from ledger.scope.state import Scope
 from ledger.store.event import Event
 from ledger.store.stream import Stream
@@ -18,7 +18,7 @@ def bypassed_gate(stream: Stream[Scope], event: Event) -> bool:
     if after is None or after.status != "completed":
         return False
     if event.type == events.Completed.TYPE:
-        return before is not None and not all(finding.met for finding in findings(before))
+        return before is not None and not all(finding.met for finding in judgements(before))
     return not after.gated and (before is None or before.status != "completed")
 
 

@@ -3,7 +3,7 @@
 from ledger.errors import Refusal, command
 from ledger.scope.criteria import criteria
 from ledger.scope.events import Resolved
-from ledger.scope.gate import findings
+from ledger.scope.gate import judgements
 from ledger.scope.merge import merge
 from ledger.scope.state import Scope
 from ledger.store.event import Event
@@ -49,7 +49,7 @@ def _unswept(scope: Scope) -> Scope:
     scope = scope._replace(brief=brief) if swept else scope
     return (
         scope._replace(gated=False)
-        if scope.status == "completed" and not all(f.met for f in findings(scope))
+        if scope.status == "completed" and not all(f.met for f in judgements(scope))
         else scope
     )
 

@@ -11,7 +11,7 @@ from ledger.formats.xbrief import Brief, fingerprint
 from ledger.instants import EARLIEST, EPOCH, exact, instant
 from ledger.scope import events
 from ledger.scope.conflicts import settling
-from ledger.scope.creation import edit
+from ledger.scope.edits import edit
 from ledger.scope.state import Scope
 from ledger.store.event import Author, Heads, digest
 from ledger.store.stream import Stream

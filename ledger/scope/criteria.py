@@ -5,8 +5,9 @@ import unicodedata
 from collections import Counter
 from typing import NamedTuple
 
+from ledger.formats.exact_json import text_of
 from ledger.formats.places import stem_of
-from ledger.formats.xbrief import Brief, Item, plain_key, text_of
+from ledger.formats.xbrief import Brief, Item, plain_key
 from ledger.store.event import digest
 
 EVIDENCE = "x-directive/evidence"

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ledger.errors import GateRefusal, Refusal, command
+from ledger.formats.exact_json import list_of, object_of, text_of
 from ledger.formats.places import stem_of
-from ledger.formats.xbrief import list_of, object_of, text_of
-from ledger.scope.creation import edit
+from ledger.scope.edits import edit
 from ledger.scope.state import Scope
 from ledger.store.event import Payload
 

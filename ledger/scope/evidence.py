@@ -1,7 +1,7 @@
 """Rules for recording evidence and waivers."""
 
 from ledger.errors import Refusal, command
-from ledger.formats.xbrief import object_of
+from ledger.formats.exact_json import object_of
 from ledger.scope.criteria import DISPOSITION, EVIDENCE, Criterion, criteria
 from ledger.scope.events import EvidenceRecorded, EvidenceWaived
 from ledger.scope.gate import judge

@@ -1,8 +1,8 @@
 """How each event changes a scope. These functions record facts and refuse nothing."""
 
-from ledger.formats.exact_json import Object
+from ledger.formats.exact_json import Object, object_of
 from ledger.formats.places import FOLDER_OF, Place, stem_of
-from ledger.formats.xbrief import Brief, object_of
+from ledger.formats.xbrief import Brief
 from ledger.instants import timestamp
 from ledger.scope import events
 from ledger.scope.criteria import DISPOSITION, EVIDENCE, RECORD_KEYS, Criterion, criteria

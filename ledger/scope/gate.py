@@ -4,8 +4,9 @@ import re
 from typing import NamedTuple
 
 from ledger.errors import GateRefusal, command
-from ledger.formats.xbrief import Item, text_of
-from ledger.origin import is_human_origin
+from ledger.formats.exact_json import text_of
+from ledger.formats.xbrief import Item
+from ledger.persons import is_human_origin
 from ledger.scope.criteria import DISPOSITION, EVIDENCE, Criterion, criteria
 from ledger.scope.state import Scope
 
@@ -27,7 +28,7 @@ _DECLARATIONS = (
 _SEARCHED = ("Acceptance", "Description", "Test", "acceptance", "description", "test")
 
 
-class Finding(NamedTuple):
+class Judgement(NamedTuple):
     criterion: Criterion
     outcome: str
     """`evidence`, `disposition` or `already_terminal` if met; else `missing`, `invalid` or `stale`."""
@@ -56,46 +57,46 @@ class Finding(NamedTuple):
         }
 
 
-def findings(scope: Scope) -> list[Finding]:
+def judgements(scope: Scope) -> list[Judgement]:
     """A closed item needs no record, but ticking an item does not make a stale record good."""
     judged = (judge(scope, each) for each in criteria(scope.brief))
     return [
         each
         if scope.is_open(each.criterion) or each.outcome == "stale"
-        else Finding(each.criterion, "already_terminal")
+        else Judgement(each.criterion, "already_terminal")
         for each in judged
     ]
 
 
 def require_evidence(scope: Scope) -> None:
-    unmet = [finding for finding in findings(scope) if not finding.met]
+    unmet = [judgement for judgement in judgements(scope) if not judgement.met]
     if unmet:
         lines = [f"  {f.criterion.label}: {' '.join(f.criterion.item.title.split())} ({f.cause})" for f in unmet]
         count = "1 criterion is" if len(unmet) == 1 else f"{len(unmet)} criteria are"
         raise GateRefusal(
             "evidence-missing",
             "\n".join([f"Cannot complete {scope.name}: {count} unmet.", *lines]),
-            "\n".join(finding.fix(scope) for finding in unmet),
-            unmet=[finding.as_json(scope) for finding in unmet],
+            "\n".join(judgement.fix(scope) for judgement in unmet),
+            unmet=[judgement.as_json(scope) for judgement in unmet],
         )
 
 
-def judge(scope: Scope, criterion: Criterion) -> Finding:
+def judge(scope: Scope, criterion: Criterion) -> Judgement:
     """Whether the criterion's record would meet it, were it open."""
     evidence, disposition = (criterion.item.fields.get(key) for key in (EVIDENCE, DISPOSITION))
     if evidence is None and disposition is None:
-        return Finding(criterion, "missing", "no evidence")
+        return Judgement(criterion, "missing", "no evidence")
     if evidence is not None and disposition is not None:
-        return Finding(criterion, "invalid", "it has both evidence and a disposition")
+        return Judgement(criterion, "invalid", "it has both evidence and a disposition")
     if (criterion.record, criterion.wording) not in scope.vouched:
-        return Finding(criterion, "stale", "stale: it was reworded after its evidence was recorded")
+        return Judgement(criterion, "stale", "stale: it was reworded after its evidence was recorded")
     if evidence is not None:
         cause = _evidence_fault(evidence, axes(criterion.item))
-        return Finding(criterion, "invalid" if cause else "evidence", cause)
+        return Judgement(criterion, "invalid" if cause else "evidence", cause)
     cause = _disposition_fault(disposition)
     if cause is None and scope.signed is not None and criterion.key not in scope.signed:
         cause = "its waiver is not signed by an allowed signer"
-    return Finding(criterion, "invalid" if cause else "disposition", cause)
+    return Judgement(criterion, "invalid" if cause else "disposition", cause)
 
 
 def axes(item: Item) -> list[str]:

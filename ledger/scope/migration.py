@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ledger.formats.xbrief import ENVELOPES, Brief, list_of, object_of
+from ledger.formats.exact_json import list_of, object_of
+from ledger.formats.xbrief import ENVELOPES, Brief
 from ledger.scope.events import DocumentMigrated, Migrated
 from ledger.scope.state import Scope
 from ledger.store.event import Payload

@@ -4,10 +4,11 @@ import json
 
 from ledger.errors import BadUsage, Refusal, command
 from ledger.formats import exact_json
+from ledger.formats.exact_json import object_of
 from ledger.formats.places import Place
 from ledger.formats.policy import DEFAULTS, KEY, LEGACY_KEY, settings
 from ledger.formats.policy_schema import checked
-from ledger.formats.xbrief import Brief, object_of
+from ledger.formats.xbrief import Brief
 from ledger.scope.events import PolicyChanged
 
 _DISCLOSURES = {

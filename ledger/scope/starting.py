@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from ledger.errors import BadUsage, GateRefusal, command
-from ledger.formats.xbrief import list_of, object_of, text_of
+from ledger.formats.exact_json import list_of, object_of, text_of
 from ledger.scope.state import Scope
 from ledger.scope.transitions import require_folder
 

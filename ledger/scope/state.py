@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ledger.formats.exact_json import Object
 from ledger.formats.places import Place
 from ledger.formats.xbrief import Brief
-from ledger.origin import OPERATOR
+from ledger.persons import OPERATOR
 from ledger.scope.criteria import Criterion
 
 OPEN = ("pending", "proposed", "running")

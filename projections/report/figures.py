@@ -14,7 +14,7 @@ from ledger.kinds import kind_of
 from ledger.roadmap.conduct import Conduct
 from ledger.store.event import Event
 from ledger.store.stream import Stream
-from projections import audit, checklists, flow, timeline
+from projections import audit, flow, roadmaps, timeline
 from projections.timeline import Period
 
 DAY = timedelta(days=1)
@@ -43,7 +43,7 @@ class Figures:
             if kind_of(stream.name) == "scope":
                 self._gather(stream)
             elif kind_of(stream.name) == "roadmap" and stream.state:
-                self.roadmaps.append({"path": stream.state.path, **checklists.summary(Conduct(stream))})
+                self.roadmaps.append({"path": stream.state.path, **roadmaps.summary(Conduct(stream))})
         self.findings = auditor.findings()
         # A brief with no date at all is adopted at the epoch, which would flatten every chart.
         starts = (each.start for each in self._periods if EPOCH < each.start < now)

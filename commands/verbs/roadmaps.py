@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from commands import checklists, children, git, rendering
+from commands import git, processes, rendering, roadmaps
 from commands.briefs import Briefs
 from commands.call import Call
 from commands.output import Reply, Table, counted, one_line
@@ -17,7 +17,7 @@ from ledger.errors import GateRefusal, Refusal, command
 from ledger.formats.exact_json import Object
 from ledger.formats.roadmap import Step, counts
 from ledger.roadmap import events, outcomes, steps
-from ledger.roadmap.shelves import slug_of
+from ledger.roadmap.shelves import name_of
 from projections import dashboard
 from projections.pages import dashboard_of
 
@@ -39,8 +39,8 @@ def change_step(
     To cancel a step that was ever deferred needs a person at a terminal.
     """
 
-    def decide(briefs: Briefs) -> tuple[checklists.Loaded, Step, events.StepChanged | None]:
-        found = checklists.load(briefs, file)
+    def decide(briefs: Briefs) -> tuple[roadmaps.Loaded, Step, events.StepChanged | None]:
+        found = roadmaps.load(briefs, file)
         if found.shelf in ("archive", "skipped"):
             raise Refusal("archived", f"{found.sheet.path} is archived.", "Work in its follow-up, or move it back.")
         named = steps.find(found.roadmap, found.sheet.path, step)
@@ -59,7 +59,7 @@ def change_step(
         if isinstance(what, events.StepDone) and named.checks:
             what = replace(what, command=_commands(named), commit=git.head(call.checkout))
         briefs.sheets.apply(found.stream.name, [what] if what else [])
-        after = checklists.load(briefs, file)
+        after = roadmaps.load(briefs, file)
     state = steps.ACTIONS[action].STATE
     data = {"path": found.sheet.path, "step": named.ref, "title": named.title, "state": state, "changed": bool(what)}
     told = f"{'Step' if what else 'No-op: step'} {named.ref} is {state}: {one_line(named.title)}"
@@ -70,11 +70,11 @@ def _commands(step: Step) -> str | None:
     return "\n".join(line for line, _ in step.checks) or None
 
 
-def _run_checks(call: Call, found: checklists.Loaded, step: Step, limit: float) -> None:
-    log = f"{children.LOGS}/{slug_of(found.sheet.path)}.verify.log"
+def _run_checks(call: Call, found: roadmaps.Loaded, step: Step, limit: float) -> None:
+    log = f"{processes.LOGS}/{name_of(found.sheet.path)}.verify.log"
     for line, expected in step.checks:
         call.checkout.write(log, None)
-        if (code := children.run(call, line, log, limit).code) != expected:
+        if (code := processes.run(call, line, log, limit).code) != expected:
             how = "ran out of time" if code is None else f"exited with {code}"
             message = f"Step {step.ref} is not done: `{line}` {how}."
             raise GateRefusal("verify-failed", message, f"See {log}, finish the step, and run this again.")
@@ -110,11 +110,11 @@ def _listed(briefs: Briefs) -> list[Object]:
 def _progress(call: Call, found: list[Object], *, everything: bool, **more: object) -> Reply:
     shown = [each for each in found if everything or each["shelf"] == "active"]
     strays = {each["path"]: each["outside_phases"] for each in shown if each["outside_phases"]}
-    call.warnings += [warning for each in strays.items() for warning in checklists.uncounted(*each)]
-    roadmaps = [{key: each[key] for key in ("path", *dashboard.STATES)} for each in shown if each["counted"]]
-    rows = [(each["path"], *(f"{each[key]} {key}" for key in dashboard.STATES)) for each in roadmaps]
+    call.warnings += [warning for each in strays.items() for warning in roadmaps.uncounted(*each)]
+    counts = [{key: each[key] for key in ("path", *dashboard.STATES)} for each in shown if each["counted"]]
+    rows = [(each["path"], *(f"{each[key]} {key}" for key in dashboard.STATES)) for each in counts]
     table = Table(("Roadmap", *map(str.title, dashboard.STATES)), rows, "No roadmaps.")
-    return Reply({"roadmaps": roadmaps, "outside_phases": strays, **more}, table)
+    return Reply({"roadmaps": counts, "outside_phases": strays, **more}, table)
 
 
 @verb("roadmap:next", "road-to-search --scope phase")
@@ -126,9 +126,9 @@ def next_steps(call: Call, file: str | None, run: str | None, mode: str | None) 
     with call.work(dry_run=True) as work:
         briefs = Briefs(work)
         choices = (
-            [checklists.load(briefs, file)]
+            [roadmaps.load(briefs, file)]
             if file
-            else [each for each, _ in checklists.workable(checklists.everything(briefs))]
+            else [each for each, _ in roadmaps.workable(roadmaps.everything(briefs))]
         )
     if not choices:
         return Reply({"path": None, "steps": []}, "No roadmap has a step to work on.")
@@ -165,10 +165,10 @@ def next_steps(call: Call, file: str | None, run: str | None, mode: str | None) 
 def record_outcome(call: Call, file: str, outcome: str, **details: Any) -> Reply:
     """Record how a run ended, if the roadmap bears that out. No box changes."""
     with call.scopes() as briefs:
-        found = checklists.load(briefs, file)
+        found = roadmaps.load(briefs, file)
         what = outcomes.decide(found.stream, found.roadmap, outcome.replace("halted", "halt"), **details)
         briefs.sheets.apply(found.stream.name, [what])
-    call.warnings += checklists.uncounted(found.sheet.path, [line + 1 for line in found.roadmap.strays])
+    call.warnings += roadmaps.uncounted(found.sheet.path, [line + 1 for line in found.roadmap.strays])
     tally = counts(found.roadmap.steps)
     data = {
         "path": found.sheet.path,

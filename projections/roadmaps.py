@@ -7,7 +7,7 @@ import orjson
 from ledger.formats.exact_json import Object
 from ledger.formats.roadmap import counts
 from ledger.roadmap.conduct import Conduct, Flip
-from ledger.roadmap.shelves import is_roadmap, slug_of
+from ledger.roadmap.shelves import is_roadmap, name_of
 from ledger.sheet import Sheet
 from ledger.store.stream import Stream
 from projections import sheets
@@ -35,7 +35,7 @@ def summary(conduct: Conduct) -> Object:
     return {
         "counted": is_roadmap(path, roadmap),
         "stranded": conduct.is_stranded(),
-        "title": roadmap.title or slug_of(path),
+        "title": roadmap.title or name_of(path),
         "status": roadmap.front.get("status", ""),
         **counts(roadmap.steps),
         "outside_phases": [line + 1 for line in roadmap.strays],

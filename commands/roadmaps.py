@@ -9,7 +9,7 @@ from commands.policies import roadmap_folder
 from ledger.errors import BadUsage, Refusal, command
 from ledger.formats.roadmap import Roadmap, Step, parse
 from ledger.roadmap.conduct import Conduct
-from ledger.roadmap.shelves import is_put_away, is_roadmap, shelf_of, slug_of
+from ledger.roadmap.shelves import is_put_away, is_roadmap, name_of, shelf_of
 from ledger.sheet import Sheet, family_of
 from ledger.store.stream import Stream
 
@@ -52,7 +52,7 @@ def load(briefs: Briefs, reference: str) -> Loaded:
 def workable(roadmaps: list[Loaded]) -> list[tuple[Loaded, Step]]:
     """Each active roadmap whose `depends` are finished, with its first step that nothing blocks."""
     unfinished = {
-        slug_of(each.sheet.path)
+        name_of(each.sheet.path)
         for each in roadmaps
         if each.shelf in ("active", "later", "draft") and each.roadmap.having("open")
     }

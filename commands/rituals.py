@@ -6,7 +6,7 @@ Steps run before the turn is taken, since they start other programs. The rules t
 import time
 from typing import NamedTuple
 
-from commands import clock, git, leases, local, snapshots, steps, surfaces
+from commands import clock, git, leases, local, ritual_steps, snapshots, surfaces
 from commands.call import Call
 from commands.identity import Identity
 from ledger.errors import Refusal, command
@@ -34,9 +34,9 @@ def start(call: Call, owner: Identity, tier: str, deferred: dict[str, str]) -> S
     with call.reading() as project:
         at, earlier = exact(clock.now()), snapshots.latest(project, "ritual") if tier == "rearm" else None
         lapse = leases.ritual_lapse(project, clock.now(), gated=False) if tier == "rearm" else None
-        ran = steps.run(project, _REARM_STEPS if tier == "rearm" else QUICK_STEPS, at, deferred)
-        postponed = steps.run(project, [name for name in GATED_STEPS if name in deferred], at, deferred)
-    failed = [steps.as_line(name, step) for name, step in ran.items() if not step["ok"]]
+        ran = ritual_steps.run(project, _REARM_STEPS if tier == "rearm" else QUICK_STEPS, at, deferred)
+        postponed = ritual_steps.run(project, [name for name in GATED_STEPS if name in deferred], at, deferred)
+    failed = [ritual_steps.as_line(name, step) for name, step in ran.items() if not step["ok"]]
     with call.work() as work:
         writing = time.perf_counter()
         claim = rules.claim(leases.current(work.project), wanted, work.now)
@@ -50,8 +50,11 @@ def start(call: Call, owner: Identity, tier: str, deferred: dict[str, str]) -> S
             local.begin(work, "ritual", [ritual])
             surfaces.bind(work, owner.session, loaded=True)
         timings = [_timing(name, step["duration_ms"], skipped="skipped" in step) for name, step in ran.items()]
-        timings += [_timing("release_probe", 0, skipped=True), _timing("ritual_write", steps.elapsed_ms(writing))]
-        cost = {"ceremony_tier": tier, "duration_ms": steps.elapsed_ms(started), "exit_code": int(bool(failed))}
+        timings += [
+            _timing("release_probe", 0, skipped=True),
+            _timing("ritual_write", ritual_steps.elapsed_ms(writing)),
+        ]
+        cost = {"ceremony_tier": tier, "duration_ms": ritual_steps.elapsed_ms(started), "exit_code": int(bool(failed))}
         cost |= {"ready": not failed, "optional_network": False, "steps": timings}
         local.emit(work, SESSION_START, cost)
     if failed:
@@ -71,7 +74,7 @@ def verify(call: Call, *, gated: bool) -> tuple[Lapse | None, dict[str, Step]]:
             return lapse, {}
         done = snapshots.of(project, stream)["gated_steps"]
         due = [name for name in GATED_STEPS if name == "agent_hooks" or not done.get(name, {}).get("deferred_reason")]
-        ran = steps.run(project, due, exact(clock.now()), {})
+        ran = ritual_steps.run(project, due, exact(clock.now()), {})
     with call.work() as work:
         if call.session:
             leases.admit(work, call.session)
