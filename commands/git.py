@@ -48,7 +48,8 @@ def head(checkout: Checkout) -> str:
     before, found, _ = _read(repository.common, "packed-refs").partition(f" {ref}\n")
     if found:
         return before.rpartition("\n")[2]
-    return line(checkout, "rev-parse", "--verify", "--quiet", "HEAD") or NO_HEAD
+    is_elsewhere = ref == "refs/heads/.invalid"  # which is what HEAD says where refs are kept in a reftable
+    return (commit(checkout, "HEAD") if is_elsewhere else None) or NO_HEAD
 
 
 def branch(checkout: Checkout) -> str | None:

@@ -522,3 +522,16 @@ def test_a_page_that_came_with_git_is_replaced_quietly(repo, name):
     assert clone.ok("roadmap:render").err == ""
     clone.put("ROADMAP.md", (clone.root / "ROADMAP.md").read_text() + "Mine\n")
     assert "It is kept" in clone.ok("roadmap:render").err
+
+
+def test_the_head_is_read_from_its_files_as_git_has_it(empty):
+    from commands import git
+    from commands.locating import checkout_at
+
+    empty.git("init")
+    checkout = checkout_at(str(empty.root))
+    assert git.head(checkout) == git.NO_HEAD
+    commit = empty.commit()
+    for args in (["status"], ["pack-refs", "--all"], ["switch", "--detach"]):
+        empty.git(*args)
+        assert git.head(checkout) == commit

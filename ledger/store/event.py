@@ -43,7 +43,8 @@ P = TypeVar("P", bound=Payload)
 
 @dataclass_transform(frozen_default=True)
 def payload(cls: type[P]) -> type[P]:
-    return dataclass(frozen=True, eq=False, repr=False)(cls)
+    cls.__doc__ = cls.__doc__ or " "  # else dataclass works out a signature for it, at every start
+    return dataclass(frozen=True, eq=False, repr=False, match_args=False)(cls)
 
 
 class Author(NamedTuple):
