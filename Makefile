@@ -1,16 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test soak bench docs
+.PHONY: demo lint test soak bench docs
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
 
-test: .venv/installed
+lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test: lint
 	$(BIN)/python -m compileall -q commands ledger migrations projections
 	$(BIN)/pytest -n auto --dist worksteal
 
