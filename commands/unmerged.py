@@ -6,12 +6,13 @@ from contextlib import suppress
 from commands import git
 from commands.briefs import Briefs
 from commands.checkout import Checkout
+from commands.survey import FileState
 from commands.work import Work
 from ledger.formats import exact_json
 from ledger.formats.places import FOLDER_OF, place_at, places_of
 from ledger.formats.xbrief import Brief
 from ledger.scope import events
-from ledger.scope.copies import Copy, point_of
+from ledger.scope.copies import Copy, is_splice, point_of
 from ledger.scope.edits import edit
 
 _MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
@@ -26,8 +27,8 @@ def streams(checkout: Checkout) -> set[str]:
 
 def mend(briefs: Briefs, name: str, *, unmerged: bool = False) -> None:
     """The merged events replace what git left. A side that came without events is first recorded as an edit."""
-    stream, causes = briefs.work.stream(name), [state.detail or "" for state in briefs.survey(name).unreadable]
-    if not (stream.events and (causes or unmerged) and all(exact_json.CONFLICT_MARKERS in cause for cause in causes)):
+    stream, broken = briefs.work.stream(name), briefs.survey(name).unreadable
+    if not (stream.events and (broken or unmerged) and all(_broken_by_git(briefs, name, state) for state in broken)):
         return
     common, *sides = _versions(briefs.work.checkout, name)
     briefs.set_aside(name)
@@ -48,6 +49,13 @@ def mend_log(work: Work, path: str) -> None:
     lines = (content or b"").splitlines(keepends=True)
     if any(line.startswith(_MARKERS) for line in lines):
         work.write(path, b"".join(sorted({line for line in lines if not line.startswith(_MARKERS)})), content)
+
+
+def _broken_by_git(briefs: Briefs, name: str, state: FileState) -> bool:
+    """Where both sides add one key on different lines, git sees no conflict and keeps both."""
+    if (cause := state.detail or "").endswith(exact_json.REPEATED_KEY):
+        return is_splice(briefs.here(name), exact_json.decode(briefs.work.checkout.read(state.path) or b""))
+    return exact_json.CONFLICT_MARKERS in cause
 
 
 def _versions(checkout: Checkout, name: str) -> list[Copy | None]:

@@ -170,5 +170,5 @@ if __name__ == "__main__":
     options = parser.parse_args()
     for role in ("AUTHOR", "COMMITTER"):
         os.environ |= {f"GIT_{role}_NAME": "Soak", f"GIT_{role}_EMAIL": "soak@example.invalid"}
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         print(Soak(scratch, options.seed, options.workers).run(options.kills))

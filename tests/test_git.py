@@ -191,6 +191,26 @@ def test_case_8_complete_against_cancel(repo, name):
     assert sorted(item["title"] for item in clone.plan(name)["items"]) == ["It works", "Ours", "Theirs"]
 
 
+@pytest.mark.parametrize("typed", [False, True])
+def test_a_key_that_git_kept_twice_is_mended_unless_someone_typed_there_since(repo, name, typed):
+    clone = repo.clone("clone")
+    for world, tag, split in ((repo, "a", str.partition), (clone, "b", str.rpartition)):
+        head, key, rest = split(world.file(name).read_text(), '\n    "' if tag == "b" else '\n    "title')
+        world.file(name).write_text(f'{head}\n    "tags": ["{tag}"],{key}{rest}')
+        world.ok("ledger:record")
+        world.commit()
+    repo.pull(clone)
+    text = repo.file(name).read_text()
+    assert text.count('"tags"') == 2
+    if typed:
+        repo.file(name).write_text(text.replace('["b"]', '["c"]'))
+        assert "appears twice" in repo.run("ledger:rebuild").out
+        assert '["c"]' in repo.file(name).read_text()
+    else:
+        repo.ok("ledger:rebuild")
+        assert (sorted(repo.plan(name)["tags"]), repo.states()) == (["a", "b"], [])
+
+
 @pytest.mark.parametrize("side", [0, 1])
 def test_differing_edits_conflict_and_either_can_be_kept(repo, name, side):
     clone = repo.clone("clone")

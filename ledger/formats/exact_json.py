@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 
 MAX_DEPTH = 100
 CONFLICT_MARKERS = "it holds git conflict markers"
+REPEATED_KEY = "appears twice in one object"
 
 Object = dict[str, Any]
 
@@ -96,7 +97,7 @@ def _object(pairs: list[tuple[str, Any]]) -> Object:
     members = dict(pairs)
     if len(members) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise Unreadable(f"the key {json.dumps(key)} appears twice in one object")
+        raise Unreadable(f"the key {json.dumps(key)} {REPEATED_KEY}")
     return members
 
 

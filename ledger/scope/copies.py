@@ -98,6 +98,12 @@ def point_of(stream: Stream[Scope], text: str) -> Heads | None:
     return next((point for point, known in _history(stream) if normal(text) in _texts(stream, known)), None)
 
 
+def is_splice(stream: Stream[Scope], text: str) -> bool:
+    """Whether two sides have just met, and the text holds only lines that the brief has had."""
+    lines = (line for _, known in _history(stream) for each in _texts(stream, known) for line in each.split("\n"))
+    return len(stream.heads) > 1 and set(lines).issuperset(normal(text).split("\n"))
+
+
 def fingerprints(stream: Stream[Scope]) -> set[str]:
     """Of every text that the brief has had."""
     return {fingerprint(text) for _, known in _history(stream) for text in _texts(stream, known)}
