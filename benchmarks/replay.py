@@ -23,7 +23,7 @@ from eventsourcing.domain import Aggregate
 
 import xledger
 from benchmarks.project import name_of, run, steps_of
-from benchmarks.timing import Row
+from benchmarks.timing import SMALL_PARENT, Row
 from commands.call import Call
 from ledger.instants import exact
 from ledger.kinds import fold
@@ -137,7 +137,7 @@ CASES = {each.__name__: each for each in (peer_replay, our_replay, full_fold, ba
 
 
 def measure(root: Path, scopes: int, rounds: int) -> Iterator[Row]:
-    argv = [sys.executable, "-m", "benchmarks.replay", f"--scopes={scopes}", f"--keep={root}", "--only"]
+    argv = [*SMALL_PARENT, sys.executable, "-m", "benchmarks.replay", f"--scopes={scopes}", f"--keep={root}", "--only"]
     if not root.exists():
         subprocess.run([*argv, "build"], check=True)
     runs = [{name: json.loads(subprocess.check_output([*argv, name])) for name in CASES} for _ in range(rounds)]

@@ -12,6 +12,7 @@ from typing import NamedTuple
 FLOOR = [sys.executable, "-c", "import click, sqlite3, orjson"]
 
 # A child inherits its parent's peak memory, so a small parent has to do the measuring.
+SMALL_PARENT = [sys.executable, "-S", "-c", "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:]))"]
 _WEIGH = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
