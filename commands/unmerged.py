@@ -54,7 +54,7 @@ def mend_log(work: Work, path: str) -> None:
 def _broken_by_git(briefs: Briefs, name: str, state: FileState) -> bool:
     """Where both sides add one key on different lines, git sees no conflict and keeps both."""
     if (cause := state.detail or "").endswith(exact_json.REPEATED_KEY):
-        return is_splice(briefs.here(name), exact_json.decode(briefs.work.checkout.read(state.path) or b""))
+        return is_splice(briefs.work.stream(name), exact_json.decode(briefs.work.checkout.read(state.path) or b""))
     return exact_json.CONFLICT_MARKERS in cause
 
 

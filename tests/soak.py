@@ -8,6 +8,7 @@ import json
 import os
 import random
 import resource
+import shutil
 import tempfile
 import time
 from collections import Counter
@@ -170,5 +171,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     for role in ("AUTHOR", "COMMITTER"):
         os.environ |= {f"GIT_{role}_NAME": "Soak", f"GIT_{role}_EMAIL": "soak@example.invalid"}
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        print(Soak(scratch, options.seed, options.workers).run(options.kills))
+    scratch = tempfile.mkdtemp(prefix="xledger-soak-")
+    print(f"Soaking in {scratch}, which a failure leaves in place.", flush=True)
+    print(Soak(scratch, options.seed, options.workers).run(options.kills))
+    shutil.rmtree(scratch)

@@ -211,6 +211,11 @@ def test_a_key_that_git_kept_twice_is_mended_unless_someone_typed_there_since(re
         assert (sorted(repo.plan(name)["tags"]), repo.states()) == (["a", "b"], [])
 
 
+def test_markers_are_named_even_below_a_key_that_git_kept_twice(repo, name):
+    repo.file(name).write_text('{"a": {"b": 1, "b": 1},\n<<<<<<< HEAD\n=======\n>>>>>>> other\n}')
+    assert "line 2, column 1: it holds git conflict markers" in repo.refused("scope:promote", name)["message"]
+
+
 @pytest.mark.parametrize("side", [0, 1])
 def test_differing_edits_conflict_and_either_can_be_kept(repo, name, side):
     clone = repo.clone("clone")

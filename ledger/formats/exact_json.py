@@ -44,9 +44,14 @@ def loads(text: str) -> Any:
     too_deep = Unreadable(f"nested deeper than the limit of {MAX_DEPTH} levels")
     try:
         value = _DECODER.decode(normal(text))
-    except json.JSONDecodeError as error:
-        cause = CONFLICT_MARKERS if re.search(r"^<{7,} ", text, re.MULTILINE) else f"invalid JSON ({error.msg})"
-        raise Unreadable(f"line {error.lineno}, column {error.colno}: {cause}") from error
+    except (json.JSONDecodeError, Unreadable) as error:
+        # Markers explain any fault, also one that the decoder meets before them.
+        if marker := re.search(r"^<{7,} ", text, re.MULTILINE):
+            line = text.count("\n", 0, marker.start()) + 1
+            raise Unreadable(f"line {line}, column 1: {CONFLICT_MARKERS}") from error
+        if isinstance(error, Unreadable):
+            raise
+        raise Unreadable(f"line {error.lineno}, column {error.colno}: invalid JSON ({error.msg})") from error
     except RecursionError:
         raise too_deep from None
     if text.count("{") + text.count("[") > MAX_DEPTH and _depth(value) > MAX_DEPTH:

@@ -99,9 +99,9 @@ def point_of(stream: Stream[Scope], text: str) -> Heads | None:
 
 
 def is_splice(stream: Stream[Scope], text: str) -> bool:
-    """Whether two sides have just met, and the text holds only lines that the brief has had."""
-    lines = (line for _, known in _history(stream) for each in _texts(stream, known) for line in each.split("\n"))
-    return len(stream.heads) > 1 and set(lines).issuperset(normal(text).split("\n"))
+    """Whether sides have met in this history, and the text holds only lines that the brief has had."""
+    known = "\n".join(each for _, state in _history(stream) for each in _texts(stream, state))
+    return any(len(point) > 1 for point in stream.points()) and _lines(text) <= _lines(known)
 
 
 def fingerprints(stream: Stream[Scope]) -> set[str]:
@@ -170,6 +170,10 @@ def _texts(stream: Stream[Scope], known: Scope) -> list[str]:
     """That state as the ledger wrote it, and as its author did."""
     what = stream.subject.payload(stream.events[known.head])
     return [normal(known.brief.text), *([normal(what.text)] if isinstance(what, events.Authored) else [])]
+
+
+def _lines(text: str) -> set[str]:
+    return {line.removesuffix(",") for line in normal(text).split("\n")}
 
 
 def _names_own_status(copy: Copy) -> bool:
