@@ -17,7 +17,7 @@ test: lint
 	$(BIN)/pytest -n auto --dist worksteal
 
 soak: .venv/installed
-	$(BIN)/python -m tests.soak
+	$(BIN)/python -m tests.support.soak
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks

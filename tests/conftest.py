@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 from commands.presence import AGENT_VARIABLES
-from tests.world import DATA, World
+from tests.support.world import DATA, World
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck, phases=[Phase.generate]

@@ -14,7 +14,7 @@ import pytest
 
 from commands.hook.main import answer
 from tests.conftest import Clock
-from tests.world import World, brief, verdict
+from tests.support.world import World, brief, verdict
 
 DECISION = ["--governing-rule=R", "--alternative=A", "--why-winner=W", "--confidence=low", "--revisit-trigger=T"]
 ROADMAP = "agents/roadmaps/plan.md"

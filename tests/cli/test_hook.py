@@ -1,0 +1,267 @@
+"""The write gate, as each host meets it."""
+
+import json
+import os
+import shlex
+
+import pytest
+
+from commands.hook.main import answer
+from ledger.lease.owners import host_owner
+from tests.support.loading import HEAVY, imports
+from tests.support.world import HOOK, World, posix_only
+
+OWNER = "--session-id=" + host_owner("claude", "a")
+
+
+def payload(world, tool="Write", session="a", **given):
+    given = given or {"file_path": "src/a.py"}
+    call = {"hook_event_name": "PreToolUse", "cwd": str(world.root), "tool_name": tool, "tool_input": given}
+    return json.dumps(call | {"session_id": session}).encode()
+
+
+def code_of(reply):
+    """The code of the denial, or None for silence."""
+    if not reply:
+        return None
+    output = json.loads(reply)["hookSpecificOutput"]
+    assert output["permissionDecision"] == "deny"
+    return output["permissionDecisionReason"].rpartition("[")[2].rstrip("]")
+
+
+def ask(world, *args, **given):
+    return code_of(answer("claude", None, payload(world, *args, **given)))
+
+
+def notify(world, event, host="claude", **fields):
+    call = {"hook_event_name": event, "cwd": str(world.root), "session_id": "a"} | fields
+    return answer(host, None, json.dumps(call).encode())
+
+
+@pytest.fixture
+def ready(repo, clock):
+    repo.create("Work", then=["promote", "activate"])
+    repo.commit()
+    repo.ok("session:ready", OWNER)
+    return repo
+
+
+def test_the_gates_in_order(repo):
+    assert ask(repo) == "ritual-not-ready"
+    repo.ok("session:ready", OWNER)
+    assert ask(repo) == "scope-not-ready"
+    assert ask(repo, file_path="xbrief/proposed/2026-01-01-idea.xbrief.json") is None
+    name = repo.json("scope:create", "--title=Work", OWNER)["name"]
+    for verb in ("scope:promote", "scope:activate"):
+        repo.ok(verb, name, OWNER)
+    assert (ask(repo), ask(repo, session="b")) == (None, "lease-held")
+    shown = repo.json("value:show")
+    assert shown["gates"]["refusals"] == {"lease-held": 1, "ritual-not-ready": 1, "scope-not-ready": 1}
+    assert shown["ceremonyCost"]["recoveryTierDistribution"] == {"cold": 1}
+
+
+def test_a_claim_from_the_agents_shell_is_its_hooks(repo):
+    repo.create("Work", then=["promote", "activate"])
+    assert repo.spawn("session:ready", env={"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "a"}).code == 0
+    result = repo.spawn("--host=claude", program=[HOOK], stdin=payload(repo))
+    assert (result.code, result.out, result.err) == (0, "", "")
+
+
+@pytest.mark.parametrize(("host", "tool"), [("cursor", "Shell"), ("codex", "Bash")])
+def test_where_the_shell_has_no_id(repo, host, tool):
+    repo.create("Work", then=["promote", "activate"])
+    reply = json.loads(answer(host, None, payload(repo, tool, command="xledger session:ready")))
+    line = (reply.get("updated_input") or reply["hookSpecificOutput"]["updatedInput"])["command"]
+    repo.ok(*shlex.split(line)[1:])
+    assert answer(host, None, payload(repo)) == ('{"permission": "allow"}' if host == "cursor" else "")
+    assert '"deny"' in answer(host, None, payload(repo, session="b"))
+
+
+def test_an_allowed_write_renews_the_lease(ready, clock):
+    for _ in range(3):
+        clock.advance(minutes=15)
+        assert ask(ready) is None
+    assert ready.json("occupancy:show")[0]["last_write_at"] == "2026-07-01T12:45:00Z"
+
+
+def test_the_lease_is_the_targets_own_worktrees(ready, tmp_path):
+    other = ready.worktree("other")
+    other.ok("session:ready", "--session-id=bob")
+    assert ask(ready, file_path=str(other.root / "a.py")) == "lease-held"
+    elsewhere = World(tmp_path / "elsewhere")
+    elsewhere.git("init")
+    assert ask(ready, file_path=str(elsewhere.root / "a.py")) == "other-repository"
+    assert ask(elsewhere) is None
+
+
+def test_the_file_scope_and_the_path_fence(ready):
+    ready.edit("*work", metadata={"swarm": {"file_scope": ["src/**"]}})
+    ready.ok("policy:set", "runtimeAuthority", '{"enabled": true, "denyPaths": ["src/secret"]}')
+    paths = ["src/a.py", "docs/a.md", "src/../a.py", "src/secret/a", "src/SECRET/a", ".deft/authz/grants/g.json"]
+    codes = [None, *["outside-file-scope"] * 2, *["outside-path-fence"] * 2, "ledger-file"]
+    assert [ask(ready, file_path=path) for path in paths] == codes
+    assert ask(ready, "Bash", command="echo hi && rm -rf docs") == "outside-file-scope"
+    assert ask(ready, "apply_patch", command="*** Update File: src/a.py\n*** Move to: b.py") == "outside-file-scope"
+
+
+@posix_only
+def test_a_link_is_followed(ready):
+    ready.edit("*work", metadata={"swarm": {"file_scope": ["src"]}})
+    (ready.root / "src").symlink_to("docs")
+    assert ask(ready) == "outside-file-scope"
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("git status; echo 'git push'", None),
+        ("cat <<END\ngit push\nEND", None),
+        ("git add . && A=1 git -C . push origin main", "runtime-authority"),
+        ("gh pr merge 7", "human-merge"),
+    ],
+)
+def test_push_and_merge_authority(ready, line, code):
+    ready.ok("policy:set", "runtimeAuthority", '{"enabled": true, "scopes": {"merge": true}}')
+    ready.ok("policy:set", "requireHumanMerge", "true")
+    assert ask(ready, "Bash", command=line) == code
+
+
+def test_uat(ready, person):
+    ready.ok("authz:grant", "--operations=edit", "--surfaces=src/fix.py", "--cohort=c", "--single-use", "--actor=ann")
+    ready.ok("authz:uat-start", "--campaign=july")
+    paths = ["src/a.py", "evidence/a.png", "src/fix.py", "src/fix.py"]
+    codes = ["authz-grant-scope-deny", None, None, "authz-grant-single-use-spent"]
+    assert [ask(ready, file_path=path) for path in paths] == codes
+    assert ask(ready, "Bash", command="git push") == "authz-uat-deny"
+
+
+def test_postures(repo, monkeypatch):
+    spawns = [ask(repo, "Task", subagent_type=kind) for kind in ("explore", "ephemeral", "general")]
+    assert spawns == [None, None, "ritual-not-ready"]
+    repo.ok("session:start", "--posture=requirements", OWNER)
+    assert [ask(repo, file_path=path) for path in ("docs/a.md", "a.py")] == [None, "requirements-only"]
+    repo.ok("session:end", OWNER)
+    monkeypatch.setenv("DEFT_SESSION_POSTURE", "assist")
+    assert [ask(repo, file_path=path) for path in (".deft-scratch/a", "a.py")] == [None, "ritual-not-ready"]
+    monkeypatch.setenv("DEFT_SESSION_POSTURE", "read-only")
+    assert (ask(repo), ask(repo, "Task", subagent_type="explore")) == ("read-only", None)
+
+
+@pytest.mark.parametrize(("verb", "code"), [("/build", None), ("/github-issue", "intent-ceiling")])
+def test_the_slash_verb_ceiling(ready, monkeypatch, verb, code):
+    monkeypatch.setenv("DEFT_SESSION_SLASH_VERB", verb)
+    assert ask(ready) == code
+
+
+@pytest.mark.parametrize("host", ["claude", "cursor", "codex"])
+def test_malformed_input_denies_with_the_reason(ready, host):
+    unnamed = json.dumps(json.loads(payload(ready)) | {"session_id": None}).encode()
+    for content in (b"", b"{", b"[]", b"\xff", b"{}", b"[" * 99999, payload(ready, content="no path"), unnamed):
+        reply = answer(host, None, content)
+        assert '"deny"' in reply
+        assert "input is malformed: " in reply
+
+
+def test_a_bom_and_crlf(ready):
+    for session, code in (("a", None), ("b", "lease-held")):
+        content = b"\xef\xbb\xbf" + payload(ready, session=session).replace(b", ", b",\r\n") + b"\r\n"
+        assert code_of(answer("claude", None, content)) == code
+
+
+def test_compaction_rearms_and_a_start_briefs(ready, monkeypatch, tmp_path):
+    notify(ready, "SessionStart", session_id="b")
+    assert ask(ready) is None
+    assert notify(ready, "PreCompact") == ""
+    assert ask(ready) == "ritual-not-ready"
+    monkeypatch.setenv("CLAUDE_ENV_FILE", str(tmp_path / "env"))
+    briefing = json.loads(notify(ready, "SessionStart", source="compact"))["hookSpecificOutput"]["additionalContext"]
+    assert "2026-07-01-work" in briefing
+    assert "xledger session:ready" in briefing
+    assert (tmp_path / "env").read_text() == "export DEFT_SESSION_ID=host:claude:v1:YQ\n"
+    assert ready.json("session:ready", OWNER)["ceremony_tier"] == "rearm"
+    notify(ready, "SessionEnd")
+    assert ready.json("occupancy:show") == []
+
+
+def test_an_allowed_call_loads_little(repo):
+    repo.create("Work", then=["promote", "activate"])
+    repo.ok("session:ready", OWNER)
+    for _ in "12":  # the first fills the memos
+        loaded = imports(repo, "--host=claude", entry="hook", stdin=payload(repo))
+    assert not {*HEAVY, "click", "commands.work", "ledger.store.stream"} & loaded
+
+
+THEIRS = {
+    "permissions": {"allow": ["Bash(ls)"]},
+    "hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "their-hook"}]}]},
+}
+
+
+@pytest.mark.parametrize("bom", ["", "\ufeff"])
+def test_installation_keeps_the_users_settings(repo, bom):
+    path = repo.put(".claude/settings.json", bom + json.dumps(THEIRS) + "\r\n")
+    assert str(repo.database.parent) in repo.ok("hooks:install").out
+    settings = json.loads(path.read_text())
+    assert settings["permissions"] == THEIRS["permissions"]
+    assert settings["hooks"]["PreToolUse"][0] == THEIRS["hooks"]["PreToolUse"][0]
+    assert not any(repo.json("hooks:install")["changed"].values())
+    repo.ok("verify:hooks-installed", "--live")
+    repo.ok("hooks:uninstall")
+    assert json.loads(path.read_text()) == THEIRS
+    assert repo.run("verify:hooks-installed").code == 1
+
+
+def test_settings_that_cannot_be_read_are_left_alone(repo):
+    repo.put(".cursor/hooks.json", "{,}")
+    assert ".cursor/hooks.json: line 1" in repo.refused("hooks:install", exit_code=2)["message"]
+
+
+@posix_only
+@pytest.mark.parametrize("script", ["exit 0", "exit 3", "echo hello"])
+def test_doctor_runs_the_hook(repo, tmp_path, monkeypatch, script):
+    World(tmp_path / "bin").put("xledger-hook", f"#!/bin/sh\n{script}\n").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    repo.ok("hooks:install", "--host=claude")
+    repo.ok("verify:hooks-installed")
+    result = repo.run("doctor")
+    assert (result.code, "did not" in result.out) == (1, True)
+    assert repo.refused("session:ready", OWNER)["code"] == "ritual-not-ready"
+
+
+def test_policy_turns_a_host_off(repo):
+    repo.ok("hooks:install", "--host=claude")
+    repo.ok("policy:disable-host-hooks", "--host=claude", "--confirm")
+    assert ask(repo) is None
+    assert "xledger-hook" not in (repo.root / ".claude/settings.json").read_text()
+
+
+def test_with_no_live_lease_only_the_rituals_owner_writes_and_so_claims_it(ready, clock):
+    clock.advance(minutes=25)
+    assert ask(ready, session="b") == "ritual-not-ready"
+    assert (ask(ready), ask(ready, session="b")) == (None, "lease-held")
+
+
+@pytest.mark.parametrize("wrapper", ["timeout 60", "timeout -s KILL 1m", "nice -n 5", "sudo -u me", "env -u X A=1"])
+def test_a_wrapper_hides_nothing(ready, wrapper):
+    ready.ok("policy:set", "runtimeAuthority.enabled", "true")
+    assert ask(ready, "Bash", command=f"{wrapper} git push") == "runtime-authority"
+
+
+def test_removing_a_folder_counts_as_removing_what_it_holds(ready):
+    ready.ok("policy:set", "runtimeAuthority", '{"enabled": true, "denyPaths": ["src/secret/**"]}')
+    paths = [".git", ".deft", ".", "..", "src", "src/other", "../scratch"]
+    codes = [*["ledger-file"] * 4, "outside-path-fence", None, None]
+    assert [ask(ready, "Bash", command=f"rm -rf {path}") for path in paths] == codes
+
+
+def test_a_mistyped_fence_denies(ready):
+    ready.set_policy(runtimeAuthority={"enabled": True, "allowPaths": "src"})
+    assert ask(ready) == "bad-policy"
+
+
+def test_a_typing_error_in_the_policy_allows_no_merge(ready):
+    ready.set_policy(requireHumanMerge=True)
+    denied = ask(ready, "Bash", command="gh pr merge 1")
+    ready.set_policy(requireHumanMerge="true")
+    assert denied
+    assert ask(ready, "Bash", command="gh pr merge 1") == denied

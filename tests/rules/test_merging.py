@@ -1,0 +1,99 @@
+"""Branches of one stream, as clones and old copies make them."""
+
+from itertools import permutations
+
+import pytest
+
+from ledger.formats.three_way import Merge
+from ledger.kinds import fold
+from ledger.scope import events
+from ledger.store.event import Payload, decode, payload
+from tests.support.given import NAME, adopted, author, authored, given
+
+
+def branches(root, *sides):
+    stream = given(root)
+    start = stream.heads
+    for number, side in enumerate(sides):
+        heads = start
+        for what in side:
+            heads = (stream.add(what, author(f"clone{number}"), heads).id,)
+    return stream
+
+
+def edit(**plan):
+    return authored(events.Edited, "running", **plan)
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs", "merged", "conflicts"),
+    [
+        ({"a": 1, "b": 1}, {"a": 2, "b": 1}, {"a": 1}, {"a": 2}, []),
+        ({"a": 1}, {"a": 2}, {"a": 3}, {"a": 2}, ["a"]),
+        ({"a": 1}, {}, {"a": 3}, {}, ["a"]),
+        ({}, {"m": {"a": 1}}, {"m": {"b": 1}}, {"m": {"a": 1, "b": 1}}, []),
+        (["a"], ["a", "b"], ["c", "a"], ["a", "b", "c"], []),
+        (["a", "b"], ["a", "b", "c"], ["b", "a"], ["b", "a", "c"], []),
+        (["a", "b"], ["b"], ["a", "b", "c"], ["b", "c"], []),
+        ([{"title": "a"}], [{"title": "b"}], [{"title": "a", "x": 1}], [{"title": "b", "x": 1}], []),
+        ([{"title": "a"}], [{"title": "b"}], [{"title": "c"}], [{"title": "b"}], ["[a].title"]),
+    ],
+)
+def test_fields_merge(base, ours, theirs, merged, conflicts):
+    result = Merge(base, ours, theirs, lambda path: False)
+    assert (result.value, result.conflicts) == (merged, conflicts)
+
+
+@pytest.mark.parametrize(
+    ("start", "ours", "theirs", "status", "conflicts"),
+    [
+        ("proposed", [events.Promoted()], [events.Promoted()], "pending", []),
+        ("proposed", [events.Promoted()], [events.Promoted(), events.Activated()], "running", []),
+        ("pending", [events.Demoted()], [events.Activated()], "running", []),
+        ("running", [events.Blocked()], [events.Completed()], "completed", []),
+        ("running", [events.Completed()], [edit(title="New")], "completed", []),
+        ("running", [events.Completed()], [events.Cancelled()], None, ["status"]),
+        ("running", [events.Completed()], [events.Failed()], None, ["status"]),
+        ("pending", [events.Activated()], [events.Activated()], "running", ["holder"]),
+        ("running", [edit(title="One")], [edit(title="Two")], "running", ["plan.title"]),
+    ],
+)
+def test_concurrent_events(start, ours, theirs, status, conflicts):
+    scope = branches(adopted(start), ours, theirs).state
+    assert [conflict.field for conflict in scope.conflicts] == conflicts
+    assert scope.brief.status == scope.status == (status or scope.status)
+
+
+def test_the_order_of_arrival_does_not_matter():
+    stream = branches(
+        adopted("running"), [edit(items=["a"]), events.Completed()], [edit(items=["b"])], [edit(tags=["c"])]
+    )
+    texts = {fold(NAME, order).state.brief.text for order in permutations(stream)}
+    assert texts == {stream.state.brief.text}
+    assert {item.title for item in stream.state.brief.items()} == {"a", "b"}
+
+
+def test_work_on_a_losing_twin_carries_over():
+    stream = given(adopted("proposed"), authored(events.Edited, tags=["kept"]))
+    stream.add(adopted("running", title="Further along"), author(), ())
+    scope = stream.state
+    assert (scope.status, scope.brief.title, scope.brief.plan["tags"]) == ("running", "Further along", ["kept"])
+
+
+def test_a_later_edit_needs_no_earlier_payload():
+    stream = given(adopted("pending", title="secret"), events.Activated(), edit(title="Clean"), events.Blocked())
+    blanked = [event._replace(data=None) if event.version == 1 else event for event in stream]
+    assert fold(NAME, blanked).state.brief.text == stream.state.brief.text
+
+
+def test_old_payloads_are_upcast_one_version_at_a_time():
+    @payload
+    class Third(Payload):
+        SCHEMA = 3
+        steps: list
+
+        @classmethod
+        def upcast(cls, schema, fields):
+            return {"steps": [*fields["steps"], schema]}
+
+    assert [decode(Third, schema, b'{"steps":[]}').steps for schema in (1, 2, 3)] == [[1, 2], [2], []]

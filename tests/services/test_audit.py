@@ -1,0 +1,188 @@
+"""The conduct audit, and the pictures."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from ledger.scope import events
+from tests.support.forging import forged, plant
+from tests.support.world import at_a_terminal, posix_only
+
+ANN, BOB = "--session-id=ann", "--session-id=bob"
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+
+
+def found(world, *args):
+    """Each finding's kind, and the types of its events."""
+    types = {each["id"]: each["type"] for each in world.json("ledger:log")}
+    return [(each["kind"], *map(types.get, each["events"])) for each in world.json("ledger:audit", *args)["findings"]]
+
+
+@pytest.fixture
+def name(clock, repo):
+    name = repo.create("Work", "It works", then=["promote"])
+    repo.ok("scope:activate", name, ANN)
+    clock.advance(minutes=1)
+    return name
+
+
+def meet(world, name, *args):
+    world.ok("evidence:record", name, "--item=1", "--kind=test", "--pointer=p", *args)
+
+
+def test_honest_work_has_no_findings(repo, name, person):
+    repo.ok("authz:grant", "--operations=merge", "--single-use", "--expires=1h")
+    repo.ok("authz:check", "--operation=merge")
+    meet(repo, name, "--actor=ci")
+    repo.ok("scope:complete", name, ANN)
+    repo.edit(name, title="Edited later")
+    repo.ok("ledger:record")
+    repo.ok("session:start", ANN)
+    repo.ok("occupancy:steal", "--occupant=ann", "--confirm", BOB)
+    assert found(repo, "--fail-on=any") == []
+
+
+def test_a_completion_by_hand(repo, name):
+    repo.edit(name, lambda plan: plan["items"][0].update(status="completed"))
+    repo.move(name, "completed")
+    repo.ok("ledger:record")
+    assert found(repo) == [("gate-bypassed", "scope.moved"), ("ticked-by-hand", "scope.moved")]
+    assert [repo.run("ledger:audit", "--fail-on", kinds).code for kinds in ("waiver", "waiver,gate-bypassed", "x")] == [
+        0,
+        1,
+        2,
+    ]
+    assert found(repo, "--since=2026-07-02", "--fail-on=any") == []
+
+
+def test_a_completion_that_nobody_recorded(repo, name):
+    repo.move(name, "completed")
+    count = repo.event_count()
+    assert (found(repo), repo.run("ledger:audit", "--fail-on=any").code) == ([("gate-bypassed",)], 1)
+    assert repo.event_count() == count
+
+
+def test_deleting_a_criterion_is_found_and_rewording_a_closed_one_is_not(repo, name):
+    done = repo.add("done", "running", items=[{"title": "Born ticked", "status": "completed"}])
+    repo.edit(name, items=[])
+    repo.ok("ledger:record")
+    repo.edit(done, lambda plan: plan["items"][0].update(title="Reworded"))
+    repo.ok("ledger:record")
+    assert sorted(found(repo)) == [("ticked-by-hand", "scope.edited"), ("ticked-by-hand", "scope.found")]
+
+
+def test_no_gate_passes_over_a_tampered_event_file(repo, name):
+    repo.commit()
+    clone = repo.clone("clone")
+    for world in (repo, clone):
+        [path] = [each for each in world.event_files() if b"scope.activated" in each.read_bytes()]
+        path.write_bytes(path.read_bytes().replace(b'"ann"', b'"bob"'))
+        for args in (["ledger:verify"], ["ledger:audit", "--fail-on=any"]):
+            assert path.name in world.refused(*args)["message"]
+
+
+def test_a_forged_completion(repo, name):
+    last = repo.json("ledger:log", "--scope", name)[-1]
+    plant(repo, forged(events.Completed(), name, (last["id"],), last["version"] + 1))
+    repo.ok("ledger:rebuild")
+    assert found(repo) == [("gate-bypassed", "scope.completed")]
+    assert repo.run("verify:completed-write-guard").code == 1
+
+
+def test_waivers_recorded_and_typed(repo, name, person):
+    repo.ok("evidence:waive", name, "--item=1", "--disposition=waived", "--reason=No")
+    repo.edit(name, lambda plan: plan["items"].append({"title": "Two", "x-directive/disposition": {"reason": "Typed"}}))
+    repo.ok("ledger:record")
+    assert sorted(found(repo)) == [("waiver", "evidence.waived"), ("waiver", "scope.edited")]
+
+
+def test_a_forced_promotion(repo, name):
+    repo.ok("policy:set", "wipCap", "1")
+    repo.ok("scope:promote", repo.create("More"), "--force")
+    assert found(repo) == [("forced-promotion", "scope.promoted")]
+
+
+def test_a_steal_from_a_holder_at_work(repo, name):
+    repo.ok("session:start", ANN)
+    repo.ok("occupancy:steal", "--occupant=ann", "--confirm", BOB)
+    assert found(repo) == found(repo, "--scope", name) == [("mid-work-steal", "lease.stolen", "scope.activated")]
+
+
+def test_an_act_under_an_expired_grant_shows_in_a_clone(repo, name, clock):
+    repo.ok("session:start", ANN)
+    repo.ok("occupancy:grant", ANN, "--child-session-id=bob", "--role=orchestrator", "--ttl-minutes=5")
+    repo.ok("scope:block", name, BOB)
+    clock.advance(minutes=30)
+    repo.ok("scope:unblock", name, BOB)
+    repo.commit()
+    assert found(repo.clone("clone")) == [("expired-grant", "scope.unblocked")]
+
+
+def test_a_grant_that_was_used_after_its_end(repo, person, clock, monkeypatch):
+    repo.ok("authz:grant", "--operations=merge", "--expires=1h")
+    clock.advance(hours=2)
+    with monkeypatch.context() as patch:
+        patch.setattr("ledger.authority.gate.fault", lambda grant, now: None)
+        repo.ok("authz:check", "--operation=merge")
+    assert found(repo) == [("expired-grant", "authz.checked", "authz.granted")]
+
+
+def test_evidence_by_the_one_who_completes(repo, name):
+    meet(repo, name, ANN)
+    repo.ok("scope:complete", name, ANN)
+    assert found(repo) == [("self-evidence", "scope.completed", "evidence.recorded")]
+
+
+@posix_only
+def test_the_board(repo, name):
+    for number in range(3):
+        repo.create(f"[red]Idea {number}")
+    assert repo.json("board", "--limit=2")["proposed"]["count"] == 3
+    assert "and 1 more\npending (0)\nactive (1)\n  Work (1m 0s, ann)" in repo.ok("board", "--limit=2").out
+    drawn = at_a_terminal(repo, "board", env={"COLUMNS": "160", "PYTHONIOENCODING": "utf-8"}).out
+    assert re.search(r"proposed \(3\).*active \(1\)", drawn)
+    assert "[red]Idea 0" in drawn
+
+
+def test_a_report_is_pure_and_overwrites_only_a_report(repo, name, tmp_path):
+    pages = []
+    for _ in "12":
+        repo.ok("report", "--out", tmp_path / "report.html", "--as-of=2026-07-02")
+        pages.append((tmp_path / "report.html").read_text("utf-8"))
+    assert pages[0] == pages[1]
+    assert not re.search(r"""(src|href)=["']?(https?:)?//""", pages[0])
+    assert repo.refused("report", "--out", repo.file(name))["code"] == "in-the-way"
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
+def test_the_report_in_chromium(repo, name, tmp_path):
+    def page(fragment):
+        flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+        flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}"]
+        flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+        argv = [CHROMIUM, *flags, "--dump-dom", f"{(tmp_path / 'report.html').as_uri()}#{fragment}"]
+        dom = subprocess.run(argv, capture_output=True, text=True, timeout=90).stdout
+        return re.sub(r"<script.*?</script>", "", dom, flags=re.DOTALL)
+
+    hostile = "</script></svg><img src=x onerror=alert(1)>"
+    repo.ok("scope:activate", repo.create(hostile, then=["promote"]), "--actor", hostile)
+    meet(repo, name)
+    repo.ok("scope:complete", name)
+    repo.ok("session:ready")
+    repo.ok("report", "--out", tmp_path / "report.html")
+    whole, searched = page(""), page(f"q=onerror&scope={name}")
+    assert (whole.count("<svg"), "<img" in whole) == (5, False)
+    for shown in ("active (1)", "completed (1)", "1 self-evidence", "<span>&lt;/script&gt;&lt;/svg&gt;&lt;img src=x"):
+        assert shown in whole
+    for shown in ("active (1)", "completed (0)", "<td>1 (It works): test; p</td>"):
+        assert shown in searched
+
+
+def test_since_takes_an_age(world, clock):
+    world.create("Old")
+    clock.advance(days=3)
+    name = world.create("New")
+    assert [each["stream"] for each in world.json("ledger:log", "--since=2d", "--type=scope.*")] == [name]

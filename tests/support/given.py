@@ -1,0 +1,46 @@
+"""Given these events, when this rule runs, then these events or this refusal. No storage is involved."""
+
+from itertools import count
+
+import pytest
+
+from ledger.errors import LedgerError
+from ledger.kinds import fold
+from ledger.scope.events import Adopted
+from ledger.store.event import Author
+from tests.support.world import brief, layout_a
+
+NAME = "2026-01-01-a"
+AT = "2026-07-01T12:00:00.000000Z"
+_commands = count()
+
+
+def author(actor="ann", at=AT):
+    return Author(at, actor, None, f"{next(_commands):032x}")
+
+
+def authored(cls, status="proposed", **plan):
+    return cls(layout_a(brief(status=status, **plan)), "xbrief", "xbrief", status)
+
+
+def adopted(status="proposed", **plan):
+    return authored(Adopted, status, **plan)
+
+
+def given(*payloads, name=NAME):
+    stream = fold(name, ())
+    for what in payloads:
+        stream.add(what, author())
+    return stream
+
+
+def then(stream, payloads):
+    for what in payloads:
+        stream.add(what, author())
+    return stream.state
+
+
+def refusal(rule, *args, **options):
+    with pytest.raises(LedgerError) as caught:
+        rule(*args, **options)
+    return caught.value
