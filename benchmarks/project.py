@@ -9,15 +9,16 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
 
-from commands import cli, local
-from commands.briefs import Briefs
-from commands.call import Call
-from ledger.formats.places import PROJECT_DEFINITION
-from ledger.instants import exact
-from ledger.ritual.gate import QUICK_STEPS
-from ledger.scope import creation, edits, evidence, transitions
-from ledger.scope.state import Scope
-from ledger.store.event import Author, Payload
+from xledger.commands.cli import main
+from xledger.commands.old.call import Call
+from xledger.commands.work.local import local_events
+from xledger.commands.work.tracked.briefs import Briefs
+from xledger.ledger.formats.paths import PROJECT_DEFINITION
+from xledger.ledger.ritual.gate import QUICK_STEPS
+from xledger.ledger.scope import creation, edits, evidence, transitions
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.event import Author, Payload
+from xledger.ledger.times import exact
 
 SESSION = "benchmark"
 SPAN = timedelta(days=365)
@@ -31,7 +32,7 @@ def name_of(number: int) -> str:
 
 def run(root: Path, *args: str) -> None:
     with open(os.devnull, "w") as quiet, redirect_stdout(quiet):
-        assert cli.run([*args, "--project-root", str(root)]) == 0
+        assert main.run([*args, "--project-root", str(root)]) == 0
 
 
 def build(root: Path, scopes: int) -> None:
@@ -56,7 +57,9 @@ def build(root: Path, scopes: int) -> None:
     for number in range(min(scopes // 10, 1000)):
         with Call(str(root)).work() as work:
             steps = [{"name": name, "duration_ms": number % 50} for name in QUICK_STEPS]
-            local.emit(work, "session:start", {"ceremony_tier": "cold", "duration_ms": number % 200, "steps": steps})
+            local_events.emit(
+                work, "session:start", {"ceremony_tier": "cold", "duration_ms": number % 200, "steps": steps}
+            )
     run(root, "session:ready")
 
 

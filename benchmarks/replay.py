@@ -24,12 +24,12 @@ from eventsourcing.domain import Aggregate
 import xledger
 from benchmarks.project import name_of, run, steps_of
 from benchmarks.timing import SMALL_PARENT, Row
-from commands.call import Call
-from ledger.instants import exact
-from ledger.kinds import fold
-from ledger.store import database, integrity, log
-from ledger.store.event import Author
-from projections import tables
+from xledger.commands.old.call import Call
+from xledger.ledger.kinds import fold
+from xledger.ledger.store import database, integrity, log
+from xledger.ledger.store.event import Author
+from xledger.ledger.times import exact
+from xledger.projections import tables
 
 STATUSES = {"scope.promoted": "pending", "scope.activated": "running", "scope.blocked": "blocked"}
 STATUSES |= {"scope.unblocked": "running", "scope.completed": "completed"}
@@ -88,8 +88,8 @@ def build(root: Path, scopes: int) -> None:
                 for number in range(start, min(start + 1000, scopes)):
                     stream, at = fold(name_of(number), ()), exact(datetime.now(UTC))
                     for step in steps_of(number, number / scopes, at):
-                        for what in step(stream.state):
-                            stream.add(what, Author(at, "agent:1", None, os.urandom(16).hex()))
+                        for payload in step(stream.state):
+                            stream.add(payload, Author(at, "agent:1", None, os.urandom(16).hex()))
                     first, *rest = (
                         {"kind": e.type, "actor": e.actor, "data": json.loads(e.data)}
                         for e in log.append(opened.db, stream)

@@ -14,11 +14,12 @@ from tests import postgres
 WRITES = 160
 _WRITER = """
 import contextlib, io, sys
-from commands import cli, syncing
+from xledger.commands.cli import main
+from xledger.commands import syncing
 print(flush=True), input()
 for name in sys.argv[1:]:
     with contextlib.redirect_stdout(io.StringIO()):
-        assert cli.run(["scope:create", "--title", name]) == 0
+        assert main.run(["scope:create", "--title", name]) == 0
 """
 
 

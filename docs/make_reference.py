@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from commands.catalog import ALIASES, JOBS, verbs_of
-from commands.cli import xledger
+from xledger.commands.catalog import ALIASES, JOBS, verbs_of
+from xledger.commands.cli.main import xledger
 
 PATH = Path(__file__).with_name("verbs.md")
 

@@ -3,7 +3,7 @@
 import shlex
 from typing import Any
 
-from ledger.tokens import scrubbed
+from xledger.ledger.handoff.tokens import scrubbed
 
 
 class LedgerError(Exception):

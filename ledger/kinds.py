@@ -4,38 +4,38 @@ from collections.abc import Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ledger.store.event import Event
+from xledger.ledger.store.event import Event
 
 if TYPE_CHECKING:  # the hook asks about kinds, but folds nothing
-    from ledger.store.stream import Stream, Subject
+    from xledger.ledger.store.stream import Stream, Subject
 
 
 class Kind(NamedTuple):
     module: str
     """Defines the subject, under the kind's name in capitals. It is imported on first use."""
-    carried: bool
+    in_git: bool
     """Whether its events travel in git. The others stay local."""
 
 
 KINDS = {
-    "scope": Kind("ledger.scope.subject", carried=True),
-    "document": Kind("ledger.scope.subject", carried=True),
-    "review": Kind("ledger.review.events", carried=True),
-    "decision": Kind("ledger.sheet", carried=True),
-    "artifact": Kind("ledger.sheet", carried=True),
-    "roadmap": Kind("ledger.roadmap.events", carried=True),
-    "triage": Kind("ledger.triage", carried=True),
-    "sequence": Kind("ledger.sequence", carried=False),
-    "token": Kind("ledger.handoff", carried=False),
-    "lease": Kind("ledger.lease.events", carried=False),
-    "ritual": Kind("ledger.ritual.events", carried=False),
-    "generation": Kind("ledger.ritual.freshness", carried=False),
-    "bind": Kind("ledger.ritual.freshness", carried=False),
-    "grant": Kind("ledger.authority.grants", carried=False),
-    "uat": Kind("ledger.authority.grants", carried=False),
-    "escalation": Kind("ledger.authority.escalations", carried=False),
-    "signal": Kind("ledger.signal.events", carried=False),
-    "kept": Kind("ledger.kept", carried=False),
+    "scope": Kind("xledger.ledger.scope.subject", in_git=True),
+    "document": Kind("xledger.ledger.scope.subject", in_git=True),
+    "review": Kind("xledger.ledger.review.events", in_git=True),
+    "decision": Kind("xledger.ledger.text_file", in_git=True),
+    "artifact": Kind("xledger.ledger.text_file", in_git=True),
+    "roadmap": Kind("xledger.ledger.roadmap.events", in_git=True),
+    "triage": Kind("xledger.ledger.triage", in_git=True),
+    "sequence": Kind("xledger.ledger.plan_sequence", in_git=False),
+    "token": Kind("xledger.ledger.handoff.rules", in_git=False),
+    "lease": Kind("xledger.ledger.lease.events", in_git=False),
+    "ritual": Kind("xledger.ledger.ritual.events", in_git=False),
+    "generation": Kind("xledger.ledger.ritual.freshness", in_git=False),
+    "bind": Kind("xledger.ledger.ritual.freshness", in_git=False),
+    "grant": Kind("xledger.ledger.authority.grants", in_git=False),
+    "uat": Kind("xledger.ledger.authority.grants", in_git=False),
+    "escalation": Kind("xledger.ledger.authority.escalations", in_git=False),
+    "signal": Kind("xledger.ledger.signal.events", in_git=False),
+    "kept": Kind("xledger.ledger.displaced_file", in_git=False),
 }
 
 
@@ -48,24 +48,24 @@ def is_brief(stream: str) -> bool:
     return kind_of(stream) in ("scope", "document")
 
 
-def is_sheet(stream: str) -> bool:
+def is_text_file(stream: str) -> bool:
     return kind_of(stream) in ("decision", "artifact", "roadmap")
 
 
-def is_carried(stream: str) -> bool:
+def travels_in_git(stream: str) -> bool:
     """A kind from a newer release is passed on, as it came."""
     kind = KINDS.get(kind_of(stream))
-    return kind is None or kind.carried
+    return kind is None or kind.in_git
 
 
 def subject_of(stream: str) -> "Subject[Any]":
-    from ledger.store.stream import UNKNOWN
+    from xledger.ledger.store.stream import UNKNOWN
 
     kind = kind_of(stream)
     return getattr(import_module(KINDS[kind].module), kind.upper()) if kind in KINDS else UNKNOWN
 
 
 def fold(stream: str, events: Iterable[Event]) -> "Stream[Any]":
-    from ledger.store.stream import Stream
+    from xledger.ledger.store.stream import Stream
 
     return Stream(subject_of(stream), stream, events)

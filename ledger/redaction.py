@@ -4,17 +4,17 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from ledger.errors import Refusal, command
-from ledger.formats.places import split_name
-from ledger.formats.three_way import leaves
-from ledger.formats.xbrief import Brief
-from ledger.instants import instant
-from ledger.scope.copies import fingerprints
-from ledger.scope.events import Authored, ClausesDerived, Removed
-from ledger.scope.gate import judgements
-from ledger.scope.state import Scope
-from ledger.store.event import Event, Heads
-from ledger.store.stream import Redacted, Stream
+from xledger.ledger.errors import Refusal, command
+from xledger.ledger.formats.paths import split_name
+from xledger.ledger.formats.three_way import leaves
+from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.scope.events import Authored, ClausesDerived, Removed
+from xledger.ledger.scope.evidence_gate import judgements
+from xledger.ledger.scope.file_state import fingerprints
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.event import Event, Heads
+from xledger.ledger.store.stream import Redacted, Stream
+from xledger.ledger.times import instant
 
 _SHORTEST_WORD = 12
 
@@ -30,21 +30,21 @@ def redact(stream: Stream[Any], named: list[Event], reason: str) -> list[Redacte
     ]
     redactions = {}
     for event in named + quoting:
-        what = stream.subject.payload(event)
+        payload = stream.subject.payload(event)
         if event.data is None:
             continue
-        if what is None or (stand_in := what.stand_in()) is None:
+        if payload is None or (redacted := payload.redacted()) is None:
             message = f"{event.type} cannot be redacted: only a brief's text, its clauses and its evidence can."
             raise Refusal("not-redactable", message, command("ledger:log", "--scope", stream.name))
         if not is_superseded(stream, event, stream.heads):
             raise _still_in_use(stream, event)
-        redactions[event.id] = Redacted(event.id, reason, vars(stand_in), [])
+        redactions[event.id] = Redacted(event.id, reason, vars(redacted), [])
     blanked = (event._replace(data=None) if event.id in redactions else event for event in stream)
     after = Stream(stream.subject, stream.name, blanked, redactions)
     if _standing(after.state) != _standing(stream.state):
         raise _still_in_use(stream, named[0])
     lost = sorted(fingerprints(stream) - fingerprints(after)) if isinstance(stream.state, Scope) else []
-    return [replace(what, fingerprints=lost) for what in redactions.values()]
+    return [replace(payload, fingerprints=lost) for payload in redactions.values()]
 
 
 def is_superseded(stream: Stream[Any], event: Event, heads: Heads) -> bool:
@@ -56,10 +56,10 @@ def is_superseded(stream: Stream[Any], event: Event, heads: Heads) -> bool:
 
 def vanished_words(stream: Stream[Any], event: Event) -> set[str]:
     """The long words of a payload that the brief no longer has. A secret is likely to be among them."""
-    what, scope = stream.subject.payload(event), stream.state
-    if what is None or not isinstance(scope, Scope):
+    payload, scope = stream.subject.payload(event), stream.state
+    if payload is None or not isinstance(scope, Scope):
         return set()
-    values = Brief(what.text).data if isinstance(what, Authored) else {**vars(what), "item": "", "wording": ""}
+    values = Brief(payload.text).data if isinstance(payload, Authored) else {**vars(payload), "item": "", "wording": ""}
     texts = (text for _, text in leaves(values) if isinstance(text, str) and not instant(text) and not split_name(text))
     words = (word for text in texts for word in re.findall(rf"[\w+/=-]{{{_SHORTEST_WORD},}}", text, re.ASCII))
     return {word for word in words if word not in scope.brief.text}

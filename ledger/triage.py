@@ -5,12 +5,12 @@ from uuid import UUID
 
 import orjson
 
-from ledger.errors import Refusal, command
-from ledger.formats.exact_json import Object, normal
-from ledger.formats.issues import Ref
-from ledger.instants import EPOCH, exact, instant, timestamp
-from ledger.store.event import Event, Payload, payload
-from ledger.store.stream import Subject
+from xledger.ledger.errors import Refusal, command
+from xledger.ledger.formats.exact_json import Object, normal
+from xledger.ledger.formats.issues import Ref
+from xledger.ledger.store.event import Event, Payload, payload
+from xledger.ledger.store.stream import Subject
+from xledger.ledger.times import EPOCH, exact, instant, timestamp
 
 TERMINAL = ("accept", "reject", "mark-duplicate")
 
@@ -38,8 +38,8 @@ class LineAdopted(Payload):
     text: str
     number: int
 
-    def vet(self, stream: str) -> None:
-        from ledger.formats.deft_files import read
+    def validate(self, stream: str) -> None:
+        from xledger.ledger.formats.deft_files import read
 
         read("candidate", self.text)
 
@@ -70,13 +70,13 @@ def latest(triage: Triage | None) -> Object | None:
     return row.fields if row and row.fields["decision"] != "reset" else None
 
 
-def decide(triage: Triage | None, what: Decided) -> list[Payload]:
+def decide(triage: Triage | None, payload: Decided) -> list[Payload]:
     standing = latest(triage)
-    if what.decision == "reset":
-        return [Decided(what.repo, "reset", what.reason, prior=standing["decision_id"])] if standing else []
+    if payload.decision == "reset":
+        return [Decided(payload.repo, "reset", payload.reason, prior=standing["decision_id"])] if standing else []
     said = ("decision", "reason", "resume_on", "linked_to")
-    is_repeat = standing and all(getattr(what, key) in (None, standing.get(key)) for key in said)
-    return [] if is_repeat else [what]
+    is_repeat = standing and all(getattr(payload, key) in (None, standing.get(key)) for key in said)
+    return [] if is_repeat else [payload]
 
 
 def require_accepted(triage: Triage | None, issue: Ref, *, strict: bool) -> None:
@@ -86,20 +86,20 @@ def require_accepted(triage: Triage | None, issue: Ref, *, strict: bool) -> None
         raise Refusal("not-accepted", message, command("triage:accept", str(issue)))
 
 
-def _evolve(triage: Triage | None, what: Payload, event: Event) -> Triage:
+def _evolve(triage: Triage | None, payload: Payload, event: Event) -> Triage:
     rows = triage or ()
-    if isinstance(what, LineAdopted):
-        fields = orjson.loads(normal(what.text))
+    if isinstance(payload, LineAdopted):
+        fields = orjson.loads(normal(payload.text))
         stamp = exact(instant(fields["timestamp"]) or EPOCH)
-        return (*rows, Row(fields, what.text, f"0 {what.number:012d} {event.id}", stamp))
-    assert isinstance(what, Decided)
+        return (*rows, Row(fields, payload.text, f"0 {payload.number:012d} {event.id}", stamp))
+    assert isinstance(payload, Decided)
     fields = {
         "decision_id": str(UUID(event.id[:32], version=4)),
         "timestamp": timestamp(event.at),
         "issue_number": issue_of(event.stream).number,
         "actor": event.actor,
-        "prior_decision_id": what.prior,
-        **vars(what),
+        "prior_decision_id": payload.prior,
+        **vars(payload),
     }
     fields = {key: value for key, value in sorted(fields.items()) if value is not None and key != "prior"}
     at = max([f"{event.at[:19]}.000000Z", *(each.counts_from for each in rows)])

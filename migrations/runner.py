@@ -10,7 +10,7 @@ from alembic.config import Config
 from sqlalchemy import Connection, StaticPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
-from migrations.schema import metadata
+from xledger.migrations.schema import metadata
 
 
 def upgrade(connection: Connection, folder: str = ".") -> None:

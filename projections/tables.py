@@ -7,9 +7,9 @@ from importlib import import_module
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from ledger.kinds import fold, kind_of
-from ledger.store import log
-from ledger.store.stream import Stream
+from xledger.ledger.kinds import fold, kind_of
+from xledger.ledger.store import log
+from xledger.ledger.store.stream import Stream
 
 Row = tuple[object, ...]
 Rows = dict[str, list[Row]]
@@ -24,15 +24,15 @@ class Projector(NamedTuple):
 _OF_SCOPES = ("scopes", "scope_texts", "scope_references", "scope_tags", "scope_links", "running_scopes")
 SNAPSHOT_KINDS = ("lease", "ritual", "generation", "bind", "grant", "uat", "escalation", "sequence")
 PROJECTORS = {
-    "scope": Projector("projections.scopes", (*_OF_SCOPES, "roadmap_entries", "transitions", "costs")),
-    "document": Projector("projections.documents", ("documents",)),
-    "review": Projector("projections.reviews", ("findings", "costs")),
-    "decision": Projector("projections.decisions", ("sheets", "decisions")),
-    "artifact": Projector("projections.sheets", ("sheets",)),
-    "roadmap": Projector("projections.roadmaps", ("sheets", "roadmaps", "transitions")),
-    "triage": Projector("projections.candidates", ("candidates",)),
-    "signal": Projector("projections.signals", ("log_lines", "costs")),
-    **dict.fromkeys(SNAPSHOT_KINDS, Projector("projections.local", ("snapshots", "costs"))),
+    "scope": Projector("xledger.projections.read.scopes", (*_OF_SCOPES, "roadmap_entries", "transitions", "costs")),
+    "document": Projector("xledger.projections.read.documents", ("documents",)),
+    "review": Projector("xledger.projections.read.reviews", ("findings", "costs")),
+    "decision": Projector("xledger.projections.read.decisions", ("sheets", "decisions")),
+    "artifact": Projector("xledger.projections.read.text_files", ("sheets",)),
+    "roadmap": Projector("xledger.projections.read.roadmaps", ("sheets", "roadmaps", "transitions")),
+    "triage": Projector("xledger.projections.read.triage", ("candidates",)),
+    "signal": Projector("xledger.projections.read.signals", ("log_lines", "costs")),
+    **dict.fromkeys(SNAPSHOT_KINDS, Projector("xledger.projections.read.local_state", ("snapshots", "costs"))),
 }
 READ_TABLES = list(dict.fromkeys(table for projector in PROJECTORS.values() for table in projector.tables))
 

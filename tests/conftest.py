@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
-from commands.presence import AGENT_VARIABLES
 from tests.support.world import DATA, World
+from xledger.commands.adapters.terminal import AGENT_VARIABLES
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck, phases=[Phase.generate]
@@ -82,8 +82,8 @@ def real(empty):
 @pytest.fixture
 def person(monkeypatch):
     """Verbs in this process take the caller for a person. The check itself is tested on a real terminal."""
-    monkeypatch.setattr("commands.presence._obstacle", lambda actor, confirm: None)
-    monkeypatch.setattr("commands.presence._typed", lambda: "mint")
+    monkeypatch.setattr("xledger.commands.adapters.terminal._obstacle", lambda actor, confirm: None)
+    monkeypatch.setattr("xledger.commands.adapters.terminal._typed", lambda: "mint")
 
 
 class Clock:
@@ -98,5 +98,5 @@ class Clock:
 def clock(monkeypatch):
     """The time for verbs that run in this process."""
     clock = Clock()
-    monkeypatch.setattr("commands.clock.now", lambda: clock.now)
+    monkeypatch.setattr("xledger.commands.adapters.clock.now", lambda: clock.now)
     return clock

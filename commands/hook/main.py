@@ -4,10 +4,10 @@ import sys
 from collections.abc import Sequence
 from itertools import pairwise
 
-from commands.hook import protocol
-from commands.hook.protocol import EVENTS, HOSTS, TOOL
-from ledger.errors import LedgerError
-from ledger.formats.exact_json import Unreadable
+from xledger.commands.hook import protocol
+from xledger.commands.hook.protocol import EVENTS, HOSTS, TOOL
+from xledger.ledger.errors import LedgerError
+from xledger.ledger.formats.exact_json import Unreadable
 
 USAGE = f"Usage: xledger-hook --host {'|'.join(HOSTS)} [--event {'|'.join(EVENTS)}] < the host's JSON"
 
@@ -28,10 +28,10 @@ def answer(host: str, event: str | None, content: bytes) -> str:
         call = protocol.parse(host, content)
         event = event or call.event or "other"
         if event == TOOL:
-            from commands.hook.tools import judge
+            from xledger.commands.hook.tool_call import judge
 
             return judge(call)
-        from commands.hook.sessions import attend
+        from xledger.commands.hook.session_events import attend
 
         return attend(call, event) if event in EVENTS else ""
     except LedgerError as error:

@@ -4,9 +4,9 @@ import json
 import os
 from typing import NamedTuple
 
-from ledger.formats import exact_json
-from ledger.formats.exact_json import Object, Unreadable
-from ledger.lease.owners import host_owner
+from xledger.ledger.formats import exact_json
+from xledger.ledger.formats.exact_json import Object, Unreadable
+from xledger.ledger.lease.owners import host_owner
 
 HOSTS = ("claude", "cursor", "codex")
 TOOL, START, COMPACT, END = EVENTS = ("tool.before", "session.start", "session.compact", "session.end")

@@ -1,11 +1,11 @@
 """Questions and requests that an agent puts to a person. Resolving one grants nothing."""
 
-from ledger.errors import BadUsage, command
-from ledger.formats.exact_json import Object
-from ledger.instants import timestamp
-from ledger.local import FileAdopted
-from ledger.store.event import Event, Payload, payload
-from ledger.store.stream import Subject
+from xledger.ledger.adopted_file import FileAdopted
+from xledger.ledger.errors import BadUsage, command
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.store.event import Event, Payload, payload
+from xledger.ledger.store.stream import Subject
+from xledger.ledger.times import timestamp
 
 SLA_HOURS = {"cmd_approval": 1, "design_decision": 4, "approval": 4, "resource": 4, "question": 24, "external": 72}
 DECISIONS = ("approved", "denied", "answered", "dismissed")
@@ -67,31 +67,31 @@ def approve_in_bulk(escalation: Object, note: str | None, *, include_dangerous: 
     return resolve(escalation, Resolved(_IN_BULK[escalation["type"]], note))
 
 
-def _evolve(escalation: Object | None, what: Payload, event: Event) -> Object | None:
+def _evolve(escalation: Object | None, payload: Payload, event: Event) -> Object | None:
     at = timestamp(event.at)
-    match what:
+    match payload:
         case Adopted():
-            return dict(what.state)
+            return dict(payload.state)
         case Filed():
             return {
                 "schemaVersion": 1,
-                "id": what.escalation,
-                "agentId": what.agent,
-                "type": what.type,
-                "title": what.title,
-                "body": what.body,
-                "contextRefs": what.context,
+                "id": payload.escalation,
+                "agentId": payload.agent,
+                "type": payload.type,
+                "title": payload.title,
+                "body": payload.body,
+                "contextRefs": payload.context,
                 "createdAt": at,
-                "slaHours": what.sla_hours,
+                "slaHours": payload.sla_hours,
                 "status": "open",
-                "dangerous": what.dangerous,
+                "dangerous": payload.dangerous,
                 "resolution": None,
             }
         case Resolved() if escalation:
-            resolution = {"decision": what.decision, "resolvedAt": at, "resolvedBy": event.actor}
+            resolution = {"decision": payload.decision, "resolvedAt": at, "resolvedBy": event.actor}
             return escalation | {
                 "status": "resolved",
-                "resolution": resolution | {"note": what.note, "answer": what.answer},
+                "resolution": resolution | {"note": payload.note, "answer": payload.answer},
             }
     return escalation
 

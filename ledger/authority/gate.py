@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from ledger.errors import Refusal, command
-from ledger.formats.exact_json import Object
-from ledger.formats.globs import matches_any
-from ledger.formats.places import stem_of
-from ledger.instants import EPOCH, instant
-from ledger.persons import is_human_origin
+from xledger.ledger.authority.persons import is_human_origin
+from xledger.ledger.errors import Refusal, command
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.formats.globs import matches_any
+from xledger.ledger.formats.paths import stem_of
+from xledger.ledger.times import EPOCH, instant
 
 RELEASES = ("release-cut", "release-publish", "release-rollback")
 DECOMPOSE = "scope.decompose.apply.structural"
@@ -90,21 +90,23 @@ def in_force(grants: Sequence[Object], uat: Object | None) -> list[Object]:
 
 
 def decide(grants: Sequence[Object], uat: Object | None, request: Request, now: datetime) -> Decision:
-    campaign, what = campaign_of(uat), " of ".join(filter(None, (request.operation, request.surface)))
+    campaign, payload = campaign_of(uat), " of ".join(filter(None, (request.operation, request.surface)))
     named = [each for each in in_force(grants, uat) if _names(each["scope"], request.operation)]
     covering = [each for each in named if _unmet(each["scope"], request, campaign) is None]
     # A grant that lasts goes first, so that one that can be used once is not spent for nothing.
     for grant in sorted(covering, key=lambda each: each["semantics"]["singleUse"]):
         if fault(grant, now) is None:
-            return Decision("authz-allow", f"Grant {grant['id']} allows {what}.", grant)
+            return Decision("authz-allow", f"Grant {grant['id']} allows {payload}.", grant)
     locked = f"UAT campaign {campaign} is under way. " if campaign else ""
     if covering:
         code = fault(covering[-1], now) or ""
-        return Decision(code, f"{locked}Grant {covering[-1]['id']} for {what} {_FAULTS[code]}.")
+        return Decision(code, f"{locked}Grant {covering[-1]['id']} for {payload} {_FAULTS[code]}.")
     if usable := [each for each in named if fault(each, now) is None]:
         unmet = _unmet(usable[-1]["scope"], request, campaign)
-        return Decision("authz-grant-scope-deny", f"{locked}Grant {usable[-1]['id']} does not allow {what}: {unmet}.")
-    return Decision("authz-uat-deny" if campaign else "authz-grant-missing", f"{locked}No grant allows {what}.")
+        return Decision(
+            "authz-grant-scope-deny", f"{locked}Grant {usable[-1]['id']} does not allow {payload}: {unmet}."
+        )
+    return Decision("authz-uat-deny" if campaign else "authz-grant-missing", f"{locked}No grant allows {payload}.")
 
 
 def _names(scope: Object, operation: str) -> bool:

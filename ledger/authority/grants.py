@@ -3,13 +3,13 @@
 from datetime import timedelta
 from typing import NamedTuple
 
-from ledger.authority.gate import MINTED_VIA, campaign_of
-from ledger.errors import Refusal, command
-from ledger.formats.exact_json import Object
-from ledger.instants import timestamp
-from ledger.local import FileAdopted
-from ledger.store.event import Event, Payload, payload
-from ledger.store.stream import Subject
+from xledger.ledger.adopted_file import FileAdopted
+from xledger.ledger.authority.gate import MINTED_VIA, campaign_of
+from xledger.ledger.errors import Refusal, command
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.store.event import Event, Payload, payload
+from xledger.ledger.store.stream import Subject
+from xledger.ledger.times import timestamp
 
 
 class Template(NamedTuple):
@@ -104,35 +104,46 @@ def _origin(event: Event, via: str, reference: str | None = None) -> Object:
     return {"kind": "operator-cli", "actor": event.actor, **minted}
 
 
-def _evolve_grant(grant: Object | None, what: Payload, event: Event) -> Object | None:
-    match what:
+def _evolve_grant(grant: Object | None, payload: Payload, event: Event) -> Object | None:
+    match payload:
         case GrantAdopted():
-            return dict(what.state)
+            return dict(payload.state)
         case Granted():
-            origin = _origin(event, MINTED_VIA, what.template and f"template:{what.template}")
-            semantics = {"expiresAt": what.expires_at, "singleUse": what.single_use, "usedAt": None, "revokedAt": None}
+            origin = _origin(event, MINTED_VIA, payload.template and f"template:{payload.template}")
+            semantics = {
+                "expiresAt": payload.expires_at,
+                "singleUse": payload.single_use,
+                "usedAt": None,
+                "revokedAt": None,
+            }
             return {
                 "schemaVersion": 1,
-                "id": what.grant,
+                "id": payload.grant,
                 "origin": origin,
-                "scope": UNBOUND | what.scope,
+                "scope": UNBOUND | payload.scope,
                 "semantics": semantics,
             }
         case Revoked() | Spent() if grant:
-            stamp = {"revokedAt" if isinstance(what, Revoked) else "usedAt": timestamp(event.at)}
+            stamp = {"revokedAt" if isinstance(payload, Revoked) else "usedAt": timestamp(event.at)}
             return grant | {"semantics": grant["semantics"] | stamp}
     return grant
 
 
-def _evolve_uat(state: Object | None, what: Payload, event: Event) -> Object | None:
+def _evolve_uat(state: Object | None, payload: Payload, event: Event) -> Object | None:
     state = state or UNLOCKED
-    match what:
+    match payload:
         case UatAdopted():
-            return dict(what.state)
+            return dict(payload.state)
         case UatStarted():
             started = {"startedAt": timestamp(event.at), "startedBy": _origin(event, "xledger authz:uat-start")}
             return state | {
-                "uat": {"active": True, "campaignId": what.campaign, **started, "suspendedAt": None, "note": what.note}
+                "uat": {
+                    "active": True,
+                    "campaignId": payload.campaign,
+                    **started,
+                    "suspendedAt": None,
+                    "note": payload.note,
+                }
             }
         case UatSuspended() if state["uat"]:
             return state | {"uat": state["uat"] | {"active": False, "suspendedAt": timestamp(event.at)}}

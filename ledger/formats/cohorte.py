@@ -8,13 +8,13 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from ledger.formats import exact_json
-from ledger.formats.exact_json import Unreadable, object_of
-from ledger.formats.models import Count, cause_of
-from ledger.instants import exact, instant
-from ledger.review.events import BuildRecorded, ReadinessRecorded, ReviewRecorded
-from ledger.store.event import digest
-from ledger.tokens import scrubbed
+from xledger.ledger.formats import exact_json
+from xledger.ledger.formats.exact_json import Unreadable, object_of
+from xledger.ledger.formats.models import Count, cause_of
+from xledger.ledger.handoff.tokens import scrubbed
+from xledger.ledger.review.events import BuildRecorded, ReadinessRecorded, ReviewRecorded
+from xledger.ledger.store.event import digest
+from xledger.ledger.times import exact, instant
 
 MAX_BYTES = 1 << 20
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ledger.formats.xbrief import ENVELOPES, Brief
+from xledger.ledger.formats.xbrief import ENVELOPES, Brief
 
 _SHARED = {
     *("id", "uid", "title", "status", "items", "tags", "metadata", "created", "updated", "uris", "timezone"),

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
-from ledger.formats import exact_json
-from ledger.formats.deft_files import Stamp
-from ledger.formats.exact_json import Object, Unreadable
+from xledger.ledger.formats import exact_json
+from xledger.ledger.formats.deft_files import Stamp
+from xledger.ledger.formats.exact_json import Object, Unreadable
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
-from ledger.formats.exact_json import Object, Unreadable, object_of, texts_of
-from ledger.formats.models import cause_of
+from xledger.ledger.formats.exact_json import Object, Unreadable, object_of, texts_of
+from xledger.ledger.formats.models import cause_of
 
 Text = Annotated[str, Field(pattern=r"\S")]
 

@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from ledger.formats.exact_json import Object, Unreadable, normal
-from ledger.formats.issues import REPO
-from ledger.formats.models import Count, Text, cause_of
-from ledger.instants import instant
+from xledger.ledger.formats.exact_json import Object, Unreadable, normal
+from xledger.ledger.formats.issues import REPO
+from xledger.ledger.formats.models import Count, Text, cause_of
+from xledger.ledger.times import instant
 
 
 def _instant(value: str) -> str:

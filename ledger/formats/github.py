@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, ValidationError
 
-from ledger.formats.exact_json import Unreadable, object_of, text_of
-from ledger.formats.models import cause_of
-from ledger.instants import exact, instant
+from xledger.ledger.formats.exact_json import Unreadable, object_of, text_of
+from xledger.ledger.formats.models import cause_of
+from xledger.ledger.times import exact, instant
 
 
 def _either(*names: str) -> Any:

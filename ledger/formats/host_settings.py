@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from ledger.formats import exact_json, shell
-from ledger.formats.exact_json import Object, Unreadable, list_of, object_of, text_of
-from ledger.guard.tool_calls import SHELL_TOOLS, SPAWN_TOOLS, WRITE_TOOLS
+from xledger.ledger.formats import exact_json, shell
+from xledger.ledger.formats.exact_json import Object, Unreadable, list_of, object_of, text_of
+from xledger.ledger.tool_guard.tool_calls import SHELL_TOOLS, SPAWN_TOOLS, WRITE_TOOLS
 
 PROGRAM = "xledger-hook"
 TOOL_EVENT = "tool.before"

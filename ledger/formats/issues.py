@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from ledger.formats.exact_json import text_of
-from ledger.formats.xbrief import Brief
+from xledger.ledger.formats.exact_json import text_of
+from xledger.ledger.formats.xbrief import Brief
 
 REPO = r"[A-Za-z0-9_][A-Za-z0-9_-]{0,38}/\.?[A-Za-z0-9_-][A-Za-z0-9._-]{0,99}"
 

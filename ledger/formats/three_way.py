@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
-from ledger.formats.places import stem_of
+from xledger.ledger.formats.paths import stem_of
 
 Path = tuple[str, ...]
 

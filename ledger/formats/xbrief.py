@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple, Self
 
-from ledger.formats import exact_json
-from ledger.formats.exact_json import Object, Unreadable, list_of, object_of, text_of, texts_of
-from ledger.formats.places import split_name, stem_of
-from ledger.instants import instant
-from ledger.store.event import digest
+from xledger.ledger.formats import exact_json
+from xledger.ledger.formats.exact_json import Object, Unreadable, list_of, object_of, text_of, texts_of
+from xledger.ledger.formats.paths import split_name, stem_of
+from xledger.ledger.store.event import digest
+from xledger.ledger.times import instant
 
 MAX_SCOPE_BYTES = 1 << 20
 MAX_DOCUMENT_BYTES = 64 << 20

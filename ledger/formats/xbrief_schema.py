@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ledger.formats import exact_json
-from ledger.formats.xbrief import ENVELOPES, Brief
+from xledger.ledger.formats import exact_json
+from xledger.ledger.formats.xbrief import ENVELOPES, Brief
 
 Status = Literal["draft", "proposed", "approved", "pending", "running", "completed", "blocked", "failed", "cancelled"]
 Title = Annotated[str, Field(min_length=1)]

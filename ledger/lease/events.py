@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import cast
 
-from ledger.instants import timestamp
-from ledger.lease.gate import Lease, Membership
-from ledger.local import FileAdopted
-from ledger.store.event import Event, Payload, payload
-from ledger.store.stream import Subject
+from xledger.ledger.adopted_file import FileAdopted
+from xledger.ledger.lease.gate import Lease, Membership
+from xledger.ledger.store.event import Event, Payload, payload
+from xledger.ledger.store.stream import Subject
+from xledger.ledger.times import timestamp
 
 
 @payload
@@ -68,38 +68,38 @@ class Adopted(FileAdopted):
     TYPE = "lease.adopted"
 
 
-def evolve(lease: Lease | None, what: Payload, event: Event) -> Lease | None:
+def evolve(lease: Lease | None, payload: Payload, event: Event) -> Lease | None:
     at = timestamp(event.at)
-    if isinstance(what, Adopted):
-        adopted: Lease = what.state
+    if isinstance(payload, Adopted):
+        adopted: Lease = payload.state
         return adopted
-    if isinstance(what, Granted):
-        return _claimed(what, at)
+    if isinstance(payload, Granted):
+        return _claimed(payload, at)
     if lease is None:
         return None
     lease = lease.copy()
-    match what:
+    match payload:
         case Renewed():
             lease["heartbeat_at"] = at
-            if what.write:
+            if payload.write:
                 lease["last_write_at"] = at
-            if what.posture:
-                lease["posture"] = what.posture
+            if payload.posture:
+                lease["posture"] = payload.posture
         case Released():
             lease["released_at"] = at
         case MemberAdmitted():
-            admitted = cast(Membership, what.membership)
+            admitted = cast(Membership, payload.membership)
             lease["grants"] = [*_others(lease, admitted["child_session_id"], at), admitted]
         case MemberRevoked():
-            lease["grants"] = _others(lease, what.child, at)
+            lease["grants"] = _others(lease, payload.child, at)
     return lease
 
 
-def _claimed(what: Granted, at: str) -> Lease:
+def _claimed(payload: Granted, at: str) -> Lease:
     return Lease(
         schemaVersion=1,
-        session_id=what.owner,
-        worktree_path=what.worktree,
+        session_id=payload.owner,
+        worktree_path=payload.worktree,
         intent="mutation",
         claimed_at=at,
         heartbeat_at=at,
@@ -107,8 +107,8 @@ def _claimed(what: Granted, at: str) -> Lease:
         address="none",
         retain_capable=False,
         join_protocol="none",
-        identity_provenance=what.provenance,
-        posture=what.posture,
+        identity_provenance=payload.provenance,
+        posture=payload.posture,
     )
 
 

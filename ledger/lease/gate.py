@@ -3,9 +3,9 @@
 from datetime import datetime, timedelta
 from typing import NotRequired, TypedDict
 
-from ledger.errors import GateRefusal, command
-from ledger.instants import EPOCH, exact, instant
-from ledger.lease.owners import presents
+from xledger.ledger.errors import GateRefusal, command
+from xledger.ledger.lease.owners import presents
+from xledger.ledger.times import EPOCH, exact, instant
 
 TTL = timedelta(minutes=20)
 RESTAMP_FLOOR = TTL / 4

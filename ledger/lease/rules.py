@@ -2,12 +2,12 @@
 
 from datetime import datetime, timedelta
 
-from ledger.errors import BadUsage, Refusal, command
-from ledger.instants import exact, timestamp
-from ledger.lease import events, gate
-from ledger.lease.gate import Lease, Membership
-from ledger.lease.owners import is_malformed, raw_id
-from ledger.store.event import Payload
+from xledger.ledger.errors import BadUsage, Refusal, command
+from xledger.ledger.lease import events, gate
+from xledger.ledger.lease.gate import Lease, Membership
+from xledger.ledger.lease.owners import is_malformed, raw_id
+from xledger.ledger.store.event import Payload
+from xledger.ledger.times import exact, timestamp
 
 ROLES = ("leaf-implementation", "orchestrator", "review-monitor", "merge-release")
 JOIN_PROTOCOLS = ("none", "heartbeat-file", "parent-message")

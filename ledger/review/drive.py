@@ -1,7 +1,7 @@
 """The driver's rules: which phase comes next, and when to stop. The exit codes are cohorte's."""
 
-from ledger.review.events import BuildRecorded, DriveStopped, Review, ReviewRecorded
-from ledger.store.event import Payload
+from xledger.ledger.review.events import BuildRecorded, DriveStopped, Review, ReviewRecorded
+from xledger.ledger.store.event import Payload
 
 CLEAN, CEILING, NO_VERDICT, STUCK, NOT_READY = 0, 1, 2, 3, 4
 
@@ -15,14 +15,14 @@ def pass_of(review: Review) -> int:
     return len(review.fingerprints) + (not review.needs_fix)
 
 
-def stop_after(review: Review, what: Payload) -> DriveStopped | None:
+def stop_after(review: Review, payload: Payload) -> DriveStopped | None:
     """`review` is the state with that phase's event folded in."""
-    if isinstance(what, BuildRecorded | ReviewRecorded) and what.fault:
-        phase = what.phase if isinstance(what, BuildRecorded) else "review"
-        return DriveStopped(NO_VERDICT, f"The {phase} gave no usable result: {what.fault}.")
-    if not isinstance(what, ReviewRecorded):
+    if isinstance(payload, BuildRecorded | ReviewRecorded) and payload.fault:
+        phase = payload.phase if isinstance(payload, BuildRecorded) else "review"
+        return DriveStopped(NO_VERDICT, f"The {phase} gave no usable result: {payload.fault}.")
+    if not isinstance(payload, ReviewRecorded):
         return None
-    if what.outcome == "passed":
+    if payload.outcome == "passed":
         return DriveStopped(CLEAN, "The review found nothing blocking.")
     *earlier, last = review.fingerprints
     if last and last in earlier:

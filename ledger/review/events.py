@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from ledger.store.event import Event, Payload, payload
-from ledger.store.stream import Subject
+from xledger.ledger.store.event import Event, Payload, payload
+from xledger.ledger.store.stream import Subject
 
 CONTINUE, SPLIT, STOP = DECISIONS = ("continue-fix", "split-required", "stop-escalate")
 
@@ -168,43 +168,43 @@ def stream_of(scope: str) -> str:
     return f"review/{scope}"
 
 
-def _evolve(state: Review | None, what: Payload, event: Event) -> Review:
+def _evolve(state: Review | None, payload: Payload, event: Event) -> Review:
     review = state or Review()
-    if isinstance(what, BuildRecorded | ReviewRecorded):
+    if isinstance(payload, BuildRecorded | ReviewRecorded):
         review = review._replace(parties=review.parties | {event.actor, event.session})
-    match what:
+    match payload:
         case ReadinessRecorded():
-            return review._replace(readiness=what)
+            return review._replace(readiness=payload)
         case BuildRecorded(phase="build"):
-            return review._replace(built=not what.fault, needs_fix=review.needs_fix and bool(what.fault))
+            return review._replace(built=not payload.fault, needs_fix=review.needs_fix and bool(payload.fault))
         case BuildRecorded(fault=None):
-            return review._replace(needs_fix=False, fix=what)
+            return review._replace(needs_fix=False, fix=payload)
         case ReviewRecorded():
-            return _reviewed(review, what)
+            return _reviewed(review, payload)
         case AcceptanceRan():
-            return review._replace(acceptance=what)
+            return review._replace(acceptance=payload)
         case Decided() if not review.is_terminal:
-            return review._replace(decision=what)
+            return review._replace(decision=payload)
         case FindingClosed():
-            return review._replace(findings=tuple(each for each in review.findings if each[0] != what.finding))
+            return review._replace(findings=tuple(each for each in review.findings if each[0] != payload.finding))
         case Authorized() | Voided():
-            return review._replace(authorized=what.plan if isinstance(what, Authorized) else None)
+            return review._replace(authorized=payload.plan if isinstance(payload, Authorized) else None)
         case DriveStarted():
-            review = review._replace(stopped=None, built=review.built and not what.rebuild)
-            return review if what.resumed else review._replace(fingerprints=(), needs_fix=False, fix=None)
+            review = review._replace(stopped=None, built=review.built and not payload.rebuild)
+            return review if payload.resumed else review._replace(fingerprints=(), needs_fix=False, fix=None)
         case DriveStopped():
-            return review._replace(stopped=what)
+            return review._replace(stopped=payload)
     return review
 
 
-def _reviewed(review: Review, what: ReviewRecorded) -> Review:
-    findings = {each[0]: each for each in (*what.deferred, *review.findings)}
-    reports = review.reports | ({what.report} if what.report else set())
-    review = review._replace(latest=what, findings=tuple(findings.values()), reports=reports, fix=None)
-    if what.outcome == "failed":
-        fingerprints = (*review.fingerprints, what.fingerprint)
+def _reviewed(review: Review, payload: ReviewRecorded) -> Review:
+    findings = {each[0]: each for each in (*payload.deferred, *review.findings)}
+    reports = review.reports | ({payload.report} if payload.report else set())
+    review = review._replace(latest=payload, findings=tuple(findings.values()), reports=reports, fix=None)
+    if payload.outcome == "failed":
+        fingerprints = (*review.fingerprints, payload.fingerprint)
         return review._replace(failures=review.failures + 1, fingerprints=fingerprints, needs_fix=True)
-    if what.outcome == "passed":
+    if payload.outcome == "passed":
         decision = review.decision if review.is_terminal else None
         return review._replace(failures=0, parties=frozenset(), decision=decision, fingerprints=(), needs_fix=False)
     return review

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
-from ledger.errors import GateRefusal, Refusal, command
-from ledger.formats.exact_json import object_of, text_of
-from ledger.review.events import CONTINUE, SPLIT, STOP, Bound, Decided, Review, ReviewRecorded
-from ledger.scope.criteria import EVIDENCE, criteria, meaning
-from ledger.scope.state import Scope
-from ledger.store.event import digest
+from xledger.ledger.errors import GateRefusal, Refusal, command
+from xledger.ledger.formats.exact_json import object_of, text_of
+from xledger.ledger.review.events import CONTINUE, SPLIT, STOP, Bound, Decided, Review, ReviewRecorded
+from xledger.ledger.scope.criteria import EVIDENCE, criteria, meaning
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.event import digest
 
 ATTEMPTS = 2
 """Failed reviews that need nobody's leave. `continue-fix` allows one more."""
@@ -63,10 +63,15 @@ def require_pass(scope: Scope, review: Review, is_current: IsCurrent) -> None:
     raise GateRefusal(code, f"{scope.name} needs a passing review, and {cause}.", fix)
 
 
-def require_new(review: Review, what: ReviewRecorded) -> None:
+def require_new(review: Review, payload: ReviewRecorded) -> None:
     """cohorte leaves its verdict file in place, where it would make a stale pass good again."""
     last = review.latest
-    if last and what.source and what.source == last.source and (what.diff, what.plan) != (last.diff, last.plan):
+    if (
+        last
+        and payload.source
+        and payload.source == last.source
+        and (payload.diff, payload.plan) != (last.diff, last.plan)
+    ):
         raise GateRefusal("report-reused", "That report is on record already, for earlier work.", "Review it again.")
 
 

@@ -1,11 +1,11 @@
 """The brief that replaces a scope which was split."""
 
-from ledger.formats.exact_json import Object, object_of
-from ledger.instants import timestamp
-from ledger.scope.creation import new_brief
-from ledger.scope.criteria import RECORD_KEYS
-from ledger.scope.events import Created
-from ledger.scope.state import Scope
+from xledger.ledger.formats.exact_json import Object, object_of
+from xledger.ledger.scope.creation import new_brief
+from xledger.ledger.scope.criteria import RECORD_KEYS
+from xledger.ledger.scope.events import Created
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.times import timestamp
 
 _INHERITED = ("narratives", "items", "tags", "planRef")
 _INHERITED_METADATA = ("dependencies", "rank", "swarm")

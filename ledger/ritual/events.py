@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ledger.instants import timestamp
-from ledger.local import FileAdopted
-from ledger.ritual.gate import Ritual, Step
-from ledger.store.event import Event, Payload, payload
-from ledger.store.stream import Subject
+from xledger.ledger.adopted_file import FileAdopted
+from xledger.ledger.ritual.gate import Ritual, Step
+from xledger.ledger.store.event import Event, Payload, payload
+from xledger.ledger.store.stream import Subject
+from xledger.ledger.times import timestamp
 
 Steps = dict[str, Any]
 """A `Step` by each name. Before Python 3.12, pydantic cannot check a TypedDict."""
@@ -45,25 +45,25 @@ class Adopted(FileAdopted):
     TYPE = "ritual.adopted"
 
 
-def evolve(ritual: Ritual | None, what: Payload, event: Event) -> Ritual | None:
+def evolve(ritual: Ritual | None, payload: Payload, event: Event) -> Ritual | None:
     at = timestamp(event.at)
-    match what:
+    match payload:
         case Adopted():
-            adopted: Ritual = what.state
+            adopted: Ritual = payload.state
             return adopted
         case Started():
             return Ritual(
                 schemaVersion=1,
                 contract="diagnostic-only",
-                session_id=what.session,
-                git_head=what.git_head,
-                worktree_path=what.worktree,
+                session_id=payload.session,
+                git_head=payload.git_head,
+                worktree_path=payload.worktree,
                 started_at=at,
-                quick_steps=what.quick_steps,
-                gated_steps=what.gated_steps,
+                quick_steps=payload.quick_steps,
+                gated_steps=payload.gated_steps,
             )
         case Checked() if ritual:
-            steps: dict[str, Step] = ritual["gated_steps"] | what.steps
+            steps: dict[str, Step] = ritual["gated_steps"] | payload.steps
             return ritual | {"gated_steps": steps}
         case Interrupted() if ritual:
             return ritual | {"started_at": "1970-01-01T00:00:00Z", "compact_resume_at": at, "rearm_needed": True}

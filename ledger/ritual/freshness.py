@@ -1,10 +1,10 @@
 """Generations of the project's instructions, and which one each session has loaded."""
 
-from ledger.formats.exact_json import Object
-from ledger.instants import timestamp
-from ledger.local import FileAdopted
-from ledger.store.event import Event, Payload, payload
-from ledger.store.stream import Subject
+from xledger.ledger.adopted_file import FileAdopted
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.store.event import Event, Payload, payload
+from xledger.ledger.store.stream import Subject
+from xledger.ledger.times import timestamp
 
 SURFACES = ("payload", "version", "templates", "skills", "docs")
 SOFT_SURFACES = ("docs",)
@@ -86,18 +86,28 @@ def report(live: Object | None, bound: Object | None, *, pinned: bool) -> Object
     }
 
 
-def evolve(state: Object | None, what: Payload, event: Event) -> Object | None:
+def evolve(state: Object | None, payload: Payload, event: Event) -> Object | None:
     at = timestamp(event.at)
-    match what:
+    match payload:
         case FileAdopted():
-            return dict(what.state)
+            return dict(payload.state)
         case Stamped():
-            stamped = {"generation": what.generation, "contentVersion": what.surfaces["version"], "stampedAt": at}
-            return {"schemaVersion": 1, **stamped, "stampedBy": what.by, "surfaces": what.surfaces}
+            stamped = {"generation": payload.generation, "contentVersion": payload.surfaces["version"], "stampedAt": at}
+            return {"schemaVersion": 1, **stamped, "stampedBy": payload.by, "surfaces": payload.surfaces}
         case Bound():
-            bound = {"boundGeneration": what.generation, "boundAt": at, "contentVersion": what.surfaces.get("version")}
-            session = {"sessionId": what.session} if what.session else {}
-            return {"schemaVersion": 1, **bound, "surfaces": what.surfaces, **session, "payloadLoaded": what.loaded}
+            bound = {
+                "boundGeneration": payload.generation,
+                "boundAt": at,
+                "contentVersion": payload.surfaces.get("version"),
+            }
+            session = {"sessionId": payload.session} if payload.session else {}
+            return {
+                "schemaVersion": 1,
+                **bound,
+                "surfaces": payload.surfaces,
+                **session,
+                "payloadLoaded": payload.loaded,
+            }
     return state
 
 

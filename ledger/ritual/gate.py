@@ -3,9 +3,9 @@
 from datetime import datetime, timedelta
 from typing import NamedTuple, NotRequired, TypedDict
 
-from ledger.errors import Refusal, command
-from ledger.instants import EPOCH, instant
-from ledger.lease.owners import presents
+from xledger.ledger.errors import Refusal, command
+from xledger.ledger.lease.owners import presents
+from xledger.ledger.times import EPOCH, instant
 
 QUICK_STEPS = ("alignment", "branch_policy", "triage_welcome", "verify_tools")
 GATED_STEPS = ("agent_hooks", "doctor", "cache_fresh")

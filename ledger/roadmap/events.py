@@ -2,10 +2,10 @@
 
 from typing import ClassVar
 
-from ledger import sheet
-from ledger.formats.roadmap import lines_of
-from ledger.sheet import Sheet, Written
-from ledger.store.event import Event, Payload, payload
+from xledger.ledger import text_file
+from xledger.ledger.formats.roadmap import lines_of
+from xledger.ledger.store.event import Event, Payload, payload
+from xledger.ledger.text_file import TextFile, Written
 
 
 @payload
@@ -68,13 +68,13 @@ class Archived(Written):
     TYPE = "roadmap.archived"
 
 
-def _evolve(state: Sheet | None, what: Payload, event: Event) -> Sheet | None:
-    if not (state and isinstance(what, StepChanged)):
-        return sheet.evolve(state, what, event)
+def _evolve(state: TextFile | None, payload: Payload, event: Event) -> TextFile | None:
+    if not (state and isinstance(payload, StepChanged)):
+        return text_file.evolve(state, payload, event)
     lines = lines_of(state.text)
-    lines[what.line] = what.text + lines[what.line][len(lines[what.line].rstrip("\r\n")) :]
+    lines[payload.line] = payload.text + lines[payload.line][len(lines[payload.line].rstrip("\r\n")) :]
     return state._replace(text="".join(lines))
 
 
 STEP_EVENTS = (StepDone, StepDeferred, StepCancelled, StepDropped, StepReopened)
-ROADMAP = sheet.subject("roadmap", [*STEP_EVENTS, OutcomeRecorded, Archived], _evolve)
+ROADMAP = text_file.subject("roadmap", [*STEP_EVENTS, OutcomeRecorded, Archived], _evolve)

@@ -2,21 +2,21 @@
 
 import re
 
-from ledger.errors import BadUsage, GateRefusal, command
-from ledger.formats.roadmap import Roadmap, Step
-from ledger.roadmap.conduct import Conduct
-from ledger.roadmap.events import OutcomeRecorded
-from ledger.roadmap.steps import find
-from ledger.sheet import Sheet
-from ledger.store.stream import Stream
-from ledger.wording import first_few
+from xledger.ledger.errors import BadUsage, GateRefusal, command
+from xledger.ledger.formats.roadmap import Roadmap, Step
+from xledger.ledger.roadmap.audit import RoadmapAudit
+from xledger.ledger.roadmap.events import OutcomeRecorded
+from xledger.ledger.roadmap.steps import find
+from xledger.ledger.store.stream import Stream
+from xledger.ledger.text_file import TextFile
+from xledger.ledger.wording import first_few
 
 OUTCOMES = ("complete", "blocked", "superseded", "halt")
 HALTS = ("safety-floor", "security-path", "out-of-scope", "failing-gate", "ambiguity")
 
 
 def decide(
-    stream: Stream[Sheet],
+    stream: Stream[TextFile],
     roadmap: Roadmap,
     outcome: str,
     condition: str | None = None,
@@ -30,7 +30,7 @@ def decide(
     external = {each.line: [b.id for b in roadmap.blocking(each) if b.is_open and b.is_external] for each in steps}
     if outcome == "complete":
         _refuse(steps, "steps-open", "These steps are open:", go_on)
-        _require_unblocked(conduct := Conduct(stream))
+        _require_unblocked(conduct := RoadmapAudit(stream))
         require_regular(conduct)
     elif outcome == "halt":
         if not (condition and (evidence or reason)):
@@ -54,7 +54,7 @@ def decide(
     return OutcomeRecorded(outcome, [each.ref for each in steps], blockers, condition, pr, list(evidence), reason)
 
 
-def require_regular(conduct: Conduct) -> None:
+def require_regular(conduct: RoadmapAudit) -> None:
     if lost := conduct.lost():
         message = "\n  ".join(["These steps were deferred, and then deleted from the file:", *lost[:10]])
         fix = f"Put their lines back. A person can then cancel them: {command('roadmap:step', conduct.path, 'STEP')}"
@@ -65,7 +65,7 @@ def require_regular(conduct: Conduct) -> None:
     _refuse(found, "closed-by-hand", "These were closed in the file, but take a passing run or a person:", fix)
 
 
-def _require_unblocked(conduct: Conduct) -> None:
+def _require_unblocked(conduct: RoadmapAudit) -> None:
     """A blocker holds a step that once named it, unless a person dropped the step."""
     laundered = [
         step

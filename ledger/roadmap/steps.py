@@ -3,12 +3,12 @@
 import re
 from typing import NamedTuple
 
-from ledger.errors import BadUsage, GateRefusal, Refusal, command
-from ledger.formats.roadmap import BOX, Roadmap, Step, lines_of
-from ledger.roadmap import events
-from ledger.roadmap.conduct import Conduct
-from ledger.sheet import Sheet
-from ledger.store.stream import Stream
+from xledger.ledger.errors import BadUsage, GateRefusal, Refusal, command
+from xledger.ledger.formats.roadmap import BOX, Roadmap, Step, lines_of
+from xledger.ledger.roadmap import events
+from xledger.ledger.roadmap.audit import RoadmapAudit
+from xledger.ledger.store.stream import Stream
+from xledger.ledger.text_file import TextFile
 
 ACTIONS: dict[str, type[events.StepChanged]] = {
     "done": events.StepDone,
@@ -46,18 +46,18 @@ def find(roadmap: Roadmap, path: str, reference: str) -> Step:
     return found[0]
 
 
-def change(stream: Stream[Sheet], step: Step, action: str, reason: str | None) -> events.StepChanged | None:
+def change(stream: Stream[TextFile], step: Step, action: str, reason: str | None) -> events.StepChanged | None:
     """None if there is nothing to do. A `StepDone` still needs the step's check, and a `StepDropped` a person."""
     cls = ACTIONS[action]
     assert stream.state is not None
-    if step.state == cls.STATE and step not in Conduct(stream).irregular():
+    if step.state == cls.STATE and step not in RoadmapAudit(stream).irregular():
         return None
     if action in ("defer", "cancel") and not (reason and reason.strip()):
         raise BadUsage("reason-needed", f"To {action} a step takes a reason.", "Add --reason.")
     if step.note("roadmap-status") == "guarded-baseline" and action != "reopen":
         message = f"Step {step.ref} is a guarded baseline, which stays open."
         raise GateRefusal("guarded-baseline", message, f"Remove its roadmap-status from {stream.state.path} first.")
-    if action == "cancel" and Conduct(stream).ever_deferred(step):
+    if action == "cancel" and RoadmapAudit(stream).ever_deferred(step):
         cls = events.StepDropped
     line = with_box(re.sub(_REASONS, "", lines_of(stream.state.text)[step.line].rstrip("\r\n")), cls.STATE)
     line = annotated(line, cls.STATE, reason or "") if action in ("defer", "cancel") else line

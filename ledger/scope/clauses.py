@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from ledger.formats.xbrief import Brief, plain_key
-from ledger.scope.events import ClausesDerived
-from ledger.store.event import Payload
+from xledger.ledger.formats.xbrief import Brief, plain_key
+from xledger.ledger.scope.events import ClausesDerived
+from xledger.ledger.store.event import Payload
 
 _ACCEPTANCE_KEYS = ("acceptance", "acceptancecriteria", "test", "verification")
 

@@ -1,13 +1,13 @@
 """Settling a conflict for one of its sides."""
 
-from ledger.errors import Refusal, command
-from ledger.scope.criteria import criteria
-from ledger.scope.events import Resolved
-from ledger.scope.gate import judgements
-from ledger.scope.merge import merge
-from ledger.scope.state import Scope
-from ledger.store.event import Event
-from ledger.store.stream import Stream
+from xledger.ledger.errors import Refusal, command
+from xledger.ledger.scope.criteria import criteria
+from xledger.ledger.scope.events import Resolved
+from xledger.ledger.scope.evidence_gate import judgements
+from xledger.ledger.scope.merge import merge
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.event import Event
+from xledger.ledger.store.stream import Stream
 
 
 def sides(stream: Stream[Scope]) -> list[Event]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from ledger.formats.exact_json import Object
-from ledger.formats.xbrief import Brief
-from ledger.instants import timestamp
-from ledger.scope.events import Created
-from ledger.scope.state import Scope
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.scope.events import Created
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.times import timestamp
 
 
 def new_brief(layout: str, plan: Object) -> Brief:

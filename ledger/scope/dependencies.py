@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from ledger.errors import GateRefusal, Refusal, command
-from ledger.formats.exact_json import list_of, object_of, text_of
-from ledger.formats.places import stem_of
-from ledger.scope.edits import edit
-from ledger.scope.state import Scope
-from ledger.store.event import Payload
+from xledger.ledger.errors import GateRefusal, Refusal, command
+from xledger.ledger.formats.exact_json import list_of, object_of, text_of
+from xledger.ledger.formats.paths import stem_of
+from xledger.ledger.scope.edits import edit
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.event import Payload
 
 Needs = Callable[[str], Iterable[str]]
 """The scopes that a scope depends on."""

@@ -1,12 +1,12 @@
 """The edits that verbs make to a brief's text."""
 
-from ledger.errors import Refusal
-from ledger.formats.exact_json import object_of
-from ledger.formats.places import Place
-from ledger.formats.xbrief import Brief
-from ledger.scope.events import DocumentEdited, Edited
-from ledger.scope.state import Scope
-from ledger.store.event import Payload
+from xledger.ledger.errors import Refusal
+from xledger.ledger.formats.exact_json import object_of
+from xledger.ledger.formats.paths import Place
+from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.scope.events import DocumentEdited, Edited
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.event import Payload
 
 
 def list_child(parent: Scope, child: Scope) -> list[Payload]:

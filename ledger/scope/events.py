@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from ledger.formats.places import DOCUMENTS, FOLDER_OF, LAYOUTS
-from ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES, Brief
-from ledger.store.event import Payload, payload
+from xledger.ledger.formats.paths import DOCUMENTS, FOLDER_OF, LAYOUTS
+from xledger.ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES, Brief
+from xledger.ledger.store.event import Payload, payload
 
 BLANK = "[redacted]"
 BLANK_BRIEF = '{"plan": {"title": "[redacted]", "items": []}}\n'
@@ -22,7 +22,7 @@ class Authored(Payload):
     """Gives the folder. A document has neither."""
     reason: str | None = None
 
-    def vet(self, stream: str) -> None:
+    def validate(self, stream: str) -> None:
         is_document = stream in DOCUMENTS
         if self.directory not in LAYOUTS or self.suffix not in LAYOUTS or ("/" in stream and not is_document):
             raise ValueError("it names a place outside the lifecycle folders")
@@ -32,7 +32,7 @@ class Authored(Payload):
             raise ValueError("its brief is over the size limit")
         Brief.parse(self.text)
 
-    def stand_in(self) -> Payload:
+    def redacted(self) -> Payload:
         blanks: dict[str, Any] = {"text": BLANK_BRIEF, "reason": None, "value": "null", "previous": "null"}
         if creation := vars(self).get("creation"):
             blanks["creation"] = [creation[0], BLANK]
@@ -223,7 +223,7 @@ class ClausesDerived(Payload):
 
     clauses: list[str]
 
-    def stand_in(self) -> Payload:
+    def redacted(self) -> Payload:
         return ClausesDerived([BLANK])
 
 
@@ -254,7 +254,7 @@ class EvidenceRecorded(Attested):
     kind: str
     pointer: str
 
-    def stand_in(self) -> Payload:
+    def redacted(self) -> Payload:
         return replace(self, pointer=BLANK, reason=None)
 
 

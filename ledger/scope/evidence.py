@@ -1,12 +1,12 @@
 """Rules for recording evidence and waivers."""
 
-from ledger.errors import Refusal, command
-from ledger.formats.exact_json import object_of
-from ledger.scope.criteria import DISPOSITION, EVIDENCE, Criterion, criteria
-from ledger.scope.events import EvidenceRecorded, EvidenceWaived
-from ledger.scope.gate import judge
-from ledger.scope.state import Scope
-from ledger.store.event import Payload
+from xledger.ledger.errors import Refusal, command
+from xledger.ledger.formats.exact_json import object_of
+from xledger.ledger.scope.criteria import DISPOSITION, EVIDENCE, Criterion, criteria
+from xledger.ledger.scope.events import EvidenceRecorded, EvidenceWaived
+from xledger.ledger.scope.evidence_gate import judge
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.event import Payload
 
 
 def record(scope: Scope, item: str, kind: str, pointer: str, reason: str | None = None) -> list[Payload]:

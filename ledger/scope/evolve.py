@@ -1,53 +1,55 @@
 """How each event changes a scope. These functions record facts and refuse nothing."""
 
-from ledger.formats.exact_json import Object, object_of
-from ledger.formats.places import FOLDER_OF, Place, stem_of
-from ledger.formats.xbrief import Brief
-from ledger.instants import timestamp
-from ledger.scope import events
-from ledger.scope.criteria import DISPOSITION, EVIDENCE, RECORD_KEYS, Criterion, criteria
-from ledger.scope.state import OPEN, Attestation, Creation, Holder, Scope
-from ledger.store.event import Event, Payload
+from xledger.ledger.formats.exact_json import Object, object_of
+from xledger.ledger.formats.paths import FOLDER_OF, Place, stem_of
+from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.scope import events
+from xledger.ledger.scope.criteria import DISPOSITION, EVIDENCE, RECORD_KEYS, Criterion, criteria
+from xledger.ledger.scope.state import OPEN, Attestation, Creation, Holder, Scope
+from xledger.ledger.store.event import Event, Payload
+from xledger.ledger.times import timestamp
 
 _SWEEPING = ("failed", "cancelled")
 _CLOSING_ACTION = {"completed": "complete", "failed": "fail", "cancelled": "cancel"}
 
 
-def evolve(scope: Scope | None, what: Payload, event: Event) -> Scope | None:
-    if isinstance(what, events.Authored):
-        return _authored(scope, what, event)
-    if scope is None or isinstance(what, events.Removed):
+def evolve(scope: Scope | None, payload: Payload, event: Event) -> Scope | None:
+    if isinstance(payload, events.Authored):
+        return _authored(scope, payload, event)
+    if scope is None or isinstance(payload, events.Removed):
         return None
-    if isinstance(what, events.Claimed):
-        return scope._replace(head=event.id, holder=Holder(event.actor, event.session, what.worktree))
+    if isinstance(payload, events.Claimed):
+        return scope._replace(head=event.id, holder=Holder(event.actor, event.session, payload.worktree))
     scope = scope._replace(head=event.id, brief=scope.brief.draft())
-    match what:
+    match payload:
         case events.Transition():
-            return _transitioned(scope, what, event)
+            return _transitioned(scope, payload, event)
         case events.Attested():
-            return _attested(scope, what, event)
+            return _attested(scope, payload, event)
         case events.ClausesDerived():
-            _stamp_clauses(scope.brief, what.clauses)
+            _stamp_clauses(scope.brief, payload.clauses)
         case events.Relinked():
-            _relink(scope.brief, what.link)
+            _relink(scope.brief, payload.link)
     return scope
 
 
-def _authored(previous: Scope | None, what: events.Authored, event: Event) -> Scope:
-    place = Place(what.directory, FOLDER_OF.get(what.status, ""), event.stream, what.suffix)
-    scope = Scope(place, Brief(what.text), what.status, event.id, event.id)
+def _authored(previous: Scope | None, payload: events.Authored, event: Event) -> Scope:
+    place = Place(payload.directory, FOLDER_OF.get(payload.status, ""), event.stream, payload.suffix)
+    scope = Scope(place, Brief(payload.text), payload.status, event.id, event.id)
     if previous is not None:
-        scope = previous._replace(place=place, brief=scope.brief, status=what.status, head=event.id, revision=event.id)
-    if isinstance(what, events.Resolved):
-        holder, creation = what.holder and Holder(*what.holder), what.creation and Creation(*what.creation)
-        scope = scope._replace(conflicts=(), kept=what.keep, holder=holder, creation=creation)
+        scope = previous._replace(
+            place=place, brief=scope.brief, status=payload.status, head=event.id, revision=event.id
+        )
+    if isinstance(payload, events.Resolved):
+        holder, creation = payload.holder and Holder(*payload.holder), payload.creation and Creation(*payload.creation)
+        scope = scope._replace(conflicts=(), kept=payload.keep, holder=holder, creation=creation)
     if not place.folder:
         return scope
-    if isinstance(what, events.Migrated) and previous:
+    if isinstance(payload, events.Migrated) and previous:
         return _vouching(_respelled(scope, previous))
-    if what.status in _SWEEPING and not isinstance(what, events.Edited):
+    if payload.status in _SWEEPING and not isinstance(payload, events.Edited):
         scope = _noting_sweep(scope, previous.brief if previous else None)
-    match what:
+    match payload:
         case events.Created():
             scope = scope._replace(creation=Creation(event.id, scope.brief.title))
         case events.Found():
@@ -57,7 +59,7 @@ def _authored(previous: Scope | None, what: events.Authored, event: Event) -> Sc
         case events.Moved():
             scope = _overlaid(scope._replace(gated=False, holder=None))
         case events.Undone() | events.Resolved():
-            scope = _forgetting_absent(scope._replace(gated=what.gated))
+            scope = _forgetting_absent(scope._replace(gated=payload.gated))
     return _vouching(scope)
 
 
@@ -123,27 +125,27 @@ def _noting_sweep(scope: Scope, earlier: Brief | None) -> Scope:
     return scope._replace(swept=scope.swept | {scope.status}, spared=scope.spared | spared)
 
 
-def _transitioned(scope: Scope, what: events.Transition, event: Event) -> Scope:
-    place = scope.place._replace(folder=FOLDER_OF[what.STATUS])
+def _transitioned(scope: Scope, payload: events.Transition, event: Event) -> Scope:
+    place = scope.place._replace(folder=FOLDER_OF[payload.STATUS])
     # Blocking and unblocking pass no gate, so they do not launder a move made by hand.
-    gated = scope.gated or not isinstance(what, events.Blocked | events.Unblocked)
-    scope = scope._replace(place=place, status=what.STATUS, gated=gated)
-    scope.brief.plan["status"] = what.STATUS
+    gated = scope.gated or not isinstance(payload, events.Blocked | events.Unblocked)
+    scope = scope._replace(place=place, status=payload.STATUS, gated=gated)
+    scope.brief.plan["status"] = payload.STATUS
     for stamped in (scope.brief.plan, *scope.brief.envelopes):
         stamped["updated"] = timestamp(event.at)
-    if isinstance(what, events.Activated):
-        return scope._replace(holder=Holder(event.actor, event.session, what.worktree))
-    return _closed(scope, what, event) if what.STATUS in _CLOSING_ACTION else scope
+    if isinstance(payload, events.Activated):
+        return scope._replace(holder=Holder(event.actor, event.session, payload.worktree))
+    return _closed(scope, payload, event) if payload.STATUS in _CLOSING_ACTION else scope
 
 
-def _closed(scope: Scope, what: events.Transition, event: Event) -> Scope:
+def _closed(scope: Scope, payload: events.Transition, event: Event) -> Scope:
     metadata = scope.brief.plan["metadata"] = scope.brief.metadata
-    metadata["lifecycleWrite"] = {"action": _CLOSING_ACTION[what.STATUS], "writtenAt": timestamp(event.at)}
-    if not isinstance(what, events.Completed):
+    metadata["lifecycleWrite"] = {"action": _CLOSING_ACTION[payload.STATUS], "writtenAt": timestamp(event.at)}
+    if not isinstance(payload, events.Completed):
         scope = _noting_sweep(scope, scope.brief)
         for item in scope.brief.items():
             if item.status in OPEN:
-                item.fields["status"] = what.STATUS
+                item.fields["status"] = payload.STATUS
         return scope
     for each in criteria(scope.brief):
         if scope.is_open(each) or each.item.status == "complete":
@@ -151,32 +153,39 @@ def _closed(scope: Scope, what: events.Transition, event: Event) -> Scope:
     metadata["completedAt"] = timestamp(event.at)
     if event.session:
         metadata["completedSessionId"] = event.session
-    if what.capacity_bucket:
-        metadata["capacityBucket"] = what.capacity_bucket
+    if payload.capacity_bucket:
+        metadata["capacityBucket"] = payload.capacity_bucket
     return scope
 
 
-def _attested(scope: Scope, what: events.Attested, event: Event) -> Scope:
-    criterion = next((each for each in criteria(scope.brief) if each.key == what.item), None)
-    attestation = Attestation(what.item, what.wording, *_record(what, event))
-    attestations = (*(each for each in scope.attestations if each.item != what.item), attestation)
+def _attested(scope: Scope, payload: events.Attested, event: Event) -> Scope:
+    criterion = next((each for each in criteria(scope.brief) if each.key == payload.item), None)
+    attestation = Attestation(payload.item, payload.wording, *_record(payload, event))
+    attestations = (*(each for each in scope.attestations if each.item != payload.item), attestation)
     if criterion is None:  # under a redacted text, the next edit shows the item
         return scope._replace(attestations=attestations) if scope.brief.title == events.BLANK else scope
     for key in RECORD_KEYS:
         if key != attestation.field:
             criterion.item.fields.pop(key, None)
     criterion.item.fields[attestation.field] = attestation.record
-    return scope._replace(attestations=attestations, vouched=scope.vouched | {(criterion.record or "", what.wording)})
+    return scope._replace(
+        attestations=attestations, vouched=scope.vouched | {(criterion.record or "", payload.wording)}
+    )
 
 
-def _record(what: events.Attested, event: Event) -> tuple[str, Object]:
+def _record(payload: events.Attested, event: Event) -> tuple[str, Object]:
     at = timestamp(event.at)
-    if isinstance(what, events.EvidenceRecorded):
-        return EVIDENCE, {"kind": what.kind, "pointer": what.pointer, "recorded_at": at, "recorded_by": event.actor}
-    assert isinstance(what, events.EvidenceWaived)
+    if isinstance(payload, events.EvidenceRecorded):
+        return EVIDENCE, {
+            "kind": payload.kind,
+            "pointer": payload.pointer,
+            "recorded_at": at,
+            "recorded_by": event.actor,
+        }
+    assert isinstance(payload, events.EvidenceWaived)
     provenance = {"kind": "operator-cli", "actor": event.actor, "eventRef": event.id}
-    record = {"disposition": what.disposition, "reason": what.reason, "provenance": provenance, "recorded_at": at}
-    optional = {"resume_when": what.resume_when, "deferred_to": what.deferred_to}
+    record = {"disposition": payload.disposition, "reason": payload.reason, "provenance": provenance, "recorded_at": at}
+    optional = {"resume_when": payload.resume_when, "deferred_to": payload.deferred_to}
     return DISPOSITION, record | {key: value for key, value in optional.items() if value}
 
 

@@ -1,10 +1,10 @@
 """The brief that an issue becomes. Its words are only ever values: never a path, and never a command."""
 
-from ledger.formats.exact_json import Object
-from ledger.formats.issues import Ref
-from ledger.instants import timestamp
-from ledger.scope.creation import new_brief
-from ledger.scope.events import Ingested
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.formats.issues import Ref
+from xledger.ledger.scope.creation import new_brief
+from xledger.ledger.scope.events import Ingested
+from xledger.ledger.times import timestamp
 
 
 def ingest(layout: str, at: str, ref: Ref, url: str, issue: Object, criteria: list[str]) -> Ingested:

@@ -1,11 +1,11 @@
 """Combining what happened to a scope on two branches of its stream."""
 
-from ledger.formats.exact_json import normal
-from ledger.formats.places import ENDED, PROJECT_DEFINITION, progress
-from ledger.formats.three_way import Merge, Path
-from ledger.formats.xbrief import ENVELOPES, Brief
-from ledger.scope.criteria import RECORD_KEYS
-from ledger.scope.state import Conflict, Scope
+from xledger.ledger.formats.exact_json import normal
+from xledger.ledger.formats.paths import ENDED, PROJECT_DEFINITION, progress
+from xledger.ledger.formats.three_way import Merge, Path
+from xledger.ledger.formats.xbrief import ENVELOPES, Brief
+from xledger.ledger.scope.criteria import RECORD_KEYS
+from xledger.ledger.scope.state import Conflict, Scope
 
 # The ledger writes these, so two values are two accounts of one fact and either will do.
 _LEDGERS = {*RECORD_KEYS, "lifecycleWrite", "completedAt", "completedSessionId", "staleness_flags"}
@@ -67,7 +67,7 @@ def merge_briefs(
         return theirs, []
 
     if "vBRIEFInfo" in base.data and ("vBRIEFInfo" in ours.data) != ("vBRIEFInfo" in theirs.data):
-        from ledger.scope.migration import converted
+        from xledger.ledger.scope.migration import converted
 
         base, ours, theirs = map(converted, (base, ours, theirs))
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ledger.formats.exact_json import list_of, object_of
-from ledger.formats.xbrief import ENVELOPES, Brief
-from ledger.scope.events import DocumentMigrated, Migrated
-from ledger.scope.state import Scope
-from ledger.store.event import Payload
+from xledger.ledger.formats.exact_json import list_of, object_of
+from xledger.ledger.formats.xbrief import ENVELOPES, Brief
+from xledger.ledger.scope.events import DocumentMigrated, Migrated
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.event import Payload
 
 
 def migrate(scope: Scope) -> list[Payload]:

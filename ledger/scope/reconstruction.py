@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from ledger.formats.places import progress
-from ledger.scope import events
-from ledger.scope.conduct import is_inherited
-from ledger.scope.copies import Copy
-from ledger.scope.state import Scope
-from ledger.store.event import Heads, Payload
-from ledger.store.stream import Stream
+from xledger.ledger.formats.paths import progress
+from xledger.ledger.scope import events
+from xledger.ledger.scope.audit import is_inherited
+from xledger.ledger.scope.file_state import Copy
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.event import Heads, Payload
+from xledger.ledger.store.stream import Stream
 
 
 def step(stream: Stream[Scope], parents: Heads, copies: Sequence[Copy], at: str) -> Payload | None:

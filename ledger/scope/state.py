@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from ledger.formats.exact_json import Object
-from ledger.formats.places import Place
-from ledger.formats.xbrief import Brief
-from ledger.persons import OPERATOR
-from ledger.scope.criteria import Criterion
+from xledger.ledger.authority.persons import OPERATOR
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.formats.paths import Place
+from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.scope.criteria import Criterion
 
 OPEN = ("pending", "proposed", "running")
 _CLOSED = ("completed", "complete", "failed", "cancelled", "blocked", "draft", "approved", "auto")

@@ -1,9 +1,9 @@
 """Scopes and project documents as subjects of the log."""
 
-from ledger.scope import events
-from ledger.scope.evolve import evolve
-from ledger.scope.merge import likeness, merge, rank
-from ledger.store.stream import Subject
+from xledger.ledger.scope import events
+from xledger.ledger.scope.evolve import evolve
+from xledger.ledger.scope.merge import likeness, merge, rank
+from xledger.ledger.store.stream import Subject
 
 SCOPE = Subject(events.OF_SCOPES, evolve, merge, rank, likeness)
 DOCUMENT = Subject(events.OF_DOCUMENTS, evolve, merge, likeness=likeness)

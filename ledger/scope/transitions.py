@@ -1,13 +1,13 @@
 """Rules for changing a scope's status. Each returns the events to record: none if there is nothing to do."""
 
-from ledger.errors import GateRefusal, command
-from ledger.formats.places import is_conventional
-from ledger.formats.xbrief import Brief, plain_key
-from ledger.scope import clauses, events
-from ledger.scope.criteria import criteria
-from ledger.scope.gate import require_evidence
-from ledger.scope.state import Scope
-from ledger.store.event import Payload
+from xledger.ledger.errors import GateRefusal, command
+from xledger.ledger.formats.paths import is_conventional
+from xledger.ledger.formats.xbrief import Brief, plain_key
+from xledger.ledger.scope import clauses, events
+from xledger.ledger.scope.criteria import criteria
+from xledger.ledger.scope.evidence_gate import require_evidence
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.event import Payload
 
 IN_PROGRESS = ("pending", "active")
 """The folders that count against the WIP cap."""

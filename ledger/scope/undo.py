@@ -1,13 +1,13 @@
 """Reversing one event by a new one, as `git revert` does."""
 
-from ledger.errors import Refusal, command
-from ledger.instants import timestamp
-from ledger.scope import events
-from ledger.scope.gate import require_evidence
-from ledger.scope.merge import merge_briefs
-from ledger.scope.state import Scope
-from ledger.store.event import Event, Payload
-from ledger.store.stream import Stream
+from xledger.ledger.errors import Refusal, command
+from xledger.ledger.scope import events
+from xledger.ledger.scope.evidence_gate import require_evidence
+from xledger.ledger.scope.merge import merge_briefs
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.event import Event, Payload
+from xledger.ledger.store.stream import Stream
+from xledger.ledger.times import timestamp
 
 _ACTS = (events.Edited, events.Moved, events.Undone, events.EvidenceRecorded, events.EvidenceWaived)
 UNDOABLE = tuple(cls.TYPE for cls in (*events.TRANSITIONS, *_ACTS, events.DocumentEdited))
@@ -18,8 +18,8 @@ def undone(stream: Stream[Scope]) -> set[str]:
     fallen = set[str]()
     for event in reversed(list(stream)):
         if event.type == events.Undone.TYPE and event.id not in fallen:
-            what = stream.subject.payload(event)
-            fallen.update([what.event] if isinstance(what, events.Undone) else [])
+            payload = stream.subject.payload(event)
+            fallen.update([payload.event] if isinstance(payload, events.Undone) else [])
     return fallen
 
 

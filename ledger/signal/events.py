@@ -2,11 +2,11 @@
 
 from datetime import datetime, timedelta
 
-from ledger.formats.exact_json import Object
-from ledger.instants import EPOCH, timestamp
-from ledger.local import FileAdopted
-from ledger.store.event import Event, Payload, payload
-from ledger.store.stream import Subject
+from xledger.ledger.adopted_file import FileAdopted
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.store.event import Event, Payload, payload
+from xledger.ledger.store.stream import Subject
+from xledger.ledger.times import EPOCH, timestamp
 
 SESSION_START = "session:start"
 RITUAL_BLOCKED = "session:ritual-blocked"
@@ -48,19 +48,19 @@ class LineAdopted(FileAdopted):
     TYPE = "signal.adopted"
 
 
-def _evolve(state: Object | None, what: Payload, event: Event) -> Object | None:
+def _evolve(state: Object | None, payload: Payload, event: Event) -> Object | None:
     at = timestamp(event.at)
-    match what:
+    match payload:
         case LineAdopted():
-            return dict(what.state)
+            return dict(payload.state)
         case Emitted():
             milliseconds = (datetime.fromisoformat(event.at) - EPOCH) // timedelta(milliseconds=1)
             line_id = f"{milliseconds}000000-{event.id[:8]}"
-            return {"detected_at": at, "event": what.name, "id": line_id, "payload": what.fields}
+            return {"detected_at": at, "event": payload.name, "id": line_id, "payload": payload.fields}
         case Checked():
-            return {"schemaVersion": 1, "ts": at, **what.row}
+            return {"schemaVersion": 1, "ts": at, **payload.row}
         case Refused():
-            return {"rule": what.rule, "act": what.act}
+            return {"rule": payload.rule, "act": payload.act}
     return state
 
 

@@ -1,6 +1,6 @@
 """What makes two behavioural events the same one."""
 
-from ledger.formats.exact_json import Object, object_of
+from xledger.ledger.formats.exact_json import Object, object_of
 
 
 def key_of(line: Object) -> str | None:

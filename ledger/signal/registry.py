@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from ledger.errors import BadUsage
-from ledger.formats.exact_json import Object
-from ledger.formats.models import Count, Text
+from xledger.ledger.errors import BadUsage
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.formats.models import Count, Text
 
 Tier = Literal["cold", "rearm"]
 

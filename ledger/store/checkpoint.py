@@ -6,11 +6,11 @@ from typing import Literal
 import orjson
 from pydantic import BaseModel, ValidationError
 
-from ledger.errors import BadUsage
-from ledger.formats.models import cause_of
-from ledger.kinds import is_carried
-from ledger.store import log
-from ledger.store.event import Heads
+from xledger.ledger.errors import BadUsage
+from xledger.ledger.formats.models import cause_of
+from xledger.ledger.kinds import travels_in_git
+from xledger.ledger.store import log
+from xledger.ledger.store.event import Heads
 
 
 class Local(BaseModel):
@@ -33,7 +33,7 @@ def take(db: Connection, instance: str, reached: dict[str, Heads]) -> Checkpoint
     heads = {}
     for name, events in log.by_stream(db):
         own = tuple(sorted({event.id for event in events}.difference(*(event.parents for event in events))))
-        if is_carried(name) and reached.get(name, own):
+        if travels_in_git(name) and reached.get(name, own):
             heads[name] = reached.get(name, own)
     local = Local(instance=instance, position=log.count(db), chain=_chain_at(db, log.count(db)))
     return Checkpoint(xledger_checkpoint=1, heads=heads, local=local)

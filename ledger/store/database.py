@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from sqlite3 import Connection
 
-from ledger.errors import BadUsage, LedgerError
-from migrations import HEAD
+from xledger.ledger.errors import BadUsage, LedgerError
+from xledger.migrations import HEAD
 
 PATIENCE_SECONDS = 120
 
@@ -45,7 +45,7 @@ def writable(path: str) -> bool:
 
 
 @contextmanager
-def turn(path: str, patience: float = PATIENCE_SECONDS) -> Iterator[None]:
+def write_lock(path: str, patience: float = PATIENCE_SECONDS) -> Iterator[None]:
     """Exclude other writers across a commit and the file writes that follow it.
 
     The lock is a transaction on an empty database, which is portable and dies with its process.

@@ -23,10 +23,10 @@ class Payload:
         """Turn the fields of version `schema` into those of the next version."""
         return fields
 
-    def vet(self, stream: str) -> None:
+    def validate(self, stream: str) -> None:
         """Raise ValueError for anything that its types allow but no release would write."""
 
-    def stand_in(self) -> "Payload | None":
+    def redacted(self) -> "Payload | None":
         """What folds in its place once it is redacted: the same with no free text. None if it cannot be redacted."""
         return None
 
@@ -84,12 +84,12 @@ def digest(content: bytes) -> str:
     return sha256(content).hexdigest()
 
 
-def seal(stream: str, what: Payload, author: Author, parents: Heads, version: int) -> Event:
-    data = orjson.dumps(vars(what), option=orjson.OPT_SORT_KEYS)
+def seal(stream: str, payload: Payload, author: Author, parents: Heads, version: int) -> Event:
+    data = orjson.dumps(vars(payload), option=orjson.OPT_SORT_KEYS)
     fields = author._asdict() | {
         "stream": stream,
-        "type": what.TYPE,
-        "schema": what.SCHEMA,
+        "type": payload.TYPE,
+        "schema": payload.SCHEMA,
         "parents": parents,
         "version": version,
         "payload": digest(data),

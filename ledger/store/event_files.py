@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from itertools import groupby
 from sqlite3 import Connection
 
-from ledger.kinds import is_carried
-from ledger.store import log
-from ledger.store.event import Event, digest
+from xledger.ledger.kinds import travels_in_git
+from xledger.ledger.store import log
+from xledger.ledger.store.event import Event, digest
 
 FOLDER = ".xledger"
 MAX_BYTES = 256 << 20
@@ -49,7 +49,7 @@ def grouped(events: Iterable[Event]) -> dict[str, list[Event]]:
     """The files of these events: one for each command."""
     commands: dict[str, dict[str, Event]] = {}
     for event in events:
-        if is_carried(event.stream):
+        if travels_in_git(event.stream):
             commands.setdefault(event.command, {})[event.id] = event
     return {name_of(each): list(each.values()) for each in commands.values()}
 
@@ -66,7 +66,7 @@ def index_after(db: Connection, position: int) -> None:
         AND NOT EXISTS (SELECT 1 FROM event_files WHERE position = events.position) ORDER BY +command
     """
     for _, rows in groupby(db.execute(query, (position,)), key=lambda row: row[0]):
-        if ids := [event_id for _, event_id, stream in rows if is_carried(stream)]:
+        if ids := [event_id for _, event_id, stream in rows if travels_in_git(stream)]:
             index(db, name_of(ids), ids)
 
 

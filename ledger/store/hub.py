@@ -9,12 +9,12 @@ from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, func, m
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
-from ledger.errors import BadUsage, LedgerError, Refusal
-from ledger.store import log
-from ledger.store.event import REDACTED, Event
-from ledger.store.event_files import Sealed
-from migrations.hub import HEAD, VERSION_TABLE
-from migrations.hub.schema import events, marks
+from xledger.ledger.errors import BadUsage, LedgerError, Refusal
+from xledger.ledger.store import log
+from xledger.ledger.store.event import REDACTED, Event
+from xledger.ledger.store.event_files import Sealed
+from xledger.migrations.hub import HEAD, VERSION_TABLE
+from xledger.migrations.hub.schema import events, marks
 
 Cursor = tuple[int, str]
 """The sequence number and the id of one row."""
@@ -130,7 +130,7 @@ def _require_current(connection: Connection) -> None:
         message = f"A newer xledger set up the hub (schema {found}; this one knows {HEAD})."
         raise BadUsage("upgrade-needed", message, "Upgrade xledger, then run the command again.")
     if found != HEAD:
-        from migrations import runner
+        from xledger.migrations import runner
 
         connection.rollback()
         _lock(connection, "xledger")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import orjson
 
-from ledger.store.event import REDACTED
+from xledger.ledger.store.event import REDACTED
 
 TRIGGERS = ("events_no_update", "events_no_delete", "events_no_replace")
 

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import Any, Generic, TypeVar
 
-from ledger.errors import BadUsage
-from ledger.store.event import REDACTED, Author, Event, Heads, Payload, decode, payload, seal
+from xledger.ledger.errors import BadUsage
+from xledger.ledger.store.event import REDACTED, Author, Event, Heads, Payload, decode, payload, seal
 
 S = TypeVar("S")
 
@@ -59,7 +59,7 @@ class Subject(Generic[S]):
         return decode(self.payloads[event.type], event.schema, event.data)
 
 
-UNKNOWN: Subject[Any] = Subject((), lambda state, what, event: None)
+UNKNOWN: Subject[Any] = Subject((), lambda state, payload, event: None)
 
 
 class Stream(Generic[S]):
@@ -75,7 +75,9 @@ class Stream(Generic[S]):
         self._states: dict[Heads, S | None] = {(): None}
         ordered = sorted(events)
         found = (subject.payload(event) for event in ordered if event.type == Redacted.TYPE)
-        self.redactions = {what.event: what for what in found if isinstance(what, Redacted)} | dict(redactions)
+        self.redactions = {payload.event: payload for payload in found if isinstance(payload, Redacted)} | dict(
+            redactions
+        )
         """By the event that each blanks. They reach back in time, so a part of the stream inherits them."""
         for event in ordered:
             self._fold(event)
@@ -97,12 +99,12 @@ class Stream(Generic[S]):
         seen = [point for event in self for point in (event.parents, (event.id,))]
         return [point for point in dict.fromkeys([*seen, self.heads]) if point]
 
-    def add(self, what: Payload, author: Author, parents: Heads | None = None) -> Event:
+    def add(self, payload: Payload, author: Author, parents: Heads | None = None) -> Event:
         """Author an event on top of `parents`, by default the whole stream."""
         self.require_known()
         parents = self.heads if parents is None else parents
         version = 1 + max((self.events[parent].version for parent in parents), default=0)
-        event = seal(self.name, what, author, parents, version)
+        event = seal(self.name, payload, author, parents, version)
         if event.id not in self.events:
             self._fold(event)
         return event
@@ -168,10 +170,10 @@ class Stream(Generic[S]):
         return max((-1 if state is None else self.subject.rank(state), e.at, e.id) for e, state in roots)
 
     def _evolved(self, state: S | None, event: Event) -> S | None:
-        what = self.subject.payload(event)
+        payload = self.subject.payload(event)
         if event.data is None and event.id in self.redactions and self.subject.knows(event):
-            what = self.subject.payloads[event.type](**self.redactions[event.id].remains)
-        return state if what is None or event.type == REDACTED else self.subject.evolve(state, what, event)
+            payload = self.subject.payloads[event.type](**self.redactions[event.id].remains)
+        return state if payload is None or event.type == REDACTED else self.subject.evolve(state, payload, event)
 
     def _fold(self, event: Event) -> None:
         self._states[event.id,] = self._evolved(self.at(event.parents), event)

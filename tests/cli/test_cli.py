@@ -9,11 +9,11 @@ from contextlib import chdir
 import click
 import pytest
 
-from commands.catalog import ALIASES, MODULE_OF
-from commands.cli import xledger
-from ledger.errors import Refusal
 from tests.support.loading import HEAVY, imports
 from tests.support.world import posix_only
+from xledger.commands.catalog import ALIASES, MODULE_OF
+from xledger.commands.cli.main import xledger
+from xledger.ledger.errors import Refusal
 
 
 def test_a_transition_loads_only_what_it_needs(repo):
@@ -21,7 +21,9 @@ def test_a_transition_loads_only_what_it_needs(repo):
     for verb in ("scope:promote", "scope:activate"):
         loaded = imports(repo, verb, name)
         assert not HEAVY & loaded
-        assert [module for module in loaded if module.startswith("commands.verbs.")] == ["commands.verbs.transitions"]
+        assert [module for module in loaded if module.startswith("xledger.commands.old.verbs.")] == [
+            "xledger.commands.old.verbs.transitions"
+        ]
 
 
 @pytest.mark.parametrize("verb", MODULE_OF)
@@ -87,7 +89,7 @@ def test_an_upstream_verb_says_so(empty, verb):
 @pytest.mark.parametrize("verb", [each for each in MODULE_OF if each not in ("mcp", "ledger:export")])
 def test_every_example_answers_in_json(world, verb, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO()))
-    monkeypatch.setattr("commands.github.connected", no_network)
+    monkeypatch.setattr("xledger.commands.adapters.github.connected", no_network)
     world.add("rate-limit", "running", items=["It works"])
     example = xledger.get_command(None, verb).epilog.partition(f"xledger {verb}")[2]
     result = world.run(
@@ -168,6 +170,6 @@ def test_an_interrupted_export_leaves_no_file(world, monkeypatch):
     def interrupt(event):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("ledger.store.event_files.line_of", interrupt)
+    monkeypatch.setattr("xledger.ledger.store.event_files.line_of", interrupt)
     before = world.tree()
     assert (world.run("ledger:export", "events.jsonl").code, world.tree()) == (130, before)

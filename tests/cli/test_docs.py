@@ -5,8 +5,8 @@ import subprocess
 import sys
 from contextlib import chdir
 
-from commands.catalog import MODULE_OF
 from tests.support.world import REPOSITORY
+from xledger.commands.catalog import MODULE_OF
 
 
 def read(path):

@@ -6,11 +6,11 @@ from contextlib import chdir
 
 import pytest
 
-from commands.hook.main import answer
-from ledger.formats.roadmap import parse
-from ledger.store import event_files
-from ledger.store.event import digest
 from tests.support.world import brief, evidence
+from xledger.commands.hook.main import answer
+from xledger.ledger.formats.roadmap import parse
+from xledger.ledger.store import event_files
+from xledger.ledger.store.event import digest
 
 ODD = [
     None,

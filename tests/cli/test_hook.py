@@ -6,10 +6,10 @@ import shlex
 
 import pytest
 
-from commands.hook.main import answer
-from ledger.lease.owners import host_owner
 from tests.support.loading import HEAVY, imports
 from tests.support.world import HOOK, World, posix_only
+from xledger.commands.hook.main import answer
+from xledger.ledger.lease.owners import host_owner
 
 OWNER = "--session-id=" + host_owner("claude", "a")
 
@@ -188,7 +188,7 @@ def test_an_allowed_call_loads_little(repo):
     repo.ok("session:ready", OWNER)
     for _ in "12":  # the first fills the memos
         loaded = imports(repo, "--host=claude", entry="hook", stdin=payload(repo))
-    assert not {*HEAVY, "click", "commands.work", "ledger.store.stream"} & loaded
+    assert not {*HEAVY, "click", "xledger.commands.work.changes", "xledger.ledger.store.stream"} & loaded
 
 
 THEIRS = {

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from commands.hook.main import answer
 from tests.conftest import Clock
 from tests.support.world import World, brief, verdict
+from xledger.commands.hook.main import answer
 
 DECISION = ["--governing-rule=R", "--alternative=A", "--why-winner=W", "--confidence=low", "--revisit-trigger=T"]
 ROADMAP = "agents/roadmaps/plan.md"
@@ -45,7 +45,7 @@ def the_past(world):
         world.put(f"vbrief/proposed/2026-01-01-{name}.vbrief.json", brief(name))
     for change in (
         lambda: None,
-        lambda: world.edit("2026-01-01-kept", title="Kept"),
+        lambda: world.edit("2026-01-01-kept", title="DisplacedFile"),
         lambda: world.move("2026-01-01-kept", "pending"),
     ):
         change()
@@ -103,7 +103,7 @@ def scopes(world):
     world.ok("ledger:resolve", found, "--keep", world.json("ledger:conflicts")[0]["sides"][0]["id"])
 
 
-def sheets(world):
+def text_files(world):
     world.ok("triage:reset", "a/b#1")
     world.ok(
         "cache:put", "a/b/2", "--raw-file", world.put(".deft/issue.json", {"title": "Rye", "body": "- [ ] It rises"})
@@ -150,7 +150,7 @@ def make(folder):
     world.ok("session:end", "--session-id=bob")
     answer("claude", "session.compact", json.dumps({"cwd": str(world.root), "session_id": "s"}).encode())
     scopes(world)
-    sheets(world)
+    text_files(world)
     return world
 
 
@@ -163,9 +163,9 @@ if __name__ == "__main__":
         }
     os.environ |= {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "init.defaultBranch", "GIT_CONFIG_VALUE_0": "main"}
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory(prefix="xledger-") as scratch:
-        patch.setattr("commands.presence._obstacle", lambda actor, confirm: None)
-        patch.setattr("commands.presence._typed", lambda: "mint")
-        patch.setattr("commands.clock.now", lambda: clock.advance(seconds=1) or clock.now)
+        patch.setattr("xledger.commands.adapters.terminal._obstacle", lambda actor, confirm: None)
+        patch.setattr("xledger.commands.adapters.terminal._typed", lambda: "mint")
+        patch.setattr("xledger.commands.adapters.clock.now", lambda: clock.advance(seconds=1) or clock.now)
         made = make(Path(scratch))
         made.ok("ledger:rebuild", "--out", target / "files")
         made.sql("VACUUM INTO ?", str(target / "ledger.db"))

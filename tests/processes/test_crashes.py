@@ -2,9 +2,9 @@
 
 import pytest
 
-from commands.checkout import Checkout
 from tests.support.crashing import assert_whole, crashes
 from tests.support.world import posix_only
+from xledger.commands.adapters.checkout import Checkout
 
 pytestmark = posix_only
 

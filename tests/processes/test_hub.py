@@ -11,15 +11,15 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from ledger.store import hub
-from migrations.hub import VERSION_TABLE
-from migrations.hub.schema import metadata
 from tests.support import postgres
 from tests.support.crashing import crashes
 from tests.support.forging import forged
 from tests.support.racing import processes
 from tests.support.secret import SECRET, correct, leak, traces
 from tests.support.world import World, posix_only
+from xledger.ledger.store import hub
+from xledger.migrations.hub import VERSION_TABLE
+from xledger.migrations.hub.schema import metadata
 
 pytestmark = pytest.mark.skipif(not postgres.INITDB, reason="PostgreSQL is not installed")
 

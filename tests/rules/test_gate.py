@@ -1,11 +1,11 @@
 import pytest
 
-from ledger.formats.xbrief import Item
-from ledger.scope import events, gate
-from ledger.scope import evidence as rules
-from ledger.scope.transitions import complete
 from tests.support.given import NAME, adopted, authored, given, refusal, then
 from tests.support.world import evidence
+from xledger.ledger.formats.xbrief import Item
+from xledger.ledger.scope import events, evidence_gate
+from xledger.ledger.scope import evidence as rules
+from xledger.ledger.scope.transitions import complete
 
 
 def item(title="It works", **fields):
@@ -19,7 +19,7 @@ def waiver(**changes):
 
 
 def outcomes(scope):
-    return [finding.outcome for finding in gate.judgements(scope)]
+    return [finding.outcome for finding in evidence_gate.judgements(scope)]
 
 
 def edited(stream, change):
@@ -71,7 +71,7 @@ def test_typed_records(fields, outcome):
     ],
 )
 def test_strict_axes(fields, axes):
-    assert gate.axes(Item("1", fields)) == axes
+    assert evidence_gate.axes(Item("1", fields)) == axes
 
 
 def test_a_refusal_lists_every_unmet_criterion_with_its_command():

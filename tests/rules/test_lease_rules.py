@@ -6,13 +6,13 @@ import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from ledger.errors import LedgerError
-from ledger.instants import exact
-from ledger.kinds import fold
-from ledger.lease import gate, rules
-from ledger.lease.events import Granted
-from ledger.lease.owners import host_owner, is_malformed, presents
 from tests.support.given import author, refusal
+from xledger.ledger.errors import LedgerError
+from xledger.ledger.kinds import fold
+from xledger.ledger.lease import gate, rules
+from xledger.ledger.lease.events import Granted
+from xledger.ledger.lease.owners import host_owner, is_malformed, presents
+from xledger.ledger.times import exact
 
 SESSIONS = ["ann", "bob", "cy"]
 sessions = st.sampled_from(SESSIONS)
@@ -32,10 +32,10 @@ class Tree:
         return self.stream.state
 
     def record(self, payloads):
-        for what in payloads:
-            if isinstance(what, Granted):
+        for payload in payloads:
+            if isinstance(payload, Granted):
                 self.stream = fold("lease/1", ())
-            self.stream.add(what, author(at=exact(self.now)))
+            self.stream.add(payload, author(at=exact(self.now)))
         return self
 
     def after(self, **span):

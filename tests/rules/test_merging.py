@@ -4,11 +4,11 @@ from itertools import permutations
 
 import pytest
 
-from ledger.formats.three_way import Merge
-from ledger.kinds import fold
-from ledger.scope import events
-from ledger.store.event import Payload, decode, payload
 from tests.support.given import NAME, adopted, author, authored, given
+from xledger.ledger.formats.three_way import Merge
+from xledger.ledger.kinds import fold
+from xledger.ledger.scope import events
+from xledger.ledger.store.event import Payload, decode, payload
 
 
 def branches(root, *sides):
@@ -16,8 +16,8 @@ def branches(root, *sides):
     start = stream.heads
     for number, side in enumerate(sides):
         heads = start
-        for what in side:
-            heads = (stream.add(what, author(f"clone{number}"), heads).id,)
+        for each in side:
+            heads = (stream.add(each, author(f"clone{number}"), heads).id,)
     return stream
 
 

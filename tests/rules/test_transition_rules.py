@@ -1,9 +1,9 @@
 import pytest
 
-from ledger.formats.places import FOLDER_OF
-from ledger.scope import events
-from ledger.scope import transitions as rules
 from tests.support.given import NAME, adopted, authored, given, refusal, then
+from xledger.ledger.formats.paths import FOLDER_OF
+from xledger.ledger.scope import events
+from xledger.ledger.scope import transitions as rules
 
 ACTIVE = ("running", "blocked")
 ALLOWED = {

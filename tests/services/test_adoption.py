@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from ledger.formats.places import FOLDERS
 from tests.support.world import DATA, World, brief, needs_data
+from xledger.ledger.formats.paths import FOLDERS
 
 TOTALS = {"proposed": 24, "pending": 33, "active": 8, "completed": 256, "cancelled": 0}
 

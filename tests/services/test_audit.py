@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 
-from ledger.scope import events
 from tests.support.forging import forged, plant
 from tests.support.world import at_a_terminal, posix_only
+from xledger.ledger.scope import events
 
 ANN, BOB = "--session-id=ann", "--session-id=bob"
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -125,7 +125,7 @@ def test_a_grant_that_was_used_after_its_end(repo, person, clock, monkeypatch):
     repo.ok("authz:grant", "--operations=merge", "--expires=1h")
     clock.advance(hours=2)
     with monkeypatch.context() as patch:
-        patch.setattr("ledger.authority.gate.fault", lambda grant, now: None)
+        patch.setattr("xledger.ledger.authority.gate.fault", lambda grant, now: None)
         repo.ok("authz:check", "--operation=merge")
     assert found(repo) == [("expired-grant", "authz.checked", "authz.granted")]
 

@@ -353,7 +353,7 @@ def test_a_fresh_clone_reads_where_git_cannot_be_written(repo, name, monkeypatch
     repo.commit()
     for world in (fresh, stale):
         world.pull(repo)
-    monkeypatch.setattr("ledger.store.database.writable", lambda path: False)
+    monkeypatch.setattr("xledger.ledger.store.database.writable", lambda path: False)
     for world in (fresh, stale):
         assert world.status_of(name) == "running"
         assert world.refused("scope:block", name, exit_code=2)["code"] == "store-read-only"
@@ -550,8 +550,8 @@ def test_a_page_that_came_with_git_is_replaced_quietly(repo, name):
 
 
 def test_the_head_is_read_from_its_files_as_git_has_it(empty):
-    from commands import git
-    from commands.locating import checkout_at
+    from xledger.commands.adapters import git
+    from xledger.commands.adapters.locate import checkout_at
 
     empty.git("init")
     checkout = checkout_at(str(empty.root))

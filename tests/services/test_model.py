@@ -10,9 +10,9 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from ledger.formats.places import FOLDERS
 from tests.conftest import Clock
 from tests.support.world import World
+from xledger.ledger.formats.paths import FOLDERS
 
 NAMES = ["2026-01-01-a", "2026-01-01-b"]
 VERBS = ["promote", "activate", "complete", "fail", "cancel", "restore", "block", "unblock", "demote", "undo"]
@@ -23,7 +23,7 @@ class Project(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.clock, self.patch = Clock(), pytest.MonkeyPatch()
-        self.patch.setattr("commands.clock.now", lambda: self.clock.now)
+        self.patch.setattr("xledger.commands.adapters.clock.now", lambda: self.clock.now)
         self.scratch = Path(tempfile.mkdtemp())
         self.world = World(self.scratch / "project")
         self.world.add(

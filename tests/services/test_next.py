@@ -10,9 +10,9 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from ledger.formats.globs import overlap
 from tests.support.racing import racers
 from tests.support.world import World, posix_only, verdict
+from xledger.ledger.formats.globs import overlap
 
 
 def ranked(world, slug, rank, *needs, status="pending", **plan):

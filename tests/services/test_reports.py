@@ -1,9 +1,9 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from ledger.instants import duration
-from projections.roadmap_page import BANNER
 from tests.support.world import brief
+from xledger.ledger.times import duration
+from xledger.projections.pages.roadmap_page import BANNER
 
 DAY = 86400
 

@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from ledger.formats import cohorte
 from tests.support.crashing import assert_whole, crashes
 from tests.support.world import posix_only, verdict
+from xledger.ledger.formats import cohorte
 
 LEAD = "--actor=lead"
 PYTHON = shlex.quote(sys.executable)

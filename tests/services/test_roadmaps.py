@@ -12,10 +12,10 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from ledger.formats.roadmap import counts, parse
-from ledger.roadmap.sweep import relinked
 from tests.support.crashing import assert_whole, crashes
 from tests.support.world import DATA, World, needs_data, posix_only
+from xledger.ledger.formats.roadmap import counts, parse
+from xledger.ledger.roadmap.archive import relinked
 
 PATH = "agents/roadmaps/search.md"
 BLOCKED = "Buy <!-- blocked-by: money | asked: yes -->"
@@ -336,7 +336,7 @@ class Deferrals(RuleBasedStateMachine):
     def steps(self, actions, person):
         with pytest.MonkeyPatch.context() as patch:
             if person:
-                patch.setattr("commands.verbs.roadmaps.require_person", lambda *args, **options: None)
+                patch.setattr("xledger.commands.old.verbs.roadmaps.require_person", lambda *args, **options: None)
             for path in self.live():
                 for title, action in zip(("Alpha", "Beta", "Buy"), actions, strict=True):
                     if self.world.run("roadmap:step", path, title, action, "--reason=r").code == 0:

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from ledger.formats.places import is_conventional
 from tests.support.world import World, at_a_terminal, posix_only
+from xledger.ledger.formats.paths import is_conventional
 
 
 def test_a_scope_from_creation_to_completion(world, clock, monkeypatch):

@@ -272,13 +272,13 @@ def test_init_stamps_the_instructions_that_it_wrote(empty):
 
 
 def test_two_signals_of_one_command_after_a_foreign_line(world):
-    from commands import local
-    from commands.call import Call
+    from xledger.commands.old.call import Call
+    from xledger.commands.work.local import local_events
 
     log = world.put(".deft-cache/events.jsonl", '{"event": "theirs"}\n')
     with Call(str(world.root)).work() as work:
         for name in "ab":
-            local.emit(work, name, {})
+            local_events.emit(work, name, {})
     written = log.read_text()
     assert [json.loads(line)["event"] for line in written.splitlines()] == ["theirs", "a", "b"]
     log.unlink()

@@ -6,9 +6,9 @@ import time
 
 import pytest
 
-from ledger.formats.github import checklist
 from tests.support import github
 from tests.support.github import REPO, issue
+from xledger.ledger.formats.github import checklist
 
 LOG = "xbrief/.triage-cache/candidates.jsonl"
 

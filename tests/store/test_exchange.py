@@ -12,12 +12,12 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule
 
-from ledger.authority.grants import Granted
-from ledger.scope import events
-from ledger.store import event_files
 from tests.support.forging import forged, plant
 from tests.support.given import NAME, authored
 from tests.support.world import World, brief, finish, layout_a
+from xledger.ledger.authority.grants import Granted
+from xledger.ledger.scope import events
+from xledger.ledger.store import event_files
 
 
 def created(**changes):
@@ -83,10 +83,13 @@ def test_an_event_file_altered_in_place_is_found_and_restored(repo):
 def test_only_changed_shards_are_listed(repo, monkeypatch):
     for number in range(5):
         repo.create(f"Work {number}")
-    monkeypatch.setattr("commands.carrying.is_settled", lambda stat: True)
+    monkeypatch.setattr("xledger.commands.work.replication.checkout_events.is_settled", lambda stat: True)
     repo.ok("scope:list")
     listed = []
-    monkeypatch.setattr("commands.carrying._unseen_in", lambda project, shard: listed.append(shard.name) or [])
+    monkeypatch.setattr(
+        "xledger.commands.work.replication.checkout_events._unseen_in",
+        lambda project, shard: listed.append(shard.name) or [],
+    )
     path = plant(repo, forged())
     repo.ok("scope:list")
     assert listed == [path.split("/")[1]]

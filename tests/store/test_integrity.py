@@ -105,7 +105,7 @@ def test_a_removal_that_is_chained_over(honest):
 
 
 def test_each_read_table_is_compared(honest):
-    from projections.tables import READ_TABLES
+    from xledger.projections.tables import READ_TABLES
 
     for table in (each for each in READ_TABLES if honest.sql(f"SELECT 1 FROM {each}")):
         world = copy_of(honest, table)

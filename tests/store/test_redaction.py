@@ -5,12 +5,12 @@ from contextlib import closing
 
 import pytest
 
-from ledger.store import log
-from ledger.store.stream import Redacted
 from tests.support.crashing import crashes
 from tests.support.forging import forged, plant
 from tests.support.secret import SECRET, correct, leak, traces
 from tests.support.world import at_a_terminal, posix_only
+from xledger.ledger.store import log
+from xledger.ledger.store.stream import Redacted
 
 
 @pytest.fixture
@@ -115,8 +115,8 @@ def test_a_forged_redaction_destroys_nothing(repo, leaked, which):
     name, first = leaked
     last = repo.json("ledger:log", "--scope", name)[-1]
     remains = {"text": '{"plan": {"title": "[redacted]", "items": []}}\n', "reason": None}
-    what = Redacted(last["id"] if which == "the current text" else first, "r", last["data"] | remains, [])
-    plant(repo, forged(what, name, (last["id"],), last["version"] + 1))
+    payload = Redacted(last["id"] if which == "the current text" else first, "r", last["data"] | remains, [])
+    plant(repo, forged(payload, name, (last["id"],), last["version"] + 1))
     assert "Left out" in repo.ok("scope:list").err
     assert repo.sql("SELECT count(*) FROM events WHERE data IS NULL") == [(0,)]
 

@@ -9,13 +9,13 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from ledger.store import database, integrity, log
-from ledger.store.event import Payload, payload, seal
-from migrations import HEAD, runner
-from migrations.schema import metadata
-from projections.tables import READ_TABLES
 from tests.support.given import author
 from tests.support.world import XLEDGER, World, posix_only
+from xledger.ledger.store import database, integrity, log
+from xledger.ledger.store.event import Payload, payload, seal
+from xledger.migrations import HEAD, runner
+from xledger.migrations.schema import metadata
+from xledger.projections.tables import READ_TABLES
 
 
 def test_the_migrations_make_the_schema():

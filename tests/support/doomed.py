@@ -5,7 +5,7 @@ import signal
 import sqlite3
 import sys
 
-from commands import cli
+from xledger.commands.cli import main
 
 
 def run(root, fatal, args, environment):
@@ -32,4 +32,4 @@ def run(root, fatal, args, environment):
     sqlite3.connect = traced
     sys.addaudithook(audit)
     os.chdir(root)
-    sys.exit(cli.run(args))
+    sys.exit(main.run(args))

@@ -2,14 +2,14 @@
 
 import json
 
-from ledger.scope import events
-from ledger.store import event_files
-from ledger.store.event import digest, seal, unseal
 from tests.support.given import NAME, author, authored
+from xledger.ledger.scope import events
+from xledger.ledger.store import event_files
+from xledger.ledger.store.event import digest, seal, unseal
 
 
-def forged(what=None, stream=NAME, parents=(), version=1, **changes):
-    event = seal(stream, what or authored(events.Created), author(), parents, version)
+def forged(payload=None, stream=NAME, parents=(), version=1, **changes):
+    event = seal(stream, payload or authored(events.Created), author(), parents, version)
     envelope = json.dumps(json.loads(event.envelope) | changes).encode()
     return unseal(digest(envelope), envelope, event.data)
 

@@ -4,11 +4,11 @@ from itertools import count
 
 import pytest
 
-from ledger.errors import LedgerError
-from ledger.kinds import fold
-from ledger.scope.events import Adopted
-from ledger.store.event import Author
 from tests.support.world import brief, layout_a
+from xledger.ledger.errors import LedgerError
+from xledger.ledger.kinds import fold
+from xledger.ledger.scope.events import Adopted
+from xledger.ledger.store.event import Author
 
 NAME = "2026-01-01-a"
 AT = "2026-07-01T12:00:00.000000Z"
@@ -29,14 +29,14 @@ def adopted(status="proposed", **plan):
 
 def given(*payloads, name=NAME):
     stream = fold(name, ())
-    for what in payloads:
-        stream.add(what, author())
+    for payload in payloads:
+        stream.add(payload, author())
     return stream
 
 
 def then(stream, payloads):
-    for what in payloads:
-        stream.add(what, author())
+    for payload in payloads:
+        stream.add(payload, author())
     return stream.state
 
 

@@ -10,7 +10,13 @@ from tests.support.world import World
 def processes():
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(
-        ["commands.upkeep", "ledger.store.hub", "psycopg", "projections.validation", "pytest"]
+        [
+            "xledger.commands.work.maintenance",
+            "xledger.ledger.store.hub",
+            "psycopg",
+            "xledger.projections.reports.validation",
+            "pytest",
+        ]
     )
     return context
 

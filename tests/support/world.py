@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from commands import cli
-from ledger.formats.places import FOLDER_OF
+from xledger.commands.cli import main
+from xledger.ledger.formats.paths import FOLDER_OF
 
 REPOSITORY = Path(__file__).parents[2]
 DATA = REPOSITORY.parent / "shared" / "data"
@@ -63,7 +63,7 @@ class World:
         """Run a verb in this process."""
         out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", newline="\n", write_through=True) for _ in "12")
         with chdir(self.root), redirect_stdout(out), redirect_stderr(err):
-            code = cli.run([str(arg) for arg in args])
+            code = main.run([str(arg) for arg in args])
         return Result(code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
 
     def ok(self, *args):
@@ -191,7 +191,7 @@ class World:
 
     @property
     def database(self):
-        from commands.locating import locate
+        from xledger.commands.adapters.locate import locate
 
         return Path(locate(str(self.root)).database)
 

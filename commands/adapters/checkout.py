@@ -1,0 +1,139 @@
+"""One working copy of a project, and safe access to its files. Paths are relative to it, with slashes."""
+
+import os
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from xledger.ledger.errors import BadUsage
+from xledger.ledger.formats.exact_json import Unreadable
+
+_TEMPORARY = ".xledger.tmp"
+_ABSENT = (FileNotFoundError, NotADirectoryError)
+
+
+class Repository(NamedTuple):
+    top: str
+    """The root of this worktree."""
+    directory: str
+    """Git's directory for this worktree."""
+    common: str
+    """The one that all worktrees share."""
+
+
+class Checkout(NamedTuple):
+    root: str
+    database: str
+    name: str
+    """Tells it from the other checkouts that share the database."""
+    repository: Repository | None
+
+    @property
+    def home(self) -> str:
+        """The folder that must be writable for the ledger to be."""
+        return os.path.dirname(self.database)
+
+    def full(self, path: str) -> str:
+        return os.path.join(self.root, path)
+
+    def read(self, path: str, limit: int | None = None) -> bytes | None:
+        """None if there is no such file. Links, pipes and oversized files are never opened."""
+        try:
+            found = os.lstat(self.full(path))
+            if not stat.S_ISREG(found.st_mode):
+                raise Unreadable("it is a link or a folder, not a plain file", path)
+            if limit is not None and found.st_size > limit:
+                raise Unreadable(f"{found.st_size} bytes is over the limit of {limit >> 20} MiB", path)
+            with open(self.full(path), "rb") as file:
+                return file.read()
+        except _ABSENT:
+            return None
+        except OSError as error:
+            raise Unreadable(error.strerror or str(error), path) from error
+
+    def stat(self, path: str) -> os.stat_result | None:
+        with suppress(*_ABSENT):
+            return os.stat(self.full(path))
+        return None
+
+    def names(self, folder: str) -> list[str]:
+        with suppress(*_ABSENT):
+            return os.listdir(self.full(folder))
+        return []
+
+    def walk(self, folder: str) -> Iterator[str]:
+        """The files at any depth, but for hidden ones."""
+        for top, folders, names in os.walk(self.full(folder)):
+            folders[:] = [name for name in folders if not name.startswith(".")]
+            inside = os.path.relpath(top, self.root).replace(os.sep, "/")
+            yield from (f"{inside}/{name}" for name in names if not name.startswith("."))
+
+    def inside(self, path: str) -> str | None:
+        """A path as the ledger spells it, with links followed. None if it lies outside the project."""
+        full, root = os.path.realpath(self.full(path)), os.path.join(self.root, "")
+        return full.removeprefix(root).replace(os.sep, "/") if full.startswith(root) else None
+
+    def require_writable(self, path: str) -> None:
+        """An absolute path is one that the user gave, and may lie anywhere."""
+        folder = os.path.realpath(os.path.dirname(self.full(path)))
+        if not os.path.isabs(path) and not (folder + os.sep).startswith(os.path.join(self.root, "")):
+            message = f"{path} would be written outside the project, in {folder}."
+            raise BadUsage("outside-project", message, "Replace the link with a real folder.")
+        while not os.path.exists(folder):
+            folder = os.path.dirname(folder)
+        if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
+            raise BadUsage("not-writable", f"Cannot write {path}.", f"Make {folder} a folder that allows writes.")
+
+    def write(self, path: str, content: bytes | None) -> None:
+        """Replace or remove a file in one step. Writers take turns, so one temporary name is enough."""
+        self.require_writable(path)
+        target = self.full(path)
+        temporary = os.path.join(os.path.dirname(target), _TEMPORARY)
+        with suppress(*_ABSENT):
+            os.unlink(target if content is None else temporary)
+        if content is None:
+            return
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        with open(temporary, "xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(*_ABSENT):
+            os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
+        os.replace(temporary, target)
+
+    def append(self, path: str, offset: int, content: bytes) -> None:
+        """Add to a log that was `offset` long. After a crash this adds only the part that is not there."""
+        self.require_writable(path)
+        os.makedirs(os.path.dirname(self.full(path)), exist_ok=True)
+        with open(self.full(path), "a+b") as file:
+            file.seek(offset)
+            done = file.read()
+            file.write(content.removeprefix(done) if content not in done else b"")
+
+
+def plain(content: bytes) -> bytes:
+    """A file without what editors and git add on their own: a BOM and carriage returns."""
+    return content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+
+
+def read_generated(checkout: Checkout, path: str) -> bytes | None:
+    """A generated file without what git and editors change on their own."""
+    try:
+        content = checkout.read(path)
+    except Unreadable:
+        return b""
+    return content and plain(content)
+
+
+def changed_at(found: os.stat_result) -> int:
+    """Unlike the mtime alone, this moves when a tool changes a file and puts its mtime back."""
+    return max(found.st_mtime_ns, found.st_ctime_ns)
+
+
+def is_settled(found: os.stat_result) -> bool:
+    """Whether another change would show in the times. Within one tick of the file system's clock it would not."""
+    tick = 50_000_000 if changed_at(found) % 1_000_000_000 else 2_000_000_000
+    return time.time_ns() - changed_at(found) > tick

@@ -1,0 +1,145 @@
+"""The `xledger` command: it loads one verb, and turns every failure into a message and an exit code."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from itertools import pairwise
+from typing import TYPE_CHECKING, cast
+
+import click
+
+from xledger.commands.catalog import ALIASES, ERROR_CODES, EVERYDAY, INSTEAD, JOBS, MODULE_OF, NOT_OFFERED, verbs_of
+from xledger.commands.cli import output
+from xledger.ledger import __version__
+from xledger.ledger.errors import BadUsage, LedgerError, command
+from xledger.ledger.formats.exact_json import Unreadable
+from xledger.ledger.handoff.tokens import without_tokens
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+    from xledger.commands.cli.verb import Verb
+
+_GLIMPSE = 60
+
+
+def verb_named(name: str) -> "Verb":
+    defined = vars(import_module(f"xledger.commands.old.verbs.{MODULE_OF[name]}")).values()
+    return cast("Verb", next(each for each in defined if isinstance(each, click.Command) and each.name == name))
+
+
+class Verbs(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULE_OF)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        name = ALIASES.get(cmd_name, cmd_name)
+        return verb_named(name) if name in MODULE_OF else None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, *rest = args
+        if name not in (*MODULE_OF, *ALIASES) and not ctx.resilient_parsing:
+            raise _unknown(name, rest)
+        # Task runners put a bare `--` between the verb and its flags.
+        return name, self.get_command(ctx, name), rest[1:] if rest[:1] == ["--"] else rest
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        """By name alone, since click would import every verb to describe it."""
+        from click.shell_completion import CompletionItem
+
+        return [CompletionItem(name) for name in (*MODULE_OF, *ALIASES) if name.startswith(incomplete)]
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Every day"):
+            formatter.write_dl(list(EVERYDAY.items()))
+        with formatter.section("By job (xledger verbs JOB lists them; each verb has --help)"):
+            formatter.write_dl([(job, _glimpse(job)) for job in JOBS])
+
+
+def _glimpse(job: str) -> str:
+    """The first verb of each of its modules, as far as one line goes."""
+    firsts = (next((v for v in verbs.split() if v not in EVERYDAY), None) for verbs in JOBS[job].values())
+    shown = list(dict.fromkeys([*filter(None, firsts), *(verb for verb in verbs_of(job) if verb not in EVERYDAY)]))
+    while len(" ".join(shown)) > _GLIMPSE:
+        shown.pop()
+    return " ".join(shown) + " ..." * any(verb not in (*shown, *EVERYDAY) for verb in verbs_of(job))
+
+
+def _unknown(name: str, rest: list[str]) -> BadUsage:
+    from difflib import get_close_matches
+
+    if any(f"{name}:".replace("-", ":").startswith(f"{each}:".replace("-", ":")) for each in NOT_OFFERED.split()):
+        message = f"{name} is among the verbs of deft that xledger does not offer."
+        return BadUsage("verb-not-offered", message, INSTEAD.get(name, "Keep deft for it."))
+    names = [*MODULE_OF, *ALIASES]
+    near = [verb for verb in names if verb == ":".join([name, *rest[:1]])]
+    near = near or [verb for verb in names if name in verb.split(":")][:6] or get_close_matches(name, names)
+    return BadUsage(
+        "unknown-verb", f"There is no verb {name}.", f"Did you mean {' or '.join(near)}?" if near else "xledger verbs"
+    )
+
+
+@click.group(
+    "xledger",
+    cls=Verbs,
+    invoke_without_command=True,
+    options_metavar="[--version]",
+    subcommand_metavar="VERB [ARGS]...",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(__version__)
+@click.pass_context
+def xledger(ctx: click.Context) -> None:
+    """An event-sourced lifecycle ledger for teams that run coding agents."""
+    if ctx.invoked_subcommand is None:
+        click.echo(ctx.get_help())
+
+
+def run(args: Sequence[str]) -> int:
+    try:
+        return _dispatch(without_tokens(args))
+    except LedgerError as error:
+        output.show_error(error, as_json=_wants_json(args))
+        return ERROR_CODES.get("".join(args[:1]), error.exit_code)
+
+
+def _dispatch(args: Sequence[str]) -> int:
+    try:
+        "".join(args).encode()
+    except UnicodeEncodeError:
+        raise BadUsage("bad-usage", "An argument is not valid text.", "Set the terminal's encoding to UTF-8.") from None
+    match args:
+        case ["help", *verb]:
+            args = [*verb[:1], "--help"]
+        case ["version"]:
+            args = ["--version"]
+        case ["--json", verb_name, *rest]:
+            args = [verb_name, *rest, "--json"]
+    try:
+        with explained(*(each for each in args[:1] if each in (*MODULE_OF, *ALIASES))):
+            return int(xledger.main(list(args), "xledger", standalone_mode=False) or 0)
+    except click.Abort:
+        return 130
+
+
+@contextmanager
+def explained(*verb: str) -> Iterator[None]:
+    """Turn click's errors and the system's into ours."""
+    try:
+        yield
+    except click.ClickException as error:
+        raise BadUsage("bad-usage", error.format_message(), command(*verb, "--help")) from None
+    except Unreadable as cause:
+        message = f"Cannot read {cause.path or 'a file'}: {cause}."
+        raise BadUsage("unreadable", message, "Remove the cause, then run the command again.") from None
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise BadUsage("io-error", str(error), "Remove the cause, then run the command again.") from error
+
+
+def _wants_json(args: Sequence[str]) -> bool:
+    """Read from the raw words, since the failure may be that they cannot be parsed."""
+    return "--json" in args or "--format=json" in args or ("--format", "json") in pairwise(args)

@@ -1,0 +1,124 @@
+"""Printing. Users' text cannot drive the terminal, and no console's encoding can break a command."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TextIO, TypeVar
+
+from xledger.ledger.errors import LedgerError
+from xledger.ledger.formats import exact_json
+
+T = TypeVar("T")
+
+NOTHING = object()
+"""The data of a verb that has streamed its own output."""
+
+
+class Table(NamedTuple):
+    headings: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    empty: str
+    """What to say when there are no rows."""
+    ruled: bool = False
+
+
+class Reply(NamedTuple):
+    """A verb's result, for programs and for people."""
+
+    data: object
+    text: str | Table
+    exit_code: int = 0
+
+
+def show(reply: Reply, *, as_json: bool) -> None:
+    if as_json and reply.data is not NOTHING:
+        _print_json(reply.data)
+    elif isinstance(reply.text, Table):
+        _print_table(reply.text)
+    elif reply.text:
+        print_text(reply.text, sys.stdout)
+
+
+def show_error(error: LedgerError, *, as_json: bool) -> None:
+    if as_json:
+        _print_json({"error": error.as_json()})
+    else:
+        fix = "Fix:\n  " + error.fix.replace("\n", "\n  ") if "\n" in error.fix else f"Fix: {error.fix}"
+        print_text(f"Error: {error.message}\n{fix}", sys.stderr)
+
+
+def show_warning(message: str) -> None:
+    print_text(f"Warning: {message}", sys.stderr)
+
+
+def print_text(text: str, stream: TextIO) -> None:
+    encoding = stream.encoding or "utf-8"
+    stream.write(_inert(text).encode(encoding, "backslashreplace").decode(encoding) + "\n")
+
+
+def is_drawn() -> bool:
+    return sys.stdout.isatty() and sys.stdout.encoding.lower().startswith("utf")
+
+
+def progress(steps: Sequence[T], label: str) -> Iterable[T]:
+    if not sys.stderr.isatty():
+        return steps
+    import rich.console
+    import rich.progress
+
+    return rich.progress.track(steps, label, console=rich.console.Console(stderr=True), transient=True)
+
+
+def csv_cell(value: object) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    text = _inert(one_line(value))
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")) else text
+
+
+def json_line(data: object) -> str:
+    return json.dumps(data, separators=(",", ":")).replace("\x7f", "\\u007f")
+
+
+def one_line(value: object) -> str:
+    return " ".join(str("" if value is None else value).split())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _inert(text: str) -> str:
+    if text.replace("\n", "").isprintable():
+        return text
+    controls = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+    return re.sub(controls, lambda found: ascii(found[0])[1:-1], text)
+
+
+def _print_json(data: object) -> None:
+    text = exact_json.dumps(data)
+    if not text.isascii():
+        unsafe = r"[\x7f-\x9f]" if sys.stdout.encoding.lower().startswith("utf") else r"[^\x00-\x7e]+"
+        text = re.sub(unsafe, lambda found: json.dumps(found[0])[1:-1], text)
+    sys.stdout.write(text)
+
+
+def _print_table(table: Table) -> None:
+    rows = [[_inert(one_line(cell)) for cell in row] for row in table.rows]
+    if not rows:
+        print_text(table.empty, sys.stdout)
+    elif is_drawn():
+        import rich.box
+        import rich.console
+        import rich.table
+
+        columns = (rich.table.Column(heading, overflow="fold") for heading in table.headings)
+        drawn = rich.table.Table(
+            *columns, box=rich.box.HORIZONTALS if table.ruled else None, show_lines=table.ruled, pad_edge=False
+        )
+        for row in rows:
+            drawn.add_row(*row)
+        rich.console.Console(markup=False, emoji=False, highlight=False).print(drawn)
+    else:
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        print_text("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), sys.stdout)

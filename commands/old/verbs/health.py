@@ -1,0 +1,18 @@
+"""Checking that all is well."""
+
+from xledger.commands.cli.output import Reply
+from xledger.commands.cli.verb import verb
+from xledger.commands.old.call import Call
+from xledger.commands.services.delivery import ignored_files
+from xledger.commands.services.sessions import hook_install
+from xledger.commands.services.store import doctor as checks
+from xledger.commands.services.store.doctor import verdict
+
+
+@verb("doctor")
+def doctor(call: Call) -> Reply:
+    """Check the store, the checkout and the hooks, and name the fix for each fault."""
+    with call.reading() as project:
+        found = [*checks.store(project, thorough=True), *checks.checkout(project, thorough=True)]
+        found += ignored_files.hidden(call.checkout)
+        return verdict(found + ([*hook_install.checks(project, live=True)] or [hook_install.NOWHERE]))

@@ -1,1 +1,0 @@
-"""One module per family of verbs, imported only when one of its verbs runs."""

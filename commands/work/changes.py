@@ -1,0 +1,147 @@
+"""The unit of work: everything that one command records, committed together or not at all."""
+
+import os
+from binascii import b2a_base64
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from xledger.commands.adapters import clock
+from xledger.commands.adapters.checkout import plain
+from xledger.commands.work import outbox
+from xledger.commands.work.outbox import Write
+from xledger.commands.work.project import Project
+from xledger.ledger.errors import Refusal
+from xledger.ledger.formats.exact_json import Unreadable
+from xledger.ledger.store import database, event_files, log
+from xledger.ledger.store.event import REDACTED, Author, Event, Heads, Payload, digest
+from xledger.ledger.store.stream import Stream
+from xledger.ledger.times import exact
+from xledger.projections import tables
+
+
+class Changes:
+    """Events and file writes gather here in memory. Without `commit`, as in a dry run, nothing changes.
+
+    To commit, the caller must have held the project's turn since before it read any state.
+    """
+
+    def __init__(self, project: Project, actor: str | None = None, session: str | None = None) -> None:
+        self.project = project
+        self.checkout = project.checkout
+        self.db = project.db
+        self.now = clock.now()
+        self.author = Author(exact(self.now), actor, session, os.urandom(16).hex())
+        self.events: list[Event] = []
+        self.writes: dict[str, Write] = {}
+        self.cache_updates: dict[str, object] = {}
+        self.notes: list[str] = []
+        """Told to the user only if the work is committed."""
+        self.before_commit: list[Callable[[], None]] = []
+        self.after_commit: list[Callable[[], None]] = []
+        self.push: Callable[[list[Event]], None] | None = None
+        """Commits the events to the hub, where there is one."""
+        self._vouched: dict[str, str] = {}
+        self._streams: dict[str, Stream[Any]] = {}
+
+    def stream(self, name: str) -> Stream[Any]:
+        if name not in self._streams:
+            self._streams[name] = self.project.stream(name)
+        return self._streams[name]
+
+    def record(self, name: str, payloads: Iterable[Payload]) -> list[Event]:
+        return [self.add(name, payload, self.author) for payload in payloads]
+
+    def add(self, name: str, payload: Payload, author: Author, parents: Heads | None = None) -> Event:
+        stream = self.stream(name)
+        known = len(stream.events)
+        event = stream.add(payload, author, parents)
+        if len(stream.events) > known:  # an event that derives from a file or a commit can be made twice
+            self.events.append(event)
+        return event
+
+    def changed_streams(self) -> list[Stream[Any]]:
+        return [self._streams[name] for name in dict.fromkeys(event.stream for event in self.events)]
+
+    def write(self, path: str, content: bytes | None, replaces: bytes | None = None) -> None:
+        """Write or remove a file. The caller vouches that `replaces`, which it saw there, will not be lost."""
+        self.checkout.require_writable(path)
+        earlier = self.writes.get(path)
+        seen = earlier.replaces if earlier else None if replaces is None else digest(replaces)
+        self.writes[path] = Write(path, content, seen)
+
+    def append(self, path: str, content: bytes) -> None:
+        """Add to the end of a log."""
+        self.checkout.require_writable(path)
+        if os.path.islink(self.checkout.full(path)):
+            raise Refusal("in-the-way", f"Cannot write {path}: it is a link.", f"Move {path} away.")
+        found = self.checkout.stat(path)
+        earlier = self.writes.get(path, Write(path, b"", None, found.st_size if found else 0))
+        self.writes[path] = earlier._replace(content=(earlier.content or b"") + content)
+
+    def generate(self, path: str, content: bytes | None, is_expected: Callable[[], bool] = bool) -> None:
+        """Write a file that only the ledger should write. Anything else there is kept, with a note unless expected."""
+        try:
+            present = self.checkout.read(path)
+        except Unreadable as cause:
+            raise Refusal("in-the-way", f"Cannot write {path}: {cause}.", f"Move {path} away.") from cause
+        self.writes.pop(path, None)
+        if (present and plain(present)) != (content and plain(content)):
+            known = (self._vouched.get(path), self.project.cache.get(f"wrote:{path}"))
+            if present and digest(plain(present)) not in known:
+                self.keep(path, present, quiet=is_expected())
+            self.write(path, content, present)
+        self.cache_updates[f"wrote:{path}"] = digest(plain(content)) if content else None
+
+    def vouch_for(self, path: str, content: bytes) -> None:
+        """State that all of this content is in the ledger, so that `generate` may replace it."""
+        self._vouched[path] = digest(plain(content))
+
+    def is_vouched_for(self, path: str) -> bool:
+        return path in self._vouched
+
+    def keep(self, path: str, content: bytes, *, quiet: bool = False) -> None:
+        """Put a file's content on record, and a copy where its owner can find it."""
+        from xledger.ledger.displaced_file import DisplacedFile
+
+        name = f"kept/{digest(content)[:16]}"
+        if self.stream(name).state is None:
+            self.record(name, [DisplacedFile(path, b2a_base64(content, newline=False).decode())])
+        self.write(f".deft/{name}", content)
+        if not quiet:
+            self.notes.append(f"{path} held text that the ledger did not write. It is kept in .deft/{name}.")
+
+    def set_aside(self, path: str, limit: int) -> bool:
+        """Keep a file, and clear its place. Returns whether it could be read."""
+        try:
+            content = self.checkout.read(path, limit) or b""
+        except Unreadable:
+            return False
+        self.keep(path, content)
+        self.write(path, None, content)
+        return True
+
+    def commit(self) -> None:
+        for step in self.before_commit:
+            step()
+        writes = list(self.writes.values())
+        if self.push and self.events:
+            # The hub's commit decides. If this process dies after it, the next pull makes these writes due.
+            with database.transaction(self.db):
+                outbox.note(self.project, self.author.command, writes, awaits=self.events[-1].id)
+            self.push(self.events)
+        with database.transaction(self.db, durable=bool(self.events)):
+            position = log.count(self.db)
+            log.append(self.db, self.events)
+            event_files.index_after(self.db, position)
+            for stream in self.changed_streams():
+                redacts = any(event.type == REDACTED for event in stream.events.values())
+                tables.refresh(self.db, self.project.stream(stream.name) if redacts else stream)
+            if self.events and not self.push:
+                outbox.note(self.project, self.author.command, writes)
+            for key, value in self.cache_updates.items():
+                self.project.cache.set(key, value)
+        self.project.warnings += self.notes
+        if writes:
+            outbox.perform(self.project, writes)
+        for step in self.after_commit:
+            step()

@@ -1,0 +1,81 @@
+"""The lease and the ritual of a checkout, as the verbs and the hook both see them."""
+
+import os
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from xledger.commands.adapters import git
+from xledger.commands.work.local import snapshots
+from xledger.commands.work.policy import policy
+from xledger.commands.work.project import Project
+from xledger.ledger.lease import gate
+from xledger.ledger.lease.gate import Lease
+from xledger.ledger.store.event import Payload
+
+if TYPE_CHECKING:
+    from xledger.commands.work.changes import Changes
+    from xledger.ledger.ritual.gate import Lapse
+
+
+def current(project: Project) -> Lease | None:
+    """A lease that names another folder was copied or moved here, and holds nothing."""
+    lease: Lease | None = snapshots.latest(project, "lease")
+    return lease if lease and os.path.realpath(lease["worktree_path"]) == project.checkout.root else None
+
+
+def record(work: "Changes", payloads: Sequence[Payload]) -> Lease | None:
+    from xledger.commands.work.local import local_events
+    from xledger.ledger.lease.events import Granted
+
+    is_claim = any(isinstance(payload, Granted) for payload in payloads)
+    lease: Lease | None = (local_events.begin if is_claim else local_events.extend)(work, "lease", payloads)
+    return lease
+
+
+def claim(work: "Changes", owner: str, provenance: str, posture: str = "mutation") -> None:
+    from xledger.ledger.lease import events, rules
+
+    wanted = events.Granted(owner, work.checkout.root, provenance, posture)
+    record(work, rules.claim(current(work.project), wanted, work.now))
+
+
+def admit(work: "Changes", caller: str | None, *, write: bool = True) -> None:
+    """Refuse a stranger's write, and let anyone else's activity renew the lease."""
+    lease = current(work.project)
+    if write:
+        gate.require_admitted(lease, caller, work.now)
+    if gate.is_renewal_due(lease, caller, work.now):
+        from xledger.ledger.lease import rules
+
+        record(work, rules.renew(lease, caller, work.now, write=write))
+    work.author = work.author._replace(authority=gate.authority(lease, caller, work.now))
+
+
+def ritual_lapse(project: Project, now: datetime, *, gated: bool, caller: str | None = None) -> "Lapse | None":
+    """The ritual must be the lease's owner's, or, where no lease is live, the caller's."""
+    from xledger.ledger.ritual.gate import Situation, lapse
+
+    ritual, holder = snapshots.latest(project, "ritual"), gate.live(current(project), now)
+    situation = Situation(
+        now,
+        project.checkout.root,
+        ritual is None or _is_continuous(project, ritual["git_head"]),
+        policy(project)["sessionRitualStalenessHours"],
+        holder["session_id"] if holder else caller,
+    )
+    return lapse(ritual, situation, gated=gated)
+
+
+def ritual_is_skipped() -> bool:
+    return os.environ.get("DEFT_SESSION_RITUAL_SKIP") == "1"
+
+
+def _is_continuous(project: Project, started_on: str) -> bool:
+    """Running git would double the hook's time, so it is asked once for each new commit."""
+    pair = [git.head(project.checkout), started_on]
+    if pair[0] == pair[1] or project.cache.get("continuous") == pair:
+        return True
+    if continuous := git.descends(project.checkout, *pair):
+        project.cache.set("continuous", pair)
+    return continuous

@@ -1,0 +1,81 @@
+"""Rare work on the database itself. It loads Alembic, so no everyday command imports it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+
+from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.work import outbox
+from xledger.commands.work.project import Project, connected
+from xledger.commands.work.replication.publish import WRITE_ALL_EVENT_FILES
+from xledger.ledger.errors import BadUsage
+from xledger.ledger.store import database, event_files, integrity, log
+from xledger.migrations import runner
+from xledger.projections import tables
+
+
+def mend(project: Project, loose: Checkout | None, *, repair: bool) -> None:
+    if not project.writable:
+        if database.is_current(project.db):
+            return
+        raise database.not_writable(project.checkout.database)
+    with project.write_lock():
+        if repair or not database.is_current(project.db):
+            _migrate(project)
+        if loose and os.path.exists(loose.database):
+            _absorb(project, loose)
+
+
+def _migrate(project: Project) -> None:
+    """Create or upgrade the schema and replay the read tables, all or nothing."""
+    if database.revision(project.db) is None:
+        if project.db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            message = f"{project.checkout.database} is another program's database."
+            raise BadUsage("not-a-ledger", message, "Point XLEDGER_DB at a ledger, or at a new file.")
+        database.prefer_wal(project.db)
+    with runner.schema_change(project.db) as connection:
+        runner.upgrade(connection)
+        if fault := integrity.first_fault(project.db) or integrity.first_misplaced(project.db):
+            message = f"The log is damaged at event {fault.event}: {fault.cause}."
+            raise BadUsage("store-damaged", message, "Restore the ledger from a backup.")
+        runner.recreate(connection, tables.READ_TABLES)
+        project.db.execute(
+            "INSERT INTO instance SELECT lower(hex(randomblob(6))) WHERE NOT EXISTS (SELECT 1 FROM instance)"
+        )
+        for stream in tables.replay(project.db):
+            tables.refresh(project.db, stream)
+        # If the log's tail was cut, the event files that are still there bring it back.
+        project.db.execute("DELETE FROM event_files WHERE position > ?", (log.count(project.db),))
+        project.db.execute("DELETE FROM memos WHERE key IN ('shards', 'absent')")
+        event_files.index_after(project.db, 0)
+
+
+def _absorb(project: Project, loose: Checkout) -> None:
+    """Move a ledger from `.deft/` into git's directory. It is a union, so a crash midway does no harm."""
+    with connected(loose, project.warnings) as old, old.write_lock():
+        if not database.is_current(old.db):
+            _migrate(old)
+        outbox.recover(old)
+        with database.transaction(project.db):
+            if not log.count(project.db):
+                project.db.execute("UPDATE instance SET id = ?", (old.instance,))
+            added = log.append(project.db, log.select(old.db, "ORDER BY position"))
+            for name in {event.stream for event in added}:
+                tables.refresh(project.db, project.stream(name))
+            event_files.index_after(project.db, 0)
+            project.cache.set(WRITE_ALL_EVENT_FILES, True)
+            memos = [(project.checkout.name, *row) for row in old.db.execute("SELECT key, value FROM memos")]
+            project.db.executemany("REPLACE INTO memos VALUES (?, ?, ?)", memos)
+    for ending in ("", "-wal", "-shm", "-turn"):
+        with suppress(FileNotFoundError):
+            os.unlink(loose.database + ending)
+    project.warn(f"The project is now in git, so its ledger moved to {project.checkout.database}.")
+
+
+@contextmanager
+def blank_project(checkout: Checkout, warnings: list[str]) -> Iterator[Project]:
+    """An empty ledger in memory, for reading where there is none and none can be made."""
+    with closing(database.connect(":memory:")) as db:
+        project = Project(checkout, db, warnings, writable=False)
+        _migrate(project)
+        yield project

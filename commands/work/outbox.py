@@ -1,0 +1,81 @@
+"""File writes that a committed command owes. They are noted in its transaction, so a crash only delays them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from xledger.commands.work.mtimes import is_undisturbed, mark_undisturbed
+from xledger.commands.work.project import Project
+from xledger.ledger.errors import BadUsage
+from xledger.ledger.formats.exact_json import Unreadable
+from xledger.ledger.formats.paths import LAYOUTS
+from xledger.ledger.store import database
+from xledger.ledger.store.event import digest
+
+_DUE = "FROM due_writes WHERE checkout = ? AND (awaits IS NULL OR awaits IN (SELECT id FROM events))"
+
+
+class Write(NamedTuple):
+    path: str
+    content: bytes | None
+    """None removes the file."""
+    replaces: str | None
+    """The digest of what the command saw there. Anything else is someone's later edit, and stays."""
+    offset: int | None = None
+    """If set, the content is added to a log that is this long."""
+
+
+def note(project: Project, command: str, writes: Iterable[Write], awaits: str | None = None) -> None:
+    """Writes that await an event are due only once it is in the log."""
+    project.db.executemany(
+        "INSERT INTO due_writes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+        ((project.checkout.name, command, *write, awaits) for write in writes),
+    )
+
+
+def pending(project: Project) -> list[str]:
+    """The commands that owe writes."""
+    return [command for (command,) in project.db.execute(f"SELECT DISTINCT command {_DUE}", (project.checkout.name,))]
+
+
+def forget_awaited(project: Project) -> None:
+    """After a pull under the hub's lock, an event that is still awaited was never committed."""
+    project.db.execute("DELETE FROM due_writes WHERE awaits NOT NULL AND awaits NOT IN (SELECT id FROM events)")
+
+
+def recover(project: Project) -> None:
+    """Finish the writes of a command that died. The caller holds the turn, so it cannot still be running."""
+    if commands := pending(project):
+        for command in commands:
+            project.cache.set(f"interrupted:{command}", True)
+        query = f"SELECT path, content, replaces, offset {_DUE} ORDER BY number"
+        perform(project, [Write(*row) for row in project.db.execute(query, (project.checkout.name,))])
+
+
+def perform(project: Project, writes: list[Write]) -> None:
+    folders = {write.path.rpartition("/")[0] for write in writes if write.path.startswith(LAYOUTS)}
+    undisturbed = [folder for folder in folders if is_undisturbed(project, folder)]
+    for write in writes:
+        try:
+            _perform(project, write)
+        except OSError as error:
+            message = f"The command is recorded, but {write.path} could not be written: {error.strerror}."
+            raise BadUsage("write-failed", message, "Remove the cause. The next command finishes the write.") from error
+    with database.transaction(project.db, durable=False):
+        project.db.execute(f"DELETE {_DUE}", (project.checkout.name,))
+        for folder in undisturbed:
+            mark_undisturbed(project, folder)
+
+
+def _perform(project: Project, write: Write) -> None:
+    if write.offset is not None:
+        project.checkout.append(write.path, write.offset, write.content or b"")
+        return
+    try:
+        present = project.checkout.read(write.path)
+    except Unreadable as cause:
+        project.warn(f"{write.path} was left as it is: {cause}.")
+        return
+    if present is None or digest(present) == write.replaces:
+        project.checkout.write(write.path, write.content)
+    elif present != write.content:
+        project.warn(f"{write.path} changed while it was being written, and was left as it is.")

@@ -1,0 +1,62 @@
+"""The policy in force in a checkout."""
+
+from typing import TYPE_CHECKING, Any
+
+from xledger.commands.adapters.checkout import changed_at, is_settled
+from xledger.commands.work.project import Project
+from xledger.ledger import __version__
+from xledger.ledger.errors import Refusal
+from xledger.ledger.formats.paths import PROJECT_DEFINITION, places_of
+from xledger.ledger.policy.settings import DEFAULTS, Setting, settings
+
+if TYPE_CHECKING:
+    from xledger.commands.work.tracked.briefs import Briefs
+
+
+def policy(project: Project, briefs: "Briefs | None" = None) -> dict[str, Any]:
+    """The value of each field. Given `briefs`, an edit to the project definition is recorded."""
+    found = current_settings(project, briefs)
+    for setting in found.values():
+        if setting.problem:
+            project.warn(setting.problem)
+    return {name: setting.current for name, setting in found.items()}
+
+
+def guarding(project: Project, name: str) -> Any:
+    """A field whose default is to allow everything, so that a typing error in it must refuse."""
+    setting = current_settings(project)[name]
+    if setting.problem:
+        cause = setting.problem.partition(" Its default")[0]
+        raise Refusal("bad-policy", cause, "A person must correct the project definition.")
+    return setting.current
+
+
+def roadmap_folder(project: Project) -> str:
+    return str(current_settings(project)["roadmapFolder"].current)
+
+
+def current_settings(project: Project, briefs: "Briefs | None" = None) -> dict[str, Setting]:
+    # The definition lists every scope, so it is read only when its file has changed.
+    stats = [stat for place in places_of(PROJECT_DEFINITION) if (stat := project.checkout.stat(place.path))]
+    signature = [__version__, *DEFAULTS, *(f"{each.st_ino}:{each.st_size}:{changed_at(each)}" for each in stats)]
+    memo = project.cache.get("policy")
+    if memo and memo["signature"] == signature and (memo["recorded"] or briefs is None):
+        return {name: Setting(*setting) for name, setting in memo["settings"].items()}
+
+    from xledger.commands.work.changes import Changes
+    from xledger.commands.work.tracked.briefs import Briefs
+
+    settled = all(map(is_settled, stats))
+    reader = briefs or Briefs(Changes(project))
+    definition, files = reader.in_file(PROJECT_DEFINITION), reader.comparison(PROJECT_DEFINITION)
+    found = settings(definition and definition.brief)
+    for state in files.unreadable:
+        project.warn(f"The recorded policy applies, because {state.path} is unreadable: {state.detail}.")
+    if settled and not files.unreadable and (files.verdicts or definition is None):
+        recorded = briefs is not None or not any(verdict.payload for verdict in files.verdicts)
+        memo = {"signature": signature, "recorded": recorded, "settings": {n: list(s) for n, s in found.items()}}
+        if briefs:
+            briefs.work.cache_updates["policy"] = memo
+        else:
+            project.cache.set("policy", memo)
+    return found

@@ -1,0 +1,104 @@
+"""A ledger as opened from one checkout. Reading goes through here; writing adds `commands.work`."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
+from functools import cached_property
+from sqlite3 import Connection
+from typing import TYPE_CHECKING, Any
+
+import orjson
+
+from xledger.commands.adapters.checkout import Checkout
+from xledger.ledger.errors import BadUsage, command
+from xledger.ledger.kinds import fold
+from xledger.ledger.store import database, log
+from xledger.ledger.store.event import digest
+
+if TYPE_CHECKING:
+    from xledger.ledger.store.stream import Stream
+
+
+class Project:
+    def __init__(self, checkout: Checkout, db: Connection, warnings: list[str], *, writable: bool) -> None:
+        self.checkout = checkout
+        self.db = db
+        self.warnings = warnings
+        self.writable = writable
+        self.refused: dict[str, str] = {}
+        """The event files that were left out, each with the cause."""
+        self.waiting: dict[str, str] = {}
+        """The streams with an event file here whose ancestor is missing, each with that file."""
+        self._has_write_lock = False
+
+    def stream(self, name: str) -> "Stream[Any]":
+        return fold(name, log.of_stream(self.db, name))
+
+    @cached_property
+    def instance(self) -> str:
+        """Names the local streams that all checkouts of this database share."""
+        row = self.db.execute("SELECT id FROM instance").fetchone()
+        if row is None:
+            raise BadUsage("store-damaged", "Someone emptied the table instance.", command("ledger:rebuild"))
+        return str(row[0])
+
+    @cached_property
+    def site(self) -> str:
+        """Names the local streams of this checkout."""
+        return f"{self.instance}/{digest(os.fsencode(self.checkout.name))[:8]}"
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+    @contextmanager
+    def write_lock(self) -> Iterator[None]:
+        """Keep writers out, so that the files and the log stand still. It nests."""
+        had_lock = self._has_write_lock
+        with nullcontext() if had_lock or not self.writable else database.write_lock(self.checkout.database):
+            self._has_write_lock = True
+            try:
+                yield
+            finally:
+                self._has_write_lock = had_lock
+
+    def scrub_if_due(self) -> None:
+        if self.writable and database.is_scrub_due(self.db):
+            with self.write_lock():
+                database.scrub(self.db)
+
+    @property
+    def cache(self) -> "Cache":
+        return Cache(self)
+
+
+class Cache:
+    """What is known about this checkout, such as its folders' mtimes. All of it can be worked out again."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    def get(self, key: str) -> Any:
+        query = "SELECT value FROM memos WHERE checkout = ? AND key = ?"
+        row = self._project.db.execute(query, (self._project.checkout.name, key)).fetchone()
+        return row and orjson.loads(row[0])
+
+    def set(self, key: str, value: object) -> None:
+        """A value of None removes the entry. Where the ledger cannot be written, nothing is kept."""
+        project, db = self._project, self._project.db
+        if not project.writable:
+            return
+        with project.write_lock(), nullcontext() if db.in_transaction else database.transaction(db, durable=False):
+            if value is None:
+                db.execute("DELETE FROM memos WHERE checkout = ? AND key = ?", (project.checkout.name, key))
+            else:
+                db.execute("REPLACE INTO memos VALUES (?, ?, ?)", (project.checkout.name, key, orjson.dumps(value)))
+
+
+@contextmanager
+def connected(checkout: Checkout, warnings: list[str]) -> Iterator[Project]:
+    """Open the database as it is, for writing if that is allowed."""
+    path = checkout.database
+    writable = database.writable(path) and (not os.path.exists(path + "-turn") or database.writable(path + "-turn"))
+    with database.explained(path), closing((database.connect if writable else database.connect_read_only)(path)) as db:
+        yield Project(checkout, db, warnings, writable=writable)

@@ -1,0 +1,160 @@
+"""The event files of a checkout: which are new to the ledger, and which of the ledger's it lacks."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from xledger.commands.adapters.checkout import Checkout, changed_at, is_settled
+from xledger.commands.work.project import Project
+from xledger.ledger.formats.exact_json import Unreadable, encodable
+from xledger.ledger.kinds import travels_in_git
+from xledger.ledger.store import database, event_files, log
+from xledger.ledger.store.event import REDACTED, Event, digest
+from xledger.ledger.store.event_files import FOLDER, Sealed, path_of
+
+if TYPE_CHECKING:
+    from xledger.commands.work.replication.receive import Receiver
+
+_SHARDS = [f"{number:02x}" for number in range(256)]
+_SHOWN = 10
+
+
+def has_folder(checkout: Checkout) -> bool:
+    return os.path.isdir(checkout.full(FOLDER))
+
+
+def unseen(project: Project) -> list[str]:
+    """The paths of the files that are not in the ledger. Only the shards that have changed are listed."""
+    seen, marks, found = project.cache.get("shards") or {}, {}, []
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(project.checkout.full(FOLDER)) as entries:
+        for entry in entries:
+            if entry.name[0] == ".":
+                continue
+            stat = entry.stat(follow_symlinks=False)
+            mark = changed_at(stat)
+            if seen.get(entry.name) != mark:
+                settled, new = is_settled(stat), _unseen_in(project, entry)
+                found += new
+                if new or not settled:
+                    continue
+            marks[entry.name] = mark
+    if not marks.items() <= seen.items():
+        project.cache.set("shards", marks)
+    return sorted(found)
+
+
+def import_events(project: Project, paths: list[str]) -> None:
+    """A file that is refused or must wait stays unseen, so every command names it until it is mended."""
+    from xledger.commands.work.replication.receive import Receiver
+
+    receiver = Receiver(project.db)
+    for path in paths:
+        _offer(receiver, project.checkout, path)
+    with project.write_lock(), database.transaction(project.db, durable=False):
+        for parcel in receiver.settle().values():
+            ids = {event.id for event in parcel}
+            event_files.index(project.db, event_files.name_of(ids), ids)
+    project.refused = {encodable(path): cause for path, cause in receiver.problems().items()}
+    project.waiting = {event.stream: path for path, parcel in receiver.waiting.items() for event in parcel}
+    for path, cause in list(project.refused.items())[:_SHOWN]:
+        project.warn(f"Left out {path}: {cause}.")
+    if len(project.refused) > _SHOWN:
+        project.warn(f"Left out {len(project.refused) - _SHOWN} more event files. See: xledger status")
+
+
+def lacking(project: Project, stream: str) -> dict[str, str]:
+    """The stream's events that this checkout does not hold, each with the name of its file."""
+    filed = event_files.of_stream(project.db, stream)
+    present = {name for name in {name for _, name in filed} if os.path.lexists(project.checkout.full(path_of(name)))}
+    held = {event for event, name in filed if name in present}
+    return {event: name for event, name in filed if event not in held}
+
+
+def absent(project: Project) -> list[str]:
+    """The names of all the ledger's files that this checkout lacks. Only shards that have changed are listed."""
+    checkout, position = project.checkout, log.count(project.db)
+    since, marks, found = project.cache.get("absent") or (0, dict[str, int | None](), dict[str, list[str]]())
+    grown = event_files.shards_after(project.db, since) if since <= position else set(_SHARDS)
+    for shard in _SHARDS:
+        stat = checkout.stat(f"{FOLDER}/{shard}")
+        if shard in grown or marks.get(shard) != (changed_at(stat) if stat else 0):
+            marks[shard] = 0 if stat is None else changed_at(stat) if is_settled(stat) else None
+            listed = {name.removesuffix(".jsonl") for name in checkout.names(f"{FOLDER}/{shard}")}
+            found[shard] = sorted(event_files.names(project.db, shard) - listed)
+    project.cache.set("absent", [position, marks, found])
+    return [name for shard in _SHARDS for name in found[shard]]
+
+
+def lagging(project: Project) -> list[str]:
+    """The streams with events that this checkout lacks."""
+    return sorted({event.stream for name in absent(project) for event in event_files.events_in(project.db, name)})
+
+
+def altered(project: Project) -> Iterator[tuple[str, bytes]]:
+    """Each file that no longer holds the events that it is named for, and what it should hold. This reads them all."""
+    for name in sorted(name for shard in _SHARDS for name in event_files.names(project.db, shard)):
+        present = read(project, name)
+        if present is not None:
+            events = event_files.events_in(project.db, name)
+            if present != (content := event_files.content_of(events)) and not _holds(project, present, events):
+                yield path_of(name), content
+
+
+def read(project: Project, name: str) -> bytes | None:
+    try:
+        return project.checkout.read(path_of(name), event_files.MAX_BYTES)
+    except Unreadable:
+        return b""
+
+
+def holds_redaction(project: Project, blank: Event) -> bool:
+    redactions = {
+        e.id for e in log.of_stream(project.db, blank.stream) if e.type == REDACTED and log.target_of(e) == blank.id
+    }
+    return bool(redactions - lacking(project, blank.stream).keys())
+
+
+def _holds(project: Project, content: bytes, events: list[Event]) -> bool:
+    """A branch that has not merged a redaction yet may still have the payload that it blanks."""
+    try:
+        found = {sealed[0]: sealed for sealed in _lines(content)}
+    except ValueError:
+        return False
+    for event in events:
+        _, envelope, data = found.pop(event.id, ("", b"", None))
+        early = (
+            event.data is None and data and digest(data).encode() in envelope and not holds_redaction(project, event)
+        )
+        if envelope != event.envelope or (data != event.data and not early):
+            return False
+    return not found
+
+
+def _lines(content: bytes) -> Iterator[Sealed]:
+    return map(event_files.split_line, filter(bytes.strip, content.splitlines()))
+
+
+def _unseen_in(project: Project, shard: os.DirEntry[str]) -> list[str]:
+    if not shard.is_dir(follow_symlinks=False):
+        return [f"{FOLDER}/{shard.name}"]
+    known = event_files.names(project.db, shard.name) if shard.name in _SHARDS else set()
+    new = set(os.listdir(shard.path)).difference(f"{name}.jsonl" for name in known)
+    return [f"{FOLDER}/{shard.name}/{name}" for name in new if name[0] != "."]
+
+
+def _offer(receiver: "Receiver", checkout: Checkout, path: str) -> None:
+    try:
+        content = checkout.read(path, event_files.MAX_BYTES)
+    except Unreadable as cause:
+        receiver.refuse(path, str(cause))
+        return
+    if content is None:  # git has taken it away again
+        return
+    parcel = receiver.offer(path, _lines(content))
+    if parcel is None:
+        return
+    if not all(travels_in_git(event.stream) for event in parcel):
+        receiver.refuse(path, "it holds a local event, such as a lease or a grant")
+    elif not parcel or path != path_of(event_files.name_of({event.id for event in parcel})):
+        receiver.refuse(path, "its name is not the hash of its events' ids")

@@ -1,0 +1,151 @@
+"""Looking at the brief files of a checkout, and comparing them with the ledger."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from xledger.commands.adapters import git
+from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.work.project import Project
+from xledger.commands.work.replication import checkout_events
+from xledger.ledger.errors import Refusal
+from xledger.ledger.formats import exact_json
+from xledger.ledger.formats.exact_json import Unreadable
+from xledger.ledger.formats.paths import DOCUMENTS, FOLDERS, LAYOUTS, Place, is_safe, places_of, split_name
+from xledger.ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES, Brief, fingerprint
+from xledger.ledger.scope.file_state import Copy, Verdict, base_of, builds_on_redacted, judge, succession
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.event import Heads
+from xledger.ledger.store.stream import Stream
+
+UNRECORDED = ("new", "edited", "moved", "ahead")
+REFUSED_FIX = "Restore the event file from git, or remove it. For one that the ledger knows: xledger ledger:rebuild"
+ANCESTOR_FIX = "Merge or cherry-pick the commit that holds the ancestor, or revert the one that needs it."
+TAINTED = (
+    "it was edited from a text that has since been redacted, so it may hold the secret; note your changes, "
+    "undo them, run xledger ledger:rebuild --latest, and make them again"
+)
+
+
+class FileState(NamedTuple):
+    """A file that is not clean."""
+
+    path: str
+    name: str
+    state: str
+    """One of the file states in docs/files.md."""
+    detail: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.state}: {self.path}" + (f" ({self.detail})" if self.detail else "")
+
+    def refusal(self) -> Refusal:
+        if self.state == "waiting":
+            return Refusal("ancestor-missing", f"Cannot use {self.name}: {self.detail}.", ANCESTOR_FIX, path=self.path)
+        fix = "Correct the file. To set it aside and restore any recorded version: xledger ledger:rebuild --force"
+        if self.detail == TAINTED:
+            fix = "Undo the edit with git restore, then run: xledger ledger:rebuild --latest"
+        elif exact_json.CONFLICT_MARKERS in (self.detail or ""):
+            fix = "To mend it from the merged events: xledger ledger:rebuild"
+        return Refusal("unreadable", f"Cannot read {self.path}: {self.detail}.", fix, path=self.path)
+
+
+class Comparison(NamedTuple):
+    """The files of one stream."""
+
+    stream: Stream[Scope]
+    base: Heads
+    verdicts: list[Verdict]
+    unreadable: list[FileState]
+    lacking: dict[str, str]
+    """The events that the checkout has no file for, each with that file's name."""
+
+    def states(self) -> list[FileState]:
+        name, scope, latest = self.stream.name, self.stream.at(self.base), self.stream.state
+        if latest and not (scope or self.verdicts or self.unreadable):
+            return [FileState(latest.place.path, name, "behind", "not in this checkout")]
+        if scope and not (self.verdicts or self.unreadable):
+            return [FileState(scope.place.path, name, "missing")]
+        known = latest and latest.folder and f"the ledger has a later version, in {latest.folder}/, {latest.status}"
+        found = self.unreadable + [
+            FileState(each.copy.place.path, name, each.state, (known or None) if each.state == "behind" else None)
+            for each in self.verdicts
+            if each.state != "clean"
+        ]
+        gaps = sorted(self.lacking.keys() & self.stream.ancestry(self.base)) if self.lacking else []
+        if scope and gaps and len(self.lacking) < len(self.stream.events):
+            found.append(
+                FileState(scope.place.path, name, "ahead", f"the file of its ancestor {gaps[0][:12]} is missing")
+            )
+        return found
+
+
+def comparison(project: Project, stream: Stream[Scope], *, carried: bool, adopting: bool = False) -> Comparison:
+    """`carried` says that the checkout's event files count."""
+    name, base = stream.name, stream.heads
+    copies, unreadable = read_copies(project.checkout, places_of(name))
+    lacking = checkout_events.lacking(project, name) if carried and base else {}
+    if lacking and (copies or checkout_events.has_folder(project.checkout)):
+        base = base_of(stream, stream.heads_of(stream.events.keys() - lacking.keys()), copies)
+    if path := project.waiting.get(name):  # its briefs show events that are not known, so they are no edits
+        return Comparison(stream, base, [], [FileState(path, name, "waiting", project.refused[path])], lacking)
+    verdicts = judge(stream, base, copies, adopting=adopting)
+    if len(base) > 1 and len(copies) == 1 and project.checkout.repository:
+        follows = partial(git.follows, project.checkout, [place.path for place in places_of(name)])
+        verdicts = [succession(stream, base, copies[0], follows) or verdicts[0]]
+    if tainted := [each for each in verdicts if builds_on_redacted(stream, each)]:
+        verdicts = [each for each in verdicts if each not in tainted]
+        unreadable += [FileState(each.copy.place.path, name, "unreadable", TAINTED) for each in tainted]
+    return Comparison(stream, base, verdicts, unreadable, lacking)
+
+
+def read_copies(checkout: Checkout, places: Iterable[Place]) -> tuple[list[Copy], list[FileState]]:
+    copies, unreadable = [], []
+    for place in places:
+        try:
+            if (text := read_text(checkout, place)) is not None:
+                copies.append(Copy(place, Brief.parse(text)))
+        except Unreadable as cause:
+            path, name = exact_json.encodable(place.path), exact_json.encodable(place.stream)
+            unreadable.append(FileState(path, name, "unreadable", str(cause)))
+    return copies, unreadable
+
+
+def read_text(checkout: Checkout, place: Place) -> str | None:
+    content = checkout.read(place.path, MAX_SCOPE_BYTES if place.folder else MAX_DOCUMENT_BYTES)
+    if content is not None and place.folder and not is_safe(place.stream):
+        raise Unreadable("its name is not a portable file name")
+    return None if content is None else exact_json.decode(content)
+
+
+def places_in(checkout: Checkout, directory: str, folder: str) -> Iterator[Place]:
+    for file_name in sorted(checkout.names(f"{directory}/{folder}")):
+        # Editors and macOS leave hidden files beside the ones they work on.
+        if not file_name.startswith(".") and (parts := split_name(file_name)):
+            yield Place(directory, folder, *parts)
+
+
+def all_places(checkout: Checkout, directories: Iterable[str] = LAYOUTS) -> Iterator[Place]:
+    for directory in directories:
+        documents = (Place(directory, "", name, suffix) for name in DOCUMENTS for suffix in LAYOUTS)
+        yield from (place for place in documents if checkout.stat(place.path))
+        for folder in FOLDERS:
+            yield from places_in(checkout, directory, folder)
+
+
+def differing(checkout: Checkout, places: Iterable[Place], recorded: dict[str, tuple[str, str]]) -> list[str]:
+    """The streams whose files are not exactly the `recorded` ones. Content is compared, never mtimes."""
+    streams = defaultdict[str, bool](bool)
+    unseen = dict(recorded)
+    for place in places:
+        _, expected = unseen.pop(place.path, (None, None))
+        streams[place.stream] |= expected is None or _fingerprint(checkout, place) != expected
+    return sorted({name for name, differs in streams.items() if differs} | {name for name, _ in unseen.values()})
+
+
+def _fingerprint(checkout: Checkout, place: Place) -> str | None:
+    try:
+        return fingerprint(read_text(checkout, place) or "")
+    except Unreadable:
+        return None

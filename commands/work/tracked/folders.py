@@ -1,0 +1,83 @@
+"""The folders and the ignore rules that a project needs."""
+
+from typing import TYPE_CHECKING
+
+from xledger.commands.adapters.checkout import plain, read_generated
+from xledger.commands.adapters.locate import home_note
+from xledger.commands.work.changes import Changes
+from xledger.commands.work.project import Project
+from xledger.ledger.formats.exact_json import Unreadable
+from xledger.ledger.formats.paths import FOLDERS, LAYOUTS, PROJECT_DEFINITION, Place
+from xledger.ledger.formats.xbrief import Brief
+from xledger.projections.read import scopes
+
+if TYPE_CHECKING:
+    from xledger.commands.work.tracked.briefs import Briefs
+
+_IGNORED = (b".deft/", b".deft-cache/")
+_OPENING, _CLOSING = "<!-- xledger -->", "<!-- /xledger -->"
+
+INSTRUCTIONS = f"""\
+{_OPENING}
+## Work is kept by xledger
+
+- Before you write, run `xledger session:ready`. If it tells you to export a session id, do that.
+- Ask `xledger next --json`, run its `argv` with what it `needs`, and ask again. If it says to wait, stop and report.
+- You may reword a brief. Never move it, tick its items or touch `.xledger/`: use the verbs.
+- A refusal names its fix. Commit `.xledger/` with your work.
+{_CLOSING}
+"""
+
+
+def layout(project: Project) -> str:
+    """The lifecycle directory that new briefs go into."""
+    on_disk = (top for top in LAYOUTS if project.checkout.stat(top))
+    return scopes.layout(project.db) or next(on_disk, LAYOUTS[0])
+
+
+def definition(briefs: "Briefs") -> tuple[Place, Brief]:
+    """The project definition, or a blank one where it would lie."""
+    from xledger.projections.pages.registry import blank_definition
+
+    if found := briefs.find(PROJECT_DEFINITION):
+        return found.place, found.brief
+    top = layout(briefs.work.project)
+    return Place(top, "", PROJECT_DEFINITION, top), blank_definition(top)
+
+
+def keepers(directory: str) -> list[str]:
+    """With a file in every folder, git never takes one that has emptied for one that was renamed."""
+    return [f"{directory}/{folder}/.gitkeep" for folder in FOLDERS]
+
+
+def make_folders(work: Changes, directory: str) -> None:
+    for path in keepers(directory):
+        if not work.checkout.stat(path):
+            work.write(path, b"")
+
+
+def instruct_agents(work: Changes, *, write: bool) -> bool:
+    """Returns whether AGENTS.md has the block afterwards. All else in it stays as it is."""
+    present = read_generated(work.checkout, "AGENTS.md")
+    if not write or _OPENING.encode() in (present or b""):
+        return _OPENING.encode() in (present or b"")
+    end = b"\r\n" if present and b"\r\n" in (work.checkout.read("AGENTS.md") or b"") else b"\n"
+    work.append("AGENTS.md", (("\n" if present else "") + INSTRUCTIONS).encode().replace(b"\n", end))
+    return True
+
+
+def lay_out(work: Changes, directory: str) -> None:
+    make_folders(work, directory)
+    for path, content in home_note(work.checkout).items():
+        work.write(path, content)
+    try:
+        present = work.checkout.read(".gitignore")
+    except Unreadable as cause:
+        work.notes.append(f"Have git ignore .deft/ and .deft-cache/ yourself. .gitignore was left alone: {cause}.")
+        return
+    text = present or b""
+    rules = {line.strip().strip(b"/") for line in plain(text).splitlines()}
+    if missing := [rule for rule in _IGNORED if rule.strip(b"/") not in rules]:
+        end = b"\r\n" if b"\r\n" in text else b"\n"
+        opening = end if text and not text.endswith(b"\n") else b""
+        work.write(".gitignore", text + opening + end.join(missing) + end, present)

@@ -1,0 +1,83 @@
+"""Mending the files that git could not merge."""
+
+import os
+from contextlib import suppress
+
+from xledger.commands.adapters import git
+from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.work.changes import Changes
+from xledger.commands.work.tracked.briefs import Briefs
+from xledger.commands.work.tracked.compare import FileState
+from xledger.ledger.formats import exact_json
+from xledger.ledger.formats.paths import FOLDER_OF, place_at, places_of
+from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.scope import events
+from xledger.ledger.scope.edits import edit
+from xledger.ledger.scope.file_state import Copy, is_splice, point_of
+
+_MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
+
+
+def streams(checkout: Checkout) -> set[str]:
+    listing = (
+        git.ask(checkout, "diff", "--name-only", "--relative", "--diff-filter=U", "-z") if checkout.repository else b""
+    )
+    return {place.stream for path in os.fsdecode(listing or b"").split("\0") if (place := place_at(path))}
+
+
+def mend(briefs: Briefs, name: str, *, unmerged: bool = False) -> None:
+    """The merged events replace what git left. A side that came without events is first recorded as an edit."""
+    stream, broken = briefs.work.stream(name), briefs.comparison(name).unreadable
+    if not (stream.events and (broken or unmerged) and all(_broken_by_git(briefs, name, state) for state in broken)):
+        return
+    common, *sides = _versions(briefs.work.checkout, name)
+    briefs.set_aside(name)
+    briefs.discount(name, {exact_json.normal(side.brief.text) for side in sides if side})
+    origin = (common and point_of(stream, common.brief.text)) or briefs.in_checkout(name).heads
+    for side in filter(None, sides):
+        if (before := stream.at(origin)) and point_of(stream, side.brief.text) is None:
+            stays = side.status == before.status
+            briefs.record_side(
+                name, edit(side.place, side.status, side.brief) if stays else side.authored(events.Moved), origin
+            )
+    briefs.work.notes.append(f"Mended git's conflict in {name}. Stage the result with git add.")
+
+
+def mend_log(work: Changes, path: str) -> None:
+    """Both sides only added lines, each of which starts with its time."""
+    content = work.checkout.read(path) if os.path.isfile(work.checkout.full(path)) else None
+    lines = (content or b"").splitlines(keepends=True)
+    if any(line.startswith(_MARKERS) for line in lines):
+        work.write(path, b"".join(sorted({line for line in lines if not line.startswith(_MARKERS)})), content)
+
+
+def _broken_by_git(briefs: Briefs, name: str, state: FileState) -> bool:
+    """Where both sides add one key on different lines, git sees no conflict and keeps both."""
+    if (cause := state.detail or "").endswith(exact_json.REPEATED_KEY):
+        return is_splice(briefs.work.stream(name), exact_json.decode(briefs.work.checkout.read(state.path) or b""))
+    return exact_json.CONFLICT_MARKERS in cause
+
+
+def _versions(checkout: Checkout, name: str) -> list[Copy | None]:
+    """The common version, ours and theirs: from the commits, or after a squash or a stash from the index."""
+    commits = [":1", ":2", ":3"]
+    if git.commit(checkout, "MERGE_HEAD"):
+        commits = [git.line(checkout, "merge-base", "HEAD", "MERGE_HEAD") or ":1", "HEAD", "MERGE_HEAD"]
+    elif picked := git.commit(checkout, "CHERRY_PICK_HEAD") or git.commit(checkout, "REBASE_HEAD"):
+        commits = [f"{picked}^", "HEAD", picked]
+    return [_version(checkout, name, commit) for commit in commits]
+
+
+def _version(checkout: Checkout, name: str, commit: str) -> Copy | None:
+    places = places_of(name)[::-1]
+    wanted = "".join(f"{commit}:./{place.path}\n" for place in places).encode()
+    answers = (git.ask(checkout, "cat-file", "--batch-check=%(objectname)", stdin=wanted) or b"").splitlines()
+    for place, blob in zip(places, answers, strict=False):
+        with suppress(exact_json.Unreadable):
+            if not blob.endswith(b"missing"):
+                brief = Brief.parse(exact_json.decode(git.ask(checkout, "cat-file", "blob", blob.decode()) or b""))
+                in_index = commit.startswith(":") and place.folder  # there both sides lie at one path
+                return Copy(
+                    place._replace(folder=FOLDER_OF.get(brief.status, place.folder)) if in_index else place, brief
+                )
+    return None

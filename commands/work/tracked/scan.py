@@ -1,0 +1,140 @@
+"""Finding the files that differ from the ledger: surely, by reading them all, or cheaply, by their times."""
+
+import time
+from collections.abc import Iterable
+
+from xledger.commands.adapters.checkout import changed_at
+from xledger.commands.cli.output import counted
+from xledger.commands.work.changes import Changes
+from xledger.commands.work.mtimes import is_undisturbed, mark_undisturbed
+from xledger.commands.work.project import Project
+from xledger.commands.work.replication import checkout_events
+from xledger.commands.work.tracked.briefs import Briefs
+from xledger.commands.work.tracked.compare import REFUSED_FIX, FileState, all_places, differing, places_in
+from xledger.ledger.errors import Refusal
+from xledger.ledger.formats.paths import DOCUMENTS, FOLDERS, LAYOUTS, is_safe
+from xledger.ledger.kinds import is_brief
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.stream import Stream
+from xledger.ledger.wording import first_few
+from xledger.projections.read import scopes
+
+_CLOCK_SLACK_NS = 2_000_000_000
+_SHOWN = 10
+
+
+def full_scan(briefs: Briefs) -> list[str]:
+    """Every stream whose briefs or event files differ from the ledger's latest."""
+    project = briefs.work.project
+    found = differing(project.checkout, all_places(project.checkout), scopes.recorded_files(project.db))
+    return sorted({*found, *briefs.lagging(), *filter(is_brief, project.waiting)})
+
+
+def of_text_files(briefs: Briefs) -> list[FileState]:
+    return [state for name in briefs.text_files.names() for state in briefs.text_files.states(name)]
+
+
+def record_other_edits(briefs: Briefs) -> list[FileState]:
+    """Record what people did to the tracked files that are not briefs. Returns those that cannot be recorded."""
+    from xledger.commands.services.triage import decision_log
+
+    left = [state for state in of_text_files(briefs) if state.state in ("missing", "unreadable", "waiting")]
+    for name in briefs.text_files.names():
+        briefs.text_files.record_edits(name)
+    decision_log.adopt(briefs.work)
+    return left
+
+
+def of_event_files(project: Project) -> list[FileState]:
+    """The event files that were left out, or that have been altered since they were taken in."""
+    causes = {path: cause for path, cause in project.refused.items() if path not in project.waiting.values()}
+    causes |= {path: "it differs from the events that it is named for" for path, _ in checkout_events.altered(project)}
+    return [FileState(path, "", "refused", cause) for path, cause in causes.items()]
+
+
+def require_whole_history(project: Project) -> None:
+    """A check that passed over an event file has not checked that part of history."""
+    causes = {state.path: state.detail for state in of_event_files(project)} | project.refused
+    if causes:
+        lines = [f"{path}: {cause}" for path, cause in causes.items()]
+        message = "\n  ".join([f"{counted(len(causes), 'event file')} cannot be trusted:", *lines[:_SHOWN]])
+        raise Refusal("event-file-refused", message, REFUSED_FIX, files=causes)
+
+
+def conflicted(briefs: Briefs, as_of: str | None = None) -> list[Stream[Scope]]:
+    """Branches may differ over a document until they are merged, so only this checkout's part of one counts."""
+    names = scopes.conflicted(briefs.work.db)
+    streams = (briefs.in_checkout(name) if name in DOCUMENTS else briefs.work.stream(name) for name in names)
+    return [stream for stream in (each.as_of(as_of) for each in streams) if stream.state and stream.state.conflicts]
+
+
+def disturbed(project: Project, folders: Iterable[str] = FOLDERS) -> list[str]:
+    """The folders whose mtimes say that someone else has added, removed or replaced a file."""
+    return [each for each in folders if not all(is_undisturbed(project, f"{top}/{each}") for top in LAYOUTS)]
+
+
+def recently_changed(project: Project, folders: Iterable[str]) -> list[str]:
+    """As `everywhere`, for some folders, trusting each file that is older than the folder's last check."""
+    checkout, found = project.checkout, []
+    for folder in folders:
+        checked = project.cache.get(f"checked:{folder}") or 0
+        recorded = scopes.recorded_files(project.db, folder)
+        recent = []
+        for place in (place for top in LAYOUTS for place in places_in(checkout, top, folder)):
+            path = place.path
+            if path in recorded and (stat := checkout.stat(path)) and changed_at(stat) < checked:
+                del recorded[path]
+            else:
+                recent.append(place)
+        found += differing(checkout, recent, recorded)
+    return sorted(set(found))
+
+
+def states(briefs: Briefs, names: Iterable[str]) -> list[FileState]:
+    return [state for name in names for state in briefs.comparison(name).states()]
+
+
+def started() -> int:
+    """The moment to pass to `mark_checked`, taken before the files are read."""
+    return time.time_ns() - _CLOCK_SLACK_NS
+
+
+def mark_checked(project: Project, folders: Iterable[str], since: int, left: Iterable[FileState]) -> None:
+    """Note that these folders hold nothing unrecorded, but for the files that are `left`."""
+    unsettled = {state.path.split("/")[1] for state in left if state.state != "behind" and "/" in state.path}
+    for folder in folders:
+        project.cache.set(f"checked:{folder}", None if folder in unsettled else since)
+        for top in LAYOUTS:
+            if folder in unsettled:
+                project.cache.set(f"mtime:{top}/{folder}", None)
+            else:
+                mark_undisturbed(project, f"{top}/{folder}")
+
+
+def quick_scan(briefs: Briefs, folders: Iterable[str] = FOLDERS) -> list[FileState]:
+    """The unrecorded, missing and unreadable files that the folders' mtimes lead to."""
+    project = briefs.work.project
+    if not disturbed(project, folders):
+        return []
+    with project.write_lock():
+        since, folders = started(), disturbed(project, folders)
+        found = [state for state in states(briefs, recently_changed(project, folders)) if state.state != "behind"]
+        mark_checked(project, folders, since, found)
+    return found
+
+
+def unrecorded_folders(project: Project, folders: Iterable[str] = FOLDERS) -> dict[str, str]:
+    """The folder that each scope with an unrecorded file would be in, were it recorded."""
+    briefs = Briefs(Changes(project))
+    found = {state.name: state.path.split("/")[1] for state in quick_scan(briefs, folders) if state.state != "missing"}
+    streams = {name: briefs.record_edits(name).stream for name in found if is_safe(name)}
+    return {name: stream.state.folder if stream.state else found[name] for name, stream in streams.items()}
+
+
+def warn(project: Project) -> None:
+    warn_of(project, quick_scan(Briefs(Changes(project))))
+
+
+def warn_of(project: Project, found: list[FileState]) -> None:
+    if found:
+        project.warn(f"The files differ from the ledger: {', '.join(first_few(found, 1))}. See: xledger status")

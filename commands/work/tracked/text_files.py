@@ -1,0 +1,272 @@
+"""Sheets within a unit of work: as with briefs, take in their files' edits first, and write their files last."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from xledger.commands.work.policy import roadmap_folder
+from xledger.commands.work.replication import checkout_events
+from xledger.commands.work.tracked.compare import FileState
+from xledger.ledger import text_file as text_files
+from xledger.ledger.errors import Refusal, command
+from xledger.ledger.formats import exact_json
+from xledger.ledger.formats.exact_json import Unreadable, normal
+from xledger.ledger.formats.paths import LAYOUTS
+from xledger.ledger.kinds import kind_of
+from xledger.ledger.store import log
+from xledger.ledger.store.event import Author, Event, Heads, Payload, digest
+from xledger.ledger.store.stream import Stream
+from xledger.ledger.text_file import TEXT_EVENTS, TextFile, first_stream_of
+from xledger.ledger.times import EPOCH, exact, instant
+from xledger.projections.read import text_files as table
+
+if TYPE_CHECKING:
+    from xledger.commands.work.tracked.briefs import Briefs
+
+
+class _Files(NamedTuple):
+    """What a checkout has of one stream."""
+
+    base: Heads
+    own: TextFile | None = None
+    old: tuple[TextFile, ...] = ()
+    """Known copies, at paths that it has left."""
+    fault: FileState | None = None
+
+
+class TextFiles:
+    def __init__(self, briefs: "Briefs") -> None:
+        self.briefs, self.work, self.checkout = briefs, briefs.work, briefs.work.checkout
+        self._listings: dict[str, dict[str, list[str]]] = {}
+        self._families: dict[str, list[str]] = {}
+        self._files: dict[str, _Files] = {}
+        self._bases: dict[str, Heads] = {}
+        self._due: dict[str, None] = {}
+        self.work.before_commit.append(self._write_files)
+
+    def names(self, kinds: Iterable[str] = text_files.ENDINGS) -> list[str]:
+        """The stream of every sheet of these kinds that is on record or on disk."""
+        known = (name.partition("~")[0] for kind in kinds for name in table.streams(self.work.db, kind))
+        families = {*known, *(family for kind in kinds for family in self._listing(kind))}
+        return [name for family in sorted(families) for name in self.family(family)]
+
+    def notice(self, kind: str, path: str) -> None:
+        """Count a file as a sheet although it lies where none is looked for."""
+        paths = self._listing(kind)[first_stream_of(kind, path)]
+        paths += [path] * (path not in paths and bool(self.checkout.stat(path)))
+
+    def named(self, kind: str, path: str) -> str:
+        """The stream of the file at a path, or the one that a new file there would get."""
+        family = first_stream_of(kind, path)
+        for name in self.family(family):
+            if path in (
+                each.path for each in (self._files[name].own, self._state(name), self._files[name].fault) if each
+            ):
+                return name
+        self._files[name := self._new_name(family, path)] = _Files(())
+        return name
+
+    def states(self, name: str) -> list[FileState]:
+        files, stream = self._files[name], self.work.stream(name)
+        state, own = stream.at(files.base), files.own
+        if files.fault:
+            return [files.fault]
+        found = [FileState(each.path, name, "behind", "it has moved") for each in files.old]
+        if own is None:
+            if absent := state or stream.state:
+                found.append(FileState(absent.path, name, "missing" if state else "behind"))
+        elif state is None or not (_is_same(own, state) or (files.old and self._point_of(name, own))):
+            found.append(FileState(own.path, name, "edited" if state else "new"))
+        elif files.base != stream.heads or not _is_same(own, state):  # git kept both sides of a move
+            found.append(FileState(own.path, name, "behind"))
+        return found
+
+    def record_edits(self, name: str) -> TextFile | None:
+        """Record what people did to the file. Returns what this checkout then has."""
+        self.family(name.partition("~")[0])
+        if name not in self._bases:
+            files, ways = self._files[name], TEXT_EVENTS[kind_of(name)]
+            self._bases[name] = files.base
+            if files.own and (changes := [each for each in self.states(name) if each.state in ("new", "edited")]):
+                way, author = (ways.edited, self.work.author) if files.base else (ways.adopted, _adopter(files.own))
+                self._bases[name] = (self.work.add(name, way(*files.own), author, files.base).id,)
+                self.briefs.recorded += changes
+        return self._state(name)
+
+    def record_all_edits(self, kind: str) -> list[str]:
+        """Returns the streams that this checkout has and can use, and warns of the files that it cannot."""
+        names = [name for name in self.names([kind]) if self.record_edits(name) or self._files[name].fault]
+        for fault in filter(None, (self._files[name].fault for name in names)):
+            self.work.project.warn(f"Passed over {fault.path}: {fault.detail}.")
+        return [name for name in names if not self._files[name].fault]
+
+    def load(self, name: str) -> TextFile | None:
+        """The state that rules judge, which is the whole ledger's."""
+        self.record_edits(name)
+        self.work.stream(name).require_known()
+        if fault := self._files[name].fault:
+            raise fault.refusal()
+        text_file: TextFile | None = self.work.stream(name).state
+        return text_file
+
+    def apply(self, name: str, payloads: Iterable[Payload]) -> list[Event]:
+        self.load(name)
+        recorded, stream = self.work.record(name, payloads), self.work.stream(name)
+        if stream.state and len(stream.state.text.encode()) > text_files.MAX_BYTES:
+            message = f"{stream.state.path} would grow past the limit of {text_files.MAX_BYTES >> 20} MiB."
+            raise Refusal("too-large", message, "Shorten it, or split it.")
+        self._advance(name, stream.heads)
+        return recorded
+
+    def write(self, kind: str, path: str, text: str, reason: str | None = None, *, name: str | None = None) -> None:
+        """Give a sheet a whole new text. With a `name`, that stream moves to the path."""
+        if not text_files.is_fit(kind, path):
+            raise Refusal("bad-path", f"{path} is not a portable path with no hidden part.", "Choose another.")
+        name = name or self.named(kind, path)
+        self.apply(name, [TEXT_EVENTS[kind].written(path, text, reason)] if self.load(name) != (path, text) else [])
+
+    def restore(self, name: str, *, latest: bool, force: bool) -> list[FileState]:
+        """Have the file match this checkout's events, or all. Returns it if it is unreadable."""
+        self.record_edits(name)
+        files = self._files[name]
+        if fault := files.fault:
+            is_merged = bool(files.base) and fault.detail == exact_json.CONFLICT_MARKERS
+            if fault.state == "waiting" or not (
+                (force or is_merged) and self.work.set_aside(fault.path, text_files.MAX_BYTES)
+            ):
+                return [fault]
+            self._files[name] = files._replace(fault=None)
+        self._advance(name, self.work.stream(name).heads if latest else self._bases[name])
+        return []
+
+    def reach(self, event: Event) -> None:
+        """Have the file show this event too."""
+        self.record_edits(event.stream)
+        self._advance(event.stream, self.work.stream(event.stream).heads_of([*self._bases[event.stream], event.id]))
+
+    def needed_files(self) -> set[str]:
+        found = set[str]()
+        for name, base in self._bases.items():
+            lacking = checkout_events.lacking(self.work.project, name)
+            found.update(lacking[each] for each in lacking.keys() & self.work.stream(name).ancestry(base))
+        return found
+
+    def in_checkout(self, name: str) -> Stream[TextFile]:
+        self.family(name.partition("~")[0])
+        stream, base = self.work.stream(name), self._bases.get(name, self._files[name].base)
+        return stream if base == stream.heads else stream.up_to(base)
+
+    def _state(self, name: str) -> TextFile | None:
+        return self.work.stream(name).at(self._bases.get(name, self._files[name].base))
+
+    def _advance(self, name: str, base: Heads) -> None:
+        self._bases[name], self._due[name] = base, None
+
+    def _listing(self, kind: str) -> dict[str, list[str]]:
+        if kind not in self._listings:
+            self._listings[kind] = defaultdict(list)
+            for path in sorted(self._paths(kind)):
+                self._listings[kind][first_stream_of(kind, exact_json.encodable(path))].append(path)
+        return self._listings[kind]
+
+    def _paths(self, kind: str) -> set[str]:
+        """Those on record, wherever they lie, and any in the kind's own folders."""
+        found = set(filter(self.checkout.stat, table.paths(self.work.db, kind)))
+        folders = {"decision": [f"{top}/decisions" for top in LAYOUTS], "roadmap": [roadmap_folder(self.work.project)]}
+        walked = (path for folder in folders.get(kind, ()) for path in self.checkout.walk(folder))
+        return found.union(path for path in walked if path.endswith(text_files.ENDINGS[kind]))
+
+    def family(self, family: str) -> list[str]:
+        """Give each file of one name to its stream. Nearly always there is one of each."""
+        if family not in self._families:
+            names = self._families[family] = log.streams_between(self.work.db, family, family)
+            names += log.streams_between(self.work.db, f"{family}~", f"{family}~g")
+            self._files |= {name: _Files(self.briefs.with_event_files(name).heads) for name in names}
+            homes = {state.path: name for name in names if (state := self._state(name))}
+            for path in sorted(self._listing(kind_of(family)).get(family, ()), key=lambda each: each not in homes):
+                self._assign(family, path, homes.get(path))
+            for name in (each for each in names if each in self.work.project.waiting):
+                path = self.work.project.waiting[name]
+                fault = FileState(path, name, "waiting", self.work.project.refused[path])
+                self._files[name] = self._files[name]._replace(fault=fault)
+        return self._families[family]
+
+    def _assign(self, family: str, path: str, name: str | None) -> None:
+        names, text_file, cause = self._families[family], None, None
+        try:
+            text_file = self._read(kind_of(family), path)
+        except Unreadable as error:
+            cause = str(error)
+        points = {each: point for each in names if text_file and (point := self._point_of(each, text_file))}
+        free = [each for each in names if not (self._files[each].own or self._files[each].fault)]
+        if (name := name or next(iter([*points, *free]), None)) is None:
+            self._files[name := self._new_name(family, path)] = _Files(())
+        files, stream = self._files[name], self.work.stream(name)
+        if text_file is None:
+            self._files[name] = files._replace(fault=FileState(exact_json.encodable(path), name, "unreadable", cause))
+        elif files.own:
+            self._files[name] = files._replace(old=(*files.old, text_file))
+        else:
+            # A file that came without its event files shows how far it had got, or else starts from the beginning.
+            shown = points.get(name, ()) if files.base != stream.heads else ()
+            base = files.base if self._matches(name, text_file) else stream.heads_of([*files.base, *shown])
+            self._files[name] = files._replace(own=text_file, base=base or tuple(event.id for event in stream)[:1])
+
+    def _matches(self, name: str, text_file: TextFile) -> bool:
+        return (state := self._state(name)) is not None and _is_same(state, text_file)
+
+    def _point_of(self, name: str, text_file: TextFile) -> Heads | None:
+        stream = self.work.stream(name)
+        return next(
+            (point for point in reversed(stream.points()) if (then := stream.at(point)) and _is_same(then, text_file)),
+            None,
+        )
+
+    def _new_name(self, family: str, path: str) -> str:
+        names = self._families[family]
+        names.append(f"{family}~{digest(path.encode(errors='replace'))[:8]}" if names else family)
+        return names[-1]
+
+    def _read(self, kind: str, path: str) -> TextFile:
+        if not text_files.is_fit(kind, path):
+            raise Unreadable("its path is not a portable one")
+        text = exact_json.decode(self.checkout.read(path, text_files.MAX_BYTES) or b"")
+        if "<<<<<<< " in text and re.search(r"^<{7} .*^={7}\s*$.*^>{7} ", text, re.MULTILINE | re.DOTALL):
+            raise Unreadable(exact_json.CONFLICT_MARKERS)
+        if path.endswith(".json") and not isinstance(exact_json.loads(text), dict):
+            raise Unreadable("it is not a JSON object")
+        return TextFile(path, text)
+
+    def _write_files(self) -> None:
+        for name in (each for each in self._due if not self._files[each].fault):
+            files, state = self._files[name], self._state(name)
+            present = {each.path: each.text for each in (*files.old, *filter(None, [files.own]))}
+            if state and not (files.own and _is_same(state, files.own)):
+                replaces = present.get(state.path)
+                if replaces is None and self.checkout.stat(state.path) and state.path not in self.work.writes:
+                    raise Refusal(
+                        "in-the-way", f"{state.path} exists.", f"Move it away, then: {command('ledger:rebuild')}"
+                    )
+                content = _saved_like(files.own.text, state.text) if files.own else state.text
+                self.work.write(state.path, content.encode(), None if replaces is None else replaces.encode())
+            for path, text in present.items():
+                if not (state and path == state.path):
+                    self.work.write(path, None, text.encode())
+
+
+def _is_same(one: TextFile, other: TextFile) -> bool:
+    return one.path == other.path and normal(one.text) == normal(other.text)
+
+
+def _saved_like(present: str, text: str) -> str:
+    """Git may have given the file other line ends than the ledger has, and a change must not undo that."""
+    if ("\r\n" in present) != ("\r\n" in text):
+        text = normal(text).replace("\n", "\r\n" if "\r\n" in present else "\n")
+    return "\ufeff" * present.startswith("\ufeff") + text.removeprefix("\ufeff")
+
+
+def _adopter(text_file: TextFile) -> Author:
+    """No clock and no actor, so that every clone makes the same event."""
+    at = instant(text_file.path.rpartition("/")[2][:10]) or EPOCH
+    return Author(exact(at), None, None, digest("\n".join(text_file).encode())[:32])

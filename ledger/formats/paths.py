@@ -1,0 +1,116 @@
+"""Where briefs lie, and what they are called."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import count
+from typing import NamedTuple
+
+from xledger.ledger.store.event import digest
+
+LAYOUTS = ("xbrief", "vbrief")
+"""Each names both a lifecycle directory and a file suffix. Real projects mix them."""
+
+STATUSES = {
+    "proposed": ("proposed", "draft"),
+    "pending": ("pending", "approved"),
+    "active": ("running", "blocked"),
+    "completed": ("completed", "failed"),
+    "cancelled": ("cancelled",),
+}
+"""The statuses that each folder allows, its usual one first."""
+
+FOLDERS = tuple(STATUSES)
+ENDED = FOLDERS.index("completed")
+FOLDER_OF = {status: folder for folder, statuses in STATUSES.items() for status in statuses}
+
+PROJECT_DEFINITION = "document/PROJECT-DEFINITION"
+SPECIFICATION = "document/specification"
+DOCUMENTS = (PROJECT_DEFINITION, SPECIFICATION)
+"""The streams of the project-wide briefs, which lie beside the folders and never move."""
+
+_SLUG_LENGTH = 60
+
+
+class Place(NamedTuple):
+    """Where one brief file lies. A document's folder is empty."""
+
+    directory: str
+    folder: str
+    stream: str
+    suffix: str
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.stream.removeprefix('document/')}.{self.suffix}.json"
+
+    @property
+    def link(self) -> str:
+        """The path from the lifecycle directory, by which briefs name each other."""
+        return f"{self.folder}/{self.file_name}" if self.folder else self.file_name
+
+    @property
+    def path(self) -> str:
+        """The path from the project root."""
+        return f"{self.directory}/{self.link}"
+
+
+def progress(status: str) -> int:
+    """How far along a status is. Every ending is as far as any other."""
+    return min(FOLDERS.index(FOLDER_OF.get(status, "proposed")), ENDED)
+
+
+def places_of(stream: str) -> list[Place]:
+    """Everywhere that a file of this stream could lie."""
+    folders = ("",) if stream in DOCUMENTS else FOLDERS
+    return [Place(top, folder, stream, suffix) for top in LAYOUTS for folder in folders for suffix in LAYOUTS]
+
+
+def split_name(file_name: str) -> tuple[str, str] | None:
+    """The stem and the layout of a brief's file name."""
+    stem, ending = file_name[:-12], file_name[-12:]
+    return (stem, ending[1:7]) if stem and ending in (".xbrief.json", ".vbrief.json") else None
+
+
+def place_at(path: str) -> Place | None:
+    """The place of a scope's brief or a document, given its path from the project root."""
+    directory, _, rest = path.partition("/")
+    folder, _, file_name = rest.rpartition("/")
+    stem, suffix = split_name(file_name) or ("", "")
+    place = Place(directory, folder, stem if folder else f"document/{stem}", suffix)
+    known = folder in FOLDERS and is_safe(stem) if folder else place.stream in DOCUMENTS
+    return place if directory in LAYOUTS and known else None
+
+
+def stem_of(reference: str) -> str:
+    """The scope that a path, a link or a file name stands for."""
+    file_name = reference.replace("\\", "/").rpartition("/")[2]
+    parts = split_name(file_name)
+    return parts[0] if parts else file_name
+
+
+def is_safe(name: str) -> bool:
+    """Whether the name is one plain file name, of characters that every system allows."""
+    unsafe = not name.isprintable() or any(character in name for character in '/\\:*?"<>|')
+    return not unsafe and 0 < len(name.encode()) <= 240 and not name.startswith(".")
+
+
+def is_conventional(name: str) -> bool:
+    return re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(-[a-z0-9]+)+", name) is not None
+
+
+def name_for(title: str, at: str) -> str:
+    """A conventional name. The date in front also keeps it clear of Windows' reserved names."""
+    return f"{at[:10]}-{slug_of(title)}"
+
+
+def numbered(stem: str) -> Iterator[str]:
+    """The names to try until one is free."""
+    return (stem + f"-{number}" * (number > 1) for number in count(1))
+
+
+def slug_of(title: str, length: int = _SLUG_LENGTH) -> str:
+    letters = unicodedata.normalize("NFKD", title.casefold())
+    unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    slug = "-".join(re.findall(r"[a-z0-9]+", unaccented))[:length].rstrip("-")
+    return slug or f"scope-{digest(letters.encode())[:8]}"

@@ -1,0 +1,90 @@
+"""Handing a scope to another agent: a one-time claim token is traded for a writer token. Only hashes are stored."""
+
+from typing import NamedTuple
+
+from xledger.ledger.errors import GateRefusal, Refusal, command
+from xledger.ledger.handoff.tokens import fingerprint, hash_of
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.scope.transitions import IN_PROGRESS
+from xledger.ledger.store.event import Event, Payload, payload
+from xledger.ledger.store.stream import Stream, Subject
+
+
+@payload
+class Offered(Payload):
+    """`anchor` is where the scope's stream stood. It replaces any earlier token."""
+
+    TYPE = "token.offered"
+
+    token_hash: str
+    anchor: list[str]
+    to: str | None = None
+    forced: bool = False
+
+
+@payload
+class Claimed(Payload):
+    """The claim token is spent, and this is the writer token's hash."""
+
+    TYPE = "token.claimed"
+
+    token_hash: str
+
+
+class Handoff(NamedTuple):
+    offer: Offered
+    writer_hash: str | None = None
+    writer: str | None = None
+
+
+def standing(handoff: Handoff | None, stream: Stream[Scope]) -> Handoff | None:
+    """A handoff ends once its scope has left pending/ and active/, wherever that was recorded."""
+    if handoff is None:
+        return None
+    later = (stream.at((each,)) for each in stream.events.keys() - stream.ancestry(handoff.offer.anchor))
+    return handoff if all(scope and scope.folder in IN_PROGRESS for scope in later) else None
+
+
+def offer(stream: Stream[Scope], scope: Scope, token: str, to: str | None, *, forced: bool) -> Offered:
+    if scope.folder not in IN_PROGRESS:
+        message = f"Cannot hand off {scope.name}: it is in {scope.folder}/, not pending/ or active/."
+        raise Refusal("wrong-folder", message, command("next", scope.name))
+    return Offered(hash_of(token), list(stream.heads), to, forced)
+
+
+def claim(handoff: Handoff | None, name: str, presented: str, caller: set[str | None], token: str) -> Claimed:
+    again = f"Ask for a new token: {command('scope:handoff', name)}"
+    if handoff is None or hash_of(presented) != handoff.offer.token_hash:
+        raise Refusal("token-unknown", f"That is not the claim token of {name}.", again)
+    if handoff.writer_hash:
+        raise Refusal("token-spent", f"The claim token of {name} was spent by {handoff.writer}.", again)
+    require_addressee(handoff, name, caller)
+    return Claimed(hash_of(token))
+
+
+def require_addressee(handoff: Handoff, name: str, caller: set[str | None]) -> None:
+    """Once it is claimed, the writer token speaks instead."""
+    if handoff.offer.to and not handoff.writer_hash and handoff.offer.to not in caller:
+        message = f"{name} was handed to {handoff.offer.to}."
+        fix = f"Leave it to them. They take it with: {command('scope:claim', name)}"
+        raise Refusal("token-not-yours", message, fix)
+
+
+def require_writer(handoff: Handoff | None, name: str, presented: str | None) -> None:
+    if handoff and handoff.writer_hash and hash_of(presented or "") != handoff.writer_hash:
+        given = "another token" if presented else "none"
+        message = (
+            f"{handoff.writer} has claimed {name} (token {fingerprint(handoff.writer_hash)}), and you gave {given}."
+        )
+        reissue = command("scope:handoff", name, "--force", "--confirm")
+        fix = f"Pass --writer-token, or set XLEDGER_WRITER_TOKEN. If the token is lost, a person can run: {reissue}"
+        raise GateRefusal("writer-token", message, fix)
+
+
+def _evolve(handoff: Handoff | None, payload: Payload, event: Event) -> Handoff | None:
+    if isinstance(payload, Claimed):
+        return handoff and Handoff(handoff.offer, payload.token_hash, event.actor)
+    return Handoff(payload) if isinstance(payload, Offered) else handoff
+
+
+TOKEN = Subject([Offered, Claimed], _evolve)

@@ -1,0 +1,83 @@
+"""What each policy field may hold. It is apart from the defaults because pydantic is slow to import."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from xledger.ledger.formats import exact_json
+from xledger.ledger.formats.models import cause_of
+from xledger.ledger.formats.paths import is_safe
+from xledger.ledger.policy.settings import DEFAULTS, GATES
+
+Seconds = Annotated[int, Field(gt=0, le=10**6)]
+
+
+class _Block(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+
+class _Capacity(_Block):
+    defaultBucket: str | None
+
+
+class _Scopes(_Block):
+    edits: bool
+    push: bool
+    merge: bool
+
+
+class _Authority(_Block):
+    enabled: bool
+    allowPaths: list[str]
+    denyPaths: list[str]
+    scopes: _Scopes
+
+
+class _Drive(_Block):
+    build: str | None
+    review: str | None
+    fix: str | None
+    max: Annotated[int, Field(gt=0, le=1000)]
+    timeoutSeconds: Seconds
+
+
+def _folder(path: str) -> str:
+    if not all(map(is_safe, (folder := path.removeprefix("./").rstrip("/")).split("/"))):
+        raise ValueError("it must be a folder in the project, with no hidden part")
+    return folder
+
+
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(GATES, bool),
+    "acceptanceTimeoutSeconds": Seconds,
+    "drive": _Drive,
+    "roadmapFolder": Annotated[str, AfterValidator(_folder)],
+    "projectInvariants": list[str | dict[str, Any]],
+    "wipCap": Annotated[int, Field(ge=0, lt=2**53)],
+    "sessionRitualStalenessHours": Annotated[int, Field(gt=0, lt=2**53)],
+    **dict.fromkeys(("allowDirectCommitsToMaster", "autoDeployOnMerge", "eventFiles"), bool),
+    **dict.fromkeys(("deliveryBranch", "hubProject", "allowedSigners", "swarmSubagentBackend"), str | None),
+    "runtimeAuthority": _Authority,
+    "hostHooks": dict[str, bool],
+    "freshnessSurfaces": dict[str, list[str]],
+    "capacityAllocation": _Capacity,
+    **dict.fromkeys(("triageScope", "triageScopeIgnores", "triageAutoClassify"), list[Any]),
+    "triageRankingLabels": list[str],
+    **dict.fromkeys(("valueFeedback", "operatorNotify"), dict[str, Any] | bool),
+}
+
+
+def checked(name: str, value: object) -> Any:
+    """The value as plain JSON data, with the defaults of its parts filled in. Raises ValueError."""
+    adapter = TypeAdapter(_TYPES[name])
+    try:
+        valid = adapter.validate_json(exact_json.dumps(_over(DEFAULTS[name], value)), strict=True)
+    except ValidationError as error:
+        raise ValueError(cause_of(error, name)) from None
+    return adapter.dump_python(valid, mode="json")
+
+
+def _over(default: object, value: object) -> object:
+    if isinstance(default, dict) and isinstance(value, dict):
+        return default | {key: _over(default.get(key), each) for key, each in value.items()}
+    return value

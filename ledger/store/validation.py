@@ -1,0 +1,103 @@
+"""Checking an event that comes from elsewhere. This loads pydantic, so only the paths that meet one import it."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Annotated, Any
+
+import orjson
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from xledger.ledger.formats.models import cause_of
+from xledger.ledger.formats.paths import is_safe
+from xledger.ledger.kinds import kind_of, subject_of
+from xledger.ledger.redaction import is_superseded
+from xledger.ledger.store.event import Event, Payload, decode, digest, unseal
+from xledger.ledger.store.event_files import Sealed
+from xledger.ledger.store.stream import Redacted, Stream
+from xledger.ledger.times import exact, instant
+
+Hash = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+Word = Annotated[str, Field(pattern="^[a-z0-9_.-]{1,100}$")]
+Count = Annotated[int, Field(ge=1, lt=2**53)]
+
+
+adapter: Callable[..., TypeAdapter[Payload]] = cache(TypeAdapter)
+
+
+class Envelope(BaseModel):
+    """What an event's id is the SHA-256 of."""
+
+    model_config = ConfigDict(strict=True)
+
+    stream: str
+    type: Word
+    schema_: Count = Field(alias="schema")
+    parents: list[Hash]
+    version: Count
+    at: str
+    actor: str | None
+    session: str | None
+    command: Word
+    payload: Hash
+    authority: dict[str, str] | None = None
+
+
+def validated(sealed: Sealed) -> Event:
+    """Raises ValueError with the cause. What depends on other events, such as parents, is not asked here."""
+    event_id, envelope, data = sealed
+    if digest(envelope) != event_id:
+        raise ValueError("an envelope does not hash to its id")
+    try:
+        fields = Envelope.model_validate_json(envelope)
+        event = unseal(event_id, envelope, data)
+        if data is not None and digest(data) != fields.payload:
+            raise ValueError("its payload does not match the hash in its envelope")
+        _vet_envelope(event)
+        if data is not None:
+            _vet_payload(event, data)
+    except ValidationError as error:
+        raise ValueError(f"event {event_id[:12]}: {cause_of(error)}") from None
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"event {event_id[:12]}: {error}") from None
+    return event
+
+
+def _vet_envelope(event: Event) -> None:
+    parts = event.stream.split("/")
+    if not all(map(is_safe, parts)) or len(parts) > 5 or (kind_of(event.stream) == "scope" and len(parts) > 1):
+        raise ValueError(f"its stream {event.stream[:80]!a} is not a safe name")
+    moment = instant(event.at)
+    if moment is None or exact(moment) != event.at:
+        raise ValueError("its time is not UTC to the microsecond")
+    if list(event.parents) != sorted(set(event.parents)):
+        raise ValueError("its parents are not sorted and distinct")
+    if any(mark in part for mark in b"\r\n" for part in (event.envelope, event.data or b"")):
+        raise ValueError("it is not on one line")
+    if b',"data":' in event.envelope:
+        raise ValueError("its envelope has a key named data")
+
+
+def _vet_payload(event: Event, data: bytes) -> None:
+    subject = subject_of(event.stream)
+    if not isinstance(orjson.loads(data), dict):
+        raise ValueError("its payload is not an object")
+    if subject.knows(event):
+        cls = subject.payloads[event.type]
+        payload = decode(cls, event.schema, data)
+        if vars(payload):
+            adapter(cls).validate_json(data if event.schema == cls.SCHEMA else orjson.dumps(vars(payload)), strict=True)
+        payload.validate(event.stream)
+
+
+def validate_redaction(stream: Stream[Any], redaction: Event) -> None:
+    """A redaction from elsewhere destroys data here, so it must be one that the rule would have allowed."""
+    payload = stream.subject.payload(redaction)
+    if not isinstance(payload, Redacted) or payload.event not in stream.ancestry(redaction.parents):
+        raise ValueError("it redacts an event that its author had not seen")
+    target = stream.events[payload.event]
+    if stream.subject.knows(target):
+        cls, original = stream.subject.payloads[target.type], stream.subject.payload(target)
+        remains = decode(cls, cls.SCHEMA, data := orjson.dumps(payload.remains))
+        _vet_payload(target._replace(schema=cls.SCHEMA), data)
+        if remains != (original or remains).redacted() or not is_superseded(stream, target, redaction.parents):
+            raise ValueError("it redacts an event that is not superseded, or changes more than its text")

@@ -1,0 +1,61 @@
+"""The transitions that stand, with lead and cycle time on each completion."""
+
+from datetime import datetime
+
+from xledger.ledger.scope import events
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.scope.undo import undone
+from xledger.ledger.store.event import Event
+from xledger.ledger.store.stream import Stream
+from xledger.ledger.times import instant
+from xledger.projections.tables import Row
+
+KINDS = ("promoted", "activated", "completed", "failed", "cancelled")
+
+_BY_TYPE = {f"scope.{kind}": kind for kind in KINDS}
+_BY_STATUS = {"completed": "completed", "failed": "failed", "cancelled": "cancelled"}
+_BY_FOLDERS = {
+    ("proposed", "pending"): "promoted",
+    ("proposed", "active"): "activated",
+    ("pending", "active"): "activated",
+}
+
+
+def rows(stream: Stream[Scope]) -> list[Row]:
+    fallen = undone(stream)
+    found: list[Row] = []
+    latest: dict[str, str] = {}
+    started = None
+    for event in stream:
+        kind = None if event.id in fallen else _kind(stream, event)
+        # Two clones that made the same transition made it once.
+        if kind is None or (kind in latest and latest[kind] not in stream.ancestry([event.id])):
+            continue
+        latest[kind] = event.id
+        at = datetime.fromisoformat(event.at)
+        if kind == "activated":
+            started = started or at
+        spans = (_born(stream), started) if kind == "completed" else (None, None)
+        found.append((event.id, kind, event.at, *(since and max(0.0, (at - since).total_seconds()) for since in spans)))
+    return found
+
+
+def _kind(stream: Stream[Scope], event: Event) -> str | None:
+    if event.type not in _BY_TYPE and event.type not in (events.Moved.TYPE, events.Shifted.TYPE):
+        return None
+    before, after = stream.at(event.parents), stream.at((event.id,))
+    if before and after and before.status == after.status:  # a completion made by hand, gated later
+        return None
+    if event.type in _BY_TYPE:
+        return _BY_TYPE[event.type]
+    if before is None or after is None:
+        return None
+    return _BY_STATUS.get(after.status) or _BY_FOLDERS.get((before.folder, after.folder))
+
+
+def _born(stream: Stream[Scope]) -> datetime | None:
+    root = next(iter(stream))
+    first = stream.at((root.id,))
+    if root.type == events.Created.TYPE or first is None:
+        return instant(root.at)
+    return first.brief.created_at() or instant(first.name[:10]) or instant(root.at)

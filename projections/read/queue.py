@@ -1,0 +1,65 @@
+"""Which scopes could come next, and what each waits for. The rules have the last word on any that these offer."""
+
+import json
+from collections.abc import Iterable, Iterator
+from sqlite3 import Connection
+
+from xledger.ledger.formats.globs import overlap
+
+# A dependency names a scope or, failing that, a plan id.
+_NAMED = """coalesce(
+    (SELECT stream FROM scopes WHERE stream = {0}), (SELECT min(stream) FROM scopes WHERE plan_id = {0})
+)"""
+_WAITS = f"""EXISTS (
+    SELECT 1 FROM scope_links link WHERE link.stream = candidate.stream AND kind = 'dependency'
+    AND (SELECT status FROM scopes WHERE stream = {_NAMED.format("link.target")}) IS NOT 'completed'
+)"""
+
+
+def ranked(db: Connection, folder: str, *, waiting: bool = False) -> Iterator[str]:
+    """Those whose dependencies are met, or those that are `waiting`: by rank, then name, read as they are needed."""
+    for ranks in ("NOT NULL", "IS NULL"):
+        query = f"SELECT stream FROM scopes candidate WHERE folder = ? AND rank {ranks} AND {_WAITS} = ?"
+        yield from (name for (name,) in db.execute(f"{query} ORDER BY rank, stream", (folder, waiting)))
+
+
+def named(db: Connection, dependency: str) -> str:
+    return str(db.execute(f"SELECT coalesce({_NAMED.format('?1')}, ?1)", (dependency,)).fetchone()[0])
+
+
+def needs(db: Connection, name: str) -> list[str]:
+    """Its dependencies and its tasks. Nothing waits through finished work, so a completed scope needs none."""
+    query = """
+        SELECT target FROM scope_links JOIN scopes USING (stream)
+        WHERE stream = ? AND kind IN ('dependency', 'child') AND status != 'completed'
+    """
+    return [named(db, target) for (target,) in db.execute(query, (name,)).fetchall()]
+
+
+def linking(db: Connection, kind: str, *targets: str) -> list[str]:
+    """The scopes that name one of these as their parent, their child or a dependency."""
+    query = "SELECT stream FROM scope_links WHERE target = ? AND kind = ?"
+    return sorted({name for target in targets for (name,) in db.execute(query, (target, kind))})
+
+
+def from_issues(db: Connection, folders: Iterable[str]) -> list[str]:
+    query = "SELECT stream FROM scopes JOIN scope_links USING (stream) WHERE folder = ? AND kind IN ('issue', 'pr')"
+    return [name for folder in folders for (name,) in db.execute(query, (folder,))]
+
+
+def held_by(db: Connection, actor: str | None, session: str | None, worktree: str | None) -> Iterator[str]:
+    """Running work, by name. A worktree of None is any."""
+    query = "SELECT stream FROM running_scopes WHERE actor IS ?1 AND worktree IS coalesce(?3, worktree)"
+    query += " UNION SELECT stream FROM running_scopes WHERE session = ?2"
+    return (name for (name,) in db.execute(query, (actor, session, worktree)))
+
+
+def running(db: Connection) -> list[str]:
+    return [name for (name,) in db.execute("SELECT stream FROM running_scopes ORDER BY stream")]
+
+
+def overlapping(db: Connection, name: str, paths: list[str]) -> list[str]:
+    """The other running scopes whose file scopes could meet these paths."""
+    query = "SELECT stream, fence FROM running_scopes WHERE stream != ? AND fence NOT LIKE '[[]%'"
+    fences = ((other, json.loads(fence)[0]) for other, fence in (db.execute(query, (name,)) if paths else ()))
+    return [other for other, theirs in fences if any(overlap(one, each) for one in paths for each in theirs)]

@@ -1,0 +1,59 @@
+"""Reviews as phase timings, and as the backlog of deferred findings."""
+
+import re
+from itertools import groupby
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from xledger.ledger.formats import markdown
+from xledger.ledger.review.events import Review
+from xledger.ledger.store.event import digest
+from xledger.ledger.store.stream import Stream
+from xledger.projections.pages.catalog import Source
+from xledger.projections.tables import Rows
+
+BACKLOG = "specs/refactor-backlog.md"
+BANNER = "<!-- Written by xledger backlog:render. To close a finding, tick it and render again. -->"
+
+
+class Deferred(NamedTuple):
+    id: str
+    scope: str
+    domain: str
+    text: str
+    key: str
+    """What its own stream knows it by."""
+
+
+def rows(stream: Stream[Review]) -> Rows:
+    assert stream.state is not None
+    costs = []
+    for event in stream:
+        payload = stream.subject.payload(event)
+        if (seconds := getattr(payload, "seconds", None)) is not None:
+            costs.append(
+                ("phase", event.at, getattr(payload, "phase", event.type.partition(".")[0]), round(seconds * 1000))
+            )
+    return {"findings": list(stream.state.findings), "costs": list(costs)}
+
+
+def open_findings(db: Connection) -> list[Deferred]:
+    found = db.execute("SELECT substr(stream, 8), domain, text, id FROM findings ORDER BY domain, stream, text")
+    return [
+        Deferred(digest(f"{scope} {key}".encode())[:8], scope, domain, text, key) for scope, domain, text, key in found
+    ]
+
+
+def backlog(source: Source) -> str:
+    parts = [BANNER, "# Refactor backlog"]
+    for domain, alike in groupby(open_findings(source.db), lambda each: each.domain):
+        lines = (
+            f"- [ ] {markdown.inline(f'{each.text} · deferred:{each.scope}')} <!-- {each.id} -->" for each in alike
+        )
+        parts += [f"## {markdown.inline(domain)}", "\n".join(lines)]
+    return "\n\n".join(parts) + "\n"
+
+
+def ticked(text: str) -> list[str]:
+    """The ids of the findings that someone has ticked in the file."""
+    return re.findall(r"^[-*] \[[xX]\] .*<!-- ([0-9a-f]{8}) -->", text, re.MULTILINE)

@@ -1,0 +1,22 @@
+"""The read table that says which sheets there are."""
+
+from sqlite3 import Connection
+
+from xledger.ledger.store.stream import Stream
+from xledger.ledger.text_file import TextFile
+from xledger.projections.tables import Rows
+
+_OF_KIND = "FROM sheets WHERE stream > ?1 || '/' AND stream < ?1 || '0'"
+
+
+def rows(stream: Stream[TextFile]) -> Rows:
+    assert stream.state is not None
+    return {"sheets": [(stream.state.path,)]}
+
+
+def streams(db: Connection, kind: str) -> list[str]:
+    return [name for (name,) in db.execute(f"SELECT stream {_OF_KIND}", (kind,))]
+
+
+def paths(db: Connection, kind: str) -> list[str]:
+    return [path for (path,) in db.execute(f"SELECT path {_OF_KIND}", (kind,))]

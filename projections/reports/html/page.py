@@ -1,0 +1,71 @@
+"""The report as one page that loads nothing. Users' text reaches it as JSON, and is only ever set as text."""
+
+import html
+import json
+from base64 import b64encode
+from hashlib import sha256
+from importlib.resources import files
+from string import Template
+
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.times import exact, spoken, timestamp
+from xledger.projections.pages.dashboard import STATES
+from xledger.projections.reports import audit
+from xledger.projections.reports.html import charts
+from xledger.projections.reports.html.figures import DAY, Figures
+from xledger.projections.reports.percentiles import median, percentile
+
+MARK = '<meta name="generator" content="xledger report">'
+
+
+def render(title: str, figures: Figures, cost: Object) -> str:
+    page, style, script = (
+        (files("xledger.projections.reports.html") / f"page.{kind}").read_text("utf-8")
+        for kind in ("html", "css", "js")
+    )
+    data = {
+        "scopes": sorted(figures.scopes, key=lambda each: each["days"]),
+        "findings": [each._asdict() for each in reversed(figures.findings)],
+        "kinds": audit.KINDS,
+        "tiles": _tiles(figures),
+        "gates": cost["gates"],
+    }
+    return Template(page).substitute(
+        mark=MARK,
+        title=html.escape(title),
+        as_of=timestamp(exact(figures.now)),
+        style=style,
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+        flow=charts.cumulative_flow(figures),
+        throughput=charts.throughput(figures),
+        cycle=charts.cycle_times(figures),
+        ageing=charts.ageing(figures),
+        roadmaps=_roadmaps(figures),
+        cost=charts.process_cost(cost),
+    )
+
+
+def _roadmaps(figures: Figures) -> str:
+    keys = ("title", "path", *STATES)
+    counted = sorted(
+        (each for each in figures.roadmaps if each["counted"]), key=lambda each: (not each["open"], each["path"])
+    )
+    rows = "".join(f"<tr>{''.join(f'<td>{html.escape(str(each[key]))}</td>' for key in keys)}</tr>" for each in counted)
+    headings = "".join(f"<th>{key.title()}</th>" for key in keys)
+    return rows and f"<section><h2>Roadmap steps</h2><table><tr>{headings}</tr>{rows}</table></section>"
+
+
+def _tiles(figures: Figures) -> dict[str, object]:
+    cycles = sorted(
+        each.cycle_days * DAY.total_seconds() for each in figures.completions if each.cycle_days is not None
+    )
+    spans = {"Median cycle time": median(cycles), "85th percentile": percentile(cycles, 85)}
+    return {
+        "Scopes": len(figures.scopes),
+        "In progress": len(figures.ageing()),
+        "Completions seen": len(figures.completions),
+        **{label: "none" if seconds is None else spoken(seconds) for label, seconds in spans.items()},
+        "Audit findings": len(figures.findings),
+    }
