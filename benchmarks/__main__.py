@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import xledger
 from benchmarks import peers, replay, serving, sharing
 from benchmarks.project import SESSION, build, cache_issues, name_of, run
 from benchmarks.timing import FLOOR, Case, Row, medians, megabytes, program
@@ -111,8 +112,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="build the projects here, or use those that are here")
     options = parser.parse_args()
     os.environ["CLAUDE_CODE_SESSION_ID"] = SESSION
-    for package in ("commands", "ledger", "projections"):  # as an installer would
-        compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
+    compileall.compile_dir(Path(xledger.__file__).parent, quiet=1)  # as an installer would
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores.\n")
     print("| Work | ms | Ratio | To | At most | MB |\n|---|---:|---:|---|---:|---:|")
     with tempfile.TemporaryDirectory() as scratch:

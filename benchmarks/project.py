@@ -9,10 +9,11 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
 
+from xledger.commands.adapters.caller import caller_at
 from xledger.commands.cli import main
-from xledger.commands.old.call import Call
 from xledger.commands.work.local import local_events
 from xledger.commands.work.tracked.briefs import Briefs
+from xledger.commands.work.write import write, write_local
 from xledger.ledger.formats.paths import PROJECT_DEFINITION
 from xledger.ledger.ritual.gate import QUICK_STEPS
 from xledger.ledger.scope import creation, edits, evidence, transitions
@@ -44,18 +45,21 @@ def build(root: Path, scopes: int) -> None:
     os.fsync = lambda descriptor: None  # building is not measured
     subprocess.run(["git", "init", "--quiet", root], check=True)
     run(root, "init")
+    caller = caller_at(str(root), print)
     for start in range(0, scopes, 500):
-        with Call(str(root)).briefs() as briefs:
+        with write(caller, "ledger:record") as work:
+            briefs = work.briefs
             for number in range(start, min(start + 500, scopes)):
                 _live(briefs, number, number / scopes, _needs(number, scopes))
-    with Call(str(root)).briefs() as briefs:
+    with write(caller, "ledger:record") as work:
+        briefs = work.briefs
         definition = briefs.load(PROJECT_DEFINITION)
         brief = definition.brief.draft()
         brief.plan["x-directive/policy"] = {"wipCap": scopes, "triageRankingLabels": ["security"]}
         briefs.apply(PROJECT_DEFINITION, [edits.edit(definition.place, "", brief)])
     run(root, "project:render")
     for number in range(min(scopes // 10, 1000)):
-        with Call(str(root)).work() as work:
+        with write_local(caller, "lifecycle:event") as work:
             steps = [{"name": name, "duration_ms": number % 50} for name in QUICK_STEPS]
             local_events.emit(
                 work, "session:start", {"ceremony_tier": "cold", "duration_ms": number % 200, "steps": steps}

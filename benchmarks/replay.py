@@ -24,7 +24,8 @@ from eventsourcing.domain import Aggregate
 import xledger
 from benchmarks.project import name_of, run, steps_of
 from benchmarks.timing import SMALL_PARENT, Row
-from xledger.commands.old.call import Call
+from xledger.commands.adapters.caller import caller_at
+from xledger.commands.work.open import read
 from xledger.ledger.kinds import fold
 from xledger.ledger.store import database, integrity, log
 from xledger.ledger.store.event import Author
@@ -81,7 +82,7 @@ def build(root: Path, scopes: int) -> None:
     root.mkdir(parents=True)
     run(root, "init")
     other = peer(root)
-    with Call(str(root)).reading() as opened:
+    with read(caller_at(str(root), print)) as opened:
         for start in range(0, scopes, 1000):
             saved = []
             with database.transaction(opened.db):
@@ -114,13 +115,13 @@ def peer_replay(root: Path, scopes: int) -> int:
 
 
 def full_fold(root: Path, scopes: int) -> int:
-    with Call(str(root)).reading() as opened:
+    with read(caller_at(str(root), print)) as opened:
         streams = tables.replay(opened.db, lambda name: "/" not in name)
         return sum(stream.state.brief.status == "completed" for stream in streams)
 
 
 def verification(root: Path, scopes: int) -> int:
-    with Call(str(root)).reading() as opened:
+    with read(caller_at(str(root), print)) as opened:
         assert integrity.first_fault(opened.db) is None
         return log.count(opened.db)
 

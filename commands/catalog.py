@@ -1,91 +1,61 @@
-"""Every verb, by the job that it does and the module under `commands.verbs` that defines it."""
+"""Every verb, by the job that it does. This module imports nothing, so that `--help` and the hook can afford it."""
 
-JOBS: dict[str, dict[str, str]] = {
-    "start": {"adoption": "init", "files": "status", "migrating": "migrate:xbrief", "orientation": "verbs"},
-    "plan": {
-        "creation": "scope:create",
-        "browsing": "scope:list scope:show",
-        "depending": "scope:depend",
-        "decomposing": "scope:decompose",
-        "sequences": "plan-sequence:set plan-sequence:current plan-sequence:advance plan-sequence:clear",
-        "decisions": "decision:write decision:list decision:journal",
-    },
-    "work": {
-        "guidance": "next",
-        "transitions": """scope:promote scope:activate scope:complete scope:fail scope:cancel scope:restore
-            scope:block scope:unblock scope:demote""",
-        "evidence": "evidence:record evidence:waive",
-        "undoing": "scope:undo",
-    },
-    "review": {
-        "reviews": "review:record build:record readiness:record",
-        "acceptance": "verify:ac",
-        "driving": "drive",
-        "remediation": "remediation:decide",
-        "milestones": "milestone:authorize milestone:progress",
-        "backlog": "backlog:list backlog:close backlog:render",
-    },
-    "triage": {
-        "queueing": "triage:queue triage:summary triage:welcome",
-        "triaging": """triage:accept triage:reject triage:defer triage:needs-ac triage:mark-duplicate triage:reset
-            triage:status triage:history triage:bulk-accept triage:bulk-reject triage:bulk-defer
-            triage:bulk-needs-ac""",
-        "issues": "issue:ingest issue:sync-from-xbrief reconcile:issues",
-        "caching": "triage:bootstrap cache:fetch-all cache:get cache:put cache:invalidate cache:prune",
-        "scm": "scm:status",
-        "archiving": "triage:cache-archive triage:archive-list triage:restore-from-archive",
-    },
-    "roadmaps": {
-        "roadmaps": "roadmap:next roadmap:step roadmap:progress roadmap:outcome",
-        "sweeping": "roadmap:archive",
-    },
-    "agents": {
-        "sessions": "session:ready session:start",
-        "hooks": "hooks:install hooks:uninstall",
-        "serving": "mcp",
-        "handoff": "scope:handoff scope:claim",
-        "occupancy": "occupancy:show occupancy:heartbeat occupancy:grant occupancy:release occupancy:steal",
-        "freshness": "update freshness:report freshness:bind",
-    },
-    "authority": {
-        "authz": "authz:grant authz:revoke authz:show authz:check authz:uat-start authz:uat-suspend",
-        "escalations": "escalation:file escalation:list escalation:resolve escalation:batch-approve",
-        "policy": """policy:show policy:set policy:enforce-branches policy:allow-direct-commits policy:allow-bot-merge
-            policy:disable-host-hooks""",
-        "signals": "lifecycle:event",
-    },
-    "gates": {
-        "validation": "xbrief:validate verify:vbrief-conformance",
-        "gates": "xbrief:preflight verify:story-ready verify:branch verify:wip-cap",
-        "landing": "verify:completed-write-guard verify:completed-tracked verify:lifecycle-visible",
-        "closeout": "verify:orphan-active verify:pr-closeout-attestable",
-        "sessions": "verify:session-ritual",
-        "hooks": "verify:hooks-installed",
-        "caching": "verify:cache-fresh",
-        "sequences": "verify:plan-sequence",
-    },
-    "report": {
-        "pictures": "board report",
-        "stats": "lifecycle:stats",
-        "value": "value:show",
-        "renders": "roadmap:render project:render spec:render prd:render",
-        "artifacts": "xbrief:create xbrief:verify",
-    },
-    "audit": {
-        "history": "ledger:log scope:history ledger:diff",
-        "auditing": "ledger:audit ledger:schema",
-        "verification": "ledger:verify ledger:checkpoint",
-        "redacting": "ledger:redact",
-    },
-    "ledger": {
-        "files": "ledger:record ledger:rebuild ledger:forget",
-        "health": "doctor",
-        "conflicts": "ledger:conflicts ledger:resolve",
-        "exchange": "ledger:sync ledger:export ledger:import ledger:backup",
-    },
+_JOBS = {
+    "start": """
+        init status migrate:xbrief verbs
+    """,
+    "plan": """
+        scope:create scope:list scope:show scope:depend scope:decompose plan-sequence:set plan-sequence:current
+        plan-sequence:advance plan-sequence:clear decision:write decision:list decision:journal
+    """,
+    "work": """
+        next scope:promote scope:activate scope:complete scope:fail scope:cancel scope:restore scope:block
+        scope:unblock scope:demote evidence:record evidence:waive scope:undo
+    """,
+    "review": """
+        review:record build:record readiness:record verify:ac drive remediation:decide milestone:authorize
+        milestone:progress backlog:list backlog:close backlog:render
+    """,
+    "triage": """
+        triage:queue triage:summary triage:welcome triage:accept triage:reject triage:defer triage:needs-ac
+        triage:mark-duplicate triage:reset triage:status triage:history triage:bulk-accept triage:bulk-reject
+        triage:bulk-defer triage:bulk-needs-ac issue:ingest issue:sync-from-xbrief reconcile:issues triage:bootstrap
+        cache:fetch-all cache:get cache:put cache:invalidate cache:prune scm:status triage:cache-archive
+        triage:archive-list triage:restore-from-archive
+    """,
+    "roadmaps": """
+        roadmap:next roadmap:step roadmap:progress roadmap:outcome roadmap:archive
+    """,
+    "agents": """
+        session:ready session:start hooks:install hooks:uninstall mcp scope:handoff scope:claim occupancy:show
+        occupancy:heartbeat occupancy:grant occupancy:release occupancy:steal update freshness:report freshness:bind
+    """,
+    "authority": """
+        authz:grant authz:revoke authz:show authz:check authz:uat-start authz:uat-suspend escalation:file
+        escalation:list escalation:resolve escalation:batch-approve policy:show policy:set policy:enforce-branches
+        policy:allow-direct-commits policy:allow-bot-merge policy:disable-host-hooks lifecycle:event
+    """,
+    "gates": """
+        xbrief:validate verify:vbrief-conformance xbrief:preflight verify:story-ready verify:branch verify:wip-cap
+        verify:completed-write-guard verify:completed-tracked verify:lifecycle-visible verify:orphan-active
+        verify:pr-closeout-attestable verify:session-ritual verify:hooks-installed verify:cache-fresh
+        verify:plan-sequence
+    """,
+    "report": """
+        board report lifecycle:stats value:show roadmap:render project:render spec:render prd:render xbrief:create
+        xbrief:verify
+    """,
+    "audit": """
+        ledger:log scope:history ledger:diff ledger:audit ledger:schema ledger:verify ledger:checkpoint
+        ledger:redact
+    """,
+    "ledger": """
+        ledger:record ledger:rebuild ledger:forget doctor ledger:conflicts ledger:resolve ledger:sync ledger:export
+        ledger:import ledger:backup
+    """,
 }
-
-MODULE_OF = {verb: module for modules in JOBS.values() for module, verbs in modules.items() for verb in verbs.split()}
+JOBS = {job: verbs.split() for job, verbs in _JOBS.items()}
+VERBS = [verb for verbs in JOBS.values() for verb in verbs]
 
 ALIASES = {
     "cache:archive-closed": "triage:cache-archive",
@@ -125,5 +95,14 @@ NOT_OFFERED = """
 INSTEAD = {"scope:stamp-evidence": "Use xledger evidence:record.", "agents:refresh": "Use xledger init --agents-md."}
 
 
-def verbs_of(job: str) -> list[str]:
-    return " ".join(JOBS[job].values()).split()
+_LARGE_FAMILIES = ("ledger", "scope", "triage", "verify")
+
+
+def module_of(verb: str) -> str:
+    """Where under `commands/cli/verbs/` the verb is defined, which follows from its name.
+
+    A small family shares one module: `authz:grant` is in `authz.py`. In a large family each verb has its own:
+    `scope:promote` is in `scope/promote.py`.
+    """
+    family, _, rest = verb.replace("-", "_").partition(":")
+    return f"{family}.{rest}" if family in _LARGE_FAMILIES else family

@@ -10,13 +10,14 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from xledger.commands.cli import main
-from xledger.commands.cli.verb import Seconds, Verb
+from xledger.commands.cli.options import Seconds
+from xledger.commands.cli.verb import Verb
 from xledger.commands.old.call import Call
 from xledger.ledger import __version__
 from xledger.ledger.errors import BadUsage, LedgerError
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.handoff.tokens import without_tokens
+from xledger.ledger.tokens import without_tokens
 
 _READING = ("scope:list", "scope:show")
 _VERBS = (

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from xledger.commands.catalog import ALIASES, JOBS, verbs_of
+from xledger.commands.catalog import ALIASES, JOBS
 from xledger.commands.cli.main import xledger
 
 PATH = Path(__file__).with_name("verbs.md")
@@ -29,7 +29,7 @@ Generated from `--help` by `make docs`.
 def reference() -> str:
     parts = [OPENING]
     for job in JOBS:
-        parts += [f"## {job.title()}\n", *map(section, verbs_of(job))]
+        parts += [f"## {job.title()}\n", *map(section, JOBS[job])]
     return "\n".join(parts)
 
 

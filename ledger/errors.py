@@ -3,7 +3,7 @@
 import shlex
 from typing import Any
 
-from xledger.ledger.handoff.tokens import scrubbed
+from xledger.ledger.tokens import scrubbed
 
 
 class LedgerError(Exception):

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Lock
 
 from alembic import command
 from alembic.config import Config
@@ -12,12 +13,16 @@ from sqlalchemy.exc import DBAPIError
 
 from xledger.migrations.schema import metadata
 
+_ONE_AT_A_TIME = Lock()
+"""Alembic keeps the running migration in module globals, so two threads must not migrate at once."""
+
 
 def upgrade(connection: Connection, folder: str = ".") -> None:
     """`folder` holds the history: the ledger's own, or the hub's."""
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).parent / folder).replace("%", "%%"))
-    command.upgrade(config, "head")
+    with _ONE_AT_A_TIME:
+        command.upgrade(config, "head")
 
 
 def recreate(connection: Connection, tables: list[str]) -> None:

@@ -90,6 +90,18 @@ def follows(checkout: Checkout, files: list[str], later: str, earlier: str) -> b
     return first_with(earlier, f"{written}^" if written else "HEAD") is not None
 
 
+def is_shallow(checkout: Checkout) -> bool:
+    return bool(checkout.repository and os.path.exists(os.path.join(checkout.repository.common, "shallow")))
+
+
+def first_commit(checkout: Checkout) -> str | None:
+    """The repository's first commit, followed by the project's folder in it. None where that cannot be known."""
+    if checkout.repository is None or is_shallow(checkout):
+        return None
+    found = line(checkout, "rev-list", "--first-parent", "--max-parents=0", "HEAD", "--")
+    return found and f"{found}/{line(checkout, 'rev-parse', '--show-prefix') or ''}"
+
+
 def origin(checkout: Checkout, *, hosted: bool = False) -> str | None:
     """The remote repository, as `owner/name`. One that must be `hosted` is not a folder on this machine."""
     url = line(checkout, "remote", "get-url", "origin")

@@ -9,10 +9,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import IO, NamedTuple
 
-from xledger.commands.old.call import Call
-from xledger.commands.work.local import leases
-from xledger.ledger.errors import LedgerError
-from xledger.ledger.handoff.tokens import scrubbed
+from xledger.commands.adapters.checkout import Checkout
+from xledger.ledger.tokens import scrubbed
 
 LOGS = ".deft/logs"
 
@@ -34,9 +32,16 @@ class Ran(NamedTuple):
     seconds: float
 
 
-def run(call: Call, command: str | list[str], log: str, limit: float, variables: Mapping[str, str] = {}) -> Ran:
-    """A string is given to the shell. The caller must not hold the turn, since the command may run xledger."""
-    checkout, started = call.checkout, time.monotonic()
+def run(
+    checkout: Checkout,
+    command: str | list[str],
+    log: str,
+    limit: float,
+    variables: Mapping[str, str],
+    heartbeat: Callable[[], None],
+) -> Ran:
+    """Run a command for at most `limit` seconds. A string is given to the shell. `heartbeat` is called every minute."""
+    started = time.monotonic()
     checkout.require_writable(log)
     os.makedirs(os.path.dirname(checkout.full(log)), exist_ok=True)
     with open(checkout.full(log), "ab", buffering=0) as file:
@@ -54,7 +59,7 @@ def run(call: Call, command: str | list[str], log: str, limit: float, variables:
         copier = threading.Thread(target=_copy, args=(child.stdout, file.write), daemon=True)
         copier.start()
         with _watched(child):
-            code = _wait(call, child, started + limit)
+            code = _wait(child, started + limit, heartbeat)
         copier.join(5)  # something that left the process group may hold the pipe for ever
     return Ran(code, round(time.monotonic() - started, 3))
 
@@ -77,10 +82,9 @@ def _watched(child: subprocess.Popen[bytes]) -> Iterator[None]:
         child.wait()
 
 
-def _wait(call: Call, child: subprocess.Popen[bytes], deadline: float) -> int | None:
+def _wait(child: subprocess.Popen[bytes], deadline: float, heartbeat: Callable[[], None]) -> int | None:
     while (left := deadline - time.monotonic()) > 0:
         with suppress(subprocess.TimeoutExpired):
             return child.wait(min(left, _HEARTBEAT_SECONDS))
-        with suppress(LedgerError), call.work() as work:
-            leases.admit(work, call.session)
+        heartbeat()
     return None

@@ -3,10 +3,8 @@
 import os
 import sys
 
-from xledger.ledger.authority.persons import is_person
+from xledger.ledger.authority.persons import PHRASE, is_person, person_required
 from xledger.ledger.errors import BadUsage
-
-PHRASE = "mint"
 
 AGENT_VARIABLES = (
     *("CLAUDECODE", "CLAUDE_CODE", "CLAUDE_CODE_ENTRYPOINT", "CURSOR_AGENT", "CURSOR_TRACE_ID", "CURSOR_SESSION_ID"),
@@ -20,10 +18,9 @@ AGENT_VARIABLES = (
 
 
 def require_person(act: str, actor: str, *, confirm: bool) -> None:
-    """Ask before taking the turn, so that nobody waits on someone's typing."""
+    """Raise unless a person is at a terminal, has passed `--confirm`, and types the phrase."""
     if cause := _obstacle(actor, confirm=confirm):
-        fix = f"A person must run this in their own terminal, with --confirm, and type `{PHRASE}`."
-        raise BadUsage("person-required", f"Only a person may {act}, and {cause}.", fix)
+        raise person_required(act, cause)
     sys.stderr.write(f"Type {PHRASE} to {act}: ")
     sys.stderr.flush()
     if _typed() != PHRASE:

@@ -1,19 +1,18 @@
 """The `xledger` command: it loads one verb, and turns every failure into a message and an exit code."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from importlib import import_module
 from itertools import pairwise
 from typing import TYPE_CHECKING, cast
 
 import click
 
-from xledger.commands.catalog import ALIASES, ERROR_CODES, EVERYDAY, INSTEAD, JOBS, MODULE_OF, NOT_OFFERED, verbs_of
+from xledger.commands.catalog import ALIASES, ERROR_CODES, EVERYDAY, INSTEAD, JOBS, NOT_OFFERED, VERBS, module_of
 from xledger.commands.cli import output
+from xledger.commands.services.service import system_errors_explained
 from xledger.ledger import __version__
 from xledger.ledger.errors import BadUsage, LedgerError, command
-from xledger.ledger.formats.exact_json import Unreadable
-from xledger.ledger.handoff.tokens import without_tokens
+from xledger.ledger.tokens import without_tokens
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -24,23 +23,30 @@ _GLIMPSE = 60
 
 
 def verb_named(name: str) -> "Verb":
-    defined = vars(import_module(f"xledger.commands.old.verbs.{MODULE_OF[name]}")).values()
+    from importlib.util import find_spec  # TEMPORARY, with commands/old
+
+    from xledger.commands.old.catalog import MODULE_OF
+
+    module = f"xledger.commands.cli.verbs.{module_of(name)}"
+    defined = list(vars(import_module(module)).values()) if find_spec(module) else []
+    if not any(isinstance(each, click.Command) and each.name == name for each in defined):
+        defined = list(vars(import_module(f"xledger.commands.old.verbs.{MODULE_OF[name]}")).values())
     return cast("Verb", next(each for each in defined if isinstance(each, click.Command) and each.name == name))
 
 
 class Verbs(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(MODULE_OF)
+        return list(VERBS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         name = ALIASES.get(cmd_name, cmd_name)
-        return verb_named(name) if name in MODULE_OF else None
+        return verb_named(name) if name in VERBS else None
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, *rest = args
-        if name not in (*MODULE_OF, *ALIASES) and not ctx.resilient_parsing:
+        if name not in (*VERBS, *ALIASES) and not ctx.resilient_parsing:
             raise _unknown(name, rest)
         # Task runners put a bare `--` between the verb and its flags.
         return name, self.get_command(ctx, name), rest[1:] if rest[:1] == ["--"] else rest
@@ -49,7 +55,7 @@ class Verbs(click.Group):
         """By name alone, since click would import every verb to describe it."""
         from click.shell_completion import CompletionItem
 
-        return [CompletionItem(name) for name in (*MODULE_OF, *ALIASES) if name.startswith(incomplete)]
+        return [CompletionItem(name) for name in (*VERBS, *ALIASES) if name.startswith(incomplete)]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Every day"):
@@ -59,12 +65,13 @@ class Verbs(click.Group):
 
 
 def _glimpse(job: str) -> str:
-    """The first verb of each of its modules, as far as one line goes."""
-    firsts = (next((v for v in verbs.split() if v not in EVERYDAY), None) for verbs in JOBS[job].values())
-    shown = list(dict.fromkeys([*filter(None, firsts), *(verb for verb in verbs_of(job) if verb not in EVERYDAY)]))
+    """As many of the job's verbs as fit on a line, starting with one of each family. Everyday verbs are left out."""
+    verbs = [verb for verb in JOBS[job] if verb not in EVERYDAY]
+    first_of_family = {verb.partition(":")[0]: verb for verb in reversed(verbs)}.values()
+    shown = sorted(verbs, key=lambda verb: verb not in first_of_family)
     while len(" ".join(shown)) > _GLIMPSE:
         shown.pop()
-    return " ".join(shown) + " ..." * any(verb not in (*shown, *EVERYDAY) for verb in verbs_of(job))
+    return " ".join(shown) + (" ..." if len(shown) < len(verbs) else "")
 
 
 def _unknown(name: str, rest: list[str]) -> BadUsage:
@@ -73,7 +80,7 @@ def _unknown(name: str, rest: list[str]) -> BadUsage:
     if any(f"{name}:".replace("-", ":").startswith(f"{each}:".replace("-", ":")) for each in NOT_OFFERED.split()):
         message = f"{name} is among the verbs of deft that xledger does not offer."
         return BadUsage("verb-not-offered", message, INSTEAD.get(name, "Keep deft for it."))
-    names = [*MODULE_OF, *ALIASES]
+    names = [*VERBS, *ALIASES]
     near = [verb for verb in names if verb == ":".join([name, *rest[:1]])]
     near = near or [verb for verb in names if name in verb.split(":")][:6] or get_close_matches(name, names)
     return BadUsage(
@@ -118,26 +125,13 @@ def _dispatch(args: Sequence[str]) -> int:
         case ["--json", verb_name, *rest]:
             args = [verb_name, *rest, "--json"]
     try:
-        with explained(*(each for each in args[:1] if each in (*MODULE_OF, *ALIASES))):
+        with system_errors_explained():
             return int(xledger.main(list(args), "xledger", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        named = (each for each in args[:1] if each in (*VERBS, *ALIASES))
+        raise BadUsage("bad-usage", error.format_message(), command(*named, "--help")) from None
     except click.Abort:
         return 130
-
-
-@contextmanager
-def explained(*verb: str) -> Iterator[None]:
-    """Turn click's errors and the system's into ours."""
-    try:
-        yield
-    except click.ClickException as error:
-        raise BadUsage("bad-usage", error.format_message(), command(*verb, "--help")) from None
-    except Unreadable as cause:
-        message = f"Cannot read {cause.path or 'a file'}: {cause}."
-        raise BadUsage("unreadable", message, "Remove the cause, then run the command again.") from None
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise BadUsage("io-error", str(error), "Remove the cause, then run the command again.") from error
 
 
 def _wants_json(args: Sequence[str]) -> bool:

@@ -6,8 +6,10 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TextIO, TypeVar
 
+from xledger.commands.services.results import Batch, Change, Check
 from xledger.ledger.errors import LedgerError
 from xledger.ledger.formats import exact_json
+from xledger.ledger.wording import one_line
 
 T = TypeVar("T")
 
@@ -29,6 +31,42 @@ class Reply(NamedTuple):
     data: object
     text: str | Table
     exit_code: int = 0
+
+
+def verdict(found: list[Check]) -> Reply:
+    """The reply of a verb that runs checks. It fails if any check found an error."""
+    ok = all(check.level != "error" for check in found)
+    return Reply({"ok": ok, "checks": [check._asdict() for check in found]}, "\n".join(map(str, found)), int(not ok))
+
+
+def change_line(label: str, change: Change) -> str:
+    """One line on what a verb did to a scope's folder and status."""
+    before, after = change.before or change.scope, change.scope
+    file_name, status = after.place.file_name, f"(status: {after.status})"
+    if not change.events:
+        return f"No-op: {file_name} is already in {after.folder}/ {status}"
+    if not after.folder:
+        return f"{label} {file_name}"
+    if before.folder == after.folder:
+        return f"{label} {file_name}: stays in {after.folder}/ {status}"
+    return f"{label} {file_name}: {before.folder}/ -> {after.folder}/ {status}"
+
+
+def moved(label: str, change: Change) -> Reply:
+    """The reply of a verb that changes one scope's status."""
+    return Reply(change.as_json(), change_line(label, change))
+
+
+def moved_each(label: str, batch: Batch) -> Reply:
+    total = f"{label} {len(batch.moved)} of {len(batch.moved) + len(batch.skipped)} (batch {batch.command})."
+    return Reply(batch.as_json(), "\n".join([*(change_line(label, each) for each in batch.moved), total]))
+
+
+def rendered(path: str, changed: bool, **more: object) -> Reply:
+    """The reply of a verb that writes a generated page."""
+    return Reply(
+        {"path": path, "changed": changed, **more}, f"Rendered {path}" if changed else f"{path} is up to date."
+    )
 
 
 def show(reply: Reply, *, as_json: bool) -> None:
@@ -78,14 +116,6 @@ def csv_cell(value: object) -> str:
 
 def json_line(data: object) -> str:
     return json.dumps(data, separators=(",", ":")).replace("\x7f", "\\u007f")
-
-
-def one_line(value: object) -> str:
-    return " ".join(str("" if value is None else value).split())
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def _inert(text: str) -> str:

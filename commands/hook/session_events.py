@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+from xledger.commands.adapters.caller import Caller
 from xledger.commands.hook import protocol
 from xledger.commands.hook.protocol import END, START, HostCall
 from xledger.commands.hook.tool_call import project_at
 from xledger.commands.services.sessions.running import running_scopes
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.local import leases, local_events, snapshots
-from xledger.commands.work.open import opened, writing
+from xledger.commands.work.open import locked, read
 from xledger.ledger.errors import LedgerError
 from xledger.ledger.lease import gate, rules
 from xledger.ledger.lease.owners import presents
@@ -24,9 +25,9 @@ def attend(call: HostCall, event: str) -> str:
     if checkout is None:
         return ""
     owner = call.owner()
-    with opened(checkout, []) as project:
+    with read(Caller(checkout, lambda warning: None, given_session=owner)) as project:
         # A sandbox may keep the ledger read-only, and the agent still needs its briefing.
-        with suppress(LedgerError), writing(project):
+        with suppress(LedgerError), locked(project):
             work = Changes(project, owner, owner)
             _record(work, event, owner, is_new=event == START and call.text("source") in ("", "startup"))
             work.commit()

@@ -3,11 +3,12 @@
 import os
 
 from xledger.commands.adapters import locate
+from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.hook import protocol
 from xledger.commands.hook.protocol import HostCall
 from xledger.commands.services.sessions.tool_gate import Gates
-from xledger.commands.work.open import has_ledger, opened
+from xledger.commands.work.open import has_ledger, read
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import Object, encodable
 from xledger.ledger.tool_guard.tool_calls import SHELL_TOOLS, Act, acts
@@ -43,7 +44,7 @@ def judge(call: HostCall) -> str:
     if not checkouts:
         return protocol.consent(call.host)
     owner = call.owner()
-    with opened(checkouts.pop(), []) as project:
+    with read(Caller(checkouts.pop(), lambda warning: None, given_session=owner)) as project:
         warning = Gates(project, call, tool, given, owner).judge([act for checkout, act in landed if checkout])
     return protocol.consent(call.host, _with_owner(call, given, owner) if tool in SHELL_TOOLS else None, warning)
 

@@ -1,32 +1,58 @@
-"""How verbs describe a scope, and a change to one."""
+"""Results that many services give, with the JSON that the command line and MCP both print for them."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from xledger.ledger.errors import Refusal
+from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
 
 
-def summary(scope: Scope, recorded: Sequence[Event] | None = None) -> dict[str, object]:
-    """`recorded` is what the verb itself recorded, which is nothing if it had nothing to do."""
-    described: dict[str, object] = {
+def summary(scope: Scope) -> Object:
+    return {
         "name": scope.name,
         "path": scope.place.path,
         "folder": scope.folder,
         "status": scope.status,
         "title": scope.brief.title,
     }
-    if recorded is not None:
-        last = recorded[-1] if recorded else None
-        described |= {"changed": bool(last), "event": last and last.id, "command": last and last.command}
-    return described
 
 
-def change_line(label: str, before: Scope, after: Scope, recorded: Sequence[Event]) -> str:
-    file_name, status = after.place.file_name, f"(status: {after.status})"
-    if not recorded:
-        return f"No-op: {file_name} is already in {after.folder}/ {status}"
-    if not after.folder:
-        return f"{label} {file_name}"
-    if before.folder == after.folder:
-        return f"{label} {file_name}: stays in {after.folder}/ {status}"
-    return f"{label} {file_name}: {before.folder}/ -> {after.folder}/ {status}"
+class Change(NamedTuple):
+    """What an action did to one scope."""
+
+    scope: Scope
+    """As it is afterwards."""
+    events: Sequence[Event]
+    """What the action itself recorded, which is nothing if it had nothing to do."""
+    before: Scope | None = None
+    """Given by the actions that change a status."""
+
+    def as_json(self) -> Object:
+        last = self.events[-1] if self.events else None
+        done = {"changed": bool(last), "event": last and last.id, "command": last and last.command}
+        return summary(self.scope) | done | ({"from": self.before.folder} if self.before else {})
+
+
+class Batch(NamedTuple):
+    """What one command did to several scopes."""
+
+    moved: list[Change]
+    skipped: dict[str, Refusal]
+    command: str
+
+    def as_json(self) -> Object:
+        skipped = [{"scope": name, "error": refusal.as_json()} for name, refusal in self.skipped.items()]
+        return {"moved": [each.as_json() for each in self.moved], "skipped": skipped, "command": self.command}
+
+
+class Check(NamedTuple):
+    name: str
+    level: str
+    """`ok`, `warning` or `error`."""
+    message: str
+    fix: str | None = None
+
+    def __str__(self) -> str:
+        return f"[{self.level}] {self.name}: {self.message}" + (f"\n  Fix: {self.fix}" if self.fix else "")

@@ -1,9 +1,9 @@
-"""The unit of work: everything that one command records, committed together or not at all."""
+"""The events and file writes of one command, which are committed together or not at all."""
 
 import os
 from binascii import b2a_base64
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from xledger.commands.adapters import clock
 from xledger.commands.adapters.checkout import plain
@@ -18,15 +18,19 @@ from xledger.ledger.store.stream import Stream
 from xledger.ledger.times import exact
 from xledger.projections import tables
 
+if TYPE_CHECKING:
+    from xledger.commands.work.tracked.compare import FileState
+
 
 class Changes:
     """Events and file writes gather here in memory. Without `commit`, as in a dry run, nothing changes.
 
-    To commit, the caller must have held the project's turn since before it read any state.
+    To commit, the caller must have held the project's write lock since before it read any state.
     """
 
     def __init__(self, project: Project, actor: str | None = None, session: str | None = None) -> None:
         self.project = project
+        self.caller = project.caller
         self.checkout = project.checkout
         self.db = project.db
         self.now = clock.now()
@@ -36,7 +40,10 @@ class Changes:
         self.cache_updates: dict[str, object] = {}
         self.notes: list[str] = []
         """Told to the user only if the work is committed."""
-        self.before_commit: list[Callable[[], None]] = []
+        self.outside_edits: list[FileState] = []
+        """The files that someone edited, added or moved by hand, and that this command has recorded."""
+        self.regenerate: dict[str, Callable[[], None]] = {}
+        """What writes each generated file again. These run last, so that they show all of this command's events."""
         self.after_commit: list[Callable[[], None]] = []
         self.push: Callable[[list[Event]], None] | None = None
         """Commits the events to the hub, where there is one."""
@@ -47,6 +54,10 @@ class Changes:
         if name not in self._streams:
             self._streams[name] = self.project.stream(name)
         return self._streams[name]
+
+    def has_events(self, name: str) -> bool:
+        """Unlike `stream`, this does not load the code for the stream's kind."""
+        return bool(self._streams[name].events) if name in self._streams else log.has_stream(self.db, name)
 
     def record(self, name: str, payloads: Iterable[Payload]) -> list[Event]:
         return [self.add(name, payload, self.author) for payload in payloads]
@@ -121,8 +132,8 @@ class Changes:
         return True
 
     def commit(self) -> None:
-        for step in self.before_commit:
-            step()
+        for regenerate in self.regenerate.values():
+            regenerate()
         writes = list(self.writes.values())
         if self.push and self.events:
             # The hub's commit decides. If this process dies after it, the next pull makes these writes due.
@@ -140,7 +151,8 @@ class Changes:
                 outbox.note(self.project, self.author.command, writes)
             for key, value in self.cache_updates.items():
                 self.project.cache.set(key, value)
-        self.project.warnings += self.notes
+        for note in self.notes:
+            self.project.warn(note)
         if writes:
             outbox.perform(self.project, writes)
         for step in self.after_commit:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
+from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.work import outbox
 from xledger.commands.work.project import Project, connected
@@ -14,7 +15,8 @@ from xledger.migrations import runner
 from xledger.projections import tables
 
 
-def mend(project: Project, loose: Checkout | None, *, repair: bool) -> None:
+def prepare(project: Project, loose: Checkout | None, *, repair: bool) -> None:
+    """Create or upgrade the database, and take over the `loose` one that the project had before it was in git."""
     if not project.writable:
         if database.is_current(project.db):
             return
@@ -52,7 +54,7 @@ def _migrate(project: Project) -> None:
 
 def _absorb(project: Project, loose: Checkout) -> None:
     """Move a ledger from `.deft/` into git's directory. It is a union, so a crash midway does no harm."""
-    with connected(loose, project.warnings) as old, old.write_lock():
+    with connected(project.caller._replace(checkout=loose)) as old, old.write_lock():
         if not database.is_current(old.db):
             _migrate(old)
         outbox.recover(old)
@@ -73,9 +75,9 @@ def _absorb(project: Project, loose: Checkout) -> None:
 
 
 @contextmanager
-def blank_project(checkout: Checkout, warnings: list[str]) -> Iterator[Project]:
+def blank_project(caller: Caller) -> Iterator[Project]:
     """An empty ledger in memory, for reading where there is none and none can be made."""
     with closing(database.connect(":memory:")) as db:
-        project = Project(checkout, db, warnings, writable=False)
+        project = Project(caller, db, writable=False)
         _migrate(project)
         yield project

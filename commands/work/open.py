@@ -1,9 +1,11 @@
-"""What every command does before it acts: find the ledger, finish what a crash left, take in new event files."""
+"""Opening a ledger: find it, finish the file writes that a crash left, and import new event files."""
 
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
+from xledger.commands.adapters import environment
+from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.locate import LOOSE_DATABASE
 from xledger.commands.work import outbox
@@ -20,24 +22,25 @@ def has_ledger(checkout: Checkout) -> bool:
 
 
 @contextmanager
-def opened(checkout: Checkout, warnings: list[str], *, create: bool = False, repair: bool = False) -> Iterator[Project]:
-    """`repair` first replays the read tables."""
+def read(caller: Caller, *, create: bool = False, repair: bool = False) -> Iterator[Project]:
+    """Open the caller's ledger. `create` makes one if there is none, and `repair` first rebuilds the read tables."""
+    checkout = caller.checkout
     loose = _loose_ledger(checkout)
     if not (create or has_ledger(checkout)):
         raise BadUsage("no-ledger", f"{checkout.root} has no ledger yet.", "xledger init")
     connect = connected
     if not os.path.exists(checkout.database) and not _make_home(checkout.database):
         if loose:
-            checkout, loose = loose, None
+            caller, loose = caller._replace(checkout=loose), None
         elif checkout_events.has_folder(checkout):
             from xledger.commands.work.maintenance import blank_project as connect
         else:
             raise database.not_writable(checkout.database)
-    with connect(checkout, warnings) as project, ExitStack() as stack:
+    with connect(caller) as project, ExitStack() as stack:
         if not database.is_current(project.db) or loose or repair:
             from xledger.commands.work import maintenance
 
-            maintenance.mend(project, loose, repair=repair)
+            maintenance.prepare(project, loose, repair=repair)
         _recover_if_possible(project)
         if unseen := checkout_events.unseen(project):
             if not project.writable:
@@ -53,8 +56,8 @@ def opened(checkout: Checkout, warnings: list[str], *, create: bool = False, rep
 
 
 @contextmanager
-def writing(project: Project) -> Iterator[None]:
-    """Hold the turn, with nothing left over from an earlier command."""
+def locked(project: Project) -> Iterator[None]:
+    """Hold the write lock, having finished any file writes that an earlier command left undone."""
     if not project.writable:
         raise database.not_writable(project.checkout.database)
     with database.explained(project.checkout.database), project.write_lock():
@@ -65,7 +68,7 @@ def writing(project: Project) -> Iterator[None]:
 def _loose_ledger(checkout: Checkout) -> Checkout | None:
     """The ledger that the project kept before it was put into git."""
     path = os.path.normpath(checkout.full(LOOSE_DATABASE))
-    if path == checkout.database or os.environ.get("XLEDGER_DB") or not os.path.exists(path):
+    if path == checkout.database or environment.variable("XLEDGER_DB") or not os.path.exists(path):
         return None
     return Checkout(checkout.root, path, ".", None)
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from xledger.commands.work.mtimes import is_undisturbed, mark_undisturbed
 from xledger.commands.work.project import Project
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Unreadable
@@ -53,7 +52,7 @@ def recover(project: Project) -> None:
 
 def perform(project: Project, writes: list[Write]) -> None:
     folders = {write.path.rpartition("/")[0] for write in writes if write.path.startswith(LAYOUTS)}
-    undisturbed = [folder for folder in folders if is_undisturbed(project, folder)]
+    undisturbed = [folder for folder in folders if project.is_undisturbed(folder)]
     for write in writes:
         try:
             _perform(project, write)
@@ -63,7 +62,7 @@ def perform(project: Project, writes: list[Write]) -> None:
     with database.transaction(project.db, durable=False):
         project.db.execute(f"DELETE {_DUE}", (project.checkout.name,))
         for folder in undisturbed:
-            mark_undisturbed(project, folder)
+            project.mark_undisturbed(folder)
 
 
 def _perform(project: Project, write: Write) -> None:

@@ -1,25 +1,27 @@
 """The policy in force in a checkout."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from xledger.commands.adapters.checkout import changed_at, is_settled
 from xledger.commands.work.project import Project
 from xledger.ledger import __version__
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.paths import PROJECT_DEFINITION, places_of
-from xledger.ledger.policy.settings import DEFAULTS, Setting, settings
+from xledger.ledger.policy.defaults import DEFAULTS
+from xledger.ledger.policy.settings import Setting, settings
 
 if TYPE_CHECKING:
     from xledger.commands.work.tracked.briefs import Briefs
+    from xledger.ledger.policy.fields import Policy
 
 
-def policy(project: Project, briefs: "Briefs | None" = None) -> dict[str, Any]:
+def policy(project: Project, briefs: "Briefs | None" = None) -> "Policy":
     """The value of each field. Given `briefs`, an edit to the project definition is recorded."""
     found = current_settings(project, briefs)
     for setting in found.values():
         if setting.problem:
             project.warn(setting.problem)
-    return {name: setting.current for name, setting in found.items()}
+    return cast("Policy", {name: setting.current for name, setting in found.items()})
 
 
 def guarding(project: Project, name: str) -> Any:
@@ -44,10 +46,11 @@ def current_settings(project: Project, briefs: "Briefs | None" = None) -> dict[s
         return {name: Setting(*setting) for name, setting in memo["settings"].items()}
 
     from xledger.commands.work.changes import Changes
+    from xledger.commands.work.replication import checkout_events
     from xledger.commands.work.tracked.briefs import Briefs
 
     settled = all(map(is_settled, stats))
-    reader = briefs or Briefs(Changes(project))
+    reader = briefs or Briefs(Changes(project), lambda: checkout_events.can_keep(project.checkout))
     definition, files = reader.in_file(PROJECT_DEFINITION), reader.comparison(PROJECT_DEFINITION)
     found = settings(definition and definition.brief)
     for state in files.unreadable:

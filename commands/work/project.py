@@ -1,4 +1,4 @@
-"""A ledger as opened from one checkout. Reading goes through here; writing adds `commands.work`."""
+"""A ledger as one caller has opened it, from one checkout. It can be read; to write, see `write.py`."""
 
 import os
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 
-from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.adapters.caller import Caller
 from xledger.ledger.errors import BadUsage, command
 from xledger.ledger.kinds import fold
 from xledger.ledger.store import database, log
@@ -20,10 +20,11 @@ if TYPE_CHECKING:
 
 
 class Project:
-    def __init__(self, checkout: Checkout, db: Connection, warnings: list[str], *, writable: bool) -> None:
-        self.checkout = checkout
+    def __init__(self, caller: Caller, db: Connection, *, writable: bool) -> None:
+        self.caller = caller
+        self.checkout = caller.checkout
+        self.warn = caller.warn
         self.db = db
-        self.warnings = warnings
         self.writable = writable
         self.refused: dict[str, str] = {}
         """The event files that were left out, each with the cause."""
@@ -47,10 +48,6 @@ class Project:
         """Names the local streams of this checkout."""
         return f"{self.instance}/{digest(os.fsencode(self.checkout.name))[:8]}"
 
-    def warn(self, message: str) -> None:
-        if message not in self.warnings:
-            self.warnings.append(message)
-
     @contextmanager
     def write_lock(self) -> Iterator[None]:
         """Keep writers out, so that the files and the log stand still. It nests."""
@@ -66,6 +63,18 @@ class Project:
         if self.writable and database.is_scrub_due(self.db):
             with self.write_lock():
                 database.scrub(self.db)
+
+    def is_undisturbed(self, folder: str) -> bool:
+        """Whether only xledger has added, removed or renamed files in the folder since `mark_undisturbed`."""
+        return bool(self.cache.get(f"mtime:{folder}") == self._mtime(folder))
+
+    def mark_undisturbed(self, folder: str) -> None:
+        self.cache.set(f"mtime:{folder}", self._mtime(folder))
+
+    def _mtime(self, folder: str) -> int:
+        """The size is added in, because on some file systems it shows a change made within one tick of the clock."""
+        found = self.checkout.stat(folder)
+        return found.st_mtime_ns + found.st_size if found else 0
 
     @property
     def cache(self) -> "Cache":
@@ -96,9 +105,9 @@ class Cache:
 
 
 @contextmanager
-def connected(checkout: Checkout, warnings: list[str]) -> Iterator[Project]:
+def connected(caller: Caller) -> Iterator[Project]:
     """Open the database as it is, for writing if that is allowed."""
-    path = checkout.database
+    path = caller.checkout.database
     writable = database.writable(path) and (not os.path.exists(path + "-turn") or database.writable(path + "-turn"))
     with database.explained(path), closing((database.connect if writable else database.connect_read_only)(path)) as db:
-        yield Project(checkout, db, warnings, writable=writable)
+        yield Project(caller, db, writable=writable)

@@ -1,7 +1,12 @@
-"""Whether a record says that a person made it. The test is structural: nothing is signed."""
+"""Telling a person from an agent. This goes by the actor's name and the record's shape: nothing is signed."""
+
+from xledger.ledger.errors import BadUsage
 
 OPERATOR = "operator"
 """The actor where no name and no session is given."""
+
+PHRASE = "mint"
+"""What a person types to confirm an act."""
 
 _HUMAN_KINDS = ("operator-cli", "operator-session", "human-event")
 
@@ -18,3 +23,12 @@ def is_human_origin(origin: object) -> bool:
     return (
         isinstance(kind, str) and isinstance(actor, str) and kind.strip().lower() in _HUMAN_KINDS and is_person(actor)
     )
+
+
+def person_required(act: str, cause: str) -> BadUsage:
+    fix = f"A person must run this in their own terminal, with --confirm, and type `{PHRASE}`."
+    return BadUsage("person-required", f"Only a person may {act}, and {cause}.", fix)
+
+
+def signature_standing(signer: str | None) -> str:
+    return f"signed by {signer}" if signer else "unverified"

@@ -11,10 +11,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Unreadable, object_of
 from xledger.ledger.formats.models import Count, cause_of
-from xledger.ledger.handoff.tokens import scrubbed
 from xledger.ledger.review.events import BuildRecorded, ReadinessRecorded, ReviewRecorded
 from xledger.ledger.store.event import digest
 from xledger.ledger.times import exact, instant
+from xledger.ledger.tokens import scrubbed
 
 MAX_BYTES = 1 << 20
 

@@ -1,40 +1,11 @@
 """Handing a scope to another agent: a one-time claim token is traded for a writer token. Only hashes are stored."""
 
-from typing import NamedTuple
-
 from xledger.ledger.errors import GateRefusal, Refusal, command
-from xledger.ledger.handoff.tokens import fingerprint, hash_of
+from xledger.ledger.handoff.events import Claimed, Handoff, Offered
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.scope.transitions import IN_PROGRESS
-from xledger.ledger.store.event import Event, Payload, payload
-from xledger.ledger.store.stream import Stream, Subject
-
-
-@payload
-class Offered(Payload):
-    """`anchor` is where the scope's stream stood. It replaces any earlier token."""
-
-    TYPE = "token.offered"
-
-    token_hash: str
-    anchor: list[str]
-    to: str | None = None
-    forced: bool = False
-
-
-@payload
-class Claimed(Payload):
-    """The claim token is spent, and this is the writer token's hash."""
-
-    TYPE = "token.claimed"
-
-    token_hash: str
-
-
-class Handoff(NamedTuple):
-    offer: Offered
-    writer_hash: str | None = None
-    writer: str | None = None
+from xledger.ledger.store.stream import Stream
+from xledger.ledger.tokens import fingerprint, hash_of
 
 
 def standing(handoff: Handoff | None, stream: Stream[Scope]) -> Handoff | None:
@@ -79,12 +50,3 @@ def require_writer(handoff: Handoff | None, name: str, presented: str | None) ->
         reissue = command("scope:handoff", name, "--force", "--confirm")
         fix = f"Pass --writer-token, or set XLEDGER_WRITER_TOKEN. If the token is lost, a person can run: {reissue}"
         raise GateRefusal("writer-token", message, fix)
-
-
-def _evolve(handoff: Handoff | None, payload: Payload, event: Event) -> Handoff | None:
-    if isinstance(payload, Claimed):
-        return handoff and Handoff(handoff.offer, payload.token_hash, event.actor)
-    return Handoff(payload) if isinstance(payload, Offered) else handoff
-
-
-TOKEN = Subject([Offered, Claimed], _evolve)

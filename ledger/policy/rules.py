@@ -7,8 +7,9 @@ from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import object_of
 from xledger.ledger.formats.paths import Place
 from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.policy.defaults import DEFAULTS
 from xledger.ledger.policy.schema import checked
-from xledger.ledger.policy.settings import DEFAULTS, KEY, LEGACY_KEY, settings
+from xledger.ledger.policy.settings import KEY, LEGACY_KEY, settings
 from xledger.ledger.scope.events import PolicyChanged
 
 _DISCLOSURES = {

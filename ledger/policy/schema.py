@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, 
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.models import cause_of
 from xledger.ledger.formats.paths import is_safe
-from xledger.ledger.policy.settings import DEFAULTS, GATES
+from xledger.ledger.policy.defaults import DEFAULTS, FAIL_CLOSED
 
 Seconds = Annotated[int, Field(gt=0, le=10**6)]
 
@@ -48,7 +48,7 @@ def _folder(path: str) -> str:
 
 
 _TYPES: dict[str, Any] = {
-    **dict.fromkeys(GATES, bool),
+    **dict.fromkeys(FAIL_CLOSED, bool),
     "acceptanceTimeoutSeconds": Seconds,
     "drive": _Drive,
     "roadmapFolder": Annotated[str, AfterValidator(_folder)],

@@ -3,54 +3,13 @@
 import json
 from typing import Any, NamedTuple
 
-from xledger.ledger.formats.exact_json import Object, object_of
+from xledger.ledger.formats.exact_json import object_of
 from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.policy.defaults import DEFAULTS, FAIL_CLOSED
 
 KEY = "x-directive/policy"
 LEGACY_KEY = "policy"
 CHANGE_LOG = "meta/policy-changes.log"
-
-DEFAULTS: Object = {
-    "wipCap": 20,
-    "allowDirectCommitsToMaster": False,
-    "deliveryBranch": None,
-    "eventFiles": True,
-    "hubProject": None,
-    "allowedSigners": None,
-    "sessionRitualStalenessHours": 8,
-    "requireHumanMerge": False,
-    "autoDeployOnMerge": False,
-    "requireReview": False,
-    "remediationBreaker": False,
-    "requireMilestoneAuthorization": False,
-    "acceptanceTimeoutSeconds": 600,
-    "drive": {"build": None, "review": None, "fix": None, "max": 5, "timeoutSeconds": 3600},
-    "projectInvariants": [],
-    "roadmapFolder": "agents/roadmaps",
-    "runtimeAuthority": {
-        "enabled": False,
-        "allowPaths": [],
-        "denyPaths": [],
-        "scopes": {"edits": True, "push": False, "merge": False},
-    },
-    "hostHooks": {"claude": True, "cursor": True, "codex": True, "grok": True},
-    "freshnessSurfaces": {
-        "payload": ["AGENTS.md", "CLAUDE.md", ".deft/core"],
-        "skills": ["skills", ".agents/skills", ".claude/skills", ".cursor/rules"],
-        "templates": ["templates"],
-        "docs": ["docs"],
-    },
-    "capacityAllocation": {"defaultBucket": None},
-    "triageScope": [{"rule": "all-open"}],
-    "triageScopeIgnores": [],
-    "triageRankingLabels": [],
-    "triageAutoClassify": [],
-    "valueFeedback": {"enabled": False},
-    "operatorNotify": {"enabled": False},
-    "swarmSubagentBackend": None,
-}
-GATES = ("requireReview", "remediationBreaker", "requireMilestoneAuthorization", "requireHumanMerge")
-"""A typing error in one of these must not open it."""
 
 
 class Setting(NamedTuple):
@@ -71,7 +30,7 @@ def settings(definition: Brief | None) -> dict[str, Setting]:
         try:
             found[name] = Setting(checked(name, block[name]), source)
         except ValueError as error:
-            value, told = (True, "It counts as") if name in GATES else (DEFAULTS[name], "Its default applies")
+            value, told = (True, "It counts as") if name in FAIL_CLOSED else (DEFAULTS[name], "Its default applies")
             problem = f"In PROJECT-DEFINITION, policy {error}. {told}: {json.dumps(value)}"
             found[name] = Setting(value, "default-on-error", problem)
     if found["requireHumanMerge"].source == "default":

@@ -1,4 +1,4 @@
-"""What reviews allow. The verbs, `next` and the driver all ask here."""
+"""What a scope's reviews allow: readiness, the breaker, a passing review, acceptance runs and milestones."""
 
 from collections.abc import Callable, Iterable
 
@@ -31,9 +31,8 @@ def is_tripped(scope: Scope, review: Review) -> bool:
     return review.failures >= ATTEMPTS + leave
 
 
-def require_attempt(scope: Scope, review: Review, *, breaker: bool) -> None:
-    require_not_ended(scope, review)
-    if breaker and is_tripped(scope, review):
+def require_not_tripped(scope: Scope, review: Review) -> None:
+    if is_tripped(scope, review):
         message = f"{scope.name} has failed {review.failures} reviews, so someone else must decide how it goes on."
         fix = command("remediation:decide", scope.name, "--decision", "|".join(_choices(review)), "--reason", "REASON")
         raise GateRefusal("decision-needed", message, fix)

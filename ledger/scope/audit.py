@@ -1,10 +1,47 @@
-"""Replaying the gate over what a scope's history says was done."""
+"""Asking the gates again about what a scope's history says was done. The audit and the CI guard share this."""
 
-from xledger.ledger.scope import events
-from xledger.ledger.scope.evidence_gate import judgements
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, cast
+
+from xledger.ledger import lifecycle
+from xledger.ledger.errors import Refusal
+from xledger.ledger.formats.paths import PROJECT_DEFINITION
+from xledger.ledger.kinds import fold
+from xledger.ledger.policy.settings import settings
+from xledger.ledger.review.events import Bound, Review, stream_of
+from xledger.ledger.scope import events, undo
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.stream import Stream
+
+if TYPE_CHECKING:
+    from xledger.ledger.policy.fields import Policy
+
+Streams = Callable[[str], Stream[Any]]
+"""Gives any stream of the ledger by its name."""
+
+
+class _FactsThen:
+    """The policy and the reviews as they stood at some time."""
+
+    def __init__(self, streams: Streams, at: str) -> None:
+        self._streams, self._at = streams, at
+
+    @cached_property
+    def policy(self) -> "Policy":
+        definition = self._streams(PROJECT_DEFINITION).as_of(self._at).state
+        return cast("Policy", {name: each.current for name, each in settings(definition and definition.brief).items()})
+
+    def review(self, name: str) -> Review | None:
+        return self._streams(stream_of(name)).as_of(self._at).state
+
+    def is_current(self, review: Review, judged: Bound) -> bool:
+        """History does not say what the working tree held, so a pass gets the benefit of the doubt."""
+        return True
+
+    def signed_waivers(self, scope: Scope) -> None:
+        """The audit lists every waiver with how its signature stands, as a finding of its own."""
 
 
 def is_inherited(event: Event) -> bool:
@@ -12,14 +49,26 @@ def is_inherited(event: Event) -> bool:
     return event.type == events.Adopted.TYPE or event.type.startswith("history.")
 
 
-def bypassed_gate(stream: Stream[Scope], event: Event) -> bool:
-    """Whether the event completed the scope by hand, or claims a completion that the gate would have refused."""
+def bypassed_gate(stream: Stream[Scope], event: Event, streams: Streams) -> bool:
+    """Whether the event completed the scope by hand, or is a completion that the gates would have refused."""
     before, after = stream.at(event.parents), stream.at((event.id,))
     if after is None or after.status != "completed":
         return False
     if event.type == events.Completed.TYPE:
-        return before is not None and not all(finding.met for finding in judgements(before))
+        # The verb has always asked the policy and the reviews of its own branch. Another branch's must not judge it.
+        return before is not None and _is_refused(before, _FactsThen(lambda name: fold(name, ()), event.at))
+    if after.gated and before and event.type == events.Undone.TYPE and undo.actions_leading_to(before, after):
+        # In release 0.1.0 an undo asked no gate about reviews.
+        return _is_refused(before, _FactsThen(streams, event.at))
     return not after.gated and (before is None or before.status != "completed")
+
+
+def _is_refused(scope: Scope, facts: _FactsThen) -> bool:
+    try:
+        lifecycle.require_recorded("scope:complete", scope, facts)
+    except Refusal:
+        return True
+    return False
 
 
 def ending(stream: Stream[Scope]) -> Event | None:

@@ -4,7 +4,7 @@ from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import object_of
 from xledger.ledger.scope.criteria import DISPOSITION, EVIDENCE, Criterion, criteria
 from xledger.ledger.scope.events import EvidenceRecorded, EvidenceWaived
-from xledger.ledger.scope.evidence_gate import judge
+from xledger.ledger.scope.evidence_gate import Signed, judge
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Payload
 
@@ -23,10 +23,11 @@ def waive(
     reason: str,
     resume_when: str | None = None,
     deferred_to: str | None = None,
+    signed: Signed = None,
 ) -> list[Payload]:
     criterion = find(scope, item)
     details = {"resume_when": resume_when, "deferred_to": deferred_to}
-    if _stands(scope, criterion, DISPOSITION, disposition=disposition, reason=reason, **details):
+    if _stands(scope, criterion, DISPOSITION, signed, disposition=disposition, reason=reason, **details):
         return []
     return [EvidenceWaived(criterion.key, criterion.wording, reason, disposition, **details)]
 
@@ -46,7 +47,7 @@ def find(scope: Scope, item: str) -> Criterion:
     raise Refusal("item-not-found", message, command("scope:show", scope.name))
 
 
-def _stands(scope: Scope, criterion: Criterion, field: str, **wanted: str | None) -> bool:
+def _stands(scope: Scope, criterion: Criterion, field: str, signed: Signed = None, **wanted: str | None) -> bool:
     """Whether the criterion is already met by this very record, as it is when a command is retried."""
     current = object_of(criterion.item.fields.get(field))
-    return judge(scope, criterion).met and all(current.get(key) == value for key, value in wanted.items())
+    return judge(scope, criterion, signed).met and all(current.get(key) == value for key, value in wanted.items())

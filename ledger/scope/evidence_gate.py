@@ -27,6 +27,9 @@ _DECLARATIONS = (
 )
 _SEARCHED = ("Acceptance", "Description", "Test", "acceptance", "description", "test")
 
+Signed = frozenset[str] | None
+"""The criteria whose waivers an allowed signer has signed, or None where policy requires no signature."""
+
 
 class Judgement(NamedTuple):
     criterion: Criterion
@@ -57,9 +60,9 @@ class Judgement(NamedTuple):
         }
 
 
-def judgements(scope: Scope) -> list[Judgement]:
+def judgements(scope: Scope, signed: Signed = None) -> list[Judgement]:
     """A closed item needs no record, but ticking an item does not make a stale record good."""
-    judged = (judge(scope, each) for each in criteria(scope.brief))
+    judged = (judge(scope, each, signed) for each in criteria(scope.brief))
     return [
         each
         if scope.is_open(each.criterion) or each.outcome == "stale"
@@ -68,8 +71,8 @@ def judgements(scope: Scope) -> list[Judgement]:
     ]
 
 
-def require_evidence(scope: Scope) -> None:
-    unmet = [judgement for judgement in judgements(scope) if not judgement.met]
+def require_evidence(scope: Scope, signed: Signed = None) -> None:
+    unmet = [judgement for judgement in judgements(scope, signed) if not judgement.met]
     if unmet:
         lines = [f"  {f.criterion.label}: {' '.join(f.criterion.item.title.split())} ({f.cause})" for f in unmet]
         count = "1 criterion is" if len(unmet) == 1 else f"{len(unmet)} criteria are"
@@ -81,7 +84,7 @@ def require_evidence(scope: Scope) -> None:
         )
 
 
-def judge(scope: Scope, criterion: Criterion) -> Judgement:
+def judge(scope: Scope, criterion: Criterion, signed: Signed = None) -> Judgement:
     """Whether the criterion's record would meet it, were it open."""
     evidence, disposition = (criterion.item.fields.get(key) for key in (EVIDENCE, DISPOSITION))
     if evidence is None and disposition is None:
@@ -94,7 +97,7 @@ def judge(scope: Scope, criterion: Criterion) -> Judgement:
         cause = _evidence_fault(evidence, axes(criterion.item))
         return Judgement(criterion, "invalid" if cause else "evidence", cause)
     cause = _disposition_fault(disposition)
-    if cause is None and scope.signed is not None and criterion.key not in scope.signed:
+    if cause is None and signed is not None and criterion.key not in signed:
         cause = "its waiver is not signed by an allowed signer"
     return Judgement(criterion, "invalid" if cause else "disposition", cause)
 

@@ -72,8 +72,6 @@ class Scope(NamedTuple):
     spared: frozenset[str] = frozenset()
     """The items that had such a status already."""
     conflicts: tuple[Conflict, ...] = ()
-    signed: frozenset[str] | None = None
-    """Not folded: where policy requires signatures, the caller puts here the items whose waivers have one."""
     kept: str = ""
     """The side that the last conflict was settled for."""
 

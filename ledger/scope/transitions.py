@@ -1,13 +1,16 @@
-"""Rules for changing a scope's status. Each returns the events to record: none if there is nothing to do."""
+"""Rules for changing a scope's status. Each gives the events to record, or none if there is nothing to do.
+
+A rule knows only which folder its action starts from. `lifecycle.py` says which gates the action must also pass.
+"""
 
 from xledger.ledger.errors import GateRefusal, command
 from xledger.ledger.formats.paths import is_conventional
 from xledger.ledger.formats.xbrief import Brief, plain_key
 from xledger.ledger.scope import clauses, events
 from xledger.ledger.scope.criteria import criteria
-from xledger.ledger.scope.evidence_gate import require_evidence
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Payload
+from xledger.ledger.store.stream import Stream
 
 IN_PROGRESS = ("pending", "active")
 """The folders that count against the WIP cap."""
@@ -21,36 +24,27 @@ _LOOP = {
 }
 
 
-def admit(count: int, adding: int, cap: int, *, force: bool) -> dict[str, int] | None:
-    """The WIP cap. Returns the override to record, if it took `force` to pass."""
-    if not adding or count + adding <= cap:
-        return None
-    if force:
-        return {"cap": cap, "count": count}
-    more = f", and this would add {adding}" if adding > 1 else ""
-    message = f"WIP cap reached: {count} scopes are in pending/ and active/{more}; the cap is {cap}."
-    fix = "Finish a scope, or make room with xledger scope:demote. To go over the cap on record, add --force."
-    raise GateRefusal("wip-cap", message, fix, count=count, cap=cap)
+def wip_override(count: int, adding: int, cap: int) -> dict[str, int] | None:
+    """What a forced promotion has to record, or None if the WIP cap has room for it."""
+    return {"cap": cap, "count": count} if adding and count + adding > cap else None
+
+
+def require_wip_room(count: int, adding: int, cap: int) -> None:
+    if wip_override(count, adding, cap):
+        more = f", and this would add {adding}" if adding > 1 else ""
+        message = f"WIP cap reached: {count} scopes are in pending/ and active/{more}; the cap is {cap}."
+        fix = "Finish a scope, or make room with xledger scope:demote. To go over on record, promote with --force."
+        raise GateRefusal("wip-cap", message, fix, count=count, cap=cap)
 
 
 def promote(scope: Scope, reason: str | None = None, override: dict[str, int] | None = None) -> list[Payload]:
     require_folder(scope, "promote", "proposed")
-    _require_conventional_name(scope)
     return [*clauses.derive(scope.brief), events.Promoted(reason, override)]
 
 
 def activate(scope: Scope, reason: str | None = None, worktree: str = "") -> list[Payload]:
     require_folder(scope, "activate", "pending")
-    _require_conventional_name(scope)
-    if large := [each.label for each in criteria(scope.brief) if each.item.fields.get("effort") == "XL"]:
-        message = f"Cannot activate {scope.name}: effort is XL on item {', '.join(large)}."
-        raise GateRefusal("effort-xl", message, f"Split the work into S, M or L items in {scope.place.path}.")
-    derived = clauses.derive(scope.brief)
-    if not derived and _lacks_acceptance(scope.brief):
-        message = f"Cannot activate {scope.name}: it describes its tests, but plan.acceptance is invalid."
-        fix = f"Remove plan.acceptance from {scope.place.path}, and activation will derive its clauses."
-        raise GateRefusal("acceptance-invalid", message, fix)
-    return [*derived, events.Activated(reason, worktree)]
+    return [*clauses.derive(scope.brief), events.Activated(reason, worktree)]
 
 
 def complete(
@@ -61,7 +55,6 @@ def complete(
         return []
     if scope.folder != "completed":
         require_folder(scope, "complete", "active")
-    require_evidence(scope)
     bucket = None if scope.brief.metadata.get("capacityBucket") else default_bucket
     return [events.Completed(reason, bucket, delivery)]
 
@@ -83,6 +76,11 @@ def restore(scope: Scope, reason: str | None = None) -> list[Payload]:
 def block(scope: Scope, reason: str | None = None) -> list[Payload]:
     require_folder(scope, "block", "active")
     return [] if scope.status == "blocked" else [events.Blocked(reason)]
+
+
+def why_blocked(stream: Stream[Scope]) -> str:
+    blocks = [stream.subject.payload(event) for event in stream if event.type == events.Blocked.TYPE]
+    return getattr(next(reversed(blocks), None), "reason", None) or "no reason was given"
 
 
 def unblock(scope: Scope, reason: str | None = None) -> list[Payload]:
@@ -109,11 +107,21 @@ def require_folder(scope: Scope, verb: str, needed: str) -> None:
     raise GateRefusal("wrong-folder", message, fix, folder=scope.folder, status=scope.status)
 
 
-def _require_conventional_name(scope: Scope) -> None:
+def require_conventional_name(scope: Scope) -> None:
     if not is_conventional(scope.name):
         message = f"{scope.place.file_name} is not named YYYY-MM-DD-lower-case-words.{scope.place.suffix}.json."
         fix = f"Copy it to such a name, then run: {command('scope:cancel', scope.name)}"
         raise GateRefusal("bad-name", message, fix)
+
+
+def require_startable_plan(scope: Scope) -> None:
+    if large := [each.label for each in criteria(scope.brief) if each.item.fields.get("effort") == "XL"]:
+        message = f"Cannot activate {scope.name}: effort is XL on item {', '.join(large)}."
+        raise GateRefusal("effort-xl", message, f"Split the work into S, M or L items in {scope.place.path}.")
+    if _lacks_acceptance(scope.brief) and not clauses.derive(scope.brief):
+        message = f"Cannot activate {scope.name}: it describes its tests, but plan.acceptance is invalid."
+        fix = f"Remove plan.acceptance from {scope.place.path}, and activation will derive its clauses."
+        raise GateRefusal("acceptance-invalid", message, fix)
 
 
 def _lacks_acceptance(brief: Brief) -> bool:

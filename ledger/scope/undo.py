@@ -1,10 +1,13 @@
 """Reversing one event by a new one, as `git revert` does."""
 
 from xledger.ledger.errors import Refusal, command
+from xledger.ledger.formats.paths import FOLDER_OF
+from xledger.ledger.formats.xbrief import Brief
 from xledger.ledger.scope import events
-from xledger.ledger.scope.evidence_gate import require_evidence
+from xledger.ledger.scope.criteria import DISPOSITION, criteria
 from xledger.ledger.scope.merge import merge_briefs
 from xledger.ledger.scope.state import Scope
+from xledger.ledger.scope.transitions import IN_PROGRESS
 from xledger.ledger.store.event import Event, Payload
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.times import timestamp
@@ -38,8 +41,6 @@ def undo(stream: Stream[Scope], event: Event, at: str, reason: str | None = None
         message = f"Cannot undo {event.type} {event.id[:12]}: {', '.join(conflicts)} changed again since."
         raise Refusal("undo-overtaken", message, f"Undo the later event first: {command('scope:show', stream.name)}")
     target = before if moves else now
-    if moves and target.status == "completed" and target.gated and brief.data != before.brief.data:
-        _require_evidence_for_changes(now, after)
     if moves:
         brief = brief.draft()
         brief.plan.update(status=target.status, updated=timestamp(at))
@@ -47,7 +48,25 @@ def undo(stream: Stream[Scope], event: Event, at: str, reason: str | None = None
     return [events.Undone(brief.text, place.directory, place.suffix, target.status, reason, event.id, target.gated)]
 
 
-def _require_evidence_for_changes(now: Scope, after: Scope) -> None:
-    """An undo may return a scope to `completed/` only with the criteria that it had there, or met ones."""
-    if now.brief.plan.get("items") != after.brief.plan.get("items"):
-        require_evidence(now)
+def result_of(scope: Scope, payload: Payload) -> Scope:
+    """The brief, the place and the status that an undo would give the scope."""
+    assert isinstance(payload, events.Undone)
+    place = scope.place._replace(folder=FOLDER_OF.get(payload.status, ""))
+    return scope._replace(brief=Brief(payload.text), place=place, status=payload.status, gated=payload.gated)
+
+
+def actions_leading_to(scope: Scope, result: Scope) -> list[str]:
+    """The actions with gates that would otherwise be needed to get from the scope to the result."""
+    if result.status == "completed":
+        is_completion = scope.status != "completed" or (result.gated and not scope.gated)
+        return ["scope:complete"] if is_completion else []
+    promotes = result.folder in IN_PROGRESS and scope.folder not in IN_PROGRESS
+    activates = result.folder == "active" and scope.folder != "active"
+    return ["scope:promote"] * promotes + ["scope:activate"] * activates
+
+
+def restores_a_waiver(scope: Scope, result: Scope) -> bool:
+    def waivers(brief: Brief) -> set[tuple[str, str, str | None]]:
+        return {(each.key, each.wording, each.record) for each in criteria(brief) if DISPOSITION in each.item.fields}
+
+    return not waivers(result.brief) <= waivers(scope.brief)

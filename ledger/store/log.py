@@ -53,6 +53,12 @@ def has(db: Connection, event_id: str) -> bool:
     return db.execute("SELECT 1 FROM events WHERE id = ?", (event_id,)).fetchone() is not None
 
 
+def last_position(db: Connection, stream: str) -> int | None:
+    """It grows whenever the stream does. None if the stream has no events."""
+    position: int | None = db.execute("SELECT max(position) FROM events WHERE stream = ?", (stream,)).fetchone()[0]
+    return position
+
+
 def has_stream(db: Connection, stream: str) -> bool:
     return db.execute("SELECT 1 FROM events WHERE stream = ?", (stream,)).fetchone() is not None
 

@@ -1,6 +1,6 @@
 """Which paths an agent may write, and whether it may push and merge."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from xledger.ledger.errors import Refusal, command
@@ -9,6 +9,9 @@ from xledger.ledger.formats.globs import matches_any, touches_any
 
 UAT_EXEMPT = ("/xbrief/proposed", "/vbrief/proposed", "/evidence", "/uat-evidence", "/incidents")
 """Capturing a defect is part of UAT."""
+
+REPORTS = ("/specs/reports",)
+"""Where verdicts are written. A new verdict is one way to get stopped work going again."""
 
 _LEDGERS_OWN = (
     "/.xledger",
@@ -42,6 +45,9 @@ class Running(NamedTuple):
     name: str
     plan_id: str | None
     fence: Fence
+    path: str
+    digest: str
+    """Of the brief as its file has it now."""
 
     def ids(self) -> list[str]:
         """What a grant may call it. Directive puts the issue's number after the date."""
@@ -53,13 +59,27 @@ def require_not_the_ledger(path: str | None) -> None:
         raise Refusal("ledger-file", f"Only xledger writes {path}.", "Use the verb for what you want: xledger --help")
 
 
-def require_scope(running: Iterable[Running], path: str | None, *, fenced: bool = True) -> None:
-    """Some running scope's file scope must admit the path."""
-    names = []
+def require_scope(
+    running: Iterable[Running],
+    path: str | None,
+    why_stopped: Callable[[Running], Refusal | None],
+    *,
+    fenced: bool = True,
+) -> None:
+    """Some running scope must admit the path by its file scope, and no verdict may have stopped work on that scope.
+
+    A stopped scope's own brief can still be written, since closing the gaps in it is what lifts a NOT-READY.
+    """
+    names, stopped = [], None
     for scope in running:
         if not fenced or scope.fence.admits(path):
-            return
+            mends_it = path is not None and (path == scope.path or matches_any(path, REPORTS))
+            if mends_it or (refusal := why_stopped(scope)) is None:
+                return
+            stopped = stopped or refusal
         names.append(scope.name)
+    if stopped:
+        raise stopped
     if names:
         message = f"{_named(path)} is outside the file scope of {', '.join(names[:3])}."
         raise Refusal(

@@ -10,7 +10,7 @@ from xledger.ledger.kinds import kind_of
 from xledger.ledger.lease.events import Stolen
 from xledger.ledger.roadmap.audit import RoadmapAudit
 from xledger.ledger.roadmap.events import StepDropped
-from xledger.ledger.scope import audit as conduct
+from xledger.ledger.scope import audit as scope_audit
 from xledger.ledger.scope import events
 from xledger.ledger.scope.criteria import DISPOSITION, EVIDENCE, criteria
 from xledger.ledger.scope.evidence_gate import judge, judgements
@@ -47,7 +47,8 @@ class Finding(NamedTuple):
 class Audit:
     """Feed it every stream, in any order. `approval` says how a waiver's signature stands."""
 
-    def __init__(self, approval: Callable[[Event], str]) -> None:
+    def __init__(self, approval: Callable[[Event], str], streams: scope_audit.Streams) -> None:
+        self._streams = streams
         self._approval = approval
         self._found: list[Finding] = []
         self._steals: list[tuple[Event, Stolen]] = []
@@ -81,7 +82,7 @@ class Audit:
 
     def _of_scope(self, stream: Stream[Scope], event: Event, payload: Payload | None) -> Iterator[tuple[str, ...]]:
         before, after = stream.at(event.parents), stream.at((event.id,))
-        if conduct.bypassed_gate(stream, event):
+        if scope_audit.bypassed_gate(stream, event, self._streams):
             gated_later = stream.state and stream.state.status == "completed" and stream.state.gated
             yield (
                 "gate-bypassed",
@@ -135,8 +136,10 @@ class Audit:
                     )
 
 
-def audit(streams: Iterable[Stream[Any]], approval: Callable[[Event], str]) -> list[Finding]:
-    auditor = Audit(approval)
+def audit(
+    streams: Iterable[Stream[Any]], approval: Callable[[Event], str], lookup: scope_audit.Streams
+) -> list[Finding]:
+    auditor = Audit(approval, lookup)
     for stream in streams:
         auditor.feed(stream)
     return auditor.findings()

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import orjson
 
-from xledger.commands.adapters.locate import locate
-from xledger.commands.work.open import opened
+from xledger.commands.adapters.caller import caller_at
+from xledger.commands.work.open import read
 from xledger.ledger import __version__
 from xledger.ledger.errors import LedgerError
 from xledger.ledger.store import log
@@ -80,7 +80,7 @@ class Ledger:
 @contextmanager
 def open_ledger(project_root: str | os.PathLike[str] | None = None) -> Iterator[Ledger]:
     """Open the ledger of a project, by default the one here. Like any report, it first takes in new event files."""
-    with opened(locate(None if project_root is None else os.fspath(project_root)), []) as project:
+    with read(caller_at(None if project_root is None else os.fspath(project_root), lambda warning: None)) as project:
         project.db.executescript("PRAGMA query_only = true; BEGIN")
         try:
             log.count(project.db)  # the first read fixes the snapshot

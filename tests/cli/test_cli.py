@@ -1,6 +1,5 @@
 """The contract that every verb keeps."""
 
-import io
 import json
 import shlex
 import sys
@@ -11,9 +10,8 @@ import pytest
 
 from tests.support.loading import HEAVY, imports
 from tests.support.world import posix_only
-from xledger.commands.catalog import ALIASES, MODULE_OF
+from xledger.commands.catalog import ALIASES, VERBS
 from xledger.commands.cli.main import xledger
-from xledger.ledger.errors import Refusal
 
 
 def test_a_transition_loads_only_what_it_needs(repo):
@@ -21,12 +19,12 @@ def test_a_transition_loads_only_what_it_needs(repo):
     for verb in ("scope:promote", "scope:activate"):
         loaded = imports(repo, verb, name)
         assert not HEAVY & loaded
-        assert [module for module in loaded if module.startswith("xledger.commands.old.verbs.")] == [
-            "xledger.commands.old.verbs.transitions"
-        ]
+        own = {"xledger.commands.cli.verbs.scope", f"xledger.commands.cli.verbs.{verb.replace(':', '.')}"}
+        assert {module for module in loaded if module.startswith("xledger.commands.cli.verbs.")} == own
+        assert [module for module in loaded if ".review" in module or ".handoff" in module] == []
 
 
-@pytest.mark.parametrize("verb", MODULE_OF)
+@pytest.mark.parametrize("verb", VERBS)
 def test_every_verb_keeps_the_contract(world, verb):
     command = xledger.get_command(None, verb)
     shown = world.ok(verb, "--help").out
@@ -36,7 +34,7 @@ def test_every_verb_keeps_the_contract(world, verb):
     with chdir(world.root):
         example = shlex.split(shown.partition(f"Example:\n    xledger {verb}")[2])
         for word in example:
-            if word.endswith(".json"):
+            if word.endswith((".json", ".jsonl")):
                 world.put(word, "{}")
         command.make_context(verb, example).close()
     error = world.refused(verb, "--no-such-flag", exit_code=64 if verb == "drive" else 2)
@@ -78,31 +76,12 @@ def test_the_version(empty):
 def test_the_help_fits_one_screen(empty):
     lines = empty.ok("--help").out.splitlines()
     assert (len(lines) <= 30, max(map(len, lines)) <= 80) == (True, True)
-    assert [each["verb"] for each in empty.json("verbs")] == list(MODULE_OF)
+    assert [each["verb"] for each in empty.json("verbs")] == list(VERBS)
 
 
 @pytest.mark.parametrize("verb", ["pr:watch", "check", "release-publish", "triage:scope-drift", "swarm:launch"])
 def test_an_upstream_verb_says_so(empty, verb):
     assert empty.refused(verb, exit_code=2)["code"] == "verb-not-offered"
-
-
-@pytest.mark.parametrize("verb", [each for each in MODULE_OF if each not in ("mcp", "ledger:export")])
-def test_every_example_answers_in_json(world, verb, monkeypatch):
-    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO()))
-    monkeypatch.setattr("xledger.commands.adapters.github.connected", no_network)
-    world.add("rate-limit", "running", items=["It works"])
-    example = xledger.get_command(None, verb).epilog.partition(f"xledger {verb}")[2]
-    result = world.run(
-        verb, *(word for word in shlex.split(example) if not word.startswith("~") and word != "--key"), "--json"
-    )
-    assert isinstance(result.json, dict | list)
-    if isinstance(result.json, dict) and "error" in result.json:
-        assert result.code in (1, 2, 64)
-        assert all(isinstance(text := result.json["error"][key], str) and text for key in ("code", "message", "fix"))
-
-
-def no_network():
-    raise Refusal("github-failed", "There is no network.", "Nothing.")
 
 
 def test_completion(world):

@@ -6,7 +6,7 @@ import sys
 from contextlib import chdir
 
 from tests.support.world import REPOSITORY
-from xledger.commands.catalog import MODULE_OF
+from xledger.commands.catalog import VERBS
 
 
 def read(path):
@@ -29,7 +29,7 @@ def test_the_verb_reference_is_current():
 
 def test_every_verb_is_compared_with_directives():
     named = set(re.findall(r"`([a-z:-]+)`", read("docs/compatibility.md")))
-    assert [verb for verb in MODULE_OF if not {verb, verb.rpartition(":")[2]} & named] == []
+    assert [verb for verb in VERBS if not {verb, verb.rpartition(":")[2]} & named] == []
 
 
 def test_links_between_pages_lead_somewhere():

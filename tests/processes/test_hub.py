@@ -17,7 +17,7 @@ from tests.support.forging import forged
 from tests.support.racing import processes
 from tests.support.secret import SECRET, correct, leak, traces
 from tests.support.world import World, posix_only
-from xledger.ledger.store import hub
+from xledger.commands.adapters import hub_connection
 from xledger.migrations.hub import VERSION_TABLE
 from xledger.migrations.hub.schema import metadata
 
@@ -108,7 +108,7 @@ def test_the_schema(server, repo):
         for statement in (f"UPDATE {table} SET project = ''", f"DELETE FROM {table}", f"TRUNCATE {table}"):
             with pytest.raises(psycopg.Error, match="append-only"):
                 server.sql(statement)
-    with hub.connected(server.url) as connection:
+    with hub_connection.connected(server.url) as connection:
         context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
         assert compare_metadata(context, metadata) == []
     server.sql(f"UPDATE {VERSION_TABLE} SET version_num = '9999'")

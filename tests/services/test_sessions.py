@@ -272,11 +272,12 @@ def test_init_stamps_the_instructions_that_it_wrote(empty):
 
 
 def test_two_signals_of_one_command_after_a_foreign_line(world):
-    from xledger.commands.old.call import Call
+    from xledger.commands.adapters.caller import caller_at
     from xledger.commands.work.local import local_events
+    from xledger.commands.work.write import write_local
 
     log = world.put(".deft-cache/events.jsonl", '{"event": "theirs"}\n')
-    with Call(str(world.root)).work() as work:
+    with write_local(caller_at(str(world.root), print), "lifecycle:event") as work:
         for name in "ab":
             local_events.emit(work, name, {})
     written = log.read_text()

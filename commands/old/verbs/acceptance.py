@@ -3,11 +3,11 @@
 import click
 
 from xledger.commands.adapters import processes
+from xledger.commands.cli.options import SECONDS
 from xledger.commands.cli.output import Reply
-from xledger.commands.cli.verb import SECONDS, verb
 from xledger.commands.old.acts import Acts
-from xledger.commands.old.call import Call
-from xledger.commands.services.reviews import diff
+from xledger.commands.old.call import Call, verb
+from xledger.commands.services import user_commands, work_digest
 from xledger.ledger.errors import BadUsage, GateRefusal, command
 from xledger.ledger.formats.exact_json import object_of, text_of
 from xledger.ledger.review.events import AcceptanceRan
@@ -37,7 +37,7 @@ def verify(
         if not (scope := scope or path or _running(acts, soft=soft)):
             return Reply({"ok": True, "scope": None, "results": []}, "No-op: no scope is running here.")
         before, limit = acts.load(scope), timeout or acts.policy["acceptanceTimeoutSeconds"]
-        watch = diff.Watch(acts.project, acts.review(before.name).reports)
+        watch = work_digest.Watch(acts.project, acts.review(before.name).reports)
     name, lines = before.name, before.brief.acceptance_commands
     if capture_only:
         return Reply({"scope": name, "commands": lines}, "\n".join(lines) or "It has no acceptance commands.")
@@ -45,7 +45,7 @@ def verify(
         return _without_commands(before)
     log = f"{processes.LOGS}/{name}.acceptance.log"
     call.checkout.write(log, None)
-    runs = [processes.run(call, line, log, limit, {"XLEDGER_SCOPE": name}) for line in lines]
+    runs = [user_commands.run(call.caller, line, log, limit, {"XLEDGER_SCOPE": name}) for line in lines]
     with call.acts() as acts:
         found, bound = acts.load(name), watch.binding(acts.project)
         results = tuple((line, ran.code) for line, ran in zip(lines, runs, strict=True))

@@ -4,17 +4,17 @@ from collections import Counter, defaultdict
 
 import click
 
-from xledger.commands.cli.output import Reply, counted
-from xledger.commands.cli.verb import verb
-from xledger.commands.old.call import Call
+from xledger.commands.cli.output import Reply
+from xledger.commands.old.call import Call, verb
 from xledger.commands.services.sessions import freshness
+from xledger.commands.services.store.rebuild import record_other_edits
 from xledger.commands.work.local import deft_files, snapshots
 from xledger.commands.work.tracked import folders, scan
-from xledger.commands.work.tracked.briefs import Briefs
 from xledger.commands.work.tracked.compare import UNRECORDED
 from xledger.ledger.formats.paths import FOLDERS, PROJECT_DEFINITION
 from xledger.ledger.kinds import is_text_file, kind_of
 from xledger.ledger.scope.events import DocumentAdopted
+from xledger.ledger.wording import counted
 from xledger.projections.pages import registry
 from xledger.projections.read import scopes
 from xledger.projections.reports.validation import Problem, imperfections
@@ -34,19 +34,20 @@ def init(call: Call, from_git: bool, agents_md: bool) -> Reply:
     since = scan.started()
     with call.work(create=True, carried=True) as work:
         project = work.project
-        briefs = Briefs(work, adopting=not any(scopes.folder_totals(work.db).values()))
+        briefs = work.briefs
+        briefs.adopting = not any(scopes.folder_totals(work.db).values())
         if from_git:
             from xledger.commands.services.store.git_history import reconstruct
 
             reconstruct(work)
         past = Counter(event.type.removeprefix("history.") for event in work.events)
-        comparisons = [briefs.record_edits(name) for name in scan.full_scan(briefs)]
+        comparisons = [briefs.record_edits(name) for name in scan.full_scan(briefs.work)]
         layout = folders.layout(project)
         is_new = not (comparisons or past) and scopes.layout(work.db) is None
         if is_new:
             blank = registry.blank_definition(layout)
             briefs.apply(PROJECT_DEFINITION, [DocumentAdopted(blank.text, layout, layout, "")])
-        others = [state for state in scan.record_other_edits(briefs) if state.state == "unreadable"]
+        others = [state for state in record_other_edits(briefs.work) if state.state == "unreadable"]
         folders.lay_out(work, layout)
         is_offered = not folders.instruct_agents(work, write=agents_md)
         deft_files.adopt(work)
@@ -72,7 +73,7 @@ def init(call: Call, from_git: bool, agents_md: bool) -> Reply:
         "warnings": [problem._asdict() for problem in problems],
     }
     text_files = Counter(
-        kind_of(state.name) for state in briefs.recorded if state.state == "new" and is_text_file(state.name)
+        kind_of(state.name) for state in briefs.work.outside_edits if state.state == "new" and is_text_file(state.name)
     )
     also = "".join(f" Adopted {counted(count, kind)}." for kind, count in text_files.items())
     data |= {"sheets": dict(text_files), "agents_md": folders.INSTRUCTIONS}
@@ -82,7 +83,7 @@ def init(call: Call, from_git: bool, agents_md: bool) -> Reply:
     done = f"Adopted {counted(adopted, 'scope')} from {layout}/" if adopted else "Nothing new to adopt"
     if past:
         done = "Reconstructed " + ", ".join(counted(past[kind], noun) for kind, noun in _PAST.items())
-    if changes := [state for state in briefs.recorded if state.state != "new"]:
+    if changes := [state for state in briefs.work.outside_edits if state.state != "new"]:
         done += f"; recorded {counted(len(changes), 'outside change')}"
     return Reply(
         data,

@@ -10,9 +10,9 @@ import orjson
 from xledger.commands.adapters import clock, issue_cache
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.issue_cache import SOURCE, Entry
-from xledger.commands.cli.output import Reply, Table, counted
-from xledger.commands.cli.verb import Since, dry_run_option, limit_option, verb
-from xledger.commands.old.call import Call
+from xledger.commands.cli.options import Since, dry_run_option, limit_option
+from xledger.commands.cli.output import Reply, Table
+from xledger.commands.old.call import Call, verb
 from xledger.commands.services.triage import repos
 from xledger.commands.services.triage.ingest import scopes_of
 from xledger.commands.services.triage.repos import issue_options, repo_option
@@ -21,6 +21,7 @@ from xledger.ledger.formats.exact_json import Object, Unreadable
 from xledger.ledger.formats.issues import Ref, ref_of
 from xledger.ledger.formats.paths import ENDED, progress
 from xledger.ledger.times import before, exact
+from xledger.ledger.wording import counted
 
 _FOLDER = f".deft-cache/archived/{SOURCE}"
 _FILES = ("raw.json", "archive-meta.json")
@@ -52,7 +53,7 @@ def archive(call: Call, repo: str | None, days: int, dry_run: bool) -> Reply:
             key = f"{entry.ref.repo}/{entry.ref.number}"
             if (entry.issue["closed_at"] or entry.fetched_at) > exact(before(now, timedelta(days=days))):
                 continue
-            in_use = any(progress(each.status) < ENDED for each in scopes_of(acts, *entry.ref))
+            in_use = any(progress(each.status) < ENDED for each in scopes_of(acts.work, *entry.ref))
             (skipped if in_use else archived).append(key)
             if not (in_use or dry_run):
                 meta = {

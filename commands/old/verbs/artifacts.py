@@ -4,9 +4,9 @@ import os
 
 import click
 
+from xledger.commands.cli.options import TEXT, options
 from xledger.commands.cli.output import Reply
-from xledger.commands.cli.verb import TEXT, options, verb
-from xledger.commands.old.call import Call
+from xledger.commands.old.call import Call, verb
 from xledger.ledger.errors import BadUsage, Refusal
 from xledger.ledger.formats import exact_json, markdown, xbrief_schema
 from xledger.ledger.formats.exact_json import Unreadable
@@ -59,8 +59,8 @@ def create(
             raise Refusal("in-the-way", f"{path} exists.", "To replace it, add --force.")
     with call.briefs(create=True) as briefs:
         for kind, path in paths.items():
-            briefs.text_files.notice("artifact", path)
-            briefs.text_files.write("artifact", path, brief.text if kind == "json" else artifact(brief))
+            briefs.work.text_files.notice("artifact", path)
+            briefs.work.text_files.write("artifact", path, brief.text if kind == "json" else artifact(brief))
     return Reply({"paths": list(paths.values()), "style": style}, f"Wrote {' and '.join(paths.values())}")
 
 

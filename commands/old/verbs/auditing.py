@@ -6,19 +6,19 @@ from itertools import chain
 
 import click
 
-from xledger.commands.cli.output import Reply, one_line
-from xledger.commands.cli.verb import Since, as_of_option, limit_option, verb
-from xledger.commands.old.call import Call
-from xledger.commands.services.authority import signatures
+from xledger.commands.cli.options import Since, as_of_option, limit_option
+from xledger.commands.cli.output import Reply
+from xledger.commands.old.call import Call, verb
+from xledger.commands.services import signatures
 from xledger.commands.services.scopes.lookup import stream_named
-from xledger.commands.work.changes import Changes
 from xledger.commands.work.project import Project
 from xledger.commands.work.tracked import scan
-from xledger.commands.work.tracked.briefs import Briefs
+from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.kinds import KINDS, is_brief, subject_of
 from xledger.ledger.times import timestamp
+from xledger.ledger.wording import one_line
 from xledger.projections import tables
 from xledger.projections.reports import audit
 
@@ -71,15 +71,17 @@ def run_audit(
 
 def _findings(project: Project, name: str | None, as_of: str | None) -> list[audit.Finding]:
     """Changes to the briefs that nobody has recorded yet are judged too, or never recording one would hide it."""
-    briefs = Briefs(work := Changes(project))
+    briefs = (work := UnitOfWork(project)).briefs
     with project.write_lock():
-        for each in [] if as_of else [name] if name and is_brief(name) else scan.full_scan(briefs):
+        for each in [] if as_of else [name] if name and is_brief(name) else scan.full_scan(briefs.work):
             briefs.record_edits(each)
         if not as_of:
-            briefs.text_files.record_all_edits("roadmap")
+            briefs.work.text_files.record_all_edits("roadmap")
     changed, unrecorded = {each.name: each for each in work.changed_streams()}, {event.id for event in work.events}
     recorded = tables.replay(project.db, lambda each: each not in changed and (not name or each == name or "/" in each))
-    found = audit.audit((each.as_of(as_of) for each in chain(recorded, changed.values())), signatures.approval(project))
+    found = audit.audit(
+        (each.as_of(as_of) for each in chain(recorded, changed.values())), signatures.approval(project), project.stream
+    )
     return [
         each._replace(message=f"{each.message} (not recorded yet)", events=[]) if each.events[0] in unrecorded else each
         for each in found

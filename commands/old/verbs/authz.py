@@ -8,22 +8,24 @@ import click
 
 from xledger.commands.adapters import clock
 from xledger.commands.adapters.terminal import require_person
-from xledger.commands.cli.output import Reply, one_line
-from xledger.commands.cli.verb import TEXT, as_of_option, confirm_option, key_option, limit_option, list_option, verb
-from xledger.commands.old.call import Call
-from xledger.commands.services.authority import grant_check, signatures
+from xledger.commands.cli.options import TEXT, as_of_option, confirm_option, key_option, limit_option, list_option
+from xledger.commands.cli.output import Reply
+from xledger.commands.old.call import Call, verb
+from xledger.commands.services import signatures
+from xledger.commands.services.authority import grant_check
 from xledger.commands.services.scopes.lookup import resolve
-from xledger.commands.work.changes import Changes
 from xledger.commands.work.local import local_events, snapshots
-from xledger.commands.work.tracked.briefs import Briefs
+from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.authority import gate, grants
 from xledger.ledger.authority.gate import OPERATIONS, Request
 from xledger.ledger.authority.grants import TEMPLATES
+from xledger.ledger.authority.persons import signature_standing
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import stem_of
 from xledger.ledger.store.event import digest
 from xledger.ledger.times import duration, exact, instant, timestamp
+from xledger.ledger.wording import one_line
 
 
 def _digest(draft: BinaryIO | None, given: str | None) -> str | None:
@@ -98,7 +100,7 @@ def _scope(
         bindings |= {"targetPath": draft.name, "worktree": call.checkout.root}
         with call.reading() as project:
             bindings["parentPath"] = (
-                Briefs(Changes(project)).load(resolve(project, bindings["parentPath"] or "")).place.path
+                UnitOfWork(project).briefs.load(resolve(project, bindings["parentPath"] or "")).place.path
             )
     operations = list(dict.fromkeys([*(TEMPLATES[template].operations if template else ()), *operations]))
     if not operations or not set(operations) <= set(OPERATIONS):
@@ -196,7 +198,7 @@ def show(call: Call, limit: int | None, as_of: str | None) -> Reply:
     data = {"state": uat or grants.UNLOCKED, "activeGrants": active[:limit], "allGrants": known[:limit]}
     return Reply(
         data,
-        "\n".join(lines + [f"  {_line(each)}, {signatures.standing(each['signedBy'])}" for each in active[:limit]]),
+        "\n".join(lines + [f"  {_line(each)}, {signature_standing(each['signedBy'])}" for each in active[:limit]]),
     )
 
 

@@ -3,13 +3,14 @@
 import click
 
 from xledger.commands.adapters.checkout import read_generated
-from xledger.commands.cli.output import Reply, Table, counted
-from xledger.commands.cli.verb import as_of_option, check_option, limit_option, reason_option, verb
-from xledger.commands.old.call import Call
-from xledger.commands.services.store import render as rendering
+from xledger.commands.cli.options import as_of_option, check_option, limit_option, reason_option
+from xledger.commands.cli.output import Reply, Table, rendered
+from xledger.commands.old.call import Call, verb
+from xledger.commands.services import render as rendering
 from xledger.commands.work.tracked.briefs import Briefs
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.review.events import FindingClosed, stream_of
+from xledger.ledger.wording import counted
 from xledger.projections.read import reviews
 
 
@@ -42,11 +43,11 @@ def render(call: Call, check: bool) -> Reply:
     """Write specs/refactor-backlog.md, first closing the findings that were ticked in it."""
     with call.briefs(dry_run=check) as briefs:
         present = read_generated(call.checkout, reviews.BACKLOG) or b""
-        if present.replace(b"- [x] ", b"- [ ] ") == rendering.content_of(briefs, reviews.BACKLOG):
+        if present.replace(b"- [x] ", b"- [ ] ") == rendering.content_of(briefs.work, reviews.BACKLOG):
             briefs.work.vouch_for(reviews.BACKLOG, present)
         closed = _close(briefs, set(reviews.ticked(present.decode(errors="replace"))), "ticked in the backlog")
-        changed = rendering.generate(briefs, reviews.BACKLOG, check=check)
-    return rendering.reply(reviews.BACKLOG, changed, closed=closed)
+        changed = rendering.generate(briefs.work, reviews.BACKLOG, check=check)
+    return rendered(reviews.BACKLOG, changed, closed=closed)
 
 
 def _close(briefs: Briefs, ids: set[str], reason: str | None) -> list[str]:

@@ -7,9 +7,9 @@ import click
 
 from xledger.commands.adapters import clock, issue_cache
 from xledger.commands.adapters.issue_cache import SOURCE, TTL
-from xledger.commands.cli.output import Reply, counted
-from xledger.commands.cli.verb import dry_run_option, json_in, options, reason_option, verb
-from xledger.commands.old.call import Call
+from xledger.commands.cli.options import dry_run_option, json_in, options, reason_option
+from xledger.commands.cli.output import Reply
+from xledger.commands.old.call import Call, verb
 from xledger.commands.services.triage import decision_log, repos
 from xledger.commands.services.triage.repos import repo_option
 from xledger.ledger import triage
@@ -18,6 +18,7 @@ from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Unreadable
 from xledger.ledger.formats.issues import Ref, ref_of
 from xledger.ledger.times import before, exact
+from xledger.ledger.wording import counted
 
 _MAX_FILE_BYTES = 256 << 20
 _MAX_ENTRIES = 10_000
@@ -66,7 +67,7 @@ def bootstrap(call: Call, **options: Any) -> Reply:
         accepted = [
             ref.number
             for ref, *_ in cache.entries("repo = ?", data["repo"])
-            if any(each.folder in ("pending", "active", "completed") for each in scopes_of(acts, *ref))
+            if any(each.folder in ("pending", "active", "completed") for each in scopes_of(acts.work, *ref))
             if not decision_log.state_of(acts.work, ref)
             and decision_log.record(acts.work, ref, triage.Decided(ref.repo, "accept", "it has a scope"))
         ]

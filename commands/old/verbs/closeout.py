@@ -2,16 +2,16 @@
 
 import click
 
-from xledger.commands.cli.output import Reply, counted
-from xledger.commands.cli.verb import verb
-from xledger.commands.old.call import Call
-from xledger.commands.services.delivery import delivery_branch
+from xledger.commands.cli.output import Reply
+from xledger.commands.old.call import Call, verb
+from xledger.commands.services import delivery_branch
 from xledger.commands.services.triage import issue_states, repos
 from xledger.commands.services.triage.repos import repo_option
 from xledger.ledger.errors import BadUsage, GateRefusal, Refusal, command
 from xledger.ledger.formats.issues import Ref, origins
 from xledger.ledger.formats.paths import LAYOUTS, stem_of
 from xledger.ledger.scope import evidence_gate
+from xledger.ledger.wording import counted
 
 NUMBER = click.IntRange(1, 2**31 - 1)
 
@@ -66,7 +66,7 @@ def closeout(call: Call, pr: int, repo: str | None) -> Reply:
         linked = acts.linked_to_issues("active") if closing else []
         for scope in (e for e in linked if any(Ref(r.repo or repo, r.number) in closing for r in origins(e.brief))):
             try:
-                evidence_gate.require_evidence(acts.load(scope.name))
+                evidence_gate.require_evidence(found := acts.load(scope.name), acts.facts.signed_waivers(found))
             except GateRefusal as refusal:
                 unmet.append(refusal)
     if unmet:

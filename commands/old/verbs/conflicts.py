@@ -2,14 +2,13 @@
 
 import click
 
-from xledger.commands.cli.output import Reply, one_line
-from xledger.commands.cli.verb import TEXT, as_of_option, limit_option, reason_option, scope_argument, verb
-from xledger.commands.old.call import Call
-from xledger.commands.services.results import summary
+from xledger.commands.cli.options import TEXT, as_of_option, limit_option, reason_option, scope_argument
+from xledger.commands.cli.output import Reply
+from xledger.commands.old.call import Call, verb
+from xledger.commands.services.results import Change
 from xledger.commands.services.scopes.lookup import stream_named
-from xledger.commands.work.changes import Changes
 from xledger.commands.work.tracked import git_conflicts, scan
-from xledger.commands.work.tracked.briefs import Briefs
+from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.three_way import Path, leaves
@@ -18,6 +17,7 @@ from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.times import timestamp
+from xledger.ledger.wording import one_line
 
 _SHOWN = 4
 
@@ -28,7 +28,7 @@ _SHOWN = 4
 def conflicts(call: Call, limit: int | None, as_of: str | None) -> Reply:
     """List the scopes whose histories disagree, with the last event of each side."""
     with call.report(as_of) as project:
-        found = [_described(stream) for stream in scan.conflicted(Briefs(Changes(project)), as_of)[:limit]]
+        found = [_described(stream) for stream in scan.conflicted(UnitOfWork(project), as_of)[:limit]]
     lines = []
     for each in found:
         lines.append(f"{each['name']}: {one_line(', '.join(each['fields']))}")
@@ -77,4 +77,4 @@ def settle(call: Call, scope: str, keep: str, reason: str | None) -> Reply:
     others = [stream for stream in resolved if stream != name]
     lines = [f"Resolved {name} (status: {settled.status})." if resolved else f"No-op: {name} has no conflict."]
     lines += [f"The other scope of that name is now {other}." for other in others]
-    return Reply(summary(settled, recorded.get(name, [])) | {"renamed": others}, "\n".join(lines))
+    return Reply(Change(settled, recorded.get(name, [])).as_json() | {"renamed": others}, "\n".join(lines))

@@ -4,14 +4,14 @@ from typing import Any, BinaryIO
 
 import click
 
-from xledger.commands.cli.output import Reply, Table
-from xledger.commands.cli.verb import as_of_option, check_option, json_in, limit_option, verb
-from xledger.commands.old.call import Call
+from xledger.commands.cli.options import as_of_option, check_option, json_in, limit_option
+from xledger.commands.cli.output import Reply, Table, rendered
+from xledger.commands.old.call import Call, verb
+from xledger.commands.services import render
 from xledger.commands.services.scopes.lookup import resolve
-from xledger.commands.services.store import render
-from xledger.commands.work.changes import Changes
 from xledger.commands.work.tracked import folders
 from xledger.commands.work.tracked.briefs import Briefs
+from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Object, Unreadable, list_of, object_of, text_of, texts_of
@@ -68,9 +68,9 @@ def write(call: Call, scopes: tuple[str, ...], standalone: bool, body_file: Bina
             _require_in_force(older)
         path = same["path"] if same else _free_path(briefs, record, known)
         if same:
-            briefs.text_files.apply(f"decision/{same['name']}", [])
+            briefs.work.text_files.apply(f"decision/{same['name']}", [])
         else:
-            briefs.text_files.write("decision", path, exact_json.dumps(record))
+            briefs.work.text_files.write("decision", path, exact_json.dumps(record))
         for scope in () if standalone else found:
             briefs.apply(scope.name, note_decision(briefs.load(scope.name), path, record["decision"]))
     data = {"path": path, "id": record["id"], "changed": same is None, "record": record}
@@ -91,7 +91,7 @@ def _says(record: Object) -> Object:
 
 def _known(briefs: Briefs) -> list[Object]:
     """With those that were added or edited by hand."""
-    briefs.text_files.record_all_edits("decision")
+    briefs.work.text_files.record_all_edits("decision")
     with tables.viewing(briefs.work.db, briefs.work.changed_streams()):
         return decisions.listed(briefs.work.db)
 
@@ -140,7 +140,7 @@ def list_decisions(
 ) -> Reply:
     """List decisions, newest first."""
     with call.report(as_of) as project:
-        known = decisions.listed(project.db) if as_of else _known(Briefs(Changes(project)))
+        known = decisions.listed(project.db) if as_of else _known(UnitOfWork(project).briefs)
         name = scope and resolve(project, scope)
     found = [
         each
@@ -161,4 +161,4 @@ def journal(call: Call, check: bool) -> Reply:
     """Write specs/_decisions.md, with one line for each decision in force."""
     with call.briefs(dry_run=check) as briefs:
         _known(briefs)
-        return render.reply(decisions.JOURNAL, render.generate(briefs, decisions.JOURNAL, check=check))
+        return rendered(decisions.JOURNAL, render.generate(briefs.work, decisions.JOURNAL, check=check))

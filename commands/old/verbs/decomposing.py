@@ -5,13 +5,13 @@ from typing import BinaryIO
 
 import click
 
-from xledger.commands.cli.output import Reply, counted
-from xledger.commands.cli.verb import Instant, json_in, scope_argument, verb
+from xledger.commands.cli.options import Instant, json_in, scope_argument
+from xledger.commands.cli.output import Reply
 from xledger.commands.old.acts import Acts
-from xledger.commands.old.call import Call
+from xledger.commands.old.call import Call, verb
 from xledger.commands.services.authority import grant_check
 from xledger.commands.services.results import summary
-from xledger.commands.services.triage import ingest
+from xledger.commands.services.scopes.lifecycle import advance
 from xledger.commands.work.tracked import folders
 from xledger.ledger.authority.gate import DECOMPOSE, Request
 from xledger.ledger.errors import Refusal, command
@@ -24,6 +24,7 @@ from xledger.ledger.scope.events import Created
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import digest
 from xledger.ledger.times import timestamp
+from xledger.ledger.wording import counted
 from xledger.projections.read import queue
 
 
@@ -48,7 +49,7 @@ def decompose(call: Call, scope: str, draft: BinaryIO, check: bool, date: str | 
         if due and not check:
             _require_grant(acts, parent, draft.name, digest(content))
         for story in due:
-            made[story.id] = ingest.advance(acts, _create(acts, parent, story, date), "pending", force=force)
+            made[story.id] = advance(acts.work, _create(acts, parent, story, date), "pending", force=force)
     data = {
         "parent": parent.name,
         "children": [summary(made[each.id]) for each in stories],

@@ -10,10 +10,10 @@ import click
 
 from xledger.commands.adapters import git
 from xledger.commands.cli import output
+from xledger.commands.cli.options import SECONDS, scope_argument
 from xledger.commands.cli.output import Reply
-from xledger.commands.cli.verb import SECONDS, scope_argument, verb
-from xledger.commands.old.call import Call
-from xledger.commands.services.delivery import delivery_branch
+from xledger.commands.old.call import Call, verb
+from xledger.commands.services import delivery_branch
 from xledger.commands.services.reviews.drive import Driver, Plan
 from xledger.ledger.errors import BadUsage, Refusal
 from xledger.ledger.store import database

@@ -4,9 +4,9 @@ import re
 
 import click
 
+from xledger.commands.cli.options import TEXT, as_of_option, limit_option
 from xledger.commands.cli.output import Reply, Table
-from xledger.commands.cli.verb import TEXT, as_of_option, limit_option, verb
-from xledger.commands.old.call import Call
+from xledger.commands.old.call import Call, verb
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.local import local_events, snapshots
 from xledger.ledger.authority import escalations as rules

@@ -9,14 +9,13 @@ from typing import BinaryIO
 import click
 
 from xledger.commands.cli.out_files import created, new_file, unfinished
-from xledger.commands.cli.output import NOTHING, Reply, counted
-from xledger.commands.cli.verb import verb
-from xledger.commands.old.call import Call
+from xledger.commands.cli.output import NOTHING, Reply
+from xledger.commands.old.call import Call, verb
 from xledger.commands.work.replication.receive import Receiver
 from xledger.ledger.errors import BadUsage, Refusal
 from xledger.ledger.store import database, event_files, log
 from xledger.ledger.store.event_files import Sealed
-from xledger.ledger.wording import first_few
+from xledger.ledger.wording import counted, first_few
 
 _CATCH_UP = "To bring the files up to date: xledger ledger:rebuild --latest"
 _SHOWN = 10
@@ -41,7 +40,7 @@ def export(call: Call, path: str | None, out: str | None) -> Reply:
     return Reply({"out": path, "events": count}, f"Wrote {counted(count, 'event')} to {path}")
 
 
-@verb("ledger:import", "-", acts=True)
+@verb("ledger:import", "events.jsonl", acts=True)
 @click.argument("source", metavar="FILE", type=click.File("rb"))
 def import_events(call: Call, source: BinaryIO) -> Reply:
     """Take in the events of an export that this ledger lacks. Exits 1 if a line was left out."""

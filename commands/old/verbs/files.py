@@ -5,10 +5,11 @@ from collections import Counter
 import click
 
 from xledger.commands.adapters.terminal import require_person
-from xledger.commands.cli.output import Reply, counted
-from xledger.commands.cli.verb import as_of_option, confirm_option, reason_option, verb
-from xledger.commands.old.call import Call
+from xledger.commands.cli.options import as_of_option, confirm_option, reason_option
+from xledger.commands.cli.output import Reply
+from xledger.commands.old.call import Call, verb
 from xledger.commands.services.store import rebuild as rebuilding
+from xledger.commands.services.store.rebuild import record_other_edits
 from xledger.commands.work.local import deft_files
 from xledger.commands.work.tracked import scan
 from xledger.commands.work.tracked.briefs import Briefs
@@ -16,6 +17,7 @@ from xledger.commands.work.tracked.compare import ANCESTOR_FIX, REFUSED_FIX, UNR
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.paths import FOLDERS
 from xledger.ledger.store import log
+from xledger.ledger.wording import counted
 from xledger.projections import tables
 from xledger.projections.read import scopes
 
@@ -36,12 +38,12 @@ _REMEDIES = {
 def status(call: Call, as_of: str | None) -> Reply:
     """Show the ledger's totals, and every file that differs from it. The past has no files to compare."""
     with call.work(dry_run=True) as work:
-        briefs = Briefs(work)
+        briefs = work.briefs
         found = [] if as_of else _compare(briefs)
         events = sum(1 for _ in log.matching(work.db, log.Filter(until=as_of))) if as_of else log.count(work.db)
         with tables.as_of(work.db, as_of):
             totals = scopes.folder_totals(work.db)
-            conflicts = [stream.name for stream in scan.conflicted(briefs, as_of)]
+            conflicts = [stream.name for stream in scan.conflicted(briefs.work, as_of)]
     data = {
         "project_root": call.checkout.root,
         "database": call.checkout.database,
@@ -64,20 +66,26 @@ def status(call: Call, as_of: str | None) -> Reply:
 def record(call: Call) -> Reply:
     """Record every file that was edited, added or moved by hand. Exits 1 if a file is unreadable."""
     with call.work(carried=True) as work:
-        briefs, since = Briefs(work), scan.started()
-        names = scan.full_scan(briefs)
-        left = [state for state in scan.states(briefs, names) if state.state in ("missing", "unreadable", "waiting")]
+        briefs, since = work.briefs, scan.started()
+        names = scan.full_scan(briefs.work)
+        left = [
+            state for state in scan.states(briefs.work, names) if state.state in ("missing", "unreadable", "waiting")
+        ]
         for name in names:
             briefs.record_edits(name)
-        left += scan.record_other_edits(briefs)
+        left += record_other_edits(briefs.work)
         work.after_commit.append(lambda: scan.mark_checked(work.project, FOLDERS, since, left))
     data = {
         "events": len(work.events),
-        "recorded": [s._asdict() for s in briefs.recorded],
+        "recorded": [s._asdict() for s in briefs.work.outside_edits],
         "left": [s._asdict() for s in left],
     }
-    done = [f"Recorded {counted(len(briefs.recorded), 'change')}." if briefs.recorded else "No-op: nothing to record."]
-    lines = [*done, *_lines(briefs.recorded), *_lines(left), *_remedies(left)]
+    done = [
+        f"Recorded {counted(len(briefs.work.outside_edits), 'change')}."
+        if briefs.work.outside_edits
+        else "No-op: nothing to record."
+    ]
+    lines = [*done, *_lines(briefs.work.outside_edits), *_lines(left), *_remedies(left)]
     return Reply(data, "\n".join(lines), int(any(state.state != "missing" for state in left)))
 
 
@@ -92,7 +100,7 @@ def forget(call: Call, path: str, reason: str | None, confirm: bool) -> Reply:
     if (call.checkout.inside(path) or "").endswith(".md") and not path.endswith(".xbrief.md"):
         require_person("remove a roadmap with whatever it defers", call.actor, confirm=confirm)
     with call.scopes() as briefs:
-        text_files, wanted = briefs.text_files, call.checkout.inside(path)
+        text_files, wanted = briefs.work.text_files, call.checkout.inside(path)
         name = next(
             (each for each in text_files.names() if (found := text_files.record_edits(each)) and found.path == wanted),
             None,
@@ -122,28 +130,30 @@ def rebuild(call: Call, check: bool, out: str | None, force: bool, latest: bool,
     if out is not None:
         with call.work(dry_run=True) as work:
             scan.warn(work.project)
-            count = rebuilding.export(Briefs(work), out, latest=latest, as_of=as_of)
+            count = rebuilding.export(work.briefs, out, latest=latest, as_of=as_of)
         return Reply({"out": out, "files": count}, f"Wrote {counted(count, 'file')} under {out}")
     with call.work(repair=True, carried=True) as work:
-        briefs = Briefs(work)
+        briefs = work.briefs
         left = rebuilding.rebuild(briefs, force=force, latest=latest)
-        conflicts = [stream.name for stream in scan.conflicted(briefs)]
+        conflicts = [stream.name for stream in scan.conflicted(briefs.work)]
     call.warnings += [f"{name} has conflicting changes. See: xledger ledger:conflicts" for name in conflicts]
     written, removed = ([w.path for w in work.writes.values() if (w.content is None) == gone] for gone in (False, True))
     data = {
         "written": written,
         "removed": removed,
-        "recorded": [s._asdict() for s in briefs.recorded],
+        "recorded": [s._asdict() for s in briefs.work.outside_edits],
         "left": [s._asdict() for s in left],
     }
-    changes = counted(len(briefs.recorded), "outside change")
+    changes = counted(len(briefs.work.outside_edits), "outside change")
     done = f"Rebuilt: {len(written)} written, {len(removed)} removed, {changes} recorded."
-    return Reply(data, "\n".join([done, *_lines(briefs.recorded), *_lines(left), *_remedies(left)]), int(bool(left)))
+    return Reply(
+        data, "\n".join([done, *_lines(briefs.work.outside_edits), *_lines(left), *_remedies(left)]), int(bool(left))
+    )
 
 
 def _check(call: Call, *, latest: bool) -> Reply:
     with call.work(dry_run=True) as work:
-        found = _compare(Briefs(work))
+        found = _compare(work.briefs)
     if failing := [state for state in found if state.state != "stale" and (latest or state.state != "behind")]:
         message = "\n".join([f"The ledger does not match {counted(len(failing), 'file')}:", *_lines(failing)])
         unrecorded = all(state.state in UNRECORDED for state in failing)
@@ -154,9 +164,9 @@ def _check(call: Call, *, latest: bool) -> Reply:
 
 def _compare(briefs: Briefs) -> list[FileState]:
     project, since = briefs.work.project, scan.started()
-    found = scan.states(briefs, scan.full_scan(briefs))
+    found = scan.states(briefs.work, scan.full_scan(briefs.work))
     scan.mark_checked(project, FOLDERS, since, found)
-    return found + scan.of_text_files(briefs) + scan.of_event_files(project) + deft_files.stale(briefs.work)
+    return found + scan.of_text_files(briefs.work) + scan.of_event_files(project) + deft_files.stale(briefs.work)
 
 
 def _as_json(found: list[FileState]) -> dict[str, object]:

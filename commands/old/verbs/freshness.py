@@ -2,9 +2,9 @@
 
 import click
 
+from xledger.commands.cli.options import as_of_option
 from xledger.commands.cli.output import Reply
-from xledger.commands.cli.verb import as_of_option, verb
-from xledger.commands.old.call import Call
+from xledger.commands.old.call import Call, verb
 from xledger.commands.services.sessions import freshness as surfaces
 from xledger.commands.work.local import snapshots
 from xledger.ledger.ritual import freshness

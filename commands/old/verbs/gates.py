@@ -8,11 +8,9 @@ import click
 from xledger.commands.adapters import git
 from xledger.commands.adapters.checkout import plain
 from xledger.commands.cli.output import Reply
-from xledger.commands.cli.verb import verb
-from xledger.commands.old.call import Call
-from xledger.commands.services.delivery import delivery_branch
+from xledger.commands.old.call import Call, verb
+from xledger.commands.services import delivery_branch, work_digest
 from xledger.commands.services.results import summary
-from xledger.commands.services.reviews import diff
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.scope import preflight as starting
 from xledger.ledger.scope.state import Scope
@@ -56,7 +54,7 @@ def story_ready(call: Call, scope: str | None, path: str | None, allow_dirty: bo
     found = _startable(call, scope or path)
     starting.require_consent(plain(envelope.read()).decode(errors="replace") if envelope else "")
     with call.reading() as project:
-        dirty = [] if allow_dirty else diff.changed(project)
+        dirty = [] if allow_dirty else work_digest.changed(project)
     if dirty:
         message = f"The working tree has uncommitted work: {', '.join(first_few(dirty, 10))}."
         raise Refusal("dirty-tree", message, "Commit or stash it, or pass --allow-dirty.", files=dirty)

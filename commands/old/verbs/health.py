@@ -1,12 +1,10 @@
 """Checking that all is well."""
 
-from xledger.commands.cli.output import Reply
-from xledger.commands.cli.verb import verb
-from xledger.commands.old.call import Call
+from xledger.commands.cli.output import Reply, verdict
+from xledger.commands.old.call import Call, verb
+from xledger.commands.services import health as checks
+from xledger.commands.services import hook_install
 from xledger.commands.services.delivery import ignored_files
-from xledger.commands.services.sessions import hook_install
-from xledger.commands.services.store import doctor as checks
-from xledger.commands.services.store.doctor import verdict
 
 
 @verb("doctor")

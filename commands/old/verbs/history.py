@@ -15,9 +15,9 @@ import click
 
 from xledger.commands.adapters import clock
 from xledger.commands.cli import output
-from xledger.commands.cli.output import NOTHING, Reply, Table, one_line
-from xledger.commands.cli.verb import Instant, Since, as_of_option, limit_option, scope_argument, verb
-from xledger.commands.old.call import Call
+from xledger.commands.cli.options import Instant, Since, as_of_option, limit_option, scope_argument
+from xledger.commands.cli.output import NOTHING, Reply, Table
+from xledger.commands.old.call import Call, verb
 from xledger.commands.services.scopes.lookup import event_named, stream_named
 from xledger.commands.work.project import Project
 from xledger.ledger.errors import Refusal, command
@@ -25,6 +25,7 @@ from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.kinds import is_brief
 from xledger.ledger.store import log
 from xledger.ledger.times import exact, instant, spoken, timestamp
+from xledger.ledger.wording import one_line
 from xledger.projections.reports import timeline
 
 _COLUMNS = (

@@ -2,11 +2,10 @@
 
 import click
 
-from xledger.commands.cli.output import Reply
-from xledger.commands.cli.verb import verb
-from xledger.commands.old.call import Call
-from xledger.commands.services.sessions import hook_install
-from xledger.commands.services.store.doctor import Check, verdict
+from xledger.commands.cli.output import Reply, verdict
+from xledger.commands.old.call import Call, verb
+from xledger.commands.services import hook_install
+from xledger.commands.services.results import Check
 from xledger.commands.work.policy import policy
 from xledger.ledger.formats.host_settings import HOSTS
 

@@ -4,10 +4,11 @@ from typing import Any
 
 import click
 
-from xledger.commands.cli.output import Reply, Table, counted
-from xledger.commands.cli.verb import dry_run_option, scope_argument, verb
-from xledger.commands.old.call import Call
+from xledger.commands.cli.options import dry_run_option, scope_argument
+from xledger.commands.cli.output import Reply, Table
+from xledger.commands.old.call import Call, verb
 from xledger.commands.services.results import summary
+from xledger.commands.services.scopes.lifecycle import advance
 from xledger.commands.services.triage import ingest as ingesting
 from xledger.commands.services.triage import issue_states, repos
 from xledger.commands.services.triage.repos import issue_options, repo_option
@@ -17,6 +18,7 @@ from xledger.ledger.formats.issues import Ref, origins
 from xledger.ledger.scope import evidence_gate, transitions
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import digest
+from xledger.ledger.wording import counted
 
 
 @verb("issue:ingest", "412", acts=True)
@@ -38,8 +40,8 @@ def ingest(call: Call, everything: bool, labels: tuple[str, ...], status: str, d
     done = []
     with call.acts(dry_run=dry_run) as acts:
         for ref, issue in issues.items():
-            scope, is_new = ingesting.ingest(acts, ref, issue)
-            scope = ingesting.advance(acts, scope, status) if is_new else scope
+            scope, is_new = ingesting.ingest(acts.work, ref, issue)
+            scope = advance(acts.work, scope, status) if is_new else scope
             done.append({"issue": ref.number, "created": is_new, **summary(scope)})
     made = "Would create" if dry_run else "Created"
     lines = [f"{made if each['created'] else 'No-op: it has'} {each['path']}" for each in done]

@@ -3,16 +3,15 @@
 import click
 
 from xledger.commands.adapters import git
-from xledger.commands.cli.output import Reply, counted
-from xledger.commands.cli.verb import verb
-from xledger.commands.old.call import Call
-from xledger.commands.services.delivery import delivery_branch, ignored_files
+from xledger.commands.cli.output import Reply, verdict
+from xledger.commands.old.call import Call, verb
+from xledger.commands.services import delivery_branch
+from xledger.commands.services.delivery import ignored_files
 from xledger.commands.services.delivery.ci_guard import faults
+from xledger.commands.services.results import Check
 from xledger.commands.services.scopes.lookup import resolve
-from xledger.commands.services.store.doctor import Check, verdict
-from xledger.commands.work.tracked.briefs import Briefs
 from xledger.ledger.errors import Refusal, command
-from xledger.ledger.wording import first_few
+from xledger.ledger.wording import counted, first_few
 from xledger.projections.read import scopes
 
 _SHOWN = 20
@@ -34,7 +33,7 @@ def completed_tracked(call: Call, scope: str | None, issue: int | None, tip: str
             names = [each.name for each in scopes.listed(work.db, folders=("completed", "cancelled"))]
         if issue and not names:
             raise Refusal("scope-not-found", f"No scope refers to issue {issue}.", command("scope:list"))
-        unlanded = dict(delivery_branch.unlanded(Briefs(work), commit, names))
+        unlanded = dict(delivery_branch.unlanded(work, commit, names))
     if unlanded:
         lines = first_few([f"{name}: {cause}" for name, cause in unlanded.items()], _SHOWN)
         message = "\n  ".join([f"{tip} lacks the ending of {counted(len(unlanded), 'scope')}:", *lines])
@@ -59,7 +58,7 @@ def write_guard(call: Call, base_ref: str | None) -> Reply:
             call.warnings.append(f"There is no {tip}, so only uncommitted changes are checked. Pass --base-ref.")
         commit = delivery_branch.require_commit(work.project, ref, "--base-ref")
         base = git.line(call.checkout, "merge-base", commit, "HEAD") or commit
-        found = list(faults(Briefs(work), base))
+        found = list(faults(work.briefs, base))
     return verdict(found or [Check("write-guard", "ok", f"nothing since {ref} bypasses the ledger")])
 
 

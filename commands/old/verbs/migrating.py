@@ -7,14 +7,15 @@ import click
 
 from xledger.commands.adapters import git
 from xledger.commands.adapters.checkout import Checkout
-from xledger.commands.cli.output import Reply, counted
-from xledger.commands.cli.verb import dry_run_option, verb
-from xledger.commands.old.call import Call
+from xledger.commands.cli.options import dry_run_option
+from xledger.commands.cli.output import Reply
+from xledger.commands.old.call import Call, verb
 from xledger.commands.services.triage import decision_log
 from xledger.commands.work.tracked import folders, scan
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.paths import DOCUMENTS
 from xledger.ledger.scope.migration import migrate as rule
+from xledger.ledger.wording import counted
 from xledger.projections.read import scopes
 
 
@@ -25,7 +26,7 @@ def migrate(call: Call, force: bool, dry_run: bool) -> Reply:
     """Convert vbrief/ to xbrief/, and every brief to 0.8. Each scope keeps its name, its history and its evidence."""
     with call.scopes(dry_run=dry_run) as briefs:
         work = briefs.work
-        names = sorted({*(each.name for each in scopes.listed(work.db)), *DOCUMENTS, *scan.full_scan(briefs)})
+        names = sorted({*(each.name for each in scopes.listed(work.db)), *DOCUMENTS, *scan.full_scan(briefs.work)})
         found = [briefs.find(name) for name in names]
         due = {each.name: payloads for each in found if each and (payloads := rule(each))}
         if due and not force and (dirty := _uncommitted(call.checkout)):
@@ -34,9 +35,9 @@ def migrate(call: Call, force: bool, dry_run: bool) -> Reply:
             # A command each, so that a verb on an older branch brings along only its own scope.
             work.author = work.author._replace(command=os.urandom(16).hex())
             briefs.apply(name, payloads)
-        for name in briefs.text_files.names(["decision"]):
-            if (text_file := briefs.text_files.load(name)) and text_file.path.startswith("vbrief/"):
-                briefs.text_files.write(
+        for name in briefs.work.text_files.names(["decision"]):
+            if (text_file := briefs.work.text_files.load(name)) and text_file.path.startswith("vbrief/"):
+                briefs.work.text_files.write(
                     "decision", f"x{text_file.path[1:]}", text_file.text, "migrate:xbrief", name=name
                 )
         decision_log.adopt(work)

@@ -2,10 +2,10 @@
 
 import click
 
+from xledger.commands.cli.options import TEXT, as_of_option, reason_option, scope_argument
 from xledger.commands.cli.output import Reply, Table
-from xledger.commands.cli.verb import TEXT, as_of_option, reason_option, scope_argument, verb
 from xledger.commands.old.acts import Acts
-from xledger.commands.old.call import Call
+from xledger.commands.old.call import Call, verb
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.review import gate

@@ -6,15 +6,16 @@ from datetime import datetime, timedelta
 import click
 
 from xledger.commands.adapters import clock
-from xledger.commands.cli.output import Reply, Table, counted
-from xledger.commands.cli.verb import TEXT, as_of_option, confirm_option, limit_option, reason_option, verb
-from xledger.commands.old.call import Call
+from xledger.commands.cli.options import TEXT, as_of_option, confirm_option, limit_option, reason_option
+from xledger.commands.cli.output import Reply, Table
+from xledger.commands.old.call import Call, verb
 from xledger.commands.work.local import leases, snapshots
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.lease import gate, rules
 from xledger.ledger.lease.events import Granted, Stolen
 from xledger.ledger.lease.gate import Lease
 from xledger.ledger.times import instant
+from xledger.ledger.wording import counted
 
 
 def _caller(call: Call) -> str:

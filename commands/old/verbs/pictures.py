@@ -7,13 +7,14 @@ from itertools import zip_longest
 import click
 
 from xledger.commands.adapters import clock
+from xledger.commands.cli.options import as_of_option
 from xledger.commands.cli.out_files import created, new_file
-from xledger.commands.cli.output import Reply, Table, counted, is_drawn, one_line
-from xledger.commands.cli.verb import as_of_option, verb
-from xledger.commands.old.call import Call
-from xledger.commands.services.authority import signatures
+from xledger.commands.cli.output import Reply, Table, is_drawn
+from xledger.commands.old.call import Call, verb
+from xledger.commands.services import signatures
 from xledger.ledger.formats.paths import FOLDERS
 from xledger.ledger.times import EARLIEST, exact, instant, spoken
+from xledger.ledger.wording import counted, one_line
 from xledger.projections import tables
 from xledger.projections.read import scopes
 
@@ -61,7 +62,7 @@ def report(call: Call, out: str, as_of: str | None) -> Reply:
     now = instant(as_of) or clock.now()
     with call.reading() as project:
         streams = (stream.as_of(as_of) for stream in tables.replay(project.db))
-        figures = Figures(streams, now, signatures.approval(project))
+        figures = Figures(streams, now, signatures.approval(project), project.stream)
         cost = process_cost.rollup(project.db, (exact(EARLIEST), exact(now)), "")
     content = page.render(os.path.basename(call.checkout.root), figures, cost).encode(errors="backslashreplace")
     with created(out) as file:

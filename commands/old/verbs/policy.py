@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import click
 
-from xledger.commands.cli.output import Reply, Table, one_line
-from xledger.commands.cli.verb import as_of_option, confirm_option, reason_option, verb
-from xledger.commands.old.call import Call
+from xledger.commands.cli.options import as_of_option, confirm_option, reason_option
+from xledger.commands.cli.output import Reply, Table
+from xledger.commands.old.call import Call, verb
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.policy import current_settings
 from xledger.commands.work.replication.publish import WRITE_ALL_EVENT_FILES
@@ -16,9 +16,11 @@ from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.host_settings import HOSTS
 from xledger.ledger.formats.paths import PROJECT_DEFINITION
 from xledger.ledger.policy import rules
-from xledger.ledger.policy.settings import CHANGE_LOG, DEFAULTS, settings
+from xledger.ledger.policy.defaults import DEFAULTS
+from xledger.ledger.policy.settings import CHANGE_LOG, settings
 from xledger.ledger.scope.events import PolicyChanged
 from xledger.ledger.times import timestamp
+from xledger.ledger.wording import one_line
 
 
 @verb("policy:show", "--field wipCap", formats=True)
@@ -95,9 +97,9 @@ def _change(call: Call, field: str, value: object, confirm: bool, reason: str | 
         for change in changes:
             _log(work, change)
         if changes and (field, value) == ("eventFiles", True):
-            work.cache_updates[WRITE_ALL_EVENT_FILES] = briefs.keeps_event_files = True
+            work.cache_updates[WRITE_ALL_EVENT_FILES] = briefs.work.keeps_event_files = True
         if value is False and (host := HOSTS.get(field.removeprefix("hostHooks."))):
-            from xledger.commands.services.sessions import hook_install
+            from xledger.commands.services import hook_install
 
             hook_install.uninstall(work, host)
     text = f"Set {field} to {changes[0].value}." if changes else f"No-op: {field} is already so."

@@ -3,15 +3,14 @@
 import click
 
 from xledger.commands.adapters import clock, issue_cache
+from xledger.commands.cli.options import as_of_option, list_option
 from xledger.commands.cli.output import Reply, Table
-from xledger.commands.cli.verb import as_of_option, list_option, verb
 from xledger.commands.old.acts import Acts
-from xledger.commands.old.call import Call
+from xledger.commands.old.call import Call, verb
 from xledger.commands.services.triage import repos
 from xledger.commands.services.triage.repos import repo_option
-from xledger.commands.work.changes import Changes
 from xledger.commands.work.policy import policy
-from xledger.commands.work.tracked.briefs import Briefs
+from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref
@@ -71,7 +70,7 @@ def _me() -> str:
 def _summary(call: Call, as_of: str | None) -> tuple[Object, str]:
     with call.report(as_of) as project, issue_cache.opened(call.checkout) as cache:
         counts = triage.tally(project.db, issues := cache.listed(None, []))
-        acts = Acts(Briefs(Changes(project)), call)
+        acts = Acts(UnitOfWork(project).briefs, call)
         wip = sum(scopes.count_in(project.db, each) for each in IN_PROGRESS) if as_of else acts.in_progress()
         cap = acts.policy["wipCap"]
     data = {"cached": len(issues), "untriaged": counts.pop("untriaged", 0), "decisions": dict(counts)}

@@ -7,9 +7,9 @@ from itertools import groupby
 import click
 
 from xledger.commands.adapters.terminal import require_person
-from xledger.commands.cli.output import Reply, counted
-from xledger.commands.cli.verb import TEXT, confirm_option, verb
-from xledger.commands.old.call import Call
+from xledger.commands.cli.options import TEXT, confirm_option
+from xledger.commands.cli.output import Reply
+from xledger.commands.old.call import Call, verb
 from xledger.commands.services.scopes.lookup import event_named
 from xledger.commands.work.changes import Changes
 from xledger.ledger import redaction
@@ -17,6 +17,7 @@ from xledger.ledger.displaced_file import DisplacedFile
 from xledger.ledger.errors import command
 from xledger.ledger.store import log
 from xledger.ledger.store.event import Event
+from xledger.ledger.wording import counted
 
 _MAX_WORDS = 50
 _ELSEWHERE = (
@@ -47,7 +48,7 @@ def redact(call: Call, references: tuple[str, ...], reason: str, confirm: bool) 
                 work.record(name, payloads)
                 work.write(f".deft/{name}", None, work.checkout.read(f".deft/{name}"))
             else:
-                briefs.reach(events)
+                briefs.work.catch_up(events)
                 briefs.apply(name, payloads)
         suspects = [event.id for event in _holding(work, sorted(words)[:_MAX_WORDS]) if event.id not in blanked]
     if suspects:

@@ -5,10 +5,10 @@ from functools import partial
 
 import click
 
+from xledger.commands.cli.options import TEXT, reason_option, scope_argument
 from xledger.commands.cli.output import Reply
-from xledger.commands.cli.verb import TEXT, reason_option, scope_argument, verb
 from xledger.commands.old.acts import Acts
-from xledger.commands.old.call import Call
+from xledger.commands.old.call import Call, verb
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import text_of
 from xledger.ledger.formats.paths import ENDED, name_for, progress
@@ -19,7 +19,7 @@ from xledger.ledger.scope.state import Scope
 from xledger.projections.read import queue
 
 
-@verb("remediation:decide", 'rate-limit --decision continue-fix --reason "One finding is left"', acts=True)
+@verb("remediation:decide", 'rate-limit --decision continue-fix --reason "One finding is left" --actor lead', acts=True)
 @scope_argument
 @click.argument("word", metavar="[DECISION]", type=click.Choice(DECISIONS), required=False)
 @click.option("--decision", type=click.Choice(DECISIONS), help="One more attempt, a replacement, or an end.")

@@ -4,13 +4,14 @@ import os
 
 import click
 
-from xledger.commands.cli.output import Reply, counted
-from xledger.commands.cli.verb import check_option, verb
-from xledger.commands.old.call import Call
-from xledger.commands.services.store import render
+from xledger.commands.cli.options import check_option
+from xledger.commands.cli.output import Reply, rendered
+from xledger.commands.old.call import Call, verb
+from xledger.commands.services import render
 from xledger.commands.work.tracked import folders
 from xledger.ledger.formats.paths import PROJECT_DEFINITION, SPECIFICATION, split_name
 from xledger.ledger.scope.edits import edit
+from xledger.ledger.wording import counted
 from xledger.projections.pages import roadmap_page
 from xledger.projections.read import scopes
 
@@ -25,16 +26,14 @@ def render_roadmap(call: Call, out: str, check: bool) -> Reply:
     if split_name(parts[-1]) or not {".git", ".xledger", ".deft"}.isdisjoint(parts):
         raise click.BadParameter(f"{out} is a brief, or belongs to git or the ledger.", param_hint="PATH")
     with call.briefs(dry_run=check) as briefs:
-        unreadable = [state for state in render.record_edits_to_open_work(briefs) if state.state == "unreadable"]
-        with render.checkout_tables(briefs) as db:
+        unreadable = [state for state in render.record_edits_to_open_work(briefs.work) if state.state == "unreadable"]
+        with render.checkout_tables(briefs.work) as db:
             content, totals = roadmap_page.render(db).encode(), scopes.folder_totals(db)
         if unreadable and not any(totals[folder] for folder in ("proposed", "pending", "active")):
             raise unreadable[0].refusal()  # the roadmap would claim that no work is open
         if check and not (any(totals.values()) or call.checkout.stat(out)):
-            return render.reply(out, False)
-        return render.reply(
-            out, render.write(briefs.work, roadmap_page.PATH, content, check=check, elsewhere=elsewhere)
-        )
+            return rendered(out, False)
+        return rendered(out, render.write(briefs.work, roadmap_page.PATH, content, check=check, elsewhere=elsewhere))
 
 
 @verb("project:render", acts=True)
@@ -43,8 +42,8 @@ def render_project(call: Call) -> Reply:
     from xledger.projections.pages import registry
 
     with call.briefs() as briefs:
-        left = render.record_edits_to_open_work(briefs)
-        with render.checkout_tables(briefs) as db:
+        left = render.record_edits_to_open_work(briefs.work)
+        with render.checkout_tables(briefs.work) as db:
             items = registry.entries(db, {state.path: state.detail for state in left if state.detail})
         place, current = folders.definition(briefs)
         unrecorded = None if briefs.find(PROJECT_DEFINITION) else current
@@ -80,5 +79,5 @@ def _from_the_specification(call: Call, path: str, flags: str, *, check: bool) -
     with call.briefs(dry_run=check) as briefs:
         briefs.find(SPECIFICATION)
         if "scopes" in flags:
-            render.record_edits_to_open_work(briefs)
-        return render.reply(path, render.generate(briefs, path, flags, check=check))
+            render.record_edits_to_open_work(briefs.work)
+        return rendered(path, render.generate(briefs.work, path, flags, check=check))

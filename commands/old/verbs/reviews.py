@@ -8,11 +8,11 @@ from typing import Any, BinaryIO, TypeVar
 import click
 
 from xledger.commands.adapters import git
-from xledger.commands.cli.output import Reply, counted
-from xledger.commands.cli.verb import SECONDS, options, scope_argument, verb
+from xledger.commands.cli.options import SECONDS, options, scope_argument
+from xledger.commands.cli.output import Reply
 from xledger.commands.old.acts import Acts
-from xledger.commands.old.call import Call
-from xledger.commands.services.reviews import diff
+from xledger.commands.old.call import Call, verb
+from xledger.commands.services import work_digest
 from xledger.ledger.errors import BadUsage, Refusal
 from xledger.ledger.formats import cohorte
 from xledger.ledger.formats.exact_json import Unreadable
@@ -22,6 +22,7 @@ from xledger.ledger.scope.criteria import meaning
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.scope.transitions import require_folder
 from xledger.ledger.store.event import digest
+from xledger.ledger.wording import counted
 from xledger.projections.read import scopes
 
 P = TypeVar("P")
@@ -113,8 +114,8 @@ def review(call: Call, scope: str, timed_out: bool, **given: Any) -> Reply:
         earlier = acts.require_attempt(found)
         payload: ReviewRecorded = report.read(acts, found, cohorte.review)
         path = _inside(call, report.file)
-        bound = diff.binding(acts.project, earlier.reports | {path or ""})
-        diff.require_the_work(acts.project, found, bound)
+        bound = work_digest.binding(acts.project, earlier.reports | {path or ""})
+        work_digest.require_the_work(acts.project, found, bound)
         payload = replace(payload, **bound, report=path, source=report.source(), plan=meaning(found.brief))
         payload = replace(payload, fault="the reviewer ran out of time") if timed_out else payload
         gate.require_new(earlier, payload)

@@ -7,19 +7,20 @@ import click
 
 from xledger.commands.adapters import git, processes
 from xledger.commands.adapters.terminal import require_person
-from xledger.commands.cli.output import Reply, Table, counted, one_line
-from xledger.commands.cli.verb import SECONDS, TEXT, as_of_option, check_option, confirm_option, reason_option, verb
-from xledger.commands.old.call import Call
+from xledger.commands.cli.options import SECONDS, TEXT, as_of_option, check_option, confirm_option, reason_option
+from xledger.commands.cli.output import Reply, Table
+from xledger.commands.old.call import Call, verb
+from xledger.commands.services import render, user_commands
 from xledger.commands.services.roadmaps import load
-from xledger.commands.services.store import render
-from xledger.commands.work.changes import Changes
 from xledger.commands.work.policy import roadmap_folder
 from xledger.commands.work.tracked.briefs import Briefs
+from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import GateRefusal, Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.roadmap import Step, counts
 from xledger.ledger.roadmap import events, outcomes, steps
 from xledger.ledger.roadmap.folders import name_of
+from xledger.ledger.wording import counted, one_line
 from xledger.projections.pages import dashboard
 from xledger.projections.pages.catalog import dashboard_of
 
@@ -42,7 +43,7 @@ def change_step(
     """
 
     def decide(briefs: Briefs) -> tuple[load.Loaded, Step, events.StepChanged | None]:
-        found = load.load(briefs, file)
+        found = load.load(briefs.work, file)
         if found.shelf in ("archive", "skipped"):
             raise Refusal("archived", f"{found.text_file.path} is archived.", "Work in its follow-up, or move it back.")
         named = steps.find(found.roadmap, found.text_file.path, step)
@@ -60,8 +61,8 @@ def change_step(
             raise Refusal("step-changed", f"Step {step} changed meanwhile.", "Run the command again.")
         if isinstance(payload, events.StepDone) and named.checks:
             payload = replace(payload, command=_commands(named), commit=git.head(call.checkout))
-        briefs.text_files.apply(found.stream.name, [payload] if payload else [])
-        after = load.load(briefs, file)
+        briefs.work.text_files.apply(found.stream.name, [payload] if payload else [])
+        after = load.load(briefs.work, file)
     state = steps.ACTIONS[action].STATE
     data = {
         "path": found.text_file.path,
@@ -82,7 +83,7 @@ def _run_checks(call: Call, found: load.Loaded, step: Step, limit: float) -> Non
     log = f"{processes.LOGS}/{name_of(found.text_file.path)}.verify.log"
     for line, expected in step.checks:
         call.checkout.write(log, None)
-        if (code := processes.run(call, line, log, limit).code) != expected:
+        if (code := user_commands.run(call.caller, line, log, limit).code) != expected:
             how = "ran out of time" if code is None else f"exited with {code}"
             message = f"Step {step.ref} is not done: `{line}` {how}."
             raise GateRefusal("verify-failed", message, f"See {log}, finish the step, and run this again.")
@@ -99,12 +100,12 @@ def progress(call: Call, check: bool, everything: bool, as_of: str | None) -> Re
     if (everything or as_of) and not check:
         with call.report(as_of, or_blank=True) as project:
             found = (
-                dashboard.listed(project.db, roadmap_folder(project)) if as_of else _listed(Briefs(Changes(project)))
+                dashboard.listed(project.db, roadmap_folder(project)) if as_of else _listed(UnitOfWork(project).briefs)
             )
         return _progress(call, found, everything=everything)
     with call.briefs(dry_run=check) as briefs:
         found, path = _listed(briefs), dashboard_of(roadmap_folder(briefs.work.project))
-        changed = (bool(found) or bool(call.checkout.stat(path))) and render.generate(briefs, path, check=check)
+        changed = (bool(found) or bool(call.checkout.stat(path))) and render.generate(briefs.work, path, check=check)
     if check and (done := [each["path"] for each in dashboard.finished(found)]):
         message = f"No step is open in {', '.join(done)}."
         raise Refusal("not-archived", message, command("roadmap:archive", "--all"), roadmaps=done)
@@ -112,8 +113,8 @@ def progress(call: Call, check: bool, everything: bool, as_of: str | None) -> Re
 
 
 def _listed(briefs: Briefs) -> list[Object]:
-    briefs.text_files.record_all_edits("roadmap")
-    with render.checkout_tables(briefs) as db:
+    briefs.work.text_files.record_all_edits("roadmap")
+    with render.checkout_tables(briefs.work) as db:
         return dashboard.listed(db, roadmap_folder(briefs.work.project))
 
 
@@ -134,8 +135,12 @@ def _progress(call: Call, found: list[Object], *, everything: bool, **more: obje
 def next_steps(call: Call, file: str | None, run: str | None, mode: str | None) -> Reply:
     """List the open steps of a run on FILE, or on the first roadmap that has work, and say in which mode it runs."""
     with call.work(dry_run=True) as work:
-        briefs = Briefs(work)
-        choices = [load.load(briefs, file)] if file else [each for each, _ in load.workable(load.everything(briefs))]
+        briefs = work.briefs
+        choices = (
+            [load.load(briefs.work, file)]
+            if file
+            else [each for each, _ in load.workable(load.everything(briefs.work))]
+        )
     if not choices:
         return Reply({"path": None, "steps": []}, "No roadmap has a step to work on.")
     path, roadmap = choices[0].text_file.path, choices[0].roadmap
@@ -171,9 +176,9 @@ def next_steps(call: Call, file: str | None, run: str | None, mode: str | None) 
 def record_outcome(call: Call, file: str, outcome: str, **details: Any) -> Reply:
     """Record how a run ended, if the roadmap bears that out. No box changes."""
     with call.scopes() as briefs:
-        found = load.load(briefs, file)
+        found = load.load(briefs.work, file)
         payload = outcomes.decide(found.stream, found.roadmap, outcome.replace("halted", "halt"), **details)
-        briefs.text_files.apply(found.stream.name, [payload])
+        briefs.work.text_files.apply(found.stream.name, [payload])
     call.warnings += load.uncounted(found.text_file.path, [line + 1 for line in found.roadmap.strays])
     tally = counts(found.roadmap.steps)
     data = {

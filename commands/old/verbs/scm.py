@@ -5,8 +5,7 @@ from importlib.util import find_spec
 import click
 
 from xledger.commands.cli.output import Reply
-from xledger.commands.cli.verb import verb
-from xledger.commands.old.call import Call
+from xledger.commands.old.call import Call, verb
 from xledger.commands.services.triage import repos
 from xledger.commands.services.triage.repos import repo_option
 

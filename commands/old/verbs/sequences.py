@@ -4,18 +4,17 @@ from typing import BinaryIO
 
 import click
 
-from xledger.commands.cli.output import Reply, one_line
-from xledger.commands.cli.verb import TEXT, as_of_option, json_in, verb
-from xledger.commands.old.acts import Acts
-from xledger.commands.old.call import Call
-from xledger.commands.services.scopes import plan_sequence
-from xledger.commands.work.changes import Changes
+from xledger.commands.cli.options import TEXT, as_of_option, json_in
+from xledger.commands.cli.output import Reply
+from xledger.commands.old.call import Call, verb
+from xledger.commands.services.planning import plan_sequence
 from xledger.commands.work.local import local_events, snapshots
-from xledger.commands.work.tracked.briefs import Briefs
+from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger import plan_sequence as rules
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Object, Unreadable
+from xledger.ledger.wording import one_line
 
 
 def _reply(sequence: Object) -> Reply:
@@ -54,7 +53,7 @@ def current(call: Call, as_of: str | None) -> Reply:
     with call.report(as_of) as project:
         sequence = rules.require_set(snapshots.latest(project, "sequence"))
         if not (as_of or sequence["exhausted"]):
-            plan_sequence.open_scopes(Acts(Briefs(Changes(project)), call), rules.current(sequence))
+            plan_sequence.open_scopes(UnitOfWork(project), rules.current(sequence))
     return _reply(sequence)
 
 
@@ -86,5 +85,5 @@ def verify(call: Call, kind: str, target: str) -> Reply:
     with call.judging() as acts:
         entry = rules.current(rules.require_set(plan_sequence.latest(acts.project)))
         rules.verify(entry, kind, target)
-        plan_sequence.open_scopes(acts, entry)
+        plan_sequence.open_scopes(acts.work, entry)
     return Reply({"ok": True, "entry": entry}, f"OK: the ordered plan is at {one_line(entry['id'])}.")

@@ -8,8 +8,7 @@ import click
 
 from xledger.commands.adapters import clock
 from xledger.commands.cli.output import Reply
-from xledger.commands.cli.verb import verb
-from xledger.commands.old.call import Call
+from xledger.commands.old.call import Call, verb
 from xledger.commands.services.sessions import ritual, ritual_steps
 from xledger.commands.work.local import leases, snapshots
 from xledger.ledger.formats.exact_json import Object

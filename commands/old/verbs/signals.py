@@ -4,8 +4,7 @@ import click
 import orjson
 
 from xledger.commands.cli.output import Reply
-from xledger.commands.cli.verb import verb
-from xledger.commands.old.call import Call
+from xledger.commands.old.call import Call, verb
 from xledger.commands.work.local import local_events
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Object

@@ -5,9 +5,9 @@ from datetime import timedelta
 import click
 
 from xledger.commands.adapters import clock
+from xledger.commands.cli.options import as_of_option
 from xledger.commands.cli.output import Reply
-from xledger.commands.cli.verb import as_of_option, verb
-from xledger.commands.old.call import Call
+from xledger.commands.old.call import Call, verb
 from xledger.commands.work.tracked import folders
 from xledger.ledger.times import before, duration, exact, instant, timestamp
 from xledger.projections.reports import stats

@@ -9,13 +9,12 @@ import click
 
 from xledger.commands.adapters import git
 from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.cli.options import dry_run_option
 from xledger.commands.cli.output import Reply, json_line
-from xledger.commands.cli.verb import dry_run_option, verb
-from xledger.commands.old.call import Call
-from xledger.commands.services.delivery import delivery_branch
+from xledger.commands.old.call import Call, verb
+from xledger.commands.services import delivery_branch, render
 from xledger.commands.services.roadmaps import load
 from xledger.commands.services.roadmaps.load import Loaded
-from xledger.commands.services.store import render
 from xledger.commands.work.policy import roadmap_folder
 from xledger.commands.work.tracked.briefs import Briefs
 from xledger.ledger import text_file as text_files
@@ -47,7 +46,7 @@ def archive(
     """
     try:
         with call.scopes(dry_run=dry_run) as briefs:
-            folder, known = roadmap_folder(briefs.work.project), load.everything(briefs)
+            folder, known = roadmap_folder(briefs.work.project), load.everything(briefs.work)
             texts, done, held = dict(each.text_file for each in known), [], []
             for each in _due(briefs, known, only, everything=everything):
                 try:
@@ -88,7 +87,7 @@ def archive(
 def _due(briefs: Briefs, known: list[Loaded], only: str | None, *, everything: bool) -> list[Loaded]:
     project = briefs.work.project
     if only:
-        return [each for each in [load.load(briefs, only)] if each.shelf not in ("archive", "skipped")]
+        return [each for each in [load.load(briefs.work, only)] if each.shelf not in ("archive", "skipped")]
     touched = None if everything else delivery_branch.touched(project, None, [roadmap_folder(project)])
     active = (each for each in known if each.shelf == "active" and (touched is None or each.text_file.path in touched))
     return [
@@ -100,21 +99,21 @@ def _apply(briefs: Briefs, folder: str, done: list[tuple[Loaded, sweep.Plan]]) -
     if not done:
         return
     for each, (archived, follow_up) in done:
-        briefs.text_files.apply(each.stream.name, [Archived(*archived)])
+        briefs.work.text_files.apply(each.stream.name, [Archived(*archived)])
         if follow_up:
-            briefs.text_files.write("roadmap", *follow_up, f"carried from {each.text_file.path}")
+            briefs.work.text_files.write("roadmap", *follow_up, f"carried from {each.text_file.path}")
     _relink(briefs, folder, {each.text_file.path: plan.archived.path for each, plan in done})
-    render.generate(briefs, dashboard_of(folder))
+    render.generate(briefs.work, dashboard_of(folder))
 
 
 def _relink(briefs: Briefs, folder: str, moves: dict[str, str]) -> None:
     """What the ledger keeps is changed by an event. In a brief only references change, so no evidence goes stale."""
     work, kept = briefs.work, {*moves, *pages(folder)}
-    for name in briefs.text_files.names():
-        if text_file := briefs.text_files.record_edits(name):
+    for name in briefs.work.text_files.names():
+        if text_file := briefs.work.text_files.record_edits(name):
             kept.add(text_file.path)
-            if sweep.relinked(*text_file, moves) != text_file.text and (text_file := briefs.text_files.load(name)):
-                briefs.text_files.write(
+            if sweep.relinked(*text_file, moves) != text_file.text and (text_file := briefs.work.text_files.load(name)):
+                briefs.work.text_files.write(
                     name.partition("/")[0], text_file.path, sweep.relinked(*text_file, moves), "links", name=name
                 )
     for path in (each for each in _mentioning(work.checkout, moves) if each not in kept):

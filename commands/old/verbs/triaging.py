@@ -7,11 +7,13 @@ from typing import Any
 import click
 
 from xledger.commands.adapters import clock, issue_cache
-from xledger.commands.cli.output import Reply, Table, counted, one_line
-from xledger.commands.cli.verb import Verb, as_of_option, dry_run_option, limit_option, reason_option, verb
+from xledger.commands.cli.options import as_of_option, dry_run_option, limit_option, reason_option
+from xledger.commands.cli.output import Reply, Table
+from xledger.commands.cli.verb import Verb
 from xledger.commands.old.acts import Acts
-from xledger.commands.old.call import Call
+from xledger.commands.old.call import Call, verb
 from xledger.commands.services.results import summary
+from xledger.commands.services.scopes.lifecycle import advance
 from xledger.commands.services.triage import decision_log, fetch, ingest, repos
 from xledger.commands.services.triage.repos import issue_options, repo_option
 from xledger.ledger import triage
@@ -21,6 +23,7 @@ from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref
 from xledger.ledger.times import before, exact
 from xledger.ledger.triage import Decided
+from xledger.ledger.wording import counted, one_line
 
 _REJECTED = "<!-- xledger:rejected -->"
 
@@ -31,12 +34,14 @@ def _decide(acts: Acts, ref: Ref, payload: Decided, issue: Object | None = None,
     data = {"repo": ref.repo, "issue_number": ref.number, "decision": payload.decision, "changed": changed}
     data |= triage.latest(decision_log.state_of(acts.work, ref)) or {}
     if payload.decision == "reject":
-        still = (each.name for each in ingest.scopes_of(acts, *ref) if each.folder in ("proposed", "pending", "active"))
+        still = (
+            each.name for each in ingest.scopes_of(acts.work, *ref) if each.folder in ("proposed", "pending", "active")
+        )
         acts.work.notes += [f"Its scope is still open. To end it: {command('scope:cancel', name)}" for name in still]
     if issue:
-        scope, _ = ingest.ingest(acts, ref, issue)
+        scope, _ = ingest.ingest(acts.work, ref, issue)
         folder = "pending" if promotion.get("auto_promote") else "proposed"
-        data["scope"] = summary(ingest.advance(acts, scope, folder, force=promotion.get("force", False)))
+        data["scope"] = summary(advance(acts.work, scope, folder, force=promotion.get("force", False)))
     return data
 
 

@@ -5,17 +5,16 @@ from collections.abc import Iterator
 
 import click
 
-from xledger.commands.cli.output import Reply, counted
-from xledger.commands.cli.verb import verb
-from xledger.commands.old.call import Call
-from xledger.commands.services.store import render
-from xledger.commands.services.store.doctor import Check, verdict
+from xledger.commands.cli.output import Reply, verdict
+from xledger.commands.old.call import Call, verb
+from xledger.commands.services import render
+from xledger.commands.services.results import Check
 from xledger.commands.work.open import has_ledger
-from xledger.commands.work.tracked.briefs import Briefs
 from xledger.commands.work.tracked.compare import all_places, read_copies
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.conformance import bare_keys
 from xledger.ledger.formats.paths import LAYOUTS, SPECIFICATION
+from xledger.ledger.wording import counted
 from xledger.projections.pages import roadmap_page
 from xledger.projections.reports.validation import Problem, problems
 
@@ -59,12 +58,12 @@ def conformance(call: Call) -> Reply:
 
 def _stale_pages(call: Call) -> Iterator[Problem]:
     with call.work(dry_run=True) as work:
-        briefs = Briefs(work)
+        briefs = work.briefs
         for path in filter(call.checkout.stat, render.in_use(work)):
-            render.record_edits_to_open_work(briefs)
+            render.record_edits_to_open_work(briefs.work)
             briefs.record_edits(SPECIFICATION)
             try:
-                render.generate(briefs, path, check=True)
+                render.generate(briefs.work, path, check=True)
             except Refusal as refusal:
                 code = "stale-roadmap" if path == roadmap_page.PATH else "stale-page"
                 yield Problem("warning", code, path, f"it is stale; refresh it with: {refusal.fix}")

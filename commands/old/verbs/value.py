@@ -8,9 +8,9 @@ import click
 
 from xledger.commands.adapters import clock
 from xledger.commands.adapters.checkout import read_generated
+from xledger.commands.cli.options import as_of_option
 from xledger.commands.cli.output import Reply
-from xledger.commands.cli.verb import as_of_option, verb
-from xledger.commands.old.call import Call
+from xledger.commands.old.call import Call, verb
 from xledger.ledger.times import before, duration, exact, instant
 from xledger.projections.reports import process_cost
 from xledger.projections.reports.process_cost import METRICS

@@ -6,16 +6,17 @@ from typing import BinaryIO
 import click
 
 from xledger.commands.adapters.checkout import plain
+from xledger.commands.cli.options import key_option
 from xledger.commands.cli.out_files import created, new_file
-from xledger.commands.cli.output import Reply, counted
-from xledger.commands.cli.verb import key_option, verb
-from xledger.commands.old.call import Call
-from xledger.commands.services.authority import signatures
+from xledger.commands.cli.output import Reply
+from xledger.commands.old.call import Call, verb
+from xledger.commands.services import signatures
 from xledger.commands.work.project import Project
 from xledger.commands.work.tracked import scan
-from xledger.commands.work.tracked.briefs import Briefs
+from xledger.ledger.authority.persons import signature_standing
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.store import checkpoint, integrity, log
+from xledger.ledger.wording import counted
 from xledger.projections import tables
 
 _SHOWN = 10
@@ -43,7 +44,7 @@ def verify(call: Call, file: BinaryIO | None, signers: str | None) -> Reply:
     lines = [f"OK: {counted(events, 'event')} verified; the read tables match a replay."]
     data: dict[str, object] = {"ok": True, "events": events}
     if file:
-        lines.append(f"The log holds every head of the checkpoint ({signatures.standing(signer)}).")
+        lines.append(f"The log holds every head of the checkpoint ({signature_standing(signer)}).")
         lines += ["Local streams were not checked: the checkpoint is of another database."] * (not whole)
         data |= {"signed_by": signer or None, "local_checked": whole}
     return Reply(data, "\n".join(lines))
@@ -93,9 +94,11 @@ def take_checkpoint(call: Call, out: str, key: str | None) -> Reply:
     paths = [new_file(out), *([new_file(f"{out}.sig")] if key else [])]
     with call.work(dry_run=True) as work:
         _require_sound_log(work.project)
-        briefs = Briefs(work)
+        briefs = work.briefs
         taken = checkpoint.take(
-            work.db, work.project.instance, {name: briefs.in_checkout(name).heads for name in briefs.lagging(bool)}
+            work.db,
+            work.project.instance,
+            {name: briefs.work.in_checkout(name).heads for name in briefs.work.lagging(bool)},
         )
     contents = [
         taken.content(),

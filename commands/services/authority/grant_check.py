@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from xledger.commands.adapters import git
-from xledger.commands.services.authority import signatures
+from xledger.commands.services import signatures
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.local import local_events, snapshots
 from xledger.commands.work.project import Project

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from xledger.commands.adapters import git
-from xledger.commands.services.delivery.delivery_branch import TRACKED
-from xledger.commands.services.store.doctor import Check
+from xledger.commands.services.delivery_branch import TRACKED
+from xledger.commands.services.results import Check
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
 from xledger.commands.work.tracked import scan
@@ -29,8 +29,8 @@ def faults(briefs: Briefs, base: str) -> Iterator[Check]:
     changes = dict(zip(listed[1::2], listed[::2], strict=True))
     changes |= dict.fromkeys(git.paths(checkout, "ls-files", "--others", "--exclude-standard", "-z", *LAYOUTS), "A")
     yield from (Check(path, "error", cause, REFUSED_FIX) for path, cause in project.refused.items())
-    for stream in scan.conflicted(briefs):
-        if (scope := briefs.in_checkout(stream.name).state) and scope.conflicts:
+    for stream in scan.conflicted(briefs.work):
+        if (scope := briefs.work.in_checkout(stream.name).state) and scope.conflicts:
             yield Check(scope.place.path, "error", "its changes are in conflict", command("ledger:conflicts"))
     for path, change in changes.items():
         place = place_at(path)
@@ -69,21 +69,26 @@ def _departure(briefs: Briefs, place: Place) -> Iterator[Check]:
 def _arrival(briefs: Briefs, place: Place, base: str) -> Iterator[Check]:
     found, checkout = briefs.record_edits(place.stream), briefs.work.checkout
     yield from (Check(state.path, "error", str(state.detail), state.refusal().fix) for state in found.unreadable)
-    stream = briefs.in_checkout(place.stream)
+    stream = briefs.work.in_checkout(place.stream)
     scope, ending = stream.state, audit.ending(stream)
     if found.unreadable or not (scope and ending) or _status_at(briefs, place.stream, base) == scope.status:
         return
     if (
-        not briefs.keeps_event_files
+        not briefs.work.keeps_event_files
         and "lifecycleWrite" in scope.brief.metadata
         and ending.type != events.Completed.TYPE
     ):
         return  # with no event files, the stamp is all that another clone can go by
     # Adoption runs no gate, so it vouches only in the change that brings the first event files.
     adopted = audit.is_inherited(ending) and git.ask(checkout, "cat-file", "-e", f"{base}:./{FOLDER}") is not None
-    if adopted or not scope.gated or scope.folder != "completed" or audit.bypassed_gate(stream, ending):
+    if (
+        adopted
+        or not scope.gated
+        or scope.folder != "completed"
+        or audit.bypassed_gate(stream, ending, briefs.work.stream)
+    ):
         yield Check(place.path, "error", "it reached completed/ past the gate", command("scope:complete", place.stream))
-    elif briefs.keeps_event_files and ending.id in found.lacking and not audit.is_inherited(ending):
+    elif briefs.work.keeps_event_files and ending.id in found.lacking and not audit.is_inherited(ending):
         yield Check(place.path, "error", "the change lacks the event file of its ending", command("ledger:record"))
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from xledger.commands.adapters import git
 from xledger.commands.adapters.checkout import Checkout
-from xledger.commands.services.store.doctor import Check
+from xledger.commands.services.results import Check
 from xledger.commands.work.replication.checkout_events import has_folder
 from xledger.ledger.formats.paths import FOLDERS, LAYOUTS, split_name
 from xledger.ledger.store.event_files import FOLDER, path_of

@@ -11,7 +11,7 @@ from xledger.commands.adapters import git, processes
 from xledger.commands.cli import output
 from xledger.commands.old.acts import Acts
 from xledger.commands.old.call import Call
-from xledger.commands.services.reviews import diff
+from xledger.commands.services import user_commands, work_digest
 from xledger.ledger.errors import BadUsage, LedgerError, Refusal, command
 from xledger.ledger.formats import cohorte
 from xledger.ledger.formats.exact_json import Unreadable
@@ -62,13 +62,13 @@ class Driver:
                     raise Refusal("blocked", f"{self.name} is blocked.", command("scope:unblock", self.name))
                 acts.briefs.apply(self.name, transitions.unblock(scope, "drive"))
             self._record(acts, scope, DriveStarted(resume, rebuild))
-            if not resume and (dirty := diff.changed(acts.project)):
+            if not resume and (dirty := work_digest.changed(acts.project)):
                 output.show_warning(f"The first fix will also commit {', '.join(first_few(dirty, 5))}.")
             latest = review.latest
             is_done = (
                 resume and not rebuild and latest and latest.outcome == "passed" and latest.plan == meaning(scope.brief)
             )
-            if is_done and latest and diff.is_current(acts.project, review.reports, latest):
+            if is_done and latest and work_digest.is_current(acts.project, review.reports, latest):
                 self._stop(acts, DriveStopped(drive.CLEAN, "Its review has passed already."))
 
     def run(self) -> DriveStopped:
@@ -88,7 +88,7 @@ class Driver:
         """Its result and the stop that follows from it are recorded together."""
         number = drive.pass_of(self.review)
         with self.call.reading() as project:
-            watch = diff.Watch(project, self.review.reports) if phase == "review" else None
+            watch = work_digest.Watch(project, self.review.reports) if phase == "review" else None
         payload = self._attempt(phase, number)
         with self.call.acts() as acts:
             transitions.require_folder(scope := acts.load(self.name), "drive", "active")
@@ -145,7 +145,7 @@ class Driver:
             environment = {f"XLEDGER_{key}": str(value) for key, value in variables.items()}
             environment |= {"DEFT_SESSION_ID": call.session} if call.session else {}
             try:
-                ran = processes.run(call, self.plan.commands[phase], self.log, self.plan.limit, environment)
+                ran = user_commands.run(call.caller, self.plan.commands[phase], self.log, self.plan.limit, environment)
             except OSError as error:
                 raise BadUsage("cannot-run", f"Cannot run the {phase}: {error}.", f"Correct --{phase}.") from None
             if not os.path.isfile(report):
@@ -159,7 +159,7 @@ class Driver:
         if fix and fix.commit == git.head(checkout):
             message = f"loop({self.name}): fix pass {len(self.review.fingerprints)}"
             for args in (("add", "--all", "."), ("commit", "--quiet", "--allow-empty", "--message", message)):
-                if processes.run(self.call, ["git", *args], self.log, self.plan.limit).code != 0:
+                if user_commands.run(self.call.caller, ["git", *args], self.log, self.plan.limit).code != 0:
                     raise Refusal("commit-failed", "Git could not commit the fix.", f"See {self.log}, then --resume.")
 
 

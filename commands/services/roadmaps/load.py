@@ -3,15 +3,15 @@
 import re
 from typing import NamedTuple
 
-from xledger.commands.cli.output import counted
 from xledger.commands.work.policy import roadmap_folder
-from xledger.commands.work.tracked.briefs import Briefs
+from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.roadmap import Roadmap, Step, parse
 from xledger.ledger.roadmap.audit import RoadmapAudit
 from xledger.ledger.roadmap.folders import is_put_away, is_roadmap, name_of, shelf_of
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.text_file import TextFile, first_stream_of
+from xledger.ledger.wording import counted
 
 
 class Loaded(NamedTuple):
@@ -24,26 +24,24 @@ class Loaded(NamedTuple):
         return parse(self.text_file.text)
 
 
-def everything(briefs: Briefs) -> list[Loaded]:
+def everything(work: UnitOfWork) -> list[Loaded]:
     return sorted(
-        filter(None, (_loaded(briefs, name) for name in briefs.text_files.record_all_edits("roadmap"))),
+        filter(None, (_loaded(work, name) for name in work.text_files.record_all_edits("roadmap"))),
         key=lambda each: each.text_file.path,
     )
 
 
-def load(briefs: Briefs, reference: str) -> Loaded:
+def load(work: UnitOfWork, reference: str) -> Loaded:
     """By its path, even a stale one, or its slug. Of two with one slug, a path chooses, and else the active one."""
-    path = briefs.work.checkout.inside(reference) or ""
-    names = briefs.text_files.family(first_stream_of("roadmap", path or reference))
-    found = list(filter(None, (_loaded(briefs, name) for name in names))) if path else []
+    path = work.checkout.inside(reference) or ""
+    names = work.text_files.family(first_stream_of("roadmap", path or reference))
+    found = list(filter(None, (_loaded(work, name) for name in names))) if path else []
     found = [each for each in found if each.text_file.path == path] or sorted(
         found, key=lambda each: each.shelf != "active"
     )
     if not found:
         fix = command("roadmap:progress", "--all")
-        raise Refusal(
-            "roadmap-not-found", f"There is no roadmap {reference} in {roadmap_folder(briefs.work.project)}/.", fix
-        )
+        raise Refusal("roadmap-not-found", f"There is no roadmap {reference} in {roadmap_folder(work.project)}/.", fix)
     if not is_roadmap(found[0].text_file.path, found[0].roadmap):
         raise BadUsage(
             "no-roadmap", f"{found[0].text_file.path} is no roadmap.", "Give it a heading such as `## Phase 1`."
@@ -76,14 +74,14 @@ def uncounted(path: str, lines: list[int]) -> list[str]:
     return [f"{told}, from line {first}." for first in lines[:1]]
 
 
-def _loaded(briefs: Briefs, name: str) -> Loaded | None:
-    if (text_file := briefs.text_files.load(name)) is None:
+def _loaded(work: UnitOfWork, name: str) -> Loaded | None:
+    if (text_file := work.text_files.load(name)) is None:
         return None
-    folder = roadmap_folder(briefs.work.project)
+    folder = roadmap_folder(work.project)
     shelf = shelf_of(folder, text_file.path)
     shelf = (
         shelf_of(folder, text_file.path, parse(text_file.text).front.get("status", "")) if shelf == "active" else shelf
     )
-    stream = briefs.work.stream(name)
+    stream = work.stream(name)
     is_stranded = is_put_away(text_file.path) and len(stream.events) > 1 and RoadmapAudit(stream).is_stranded()
     return Loaded(stream, text_file, "active" if is_stranded else shelf)

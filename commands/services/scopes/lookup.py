@@ -1,11 +1,17 @@
-"""From what a user typed to the name of one scope."""
+"""Finding a scope, or an event, from what a user typed."""
 
 import os
 
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.services.service import service
 from xledger.commands.work.project import Project
 from xledger.commands.work.tracked import scan
+from xledger.commands.work.tracked.compare import all_places
+from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import BadUsage, Refusal, command
+from xledger.ledger.formats.exact_json import encodable
 from xledger.ledger.formats.paths import is_safe, places_of, stem_of
+from xledger.ledger.scope.state import Scope
 from xledger.ledger.store import log
 from xledger.ledger.store.event import Event
 from xledger.ledger.wording import first_few
@@ -14,8 +20,35 @@ from xledger.projections.read import scopes
 _SHOWN = 10
 
 
+@service
+def names_on_disk(caller: Caller) -> list[str]:
+    """For shell completion. It reads only the folders, so that pressing Tab never opens the ledger."""
+    return [each.stream for each in all_places(caller.checkout) if each.folder and each.stream.isprintable()]
+
+
+def load(work: UnitOfWork, reference: str) -> Scope:
+    """The scope, with any outside edit to it recorded. One that has a conflict or cannot be read is refused."""
+    return work.briefs.load(resolve(work.project, reference))
+
+
+def relatives(work: UnitOfWork, scope: Scope, kind: str) -> list[Scope]:
+    """The scope's parents or its children, as `kind` says. Either side of the link may name the other."""
+    from xledger.projections.read import queue
+
+    names = {link.target for link in scope.brief.links() if link.kind == kind}
+    names.update(queue.linking(work.db, "child" if kind == "parent" else "parent", scope.name))
+    return list(filter(None, map(work.briefs.peek, sorted(names - {scope.name}))))
+
+
+def in_folder(work: UnitOfWork, folder: str) -> list[str]:
+    """The names of the scopes in a folder, counting those that were added or moved by hand."""
+    found = {each.name: folder for each in scopes.listed(work.db, folders=[folder])}
+    return sorted(name for name, each in (found | scan.unrecorded_folders(work.project)).items() if each == folder)
+
+
 def resolve(project: Project, reference: str) -> str:
     """Accepts a path (even a stale one), a file name, a stem, a `plan.id` or a unique part of a name."""
+    reference = encodable(reference)
     _require_inside(project, reference)
     name = stem_of(reference.strip())
     if is_safe(name) and (scopes.folder_of(project.db, name) or _is_on_disk(project, name)):

@@ -7,7 +7,7 @@ import time
 from typing import NamedTuple
 
 from xledger.commands.adapters import clock, git
-from xledger.commands.adapters.identity import Identity
+from xledger.commands.adapters.caller import Identity
 from xledger.commands.old.call import Call
 from xledger.commands.services.sessions import freshness, ritual_steps
 from xledger.commands.work.local import leases, local_events, snapshots
@@ -79,7 +79,7 @@ def verify(call: Call, *, gated: bool) -> tuple[Lapse | None, dict[str, Step]]:
         ran = ritual_steps.run(project, due, exact(clock.now()), {})
     with call.work() as work:
         if call.session:
-            leases.admit(work, call.session)
+            leases.require_lease(work, call.session)
         local_events.record(
             work,
             stream or "",

@@ -13,7 +13,7 @@ from xledger.ledger.ritual.gate import Step
 from xledger.ledger.times import timestamp
 
 if TYPE_CHECKING:
-    from xledger.commands.services.store.doctor import Check
+    from xledger.commands.services.results import Check
 
 Outcome = tuple[bool | None, str]
 """Whether the step passed, or None if it does not apply, and what to tell the agent."""
@@ -113,7 +113,7 @@ def _cache_fresh(project: Project) -> Outcome:
 
 
 def _agent_hooks(project: Project) -> Outcome:
-    from xledger.commands.services.sessions import hook_install
+    from xledger.commands.services import hook_install
 
     return _summary(
         hook_install.checks(project, live=True),
@@ -122,9 +122,9 @@ def _agent_hooks(project: Project) -> Outcome:
 
 
 def _doctor(project: Project) -> Outcome:
-    from xledger.commands.services.store import doctor
+    from xledger.commands.services import health
 
-    return _summary([*doctor.store(project, thorough=False), *doctor.checkout(project, thorough=False)], "")
+    return _summary([*health.store(project, thorough=False), *health.checkout(project, thorough=False)], "")
 
 
 def _summary(found: Iterable["Check"], otherwise: str) -> Outcome:

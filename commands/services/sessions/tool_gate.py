@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from xledger.commands.adapters import clock
 from xledger.commands.hook.protocol import HostCall
-from xledger.commands.services.sessions.running import running_scopes
+from xledger.commands.services.sessions.running import running_scopes, why_stopped
 from xledger.commands.work.local import leases, snapshots
 from xledger.commands.work.policy import guarding, policy
 from xledger.commands.work.project import Project
@@ -68,7 +68,9 @@ class Gates:
             self._require_ritual()
             if not (act.path and matches_any(act.path, postures.PROPOSED)):
                 postures.require_within_ceiling(self.stance)
-                fence.require_scope(running_scopes(self.project, self.owner), act.path)
+                fence.require_scope(
+                    running_scopes(self.project, self.owner), act.path, partial(why_stopped, self.project)
+                )
         fence.require_path(guarding(self.project, "runtimeAuthority"), act.path)
         if not (act.path and matches_any(act.path, fence.UAT_EXEMPT)):
             self._under_uat.append(act._replace(kind="edit"))
@@ -81,7 +83,9 @@ class Gates:
             gate.require_admitted(self.lease, self.owner, self.now)
             self._require_ritual()
             postures.require_within_ceiling(self.stance)
-            fence.require_scope(running_scopes(self.project, self.owner), None, fenced=False)
+            fence.require_scope(
+                running_scopes(self.project, self.owner), None, partial(why_stopped, self.project), fenced=False
+            )
 
     def _operate(self, act: Act) -> None:
         postures.require_not_read_only(self.stance)
@@ -122,7 +126,7 @@ class Gates:
             with self._work() as work:
                 if self._is_back:
                     leases.claim(work, self.owner, "host")
-                leases.admit(work, self.owner, write=write)
+                leases.require_lease(work, self.owner, write=write)
         except Refusal:  # someone took the lease while this process waited for its turn
             raise
         except LedgerError as error:
@@ -147,9 +151,9 @@ class Gates:
     @contextmanager
     def _work(self) -> Iterator["Changes"]:
         from xledger.commands.work.changes import Changes
-        from xledger.commands.work.open import writing
+        from xledger.commands.work.open import locked
 
-        with writing(self.project):
+        with locked(self.project):
             work = Changes(self.project, self.owner, self.owner)
             yield work
             work.commit()

@@ -8,7 +8,7 @@ import click
 
 from xledger.commands.adapters import git, issue_cache
 from xledger.commands.adapters.checkout import Checkout
-from xledger.commands.cli.verb import options
+from xledger.commands.cli.options import options
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.issues import REPO, Ref, ref_of
 

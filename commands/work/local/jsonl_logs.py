@@ -22,9 +22,8 @@ def add(work: Changes, path: str, line: str, rebuild: Callable[[], None]) -> Non
         work.append(path, line.encode())
         write = work.writes[path]
         work.cache_updates[f"size:{path}"] = (write.offset or 0) + len(write.content or b"")
-    elif f"due:{path}" not in work.cache_updates:
-        work.cache_updates[f"due:{path}"] = None
-        work.before_commit.append(rebuild)
+    else:
+        work.regenerate.setdefault(path, rebuild)
 
 
 def read(work: Changes, path: str) -> list[str] | None:

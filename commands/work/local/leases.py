@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from xledger.commands.adapters import git
+from xledger.commands.adapters import environment, git
 from xledger.commands.work.local import snapshots
 from xledger.commands.work.policy import policy
 from xledger.commands.work.project import Project
@@ -40,11 +40,16 @@ def claim(work: "Changes", owner: str, provenance: str, posture: str = "mutation
     record(work, rules.claim(current(work.project), wanted, work.now))
 
 
-def admit(work: "Changes", caller: str | None, *, write: bool = True) -> None:
-    """Refuse a stranger's write, and let anyone else's activity renew the lease."""
-    lease = current(work.project)
+def require_lease(work: "Changes", caller: str | None, *, write: bool = True) -> None:
+    """Refuse a write by a stranger to the lease. Anyone else's activity is noted."""
     if write:
-        gate.require_admitted(lease, caller, work.now)
+        gate.require_admitted(current(work.project), caller, work.now)
+    note_activity(work, caller, write=write)
+
+
+def note_activity(work: "Changes", caller: str | None, *, write: bool = True) -> None:
+    """Renew the lease if that is due, and have this command's events name the lease that they were made under."""
+    lease = current(work.project)
     if gate.is_renewal_due(lease, caller, work.now):
         from xledger.ledger.lease import rules
 
@@ -68,7 +73,7 @@ def ritual_lapse(project: Project, now: datetime, *, gated: bool, caller: str | 
 
 
 def ritual_is_skipped() -> bool:
-    return os.environ.get("DEFT_SESSION_RITUAL_SKIP") == "1"
+    return environment.is_on("DEFT_SESSION_RITUAL_SKIP")
 
 
 def _is_continuous(project: Project, started_on: str) -> bool:

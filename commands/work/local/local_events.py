@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from xledger.commands.adapters import environment
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.local import jsonl_logs, snapshots
 from xledger.ledger.formats import exact_json
@@ -62,7 +63,7 @@ def emit(work: Changes, name: str, fields: Object) -> Object:
     from xledger.ledger.signal.events import Emitted
     from xledger.projections.read import signals
 
-    elsewhere = os.environ.get("DEFT_EVENT_LOG") and os.path.normpath(work.checkout.full(os.environ["DEFT_EVENT_LOG"]))
+    elsewhere = (path := environment.variable("DEFT_EVENT_LOG")) and os.path.normpath(work.checkout.full(path))
     if not elsewhere or elsewhere == os.path.normpath(work.checkout.full(signals.EVENT_LOG)):
         return signal(work, Emitted(name, fields))
     line = signal(work, Emitted(name, fields, elsewhere=True))

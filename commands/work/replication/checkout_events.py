@@ -24,6 +24,11 @@ def has_folder(checkout: Checkout) -> bool:
     return os.path.isdir(checkout.full(FOLDER))
 
 
+def can_keep(checkout: Checkout) -> bool:
+    """Whether event files have a use here, whatever the policy says: the project is in git, or it has some."""
+    return bool(checkout.repository) or has_folder(checkout)
+
+
 def unseen(project: Project) -> list[str]:
     """The paths of the files that are not in the ledger. Only the shards that have changed are listed."""
     seen, marks, found = project.cache.get("shards") or {}, {}, []

@@ -1,11 +1,10 @@
 """Keeping a ledger in step with the hub. The caller holds the turn."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 
-from xledger.commands.adapters import git
+from xledger.commands.adapters import environment, git, hub_connection
 from xledger.commands.work import outbox
 from xledger.commands.work.policy import current_settings
 from xledger.commands.work.project import Project
@@ -33,7 +32,8 @@ class Link:
             outbox.forget_awaited(project)
             project.cache.set(memo, [remote.last(), pushed])
         self.pulled, self.pushed = receiver.added, 0
-        project.warnings += [f"Left out {label}: {cause}." for label, cause in receiver.problems().items()]
+        for label, cause in receiver.problems().items():
+            project.warn(f"Left out {label}: {cause}.")
         outbox.recover(project)
         if project.waiting and receiver.added:
             checkout_events.import_events(project, checkout_events.unseen(project))
@@ -56,11 +56,11 @@ class Link:
 def linked(project: Project) -> Iterator[Link | None]:
     """None for a project that has neither a name, a commit nor an event, and so nothing to share yet."""
     require_extra("postgres", "psycopg")
-    address = os.environ["XLEDGER_HUB"]
-    with hub.connected(address) as connection:
+    address = environment.variable("XLEDGER_HUB")
+    with hub_connection.connected(address) as connection:
         url = connection.engine.url
         memo = f"hub:{digest(repr((url.host, url.port, url.database)).encode())[:16]}"
-        name = os.environ.get("XLEDGER_HUB_PROJECT") or current_settings(project)["hubProject"].current
+        name = environment.variable("XLEDGER_HUB_PROJECT") or current_settings(project)["hubProject"].current
         if not (name := name or project.cache.get(memo)) and any(marks := _marks(project)):
             project.cache.set(memo, name := hub.project_of(connection, *marks))
         link = Link(project, hub.Hub(connection, name), f"{memo}:{name}") if name else None
@@ -71,10 +71,6 @@ def linked(project: Project) -> Iterator[Link | None]:
 
 def _marks(project: Project) -> tuple[str | None, list[str]]:
     """The repository's first commit with the project's folder, and the project's first events."""
-    checkout, commit = project.checkout, None
-    if checkout.repository and not os.path.exists(os.path.join(checkout.repository.common, "shallow")):
-        commit = git.line(checkout, "rev-list", "--first-parent", "--max-parents=0", "HEAD", "--")
-        commit = commit and f"{commit}/{git.line(checkout, 'rev-parse', '--show-prefix') or ''}"
     roots = [event.id for event in log.of_stream(project.db, PROJECT_DEFINITION) if not event.parents]
     first = log.select(project.db, "WHERE instr(stream, '/') = 0 ORDER BY at, id LIMIT 1")
-    return commit, roots or [event.id for event in first]
+    return git.first_commit(project.checkout), roots or [event.id for event in first]

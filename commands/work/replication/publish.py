@@ -1,24 +1,28 @@
 """Writing a command's events into the checkout, with the history that they need."""
 
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from xledger.commands.cli.output import counted
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.replication import checkout_events
 from xledger.ledger.kinds import is_brief, travels_in_git
 from xledger.ledger.store import event_files, log
 from xledger.ledger.store.event import REDACTED, Event
-from xledger.ledger.wording import first_few
-
-if TYPE_CHECKING:
-    from xledger.commands.work.tracked.briefs import Briefs
+from xledger.ledger.wording import counted, first_few
 
 WRITE_ALL_EVENT_FILES = "carry-all"
-"""A memo: the checkout has just begun to keep event files, so the next write brings them all."""
+"""A cache key: the checkout has just begun to keep event files, so the next write brings them all."""
 
 
-def publish(briefs: "Briefs") -> None:
-    work, brought = briefs.work, _bring(briefs)
+class Tracked(Protocol):
+    """The tracked files of the checkout, which must always show the events that it has files for."""
+
+    def needed_event_files(self) -> set[str]: ...
+
+    def catch_up(self, events: list[Event]) -> None: ...
+
+
+def publish(work: Changes, tracked: Tracked) -> None:
+    brought = _bring(work, tracked)
     files = brought | event_files.grouped(work.events)
     contents = {event_files.path_of(name): event_files.content_of(events) for name, events in files.items()}
     for path, content in (contents | event_files.SETTINGS if files else {}).items():
@@ -32,20 +36,20 @@ def publish(briefs: "Briefs") -> None:
         work.notes.append(f"Brought along {counted(len(brought), 'event file')} with the history of {about}.")
 
 
-def _bring(briefs: "Briefs") -> dict[str, list[Event]]:
+def _bring(work: Changes, tracked: Tracked) -> dict[str, list[Event]]:
     """A file can hold events of other scopes, whose briefs and ancestors must then follow."""
-    project, brought = briefs.work.project, dict[str, list[Event]]()
+    project, brought = work.project, dict[str, list[Event]]()
     wanted = set(
         checkout_events.absent(project)
-        if briefs.work.cache_updates.get(WRITE_ALL_EVENT_FILES) or project.cache.get(WRITE_ALL_EVENT_FILES)
+        if work.cache_updates.get(WRITE_ALL_EVENT_FILES) or project.cache.get(WRITE_ALL_EVENT_FILES)
         else ()
     )
-    wanted |= _ancestors(briefs.work, briefs.work.events)
-    while wanted := (wanted | briefs.needed_files()) - brought.keys():
+    wanted |= _ancestors(work, work.events)
+    while wanted := (wanted | tracked.needed_event_files()) - brought.keys():
         for name in sorted(wanted):
             brought[name] = event_files.events_in(project.db, name)
-            briefs.reach(brought[name])
-            wanted |= _ancestors(briefs.work, brought[name])
+            tracked.catch_up(brought[name])
+            wanted |= _ancestors(work, brought[name])
     return brought
 
 

@@ -1,19 +1,16 @@
-"""Scopes and documents within a unit of work: take in their files' edits first, write their files last."""
+"""The briefs that one command uses: it records outside edits to them first, and writes their files last."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from xledger.commands.services.authority import signatures
 from xledger.commands.work.changes import Changes
-from xledger.commands.work.policy import current_settings
-from xledger.commands.work.replication import checkout_events, publish
-from xledger.commands.work.tracked.compare import TAINTED, Comparison, FileState, comparison, read_copies
+from xledger.commands.work.replication import checkout_events
+from xledger.commands.work.tracked.compare import TAINTED, Comparison, FileState, compare, read_copies
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import normal
 from xledger.ledger.formats.paths import DOCUMENTS, PROJECT_DEFINITION, is_safe, numbered, places_of
 from xledger.ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES
-from xledger.ledger.kinds import fold, is_brief, is_text_file
+from xledger.ledger.kinds import fold
 from xledger.ledger.scope import events
 from xledger.ledger.scope.file_state import Verdict, adopter
 from xledger.ledger.scope.state import Scope
@@ -21,36 +18,17 @@ from xledger.ledger.store.event import REDACTED, Event, Heads, Payload
 from xledger.ledger.store.stream import Stream
 from xledger.projections.read import scopes
 
-if TYPE_CHECKING:
-    from xledger.commands.work.tracked.text_files import TextFiles
-
 
 class Briefs:
-    def __init__(self, work: Changes, *, adopting: bool = False) -> None:
+    def __init__(self, work: Changes, keeps_event_files: Callable[[], bool]) -> None:
         self.work = work
-        self.recorded: list[FileState] = []
-        """The outside edits that this work has taken in."""
-        self._adopting = adopting
+        self.adopting = False
+        """Whether new files are a tree that was there before the ledger, and so are adopted without any gate."""
+        self._keeps_event_files = keeps_event_files
         self._comparisons: dict[str, Comparison] = {}
         self._bases: dict[str, Heads] = {}
         self._due: dict[str, None] = {}
         self._moved: dict[str, None] = {}
-        work.before_commit += [self._follow_moves, self._publish, self._write_files]
-
-    @cached_property
-    def keeps_event_files(self) -> bool:
-        """Whether this checkout keeps event files."""
-        return self._may_keep_event_files and bool(current_settings(self.work.project)["eventFiles"].current)
-
-    @cached_property
-    def _may_keep_event_files(self) -> bool:
-        return bool(self.work.checkout.repository) or checkout_events.has_folder(self.work.checkout)
-
-    @cached_property
-    def text_files(self) -> "TextFiles":
-        from xledger.commands.work.tracked.text_files import TextFiles
-
-        return TextFiles(self)
 
     def comparison(self, name: str) -> Comparison:
         """The stream's files as this work found them."""
@@ -58,33 +36,16 @@ class Briefs:
             # A name that could not be stored has no events, and cannot even be looked up.
             stream = self.work.stream(name) if name.isprintable() else fold(name, ())
             # The definition holds the policy, so the policy cannot be asked about it.
-            carried = self._may_keep_event_files if name == PROJECT_DEFINITION else self.keeps_event_files
-            self._comparisons[name] = comparison(self.work.project, stream, carried=carried, adopting=self._adopting)
+            is_definition = name == PROJECT_DEFINITION
+            carried = checkout_events.can_keep(self.work.checkout) if is_definition else self._keeps_event_files()
+            self._comparisons[name] = compare(self.work.project, stream, carried=carried, adopting=self.adopting)
         return self._comparisons[name]
-
-    def lagging(self, wanted: Callable[[str], bool] | None = None) -> list[str]:
-        """The streams, by default those of briefs, of which this checkout may hold less than the ledger does."""
-        return (
-            list(filter(wanted or is_brief, checkout_events.lagging(self.work.project)))
-            if self.keeps_event_files
-            else []
-        )
 
     def in_checkout(self, name: str) -> Stream[Any]:
         """As much of the stream as this checkout has reached."""
-        if not is_brief(name):
-            return self.text_files.in_checkout(name) if is_text_file(name) else self.with_event_files(name)
         found = self.comparison(name)
         base = self._bases.get(name, found.base)
         return found.stream if base == found.stream.heads else found.stream.up_to(base)
-
-    def with_event_files(self, name: str) -> Stream[Any]:
-        """As much of the stream as this checkout has event files for."""
-        stream = self.work.stream(name)
-        lacking = checkout_events.lacking(self.work.project, name) if stream.events and self.keeps_event_files else {}
-        if not (lacking and checkout_events.has_folder(self.work.checkout)):
-            return stream
-        return stream.up_to(stream.events.keys() - lacking.keys())
 
     def for_gates(self, name: str) -> Stream[Scope]:
         """What rules judge: the whole ledger for a scope, but for a document only this branch's part."""
@@ -97,7 +58,7 @@ class Briefs:
         if name not in self._bases:
             self._bases[name] = found.base
             unrecorded = [verdict for verdict in found.verdicts if verdict.payload]
-            self.recorded += [
+            self.work.outside_edits += [
                 FileState(each.copy.place.path, name, each.state, "past the gates" if each.state == "moved" else None)
                 for each in unrecorded
             ]
@@ -115,7 +76,7 @@ class Briefs:
         found.stream.require_known()
         if found.unreadable:
             raise found.unreadable[0].refusal()
-        scope = signatures.for_the_gate(self.work.project, self.for_gates(name))
+        scope = self.for_gates(name).state
         if scope and scope.conflicts and not conflicted:
             fields = ", ".join(conflict.field for conflict in scope.conflicts)
             steps = ["ledger:record"] * any(verdict.payload for verdict in found.verdicts) + ["ledger:conflicts"]
@@ -184,6 +145,10 @@ class Briefs:
             is_safe(name) and any(read_copies(self.work.checkout, places_of(name)))
         )
 
+    def peek(self, name: str) -> Scope | None:
+        """A scope as its file has it, even if it has a conflict or an unreadable copy."""
+        return self.record_edits(name).stream.state if is_safe(name) else None
+
     def _record_edit(self, name: str, verdict: Verdict) -> None:
         assert verdict.payload is not None
         stream = self.work.stream(name)
@@ -193,13 +158,13 @@ class Briefs:
         base = stream.heads_of([*self._bases[name], event.id])
         if (after := stream.at(base) if name in DOCUMENTS else stream.state) and after.conflicts:
             self.work.notes.append(f"{name} now has conflicting changes. See: xledger ledger:conflicts")
-        if self._adopting and verdict.state == "new":
+        if self.adopting and verdict.state == "new":
             self._bases[name] = base  # adoption changes no file, not even to remove a twin
         else:
             self._advance(name, base, before)
 
     def _advance(self, name: str, base: Heads, before: Scope | None = None) -> None:
-        """Given the state `before`, links follow a move."""
+        """Have the file show `base`. If the scope has moved since `before`, the links to it are updated too."""
         stream = self.work.stream(name)
         if stream.redactions and not stream.ancestry(base).isdisjoint(stream.redactions):
             # A blank event is no good without its redaction, and the text that replaced it.
@@ -210,30 +175,24 @@ class Briefs:
         if before and after and after.folder and before.place.link != after.place.link:
             self._moved[name] = None
 
-    def needed_files(self) -> set[str]:
+    def needed_event_files(self) -> set[str]:
         """The event files that this checkout lacks of the history that its files now show."""
         found = (
             (self._comparisons[name], base) for name, base in self._bases.items() if self._comparisons[name].lacking
         )
-        needed = {each.lacking[id] for each, base in found for id in each.lacking.keys() & each.stream.ancestry(base)}
-        return needed | (self.text_files.needed_files() if "text_files" in vars(self) else set())
+        return {each.lacking[id] for each, base in found for id in each.lacking.keys() & each.stream.ancestry(base)}
 
-    def reach(self, events: list[Event]) -> None:
+    def catch_up(self, events: list[Event]) -> None:
         """Have the files show these events too."""
-        for event in (each for each in events if is_text_file(each.stream)):
-            self.text_files.reach(event)
-        for event in (each for each in events if is_brief(each.stream)):
+        for event in events:
             stream = self.record_edits(event.stream).stream
             base = stream.heads_of([*self._bases[event.stream], event.id])
             if base != self._bases[event.stream] or event.data is None:
                 self._advance(event.stream, base)
-        self._follow_moves()
+        self.update_links()
 
-    def _publish(self) -> None:
-        if self.keeps_event_files:
-            publish.publish(self)
-
-    def _follow_moves(self) -> None:
+    def update_links(self) -> None:
+        """For each scope that has changed folder, update the links that its parents and children have to it."""
         while self._moved:
             name, _ = self._moved.popitem()
             moved = self.in_file(name)
@@ -252,7 +211,7 @@ class Briefs:
         if any(link.holder[link.key].removeprefix("file://") != moved.place.link for link in links):
             self.apply(name, [events.Relinked(moved.place.link)])
 
-    def _write_files(self) -> None:
+    def write_files(self) -> None:
         for name in self._due:
             found, scope = self._comparisons[name], self.in_file(name)
             if scope is None or found.unreadable:

@@ -81,7 +81,7 @@ class Comparison(NamedTuple):
         return found
 
 
-def comparison(project: Project, stream: Stream[Scope], *, carried: bool, adopting: bool = False) -> Comparison:
+def compare(project: Project, stream: Stream[Scope], *, carried: bool, adopting: bool = False) -> Comparison:
     """`carried` says that the checkout's event files count."""
     name, base = stream.name, stream.heads
     copies, unreadable = read_copies(project.checkout, places_of(name))

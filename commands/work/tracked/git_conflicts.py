@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from xledger.commands.adapters import git
+from xledger.commands.adapters import git_merge
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.tracked.briefs import Briefs
@@ -19,10 +19,7 @@ _MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 
 
 def streams(checkout: Checkout) -> set[str]:
-    listing = (
-        git.ask(checkout, "diff", "--name-only", "--relative", "--diff-filter=U", "-z") if checkout.repository else b""
-    )
-    return {place.stream for path in os.fsdecode(listing or b"").split("\0") if (place := place_at(path))}
+    return {place.stream for path in git_merge.unmerged_paths(checkout) if (place := place_at(path))}
 
 
 def mend(briefs: Briefs, name: str, *, unmerged: bool = False) -> None:
@@ -59,25 +56,17 @@ def _broken_by_git(briefs: Briefs, name: str, state: FileState) -> bool:
 
 
 def _versions(checkout: Checkout, name: str) -> list[Copy | None]:
-    """The common version, ours and theirs: from the commits, or after a squash or a stash from the index."""
-    commits = [":1", ":2", ":3"]
-    if git.commit(checkout, "MERGE_HEAD"):
-        commits = [git.line(checkout, "merge-base", "HEAD", "MERGE_HEAD") or ":1", "HEAD", "MERGE_HEAD"]
-    elif picked := git.commit(checkout, "CHERRY_PICK_HEAD") or git.commit(checkout, "REBASE_HEAD"):
-        commits = [f"{picked}^", "HEAD", picked]
-    return [_version(checkout, name, commit) for commit in commits]
+    """The common version of a brief, then ours, then theirs."""
+    return [_version(checkout, name, side) for side in git_merge.sides(checkout)]
 
 
-def _version(checkout: Checkout, name: str, commit: str) -> Copy | None:
-    places = places_of(name)[::-1]
-    wanted = "".join(f"{commit}:./{place.path}\n" for place in places).encode()
-    answers = (git.ask(checkout, "cat-file", "--batch-check=%(objectname)", stdin=wanted) or b"").splitlines()
-    for place, blob in zip(places, answers, strict=False):
+def _version(checkout: Checkout, name: str, side: str) -> Copy | None:
+    places = {place.path: place for place in places_of(name)[::-1]}
+    for path, content in git_merge.files_at(checkout, side, list(places)):
         with suppress(exact_json.Unreadable):
-            if not blob.endswith(b"missing"):
-                brief = Brief.parse(exact_json.decode(git.ask(checkout, "cat-file", "blob", blob.decode()) or b""))
-                in_index = commit.startswith(":") and place.folder  # there both sides lie at one path
-                return Copy(
-                    place._replace(folder=FOLDER_OF.get(brief.status, place.folder)) if in_index else place, brief
-                )
+            place, brief = places[path], Brief.parse(exact_json.decode(content))
+            if side in git_merge.INDEX_STAGES and place.folder:
+                # The index has both sides at one path, so only the status says which folder each was in.
+                place = place._replace(folder=FOLDER_OF.get(brief.status, place.folder))
+            return Copy(place, brief)
     return None

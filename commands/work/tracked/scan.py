@@ -4,45 +4,31 @@ import time
 from collections.abc import Iterable
 
 from xledger.commands.adapters.checkout import changed_at
-from xledger.commands.cli.output import counted
-from xledger.commands.work.changes import Changes
-from xledger.commands.work.mtimes import is_undisturbed, mark_undisturbed
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
-from xledger.commands.work.tracked.briefs import Briefs
 from xledger.commands.work.tracked.compare import REFUSED_FIX, FileState, all_places, differing, places_in
+from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.paths import DOCUMENTS, FOLDERS, LAYOUTS, is_safe
 from xledger.ledger.kinds import is_brief
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.stream import Stream
-from xledger.ledger.wording import first_few
+from xledger.ledger.wording import counted, first_few
 from xledger.projections.read import scopes
 
 _CLOCK_SLACK_NS = 2_000_000_000
 _SHOWN = 10
 
 
-def full_scan(briefs: Briefs) -> list[str]:
+def full_scan(work: UnitOfWork) -> list[str]:
     """Every stream whose briefs or event files differ from the ledger's latest."""
-    project = briefs.work.project
+    project = work.project
     found = differing(project.checkout, all_places(project.checkout), scopes.recorded_files(project.db))
-    return sorted({*found, *briefs.lagging(), *filter(is_brief, project.waiting)})
+    return sorted({*found, *work.lagging(), *filter(is_brief, project.waiting)})
 
 
-def of_text_files(briefs: Briefs) -> list[FileState]:
-    return [state for name in briefs.text_files.names() for state in briefs.text_files.states(name)]
-
-
-def record_other_edits(briefs: Briefs) -> list[FileState]:
-    """Record what people did to the tracked files that are not briefs. Returns those that cannot be recorded."""
-    from xledger.commands.services.triage import decision_log
-
-    left = [state for state in of_text_files(briefs) if state.state in ("missing", "unreadable", "waiting")]
-    for name in briefs.text_files.names():
-        briefs.text_files.record_edits(name)
-    decision_log.adopt(briefs.work)
-    return left
+def of_text_files(work: UnitOfWork) -> list[FileState]:
+    return [state for name in work.text_files.names() for state in work.text_files.states(name)]
 
 
 def of_event_files(project: Project) -> list[FileState]:
@@ -61,16 +47,16 @@ def require_whole_history(project: Project) -> None:
         raise Refusal("event-file-refused", message, REFUSED_FIX, files=causes)
 
 
-def conflicted(briefs: Briefs, as_of: str | None = None) -> list[Stream[Scope]]:
+def conflicted(work: UnitOfWork, as_of: str | None = None) -> list[Stream[Scope]]:
     """Branches may differ over a document until they are merged, so only this checkout's part of one counts."""
-    names = scopes.conflicted(briefs.work.db)
-    streams = (briefs.in_checkout(name) if name in DOCUMENTS else briefs.work.stream(name) for name in names)
+    names = scopes.conflicted(work.db)
+    streams = (work.in_checkout(name) if name in DOCUMENTS else work.stream(name) for name in names)
     return [stream for stream in (each.as_of(as_of) for each in streams) if stream.state and stream.state.conflicts]
 
 
 def disturbed(project: Project, folders: Iterable[str] = FOLDERS) -> list[str]:
     """The folders whose mtimes say that someone else has added, removed or replaced a file."""
-    return [each for each in folders if not all(is_undisturbed(project, f"{top}/{each}") for top in LAYOUTS)]
+    return [each for each in folders if not all(project.is_undisturbed(f"{top}/{each}") for top in LAYOUTS)]
 
 
 def recently_changed(project: Project, folders: Iterable[str]) -> list[str]:
@@ -90,8 +76,8 @@ def recently_changed(project: Project, folders: Iterable[str]) -> list[str]:
     return sorted(set(found))
 
 
-def states(briefs: Briefs, names: Iterable[str]) -> list[FileState]:
-    return [state for name in names for state in briefs.comparison(name).states()]
+def states(work: UnitOfWork, names: Iterable[str]) -> list[FileState]:
+    return [state for name in names for state in work.briefs.comparison(name).states()]
 
 
 def started() -> int:
@@ -108,31 +94,38 @@ def mark_checked(project: Project, folders: Iterable[str], since: int, left: Ite
             if folder in unsettled:
                 project.cache.set(f"mtime:{top}/{folder}", None)
             else:
-                mark_undisturbed(project, f"{top}/{folder}")
+                project.mark_undisturbed(f"{top}/{folder}")
 
 
-def quick_scan(briefs: Briefs, folders: Iterable[str] = FOLDERS) -> list[FileState]:
+def quick_scan(work: UnitOfWork, folders: Iterable[str] = FOLDERS) -> list[FileState]:
     """The unrecorded, missing and unreadable files that the folders' mtimes lead to."""
-    project = briefs.work.project
+    project = work.project
     if not disturbed(project, folders):
         return []
     with project.write_lock():
         since, folders = started(), disturbed(project, folders)
-        found = [state for state in states(briefs, recently_changed(project, folders)) if state.state != "behind"]
+        found = [state for state in states(work, recently_changed(project, folders)) if state.state != "behind"]
         mark_checked(project, folders, since, found)
     return found
 
 
 def unrecorded_folders(project: Project, folders: Iterable[str] = FOLDERS) -> dict[str, str]:
     """The folder that each scope with an unrecorded file would be in, were it recorded."""
-    briefs = Briefs(Changes(project))
-    found = {state.name: state.path.split("/")[1] for state in quick_scan(briefs, folders) if state.state != "missing"}
-    streams = {name: briefs.record_edits(name).stream for name in found if is_safe(name)}
+    work = UnitOfWork(project)
+    found = {state.name: state.path.split("/")[1] for state in quick_scan(work, folders) if state.state != "missing"}
+    streams = {name: work.briefs.record_edits(name).stream for name in found if is_safe(name)}
     return {name: stream.state.folder if stream.state else found[name] for name, stream in streams.items()}
 
 
+def unrecorded_scopes(work: UnitOfWork) -> list[str]:
+    """The scopes that were added, moved or replaced by hand. A command looks once, however often it asks."""
+    if work.unrecorded_scopes is None:
+        work.unrecorded_scopes = list(unrecorded_folders(work.project))
+    return work.unrecorded_scopes
+
+
 def warn(project: Project) -> None:
-    warn_of(project, quick_scan(Briefs(Changes(project))))
+    warn_of(project, quick_scan(UnitOfWork(project)))
 
 
 def warn_of(project: Project, found: list[FileState]) -> None:

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
+from xledger.commands.work.changes import Changes
 from xledger.commands.work.policy import roadmap_folder
 from xledger.commands.work.replication import checkout_events
 from xledger.commands.work.tracked.compare import FileState
@@ -21,9 +22,6 @@ from xledger.ledger.text_file import TEXT_EVENTS, TextFile, first_stream_of
 from xledger.ledger.times import EPOCH, exact, instant
 from xledger.projections.read import text_files as table
 
-if TYPE_CHECKING:
-    from xledger.commands.work.tracked.briefs import Briefs
-
 
 class _Files(NamedTuple):
     """What a checkout has of one stream."""
@@ -36,14 +34,14 @@ class _Files(NamedTuple):
 
 
 class TextFiles:
-    def __init__(self, briefs: "Briefs") -> None:
-        self.briefs, self.work, self.checkout = briefs, briefs.work, briefs.work.checkout
+    def __init__(self, work: Changes, with_event_files: Callable[[str], Stream[Any]]) -> None:
+        """`with_event_files` gives as much of a stream as this checkout has event files for."""
+        self.work, self.checkout, self._with_event_files = work, work.checkout, with_event_files
         self._listings: dict[str, dict[str, list[str]]] = {}
         self._families: dict[str, list[str]] = {}
         self._files: dict[str, _Files] = {}
         self._bases: dict[str, Heads] = {}
         self._due: dict[str, None] = {}
-        self.work.before_commit.append(self._write_files)
 
     def names(self, kinds: Iterable[str] = text_files.ENDINGS) -> list[str]:
         """The stream of every sheet of these kinds that is on record or on disk."""
@@ -91,7 +89,7 @@ class TextFiles:
             if files.own and (changes := [each for each in self.states(name) if each.state in ("new", "edited")]):
                 way, author = (ways.edited, self.work.author) if files.base else (ways.adopted, _adopter(files.own))
                 self._bases[name] = (self.work.add(name, way(*files.own), author, files.base).id,)
-                self.briefs.recorded += changes
+                self.work.outside_edits += changes
         return self._state(name)
 
     def record_all_edits(self, kind: str) -> list[str]:
@@ -140,12 +138,12 @@ class TextFiles:
         self._advance(name, self.work.stream(name).heads if latest else self._bases[name])
         return []
 
-    def reach(self, event: Event) -> None:
+    def catch_up(self, event: Event) -> None:
         """Have the file show this event too."""
         self.record_edits(event.stream)
         self._advance(event.stream, self.work.stream(event.stream).heads_of([*self._bases[event.stream], event.id]))
 
-    def needed_files(self) -> set[str]:
+    def needed_event_files(self) -> set[str]:
         found = set[str]()
         for name, base in self._bases.items():
             lacking = checkout_events.lacking(self.work.project, name)
@@ -182,7 +180,7 @@ class TextFiles:
         if family not in self._families:
             names = self._families[family] = log.streams_between(self.work.db, family, family)
             names += log.streams_between(self.work.db, f"{family}~", f"{family}~g")
-            self._files |= {name: _Files(self.briefs.with_event_files(name).heads) for name in names}
+            self._files |= {name: _Files(self._with_event_files(name).heads) for name in names}
             homes = {state.path: name for name in names if (state := self._state(name))}
             for path in sorted(self._listing(kind_of(family)).get(family, ()), key=lambda each: each not in homes):
                 self._assign(family, path, homes.get(path))
@@ -238,7 +236,7 @@ class TextFiles:
             raise Unreadable("it is not a JSON object")
         return TextFile(path, text)
 
-    def _write_files(self) -> None:
+    def write_files(self) -> None:
         for name in (each for each in self._due if not self._files[each].fault):
             files, state = self._files[name], self._state(name)
             present = {each.path: each.text for each in (*files.old, *filter(None, [files.own]))}

@@ -11,6 +11,7 @@ from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import FOLDER_OF, FOLDERS
 from xledger.ledger.kinds import kind_of
 from xledger.ledger.roadmap.audit import RoadmapAudit
+from xledger.ledger.scope.audit import Streams
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.times import EPOCH, before, timestamp
@@ -32,13 +33,15 @@ class Completion(NamedTuple):
 
 
 class Figures:
-    def __init__(self, streams: Iterable[Stream[Any]], now: datetime, approval: Callable[[Event], str]) -> None:
+    def __init__(
+        self, streams: Iterable[Stream[Any]], now: datetime, approval: Callable[[Event], str], lookup: Streams
+    ) -> None:
         self.now = now
         self.scopes: list[Object] = []
         self.roadmaps: list[Object] = []
         self.completions: list[Completion] = []
         self._periods: list[Period] = []
-        auditor = audit.Audit(approval)
+        auditor = audit.Audit(approval, lookup)
         for stream in streams:
             auditor.feed(stream)
             if kind_of(stream.name) == "scope":

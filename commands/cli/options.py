@@ -1,0 +1,89 @@
+"""The options and argument types that several verbs share."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any, BinaryIO
+
+import click
+
+from xledger.commands.adapters import clock
+from xledger.commands.cli.output import Reply
+from xledger.ledger.errors import BadUsage
+from xledger.ledger.formats import exact_json
+from xledger.ledger.formats.exact_json import Unreadable
+from xledger.ledger.times import before, duration, exact, instant
+
+Decorator = Callable[[Callable[..., Reply]], Callable[..., Reply]]
+
+
+class Text(click.ParamType[str]):
+    name = "text"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return value.strip() or self.fail("it is blank.", param, ctx)
+
+
+class Instant(click.ParamType[str]):
+    name = "time"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        problem = f"{value!r} is not an ISO time, such as 2026-07-05T14:00:00Z."
+        return exact(instant(value) or self.fail(problem, param, ctx))
+
+
+class Since(Instant):
+    name = "time|age"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        span = duration(value)
+        return super().convert(value, param, ctx) if span is None else exact(before(clock.now(), span))
+
+
+class Seconds(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return (
+            self.fail("it is not a number.", param, ctx)
+            if "nan" in str(value).lower()
+            else super().convert(value, param, ctx)
+        )
+
+
+TEXT, SECONDS = Text(), Seconds(0, 1e6)
+
+scope_argument = click.argument("scope")
+reason_option = click.option("--reason", help="Why, for the record.")
+as_of_option = click.option("--as-of", type=Instant(), help="Report on the ledger as it stood then.")
+limit_option = click.option("--limit", type=click.IntRange(0, 10**9), metavar="N", help="List at most N.")
+key_option = click.option("--key", metavar="FILE", help="Sign it with this SSH key.")
+check_option = click.option("--check", is_flag=True, help="Write nothing; exit 1 if the file is out of date.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
+person_option = click.option("--confirm", "person_confirms", is_flag=True, help="Confirm that you mean it.")
+"""For a verb that may need a person. The verb does not see it: it goes to the caller's `ask_person`."""
+repo_option = click.option("--repo", metavar="OWNER/NAME", help="The repository, if not origin's.")
+confirm_option = click.option("--confirm", is_flag=True, help="Confirm that you mean it.")
+
+
+def json_in(source: BinaryIO | str, limit: int = 1 << 20) -> Any:
+    """The JSON in a file or an argument that the user gave."""
+    content = source.encode() if isinstance(source, str) else source.read(limit + 1)
+    try:
+        if len(content) > limit:
+            raise Unreadable(f"it is over the limit of {limit >> 20} MiB")
+        return exact_json.loads(exact_json.decode(content))
+    except Unreadable as cause:
+        name = getattr(source, "name", "the JSON")
+        raise BadUsage("unreadable", f"Cannot read {name}: {cause}.", "Give valid JSON, in UTF-8.") from None
+
+
+def options(*decorators: Decorator) -> Decorator:
+    """Several options as one decorator, in the order that the help shows them."""
+    return lambda function: reduce(lambda inner, decorator: decorator(inner), reversed(decorators), function)
+
+
+def list_option(*flags: str, help: str) -> Decorator:
+    """An option that takes words, separated by commas or spaces. The flag can be repeated."""
+
+    def split(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[str]:
+        return list(dict.fromkeys(" ".join(values).replace(",", " ").split()))
+
+    return click.option(*flags, multiple=True, callback=split, metavar="LIST", help=help)

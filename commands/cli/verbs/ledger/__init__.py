@@ -1,0 +1,1 @@
+"""The `ledger:` verbs, one to a module."""

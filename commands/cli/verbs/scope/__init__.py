@@ -1,0 +1,1 @@
+"""The `scope:` verbs, one to a module."""

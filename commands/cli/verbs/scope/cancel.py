@@ -1,0 +1,13 @@
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.cli.options import reason_option, scope_argument
+from xledger.commands.cli.output import Reply, moved
+from xledger.commands.cli.verb import verb
+from xledger.commands.services.scopes import lifecycle
+
+
+@verb("scope:cancel", 'rate-limit --reason "No longer needed"', takes_actor=True)
+@scope_argument
+@reason_option
+def cancel(caller: Caller, scope: str, reason: str | None) -> Reply:
+    """Move a scope from any folder to cancelled/."""
+    return moved("Cancelled", lifecycle.change_status(caller, "scope:cancel", scope, reason))

@@ -1,0 +1,28 @@
+import click
+
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.cli.options import (
+    reason_option,
+    scope_argument,
+)
+from xledger.commands.cli.output import Reply, moved
+from xledger.commands.cli.verb import verb
+from xledger.commands.services.scopes import lifecycle
+
+_NOT_DELIVERED = ("cancelled", "superseded", "experiment_archived", "accepted_not_delivered")
+
+
+@verb("scope:complete", "rate-limit", takes_token=True)
+@scope_argument
+@reason_option
+@click.option("--pr", metavar="N", help="The pull request. This and the next six are recorded, not checked.")
+@click.option("--pr-base", metavar="BRANCH", help="The pull request's base.")
+@click.option("--repo", metavar="OWNER/NAME", help="The repository.")
+@click.option("--merge-commit", metavar="SHA", help="The commit that delivered the work.")
+@click.option("--merged-at", metavar="TIME", help="When it was merged.")
+@click.option("--delivery-branch", metavar="BRANCH", help="Where it was delivered.")
+@click.option("--non-delivery", type=click.Choice(_NOT_DELIVERED), metavar="WHY", help=", ".join(_NOT_DELIVERED) + ".")
+def complete(caller: Caller, scope: str, reason: str | None, **delivery: str | None) -> Reply:
+    """Finish active work, once every open criterion has evidence or a waiver, and any review that is due."""
+    stated = {key: value for key, value in delivery.items() if value}
+    return moved("Completed", lifecycle.complete(caller, scope, reason, stated))

@@ -1,0 +1,1 @@
+"""The `verify:` verbs, one to a module."""

@@ -1,0 +1,118 @@
+"""The next action on one scope. An action is offered only once its own row of the gate table has been passed."""
+
+from typing import NamedTuple
+
+from xledger.commands.services.scopes.facts import CurrentFacts, criteria_of
+from xledger.commands.services.scopes.lookup import relatives
+from xledger.commands.work.unit import UnitOfWork
+from xledger.ledger import lifecycle
+from xledger.ledger.errors import LedgerError, command
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.formats.paths import ENDED, progress
+from xledger.ledger.gates import Gate, require_dependencies
+from xledger.ledger.scope import evidence_gate, transitions
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.tokens import hash_of
+
+IDLE, WAIT = "idle", "wait"
+
+_REMEDIES = {
+    **dict.fromkeys(
+        ("review-missing", "review-failed", "review-unverified", "review-stale"), ("review:record", "--file")
+    ),
+    "acceptance-stale": ("verify:ac",),
+    "conflict": ("ledger:resolve", "--keep"),
+}
+"""The refusals that one verb mends: the verb, and then the flags whose values its caller must supply."""
+
+
+class Advice(NamedTuple):
+    action: str
+    """A verb, `wait` or `idle`."""
+    scope: str | None
+    reason: str
+    argv: list[str] | None = None
+    needs: tuple[str, ...] = ()
+    blockers: tuple[str, ...] = ()
+    cycle: tuple[str, ...] = ()
+    waiting: tuple["Advice", ...] = ()
+
+    def as_json(self) -> Object:
+        keys = ("action", "scope", "argv", "needs", "reason", "blockers", "cycle")
+        return {key: getattr(self, key) for key in keys} | {"waiting": [each.as_json() for each in self.waiting]}
+
+
+def advise(work: UnitOfWork, name: str) -> Advice:
+    """What the scope needs next, whoever is asking."""
+    try:
+        return _next_action(work, work.briefs.load(name))
+    except LedgerError as refusal:
+        if refusal.code not in _REMEDIES:
+            return wait_for(name, refusal)
+        verb, *needs = _REMEDIES[refusal.code]
+        return Advice(verb, name, refusal.message, [verb, name], tuple(needs))
+
+
+def for_the_caller(work: UnitOfWork, advice: Advice) -> Advice:
+    """Add the caller's flags and any token that the action needs. If another session has the lease, say to wait."""
+    if advice.argv is None or advice.scope is None:
+        return advice
+    facts, needs = CurrentFacts(work), advice.needs
+    try:
+        lifecycle.require_caller(advice.action, work.caller, facts.lease, work.now)
+    except LedgerError as refusal:
+        return wait_for(advice.scope, refusal)
+    handoff = facts.handoff(advice.scope) if Gate.TOKEN in lifecycle.GATES[advice.action] else None
+    if handoff and handoff.writer_hash and not has_token(work, handoff.writer_hash):
+        needs += ("--writer-token",)
+    return advice._replace(argv=advice.argv + work.caller.flags(), needs=needs)
+
+
+def wait_for(name: str | None, refusal: LedgerError) -> Advice:
+    blockers, cycle = (tuple(refusal.details.get(key, ())) for key in ("blockers", "cycle"))
+    blockers = ("wipCap",) if refusal.code == "wip-cap" else blockers
+    return Advice(WAIT, name, f"{refusal.message} Fix: {refusal.fix}", None, (), blockers, cycle)
+
+
+def has_token(work: UnitOfWork, token_hash: str) -> bool:
+    return any(hash_of(token) == token_hash for token in (work.caller.claim_token, work.caller.writer_token) if token)
+
+
+def _next_action(work: UnitOfWork, scope: Scope) -> Advice:
+    name, facts = scope.name, CurrentFacts(work)
+
+    def offer(verb: str, reason: str, *args: str, needs: tuple[str, ...] = ()) -> Advice:
+        lifecycle.require_state(verb, scope, facts)
+        return Advice(verb, name, reason, [verb, name, *args], needs)
+
+    if progress(scope.status) == ENDED and (scope.gated or scope.status != "completed"):
+        return Advice(IDLE, name, f"{name} is {scope.status}.")
+    if scope.folder == "proposed":
+        # The verb would allow it, but a scope that cannot start would only take up room under the cap.
+        require_dependencies(scope, facts)
+        return offer("scope:promote", f"{name} is proposed, and the WIP cap has room for it.")
+    if (handoff := facts.handoff(name)) and not handoff.writer_hash:
+        if handoff.offer.to not in (None, work.caller.actor, work.caller.session):
+            return Advice(WAIT, name, f"{name} waits for {handoff.offer.to} to claim it.")
+        needs = () if has_token(work, handoff.offer.token_hash) else ("--claim-token",)
+        return offer("scope:claim", f"{name} has been handed off.", needs=needs)
+    if scope.status == "blocked":
+        why = transitions.why_blocked(work.stream(name)).rstrip(".")
+        return Advice(WAIT, name, f"{name} is blocked: {why}. Fix: {command('scope:unblock', name)}")
+    # No gate makes a parent wait for its children, but `next` offers the children first.
+    children = relatives(work, scope, "child")
+    if tasks := tuple(each.name for each in children if each.status not in ("completed", "cancelled")):
+        return Advice(WAIT, name, f"{name} waits for its tasks: {', '.join(tasks)}.", blockers=tasks)
+    if scope.folder == "pending":
+        return offer("scope:activate", f"{name} is ready: its dependencies are met.")
+    lifecycle.require_state(lifecycle.WORK, scope, facts)
+    for unmet in (each for each in criteria_of(work, scope) if not each.met):
+        if len(kinds := evidence_gate.axes(unmet.criterion.item)) > 1:
+            continue  # no one record is of two kinds, so this takes a person's waiver
+        label = unmet.criterion.label
+        reason = f"Item {label} ({unmet.criterion.item.title}) is unmet: {unmet.cause}."
+        if scope.brief.acceptance_commands and not kinds:
+            return offer("verify:ac", f"{reason} Once the work is done, its acceptance commands can meet it.")
+        kind = kinds[0] if kinds else "test"
+        return offer("evidence:record", reason, "--item", label, "--kind", kind, needs=("--pointer",))
+    return offer("scope:complete", f"Every gate of {name} is passed.")

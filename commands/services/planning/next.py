@@ -1,0 +1,141 @@
+"""`next`: choosing the scope to work on. `advice.py` works out what each scope needs."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.services.planning.advice import IDLE, WAIT, Advice, advise, for_the_caller, has_token, wait_for
+from xledger.commands.services.scopes.facts import CurrentFacts
+from xledger.commands.services.scopes.lifecycle import activate_in
+from xledger.commands.services.scopes.lookup import resolve
+from xledger.commands.services.service import service
+from xledger.commands.work.local import snapshots
+from xledger.commands.work.tracked import scan
+from xledger.commands.work.unit import UnitOfWork
+from xledger.commands.work.write import preview, write
+from xledger.ledger.authority.persons import OPERATOR
+from xledger.ledger.errors import LedgerError, command
+from xledger.ledger.formats.exact_json import Object
+from xledger.projections.read import queue, scopes
+
+_CLAIM = "next --claim"
+_WAITS_SHOWN = 10
+
+
+class Next(NamedTuple):
+    advice: Advice
+    claimed: bool = False
+
+    def as_json(self) -> Object:
+        return self.advice.as_json() | {"claimed": self.claimed}
+
+
+@service
+def next_action(caller: Caller, reference: str | None = None, *, claim: bool = False) -> Next:
+    """The next action on this scope, or on the best one. `claim` first activates it, in the same transaction."""
+    with write(caller, _CLAIM) if claim else preview(caller) as work:
+        name = resolve(work.project, reference) if reference else None
+        if not claim:
+            return Next(for_the_caller(work, advise(work, name) if name else _best(work)))
+        if name is None and (name := (found := _claimable(work)).scope) is None:
+            return Next(found)
+        activate_in(work, work.briefs.load(name), _CLAIM, action=_CLAIM)
+        return Next(for_the_caller(work, advise(work, name)), claimed=True)
+
+
+def _best(work: UnitOfWork) -> Advice:
+    """A caller who has a name finishes their own work first. Then come ready work, work to accept, and roadmaps."""
+    caller, db = work.caller, work.db
+    if planned := _planned(work):
+        return planned
+    is_named = caller.actor != OPERATOR
+    own = list(queue.held_by(db, caller.actor, caller.session, None if is_named else work.checkout.root))
+    running = chain(own, queue.held_by(db, None, None, None), _added_by_hand(work, "active"))
+    order = (own, _ready(work), running) if is_named else (_ready(work), running)
+    found = _first(work, chain(*order, queue.ranked(db, "proposed"), _added_by_hand(work, "proposed")))
+    if own and not is_named and found.action == "scope:activate":
+        found = found._replace(reason=f"{found.reason}\nTo finish your running work first: {command('next', own[0])}")
+    return found if found.argv else _roadmap_step(work) or found
+
+
+def _claimable(work: UnitOfWork) -> Advice:
+    """Advice to activate some scope or, with no scope, the reason why none can be."""
+    planned = _planned(work)
+    if planned and planned.action != "scope:activate":
+        return planned._replace(action=WAIT, scope=None, argv=None, needs=())
+    return planned or _first(work, _ready(work), "scope:activate")
+
+
+def _planned(work: UnitOfWork) -> Advice | None:
+    """An ordered plan outranks the queue. One that is exhausted offers nothing, unless it lets the queue go on."""
+    sequence = snapshots.latest(work.project, "sequence")
+    if sequence is None or "cleared" in sequence or (sequence["exhausted"] and sequence["continuation_past_final"]):
+        return None
+    from xledger.commands.services.planning.plan_sequence import open_scopes
+    from xledger.ledger.plan_sequence import current
+
+    try:
+        found = open_scopes(work, entry := current(sequence))
+    except LedgerError as refusal:
+        return wait_for(None, refusal)
+    if not found:
+        return Advice(WAIT, None, f"The ordered plan is at the {entry['kind']} {entry['id']}, which has no scope.")
+    return advise(work, found[0].name)
+
+
+def _roadmap_step(work: UnitOfWork) -> Advice | None:
+    if not work.checkout.stat(work.policy["roadmapFolder"]):
+        return None
+    from xledger.commands.services.roadmaps import load
+
+    for found, step in load.workable(load.everything(work)):
+        path, reason = found.text_file.path, f"Step {step.ref} is open, to be ticked once it is done: {step.title}"
+        return Advice("roadmap:step", path, reason, ["roadmap:step", path, step.ref, "done"])
+    return None
+
+
+def _ready(work: UnitOfWork) -> Iterator[str]:
+    yield from queue.ranked(work.db, "pending")
+    yield from _added_by_hand(work, "pending")
+
+
+def _added_by_hand(work: UnitOfWork, folder: str) -> Iterator[str]:
+    yield from sorted(name for name, each in scan.unrecorded_folders(work.project, [folder]).items() if each == folder)
+
+
+def _first(work: UnitOfWork, candidates: Iterator[str], wanted: str | None = None) -> Advice:
+    """The first candidate that has an action, or else a summary of what the others wait for."""
+    waits: dict[str, Advice] = {}
+    for name in chain(candidates, islice(_stuck(work), _WAITS_SHOWN)):
+        advice = waits.get(name) or advise(work, name)
+        if advice.argv and _is_kept_for_another(work, name):
+            advice = Advice(WAIT, name, f"{name} has been handed off, and is for the bearer of its token.")
+        if advice.argv and wanted in (None, advice.action):
+            return advice
+        if advice.action == WAIT:
+            waits[name] = advice
+        if advice.blockers == ("wipCap",):  # every other proposed scope would wait for the cap too
+            break
+    shown = tuple(islice(waits.values(), _WAITS_SHOWN))
+    if not shown:
+        running = ", ".join(queue.running(work.db)[:_WAITS_SHOWN])
+        return Advice(IDLE, None, f"No scope is ready. Running: {running}." if running else "No scope is ready.")
+    blockers = tuple(dict.fromkeys(name for each in shown for name in each.blockers))
+    reason = "\n".join(["No scope is ready.", *(each.reason for each in shown)])
+    return Advice(WAIT, None, reason, None, (), blockers, next((each.cycle for each in shown if each.cycle), ()), shown)
+
+
+def _stuck(work: UnitOfWork) -> Iterator[str]:
+    yield from queue.ranked(work.db, "pending", waiting=True)
+    blocked = scopes.listed(work.db, folders=["active"], statuses=["blocked"], limit=_WAITS_SHOWN)
+    yield from (each.name for each in blocked)
+    yield from queue.ranked(work.db, "proposed", waiting=True)
+
+
+def _is_kept_for_another(work: UnitOfWork, name: str) -> bool:
+    """Whether the scope has been handed off, to someone else and with a token that the caller has not shown."""
+    handoff = CurrentFacts(work).handoff(name)
+    if handoff is None or (handoff.writer or handoff.offer.to) == work.caller.actor != OPERATOR:
+        return False
+    return not has_token(work, handoff.writer_hash or handoff.offer.token_hash)

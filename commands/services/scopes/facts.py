@@ -1,0 +1,97 @@
+"""Loading the facts that the gates ask about, from the ledger and the checkout.
+
+Most transitions meet no review, token, signature or dependency, so the code for each is imported only if one does.
+"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from xledger.commands.services.scopes.lookup import relatives
+from xledger.commands.work.local import leases, snapshots
+from xledger.commands.work.tracked import scan
+from xledger.commands.work.unit import UnitOfWork
+from xledger.ledger.formats.paths import stem_of
+from xledger.ledger.kinds import kind_of
+from xledger.ledger.lease.gate import Lease
+from xledger.ledger.scope.criteria import DISPOSITION
+from xledger.ledger.scope.evidence_gate import Judgement, Signed, judgements
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.scope.transitions import IN_PROGRESS
+from xledger.ledger.store import log
+from xledger.projections.read import scopes
+
+if TYPE_CHECKING:
+    from xledger.ledger.handoff.events import Handoff
+    from xledger.ledger.policy.fields import Policy
+    from xledger.ledger.review.events import Bound, Review
+
+
+class CurrentFacts:
+    """The facts as they are now, this unit of work's own events included. `ledger/gates.py` describes each."""
+
+    def __init__(self, work: UnitOfWork, adding: int = 1) -> None:
+        self.work, self.caller, self.now, self.adding = work, work.caller, work.now, adding
+
+    @property
+    def policy(self) -> "Policy":
+        return self.work.policy
+
+    def lease(self) -> Lease | None:
+        return leases.current(self.work.project)
+
+    def in_progress(self) -> int:
+        """Scopes that were added or moved by hand count at once, and so do those that this command has moved."""
+        db = self.work.db
+        moved = (each.state for each in self.work.changed_streams() if kind_of(each.name) == "scope")
+        now = scan.unrecorded_folders(self.work.project, IN_PROGRESS) | {e.name: e.folder for e in moved if e}
+        recorded = sum(scopes.count_in(db, folder) for folder in IN_PROGRESS)
+        return recorded + sum((now[name] in IN_PROGRESS) - (scopes.folder_of(db, name) in IN_PROGRESS) for name in now)
+
+    def dependencies(self, scope: Scope) -> dict[str, Scope | None]:
+        from xledger.projections.read import queue
+
+        names = (queue.named(self.work.db, stem_of(each)) for each in scope.brief.dependencies)
+        return {name: self.work.briefs.peek(name) for name in names}
+
+    def needs(self, name: str) -> list[str]:
+        from xledger.projections.read import queue
+
+        return queue.needs(self.work.db, name)
+
+    def milestones(self, scope: Scope) -> Iterator[tuple[Scope, list[Scope]]]:
+        return ((each, relatives(self.work, each, "child")) for each in relatives(self.work, scope, "parent"))
+
+    def review(self, name: str) -> "Review | None":
+        if not self.work.has_events(f"review/{name}"):
+            return None
+        stream = self.work.stream(f"review/{name}")
+        stream.require_known()
+        return stream.state
+
+    def is_current(self, review: "Review", judged: "Bound") -> bool:
+        from xledger.commands.services import work_digest
+
+        return work_digest.is_current(self.work.project, review.reports, judged)
+
+    def handoff(self, name: str) -> "Handoff | None":
+        if not log.has_stream(self.work.db, tokens := token_stream(self.work, name)):
+            return None
+        from xledger.ledger.handoff.rules import standing
+
+        return standing(self.work.stream(tokens).state, self.work.stream(name))
+
+    def signed_waivers(self, scope: Scope) -> Signed:
+        if DISPOSITION not in scope.brief.text:
+            return None
+        from xledger.commands.services import signatures
+
+        return signatures.signed_waivers(self.work.project, self.work.stream(scope.name), scope)
+
+
+def criteria_of(work: UnitOfWork, scope: Scope) -> list[Judgement]:
+    """How each criterion stands, just as the evidence gate would judge it now."""
+    return judgements(scope, CurrentFacts(work).signed_waivers(scope))
+
+
+def token_stream(work: UnitOfWork, name: str) -> str:
+    return snapshots.shared_stream(work.project, "token", name)

@@ -1,0 +1,86 @@
+"""Undoing an act on a scope by recording its reverse."""
+
+import re
+from functools import partial
+from typing import NamedTuple
+
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.services.results import Change
+from xledger.commands.services.scopes.facts import CurrentFacts
+from xledger.commands.services.scopes.lookup import events_starting, load
+from xledger.commands.services.service import service
+from xledger.commands.work.unit import UnitOfWork
+from xledger.commands.work.write import write
+from xledger.ledger import lifecycle
+from xledger.ledger.errors import BadUsage, Refusal, command
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.scope import undo as rules
+from xledger.ledger.scope.undo import UNDOABLE
+from xledger.ledger.store import log
+from xledger.ledger.store.event import Event
+
+
+class Undoing(NamedTuple):
+    event: Event
+    """The act that was to be undone."""
+    change: Change
+
+    def as_json(self) -> Object:
+        return self.change._replace(before=None).as_json() | {"undoes": self.event.id, "type": self.event.type}
+
+
+@service
+def undo(
+    caller: Caller,
+    *,
+    target: str | None = None,
+    event_id: str | None = None,
+    batch: str | None = None,
+    reason: str | None = None,
+    dry_run: bool = False,
+) -> list[Undoing]:
+    """Undo one event, or all that the command `batch` did, or else the latest act on any scope.
+
+    `target` names an event, or a scope whose latest act is meant.
+    """
+    events: list[Event] = []
+    try:
+        with write(caller, "scope:undo", dry_run=dry_run) as work:
+            events = _of_batch(work, batch) if batch else _one(work, target, event_id)
+            return _undo_all(work, events, reason)
+    except BadUsage as error:
+        if error.code != "person-required":
+            raise
+    # Only now is it known that a person is needed. They are asked outside the write lock, about these same events.
+    with write(caller.confirmed("bring back a waiver"), "scope:undo", dry_run=dry_run) as work:
+        return _undo_all(work, events, reason)
+
+
+def _undo_all(work: UnitOfWork, events: list[Event], reason: str | None) -> list[Undoing]:
+    if not events:
+        raise Refusal("nothing-to-undo", "There is no such act to undo.", command("ledger:log", "--limit", "20"))
+    return [_undo(work, event, reason) for event in events]
+
+
+def _undo(work: UnitOfWork, event: Event, reason: str | None) -> Undoing:
+    scope = work.briefs.load(event.stream)
+    reverse = partial(rules.undo, work.stream(scope.name), event, work.author.at, reason)
+    recorded = work.briefs.apply(scope.name, lifecycle.decide_undo(scope, CurrentFacts(work), lambda _: reverse()))
+    return Undoing(event, Change(work.briefs.load(scope.name), recorded, scope))
+
+
+def _of_batch(work: UnitOfWork, batch: str) -> list[Event]:
+    """The command's last act on each scope. An outside edit that it only recorded on the way is not undone."""
+    acts = [event for event in log.of_command(work.db, batch) if event.type in UNDOABLE]
+    return list({event.stream: event for event in acts if "/" not in event.stream}.values())
+
+
+def _one(work: UnitOfWork, target: str | None, event_id: str | None) -> list[Event]:
+    prefix = event_id or (target if target and re.fullmatch("[0-9a-f]{8,64}", target) else None)
+    found = events_starting(work.project, prefix) if prefix else []
+    if found or event_id:
+        return [event for event in found if "/" not in event.stream or event.type in UNDOABLE]
+    if target:
+        return [event for event in work.stream(load(work, target).name) if event.type in UNDOABLE][-1:]
+    acts = f"WHERE type IN ({', '.join('?' * len(UNDOABLE))}) AND instr(stream, '/') = 0"
+    return list(log.select(work.db, f"{acts} ORDER BY position DESC LIMIT 1", *UNDOABLE))

@@ -1,0 +1,47 @@
+"""What every service shares.
+
+A service is a function from a `Caller` and typed arguments to a result. It prints nothing, keeps nothing between
+calls, and raises only `LedgerError`. The command line, the hook, MCP and the Python API all call the same ones.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+from xledger.ledger.errors import BadUsage
+from xledger.ledger.formats.exact_json import Unreadable, encodable
+from xledger.ledger.tokens import scrubbed
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def service(function: Callable[P, R]) -> Callable[P, R]:
+    @wraps(function)
+    def call(*args: P.args, **options: P.kwargs) -> R:
+        with system_errors_explained():
+            return function(*args, **options)
+
+    return call
+
+
+@contextmanager
+def system_errors_explained() -> Iterator[None]:
+    """Turn a failure to read or write a file into a `LedgerError`."""
+    fix = "Remove the cause, then run the command again."
+    try:
+        yield
+    except Unreadable as cause:
+        raise BadUsage("unreadable", f"Cannot read {cause.path or 'a file'}: {cause}.", fix) from None
+    except BrokenPipeError:  # whoever reads our output has gone, so there is nobody to tell
+        raise
+    except OSError as error:
+        raise BadUsage("io-error", str(error), fix) from error
+
+
+def required_text(value: object, name: str) -> str:
+    """An argument as it may be stored: trimmed, not blank, and with no handoff token in it."""
+    if not (isinstance(value, str) and value.strip()):
+        raise BadUsage("bad-usage", f"The {name} must be text that is not blank.", f"Correct the {name}.")
+    return scrubbed(encodable(value.strip()))

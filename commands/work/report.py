@@ -1,0 +1,30 @@
+"""Opening a ledger for a report, which reads the tables as they are now or as they were at some time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.work.open import has_ledger, read
+from xledger.commands.work.project import Project
+from xledger.commands.work.tracked import scan
+from xledger.ledger.formats.paths import LAYOUTS
+from xledger.projections import tables
+
+
+@contextmanager
+def report(caller: Caller, as_of: str | None, *, or_blank: bool = False) -> Iterator[Project]:
+    """A report of the present warns of files that differ from the ledger.
+
+    With `or_blank`, a folder that holds no project at all reads as an empty ledger.
+    """
+    if or_blank and not has_ledger(caller.checkout) and not any(map(caller.checkout.stat, LAYOUTS)):
+        from xledger.commands.work.maintenance import blank_project
+
+        with blank_project(caller) as project:
+            yield project
+        return
+    with read(caller) as project:
+        if as_of is None:
+            scan.warn(project)
+        with tables.as_of(project.db, as_of):
+            yield project

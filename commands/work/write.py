@@ -1,0 +1,99 @@
+"""The ways to write to a ledger. Each names its action, so nothing is written that has no row in the gate table."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from typing import TYPE_CHECKING
+
+from xledger.commands.adapters import environment
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.work.changes import Changes
+from xledger.commands.work.local import leases
+from xledger.commands.work.open import locked, read
+from xledger.commands.work.project import Project
+from xledger.commands.work.unit import UnitOfWork
+from xledger.ledger import lifecycle
+from xledger.ledger.errors import GateRefusal, LedgerError
+from xledger.ledger.gates import Gate
+
+if TYPE_CHECKING:
+    from xledger.commands.work.replication.hub import Link
+
+
+@contextmanager
+def write(
+    caller: Caller,
+    action: str,
+    *,
+    dry_run: bool = False,
+    create: bool = False,
+    repair: bool = False,
+    warn_of_edits: bool = True,
+) -> Iterator[UnitOfWork]:
+    """A unit of work, which commits unless the block raises or this is a dry run.
+
+    Where there is a hub, the block runs under the hub's lock too. A verb that lists the outside edits which it
+    recorded turns `warn_of_edits` off.
+    """
+    with (
+        read(caller, create=create, repair=repair) as project,
+        project.write_lock() if dry_run else locked(project),
+        nullcontext() if dry_run else _hub(project) as link,
+    ):
+        work = UnitOfWork(project, caller.actor, caller.session)
+        work.push = link.push if link else None
+        with _admitted(work, action, dry_run=dry_run):
+            yield work
+    if warn_of_edits and not dry_run:
+        for state in work.outside_edits:
+            caller.warn(f"Recorded an outside change. {state}")
+
+
+@contextmanager
+def write_local(caller: Caller, action: str, *, dry_run: bool = False, create: bool = False) -> Iterator[Changes]:
+    """As `write`, for events that stay on this machine, such as leases and grants. The hub is not asked."""
+    with read(caller, create=create) as project, project.write_lock() if dry_run else locked(project):
+        work = Changes(project, caller.actor, caller.session)
+        with _admitted(work, action, dry_run=dry_run):
+            yield work
+
+
+@contextmanager
+def preview(caller: Caller) -> Iterator[UnitOfWork]:
+    """A unit of work that is never committed, for a verb that judges the files as they are and records nothing."""
+    with read(caller) as project, project.write_lock():
+        yield UnitOfWork(project, caller.actor, caller.session)
+
+
+@contextmanager
+def _admitted(work: Changes, action: str, *, dry_run: bool) -> Iterator[None]:
+    """Put the caller to the action's gates, run the block, and commit."""
+    try:
+        lifecycle.require_caller(action, work.caller, lambda: leases.current(work.project), work.now)
+        if Gate.LEASE in lifecycle.GATES[action]:
+            leases.note_activity(work, work.caller.session)
+        yield
+    except GateRefusal as refusal:
+        if not dry_run:
+            _count(work.project, refusal, action.partition(" ")[0])
+        raise
+    if not dry_run:
+        work.commit()
+
+
+def _hub(project: Project) -> AbstractContextManager["Link | None"]:
+    if project.caller.offline or not environment.variable("XLEDGER_HUB"):
+        return nullcontext()
+    from xledger.commands.work.replication.hub import linked
+
+    return linked(project)
+
+
+def _count(project: Project, refusal: GateRefusal, verb: str) -> None:
+    """Record the refusal for the process cost. It stands whether or not it can be counted."""
+    from xledger.commands.work.local import local_events
+    from xledger.ledger.signal.events import Refused
+
+    with suppress(LedgerError):
+        work = Changes(project, project.caller.actor, project.caller.session)
+        local_events.signal(work, Refused(refusal.code, verb))
+        work.commit()

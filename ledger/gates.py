@@ -1,0 +1,208 @@
+"""What each gate checks, and the facts that it needs. `lifecycle.py` says which action meets which gate.
+
+The code for reviews, handoffs and dependencies is imported only for a scope that has any, since most have none.
+"""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from enum import StrEnum
+from functools import partial
+from typing import TYPE_CHECKING, Protocol
+
+from xledger.ledger.scope import evidence_gate, transitions
+from xledger.ledger.scope.state import Scope
+
+if TYPE_CHECKING:
+    from xledger.ledger.handoff.events import Handoff
+    from xledger.ledger.lease.gate import Lease
+    from xledger.ledger.policy.fields import Policy
+    from xledger.ledger.review.events import Bound, Review
+
+
+class Gate(StrEnum):
+    # Gates on the caller.
+    PERSON = "person"
+    LEASE = "lease"
+    TOKEN = "token"
+    # Gates on the state of the work.
+    ADDRESSEE = "addressee"
+    WIP_CAP = "wip-cap"
+    NAME = "name"
+    PLAN = "plan"
+    DEPENDENCIES = "dependencies"
+    MILESTONE = "milestone"
+    RUNNING = "running"
+    INVARIANTS = "invariants"
+    NOT_ENDED = "not-ended"
+    BREAKER = "breaker"
+    READY = "ready"
+    EVIDENCE = "evidence"
+    REVIEW = "review"
+    ACCEPTANCE = "acceptance"
+
+
+if TYPE_CHECKING:  # making a protocol class takes time that every command would pay
+
+    class Asker(Protocol):
+        """Who asks to act."""
+
+        @property
+        def actor(self) -> str: ...
+        @property
+        def session(self) -> str | None: ...
+        @property
+        def writer_token(self) -> str | None: ...
+        @property
+        def is_person(self) -> bool: ...
+
+    class RecordedFacts(Protocol):
+        """The facts that history keeps, so that a later check can ask the gates that need no others."""
+
+        @property
+        def policy(self) -> Policy: ...
+
+        def review(self, name: str) -> Review | None:
+            """None if nothing has been recorded about the scope's reviews."""
+
+        def is_current(self, review: Review, judged: Bound) -> bool:
+            """Whether the work is still as it was when it was reviewed or tested."""
+
+        def signed_waivers(self, scope: Scope) -> frozenset[str] | None:
+            """The criteria whose waivers an allowed signer has signed. None if no signature is required."""
+
+    class Facts(RecordedFacts, Protocol):
+        """All that the gates ask about beyond the scope itself. Each fact is loaded only when a gate asks for it."""
+
+        @property
+        def caller(self) -> Asker: ...
+        @property
+        def now(self) -> datetime: ...
+        @property
+        def adding(self) -> int:
+            """How many scopes the action brings into progress. Only in a batch is it more than one."""
+
+        def lease(self) -> Lease | None: ...
+        def handoff(self, name: str) -> Handoff | None: ...
+        def in_progress(self) -> int: ...
+
+        def dependencies(self, scope: Scope) -> dict[str, Scope | None]:
+            """By name, with None for a name that no scope has."""
+
+        def needs(self, name: str) -> Iterable[str]:
+            """What any other scope waits for, so that a cycle can be named."""
+
+        def milestones(self, scope: Scope) -> Iterable[tuple[Scope, list[Scope]]]:
+            """Each parent of the scope, with all of that parent's children."""
+
+
+def require_token(scope: Scope, facts: "Facts") -> None:
+    if handoff := facts.handoff(scope.name):
+        from xledger.ledger.handoff.rules import require_writer
+
+        require_writer(handoff, scope.name, facts.caller.writer_token)
+
+
+def _require_addressee(scope: Scope, facts: "Facts") -> None:
+    if handoff := facts.handoff(scope.name):
+        from xledger.ledger.handoff.rules import require_addressee
+
+        require_addressee(handoff, scope.name, {facts.caller.actor, facts.caller.session})
+
+
+def _require_wip_room(scope: Scope, facts: "Facts") -> None:
+    if scope.folder not in transitions.IN_PROGRESS:
+        transitions.require_wip_room(facts.in_progress(), facts.adding, facts.policy["wipCap"])
+
+
+def require_dependencies(scope: Scope, facts: "Facts") -> None:
+    if scope.brief.dependencies:
+        from xledger.ledger.scope import dependencies
+
+        statuses = {
+            name: found and dependencies.status_of(found, needs_review=facts.policy["requireReview"])
+            for name, found in facts.dependencies(scope).items()
+        }
+        dependencies.require_met(scope, statuses, facts.needs)
+
+
+def _require_milestone(scope: Scope, facts: "Facts") -> None:
+    if facts.policy["requireMilestoneAuthorization"]:
+        from xledger.ledger.review import gate
+        from xledger.ledger.review.events import Review
+
+        for milestone, tasks in facts.milestones(scope):
+            review = facts.review(milestone.name) or Review()
+            gate.require_authorised(scope, milestone, review, gate.plan_of(milestone, tasks))
+
+
+def _require_running(scope: Scope, facts: "Facts") -> None:
+    from xledger.ledger.scope.preflight import require_running
+
+    require_running(scope)
+
+
+def _require_invariants(scope: Scope, facts: "Facts") -> None:
+    from xledger.ledger.scope.preflight import require_coverage
+
+    require_coverage(scope, facts.policy["projectInvariants"])
+
+
+def _require_not_ended(scope: Scope, facts: "RecordedFacts") -> None:
+    if review := facts.review(scope.name):
+        from xledger.ledger.review.gate import require_not_ended
+
+        require_not_ended(scope, review)
+
+
+def _require_not_tripped(scope: Scope, facts: "RecordedFacts") -> None:
+    if (review := facts.review(scope.name)) and facts.policy["remediationBreaker"]:
+        from xledger.ledger.review.gate import require_not_tripped
+
+        require_not_tripped(scope, review)
+
+
+def _require_ready(scope: Scope, facts: "RecordedFacts") -> None:
+    if review := facts.review(scope.name):
+        from xledger.ledger.review.gate import require_ready
+
+        require_ready(scope, review)
+
+
+def _require_review(scope: Scope, facts: "RecordedFacts") -> None:
+    if facts.policy["requireReview"]:
+        from xledger.ledger.review.events import Review
+        from xledger.ledger.review.gate import require_pass
+
+        review = facts.review(scope.name) or Review()
+        require_pass(scope, review, partial(facts.is_current, review))
+
+
+def _require_acceptance(scope: Scope, facts: "RecordedFacts") -> None:
+    if review := facts.review(scope.name):
+        from xledger.ledger.review.gate import require_acceptance
+
+        require_acceptance(scope, review, partial(facts.is_current, review))
+
+
+RECORDED_CHECKS: dict[Gate, Callable[[Scope, "RecordedFacts"], None]] = {
+    Gate.NAME: lambda scope, facts: transitions.require_conventional_name(scope),
+    Gate.PLAN: lambda scope, facts: transitions.require_startable_plan(scope),
+    Gate.NOT_ENDED: _require_not_ended,
+    Gate.BREAKER: _require_not_tripped,
+    Gate.READY: _require_ready,
+    Gate.EVIDENCE: lambda scope, facts: evidence_gate.require_evidence(scope, facts.signed_waivers(scope)),
+    Gate.REVIEW: _require_review,
+    Gate.ACCEPTANCE: _require_acceptance,
+}
+"""The gates that can be asked again later, from history alone."""
+
+STATE_CHECKS: dict[Gate, Callable[[Scope, "Facts"], None]] = {
+    Gate.ADDRESSEE: _require_addressee,
+    Gate.WIP_CAP: _require_wip_room,
+    Gate.DEPENDENCIES: require_dependencies,
+    Gate.MILESTONE: _require_milestone,
+    Gate.RUNNING: _require_running,
+    Gate.INVARIANTS: _require_invariants,
+    **RECORDED_CHECKS,
+}
+"""Every gate on the state of the work. Each raises a refusal, or returns if the gate is passed."""

@@ -1,0 +1,144 @@
+"""The gate table: which gates each action meets, and in which order. Every way in to the ledger asks here.
+
+An action is a verb's name. Where a flag or a case changes the gates, it is a row of its own, named after the verb.
+An exemption is a gate that a row leaves out. `gates.py` says what each gate checks.
+"""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from xledger.ledger.authority.persons import person_required
+from xledger.ledger.gates import RECORDED_CHECKS, STATE_CHECKS, Gate, require_token
+from xledger.ledger.lease.gate import Lease, require_admitted
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.event import Payload
+
+if TYPE_CHECKING:
+    from xledger.ledger.gates import Asker, Facts, RecordedFacts
+
+Rule = Callable[[Scope], Sequence[Payload]]
+"""Gives the events of an action, or none if there is nothing to do. It refuses a scope in the wrong folder."""
+
+WORK = "work"
+"""Building or fixing a running scope. No verb does that: the hook, `drive` and `next` ask on an agent's behalf."""
+RESTORE_WAIVER = "scope:undo (bringing back a waiver)"
+DROP_DEFERRED_STEP = "roadmap:step (cancelling a deferred step)"
+FORGET_ROADMAP = "ledger:forget (a roadmap)"
+
+_WRITER = (Gate.LEASE, Gate.TOKEN)
+_TO_WORK = (Gate.NOT_ENDED, Gate.BREAKER, Gate.READY)
+_TO_PROMOTE = (Gate.NAME, Gate.NOT_ENDED)
+# A tripped breaker does not stop an activation, because only active work can be given the decision that resets it.
+_TO_ACTIVATE = (Gate.NAME, Gate.PLAN, Gate.NOT_ENDED, Gate.ADDRESSEE, Gate.DEPENDENCIES, Gate.MILESTONE, Gate.READY)
+_TO_COMPLETE = (Gate.EVIDENCE, Gate.ADDRESSEE, *_TO_WORK, Gate.REVIEW, Gate.ACCEPTANCE)
+_TO_START = (Gate.RUNNING, Gate.INVARIANTS, Gate.DEPENDENCIES, *_TO_WORK)
+
+
+def _each(gates: tuple[Gate, ...], actions: str) -> dict[str, tuple[Gate, ...]]:
+    return dict.fromkeys(actions.split(), gates)
+
+
+GATES: dict[str, tuple[Gate, ...]] = {
+    # Taking work forward.
+    "scope:promote": (Gate.LEASE, *_TO_PROMOTE, Gate.WIP_CAP),
+    "scope:promote --force": (Gate.LEASE, *_TO_PROMOTE),
+    "scope:activate": (*_WRITER, *_TO_ACTIVATE),
+    "next --claim": (Gate.TOKEN, *_TO_ACTIVATE),  # many agents pull from the queue in one checkout
+    "scope:complete": (*_WRITER, *_TO_COMPLETE),
+    # Working on a scope.
+    WORK: _TO_WORK,
+    **_each(_TO_START, "xbrief:preflight verify:story-ready"),
+    "build:record": (*_WRITER, *_TO_WORK),
+    "review:record": (*_WRITER, Gate.NOT_ENDED, Gate.BREAKER),
+    **_each(_WRITER, "evidence:record verify:ac readiness:record drive scope:handoff"),
+    **_each(_WRITER, "scope:block scope:unblock scope:fail"),
+    # An undo also meets the gates of the status that it leads to: see `decide_undo`.
+    "scope:undo": _WRITER,
+    RESTORE_WAIVER: (Gate.PERSON,),
+    # Planning work and taking it back are not the writer's alone, so they need no token.
+    **_each((Gate.LEASE,), "scope:create scope:depend scope:decompose scope:claim"),
+    **_each((Gate.LEASE,), "scope:cancel scope:restore scope:demote"),
+    # Someone else does these for the agent that holds the lease and the token, so they ask for neither.
+    "evidence:waive": (Gate.PERSON,),
+    "scope:handoff --force": (Gate.PERSON,),
+    **_each((), "remediation:decide milestone:authorize"),
+    # Other changes to the project's tracked files.
+    **_each((Gate.LEASE,), "backlog:close decision:write migrate:xbrief ledger:resolve ledger:forget"),
+    **_each((Gate.LEASE,), "roadmap:step roadmap:outcome roadmap:archive"),
+    **_each((Gate.LEASE,), "issue:ingest issue:sync-from-xbrief reconcile:issues triage:bootstrap"),
+    **_each((Gate.LEASE,), "triage:accept triage:reject triage:defer triage:needs-ac triage:mark-duplicate"),
+    **_each((Gate.LEASE,), "triage:reset triage:cache-archive"),
+    **_each((Gate.LEASE,), "triage:bulk-accept triage:bulk-reject triage:bulk-defer triage:bulk-needs-ac"),
+    DROP_DEFERRED_STEP: (Gate.PERSON, Gate.LEASE),
+    FORGET_ROADMAP: (Gate.PERSON, Gate.LEASE),
+    # Authority.
+    **_each((Gate.PERSON,), "authz:grant authz:revoke authz:uat-start authz:uat-suspend ledger:redact"),
+    **_each((), "authz:check escalation:file escalation:resolve escalation:batch-approve"),
+    **_each((), "policy:set policy:enforce-branches policy:allow-direct-commits policy:allow-bot-merge"),
+    **_each((), "policy:disable-host-hooks"),
+    # These record what is in the files already, or write pages from what is in the ledger.
+    **_each((), "init ledger:record ledger:rebuild ledger:import ledger:sync xbrief:create"),
+    **_each((), "roadmap:render project:render spec:render prd:render backlog:render"),
+    **_each((), "decision:journal roadmap:progress"),
+    # The lease's own rules decide these.
+    **_each((), "session:start session:ready verify:session-ritual"),
+    **_each((), "occupancy:heartbeat occupancy:grant occupancy:release occupancy:steal"),
+    # These change only what this machine keeps.
+    **_each((), "update freshness:bind hooks:install hooks:uninstall lifecycle:event cache:invalidate"),
+    **_each((), "plan-sequence:set plan-sequence:advance plan-sequence:clear"),
+}
+
+
+def decide(action: str, scope: Scope, facts: "Facts", rule: Rule | None = None) -> Sequence[Payload]:
+    """The events of an action on a scope, once it has passed every gate in its row. Raises the first refusal.
+
+    The gates on the caller come first, then the action's own rule, then the gates on the state of the work.
+    If the rule finds nothing to do, the last are not asked, so that repeating a finished action is never refused.
+    """
+    require_caller(action, facts.caller, facts.lease, facts.now)
+    if Gate.TOKEN in GATES[action]:
+        require_token(scope, facts)
+    payloads = rule(scope) if rule else []
+    if payloads or rule is None:
+        require_state(action, scope, facts)
+    return payloads
+
+
+def require_caller(action: str, caller: "Asker", lease: Callable[[], Lease | None], now: datetime) -> None:
+    """The gates that need no scope. For most actions that are not on a scope, there are no others."""
+    if Gate.PERSON in GATES[action] and not caller.is_person:
+        raise person_required(f"run {action}", "nobody has confirmed it")
+    if Gate.LEASE in GATES[action]:
+        require_admitted(lease(), caller.session, now)
+
+
+def require_state(action: str, scope: Scope, facts: "Facts") -> None:
+    """The gates on the state of the work, leaving aside whether the caller has the lease and the token."""
+    for gate in GATES[action]:
+        if gate in STATE_CHECKS:
+            STATE_CHECKS[gate](scope, facts)
+
+
+def require_recorded(action: str, scope: Scope, facts: "RecordedFacts") -> None:
+    """The gates that history alone can answer, for the audit and the CI guard."""
+    for gate in GATES[action]:
+        if gate in RECORDED_CHECKS:
+            RECORDED_CHECKS[gate](scope, facts)
+
+
+def decide_undo(scope: Scope, facts: "Facts", rule: Rule) -> Sequence[Payload]:
+    """An undo meets its own row, and then the rows of the actions that would have led to the same state."""
+    from xledger.ledger.scope import undo
+
+    payloads = decide("scope:undo", scope, facts, rule)
+    for payload in payloads:
+        result = undo.result_of(scope, payload)
+        for action in undo.actions_leading_to(scope, result):
+            if action == "scope:complete":
+                # The result has its criteria ticked, as any completed brief does. Only the scope shows what is unmet.
+                require_state(action, scope, facts)
+            require_state(action, scope._replace(brief=result.brief), facts)
+        if undo.restores_a_waiver(scope, result):
+            decide(RESTORE_WAIVER, scope, facts)
+    return payloads

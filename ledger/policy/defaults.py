@@ -1,0 +1,45 @@
+"""What each policy field is where the project does not set it."""
+
+from xledger.ledger.formats.exact_json import Object
+
+DEFAULTS: Object = {
+    "wipCap": 20,
+    "allowDirectCommitsToMaster": False,
+    "deliveryBranch": None,
+    "eventFiles": True,
+    "hubProject": None,
+    "allowedSigners": None,
+    "sessionRitualStalenessHours": 8,
+    "requireHumanMerge": False,
+    "autoDeployOnMerge": False,
+    "requireReview": False,
+    "remediationBreaker": False,
+    "requireMilestoneAuthorization": False,
+    "acceptanceTimeoutSeconds": 600,
+    "drive": {"build": None, "review": None, "fix": None, "max": 5, "timeoutSeconds": 3600},
+    "projectInvariants": [],
+    "roadmapFolder": "agents/roadmaps",
+    "runtimeAuthority": {
+        "enabled": False,
+        "allowPaths": [],
+        "denyPaths": [],
+        "scopes": {"edits": True, "push": False, "merge": False},
+    },
+    "hostHooks": {"claude": True, "cursor": True, "codex": True, "grok": True},
+    "freshnessSurfaces": {
+        "payload": ["AGENTS.md", "CLAUDE.md", ".deft/core"],
+        "skills": ["skills", ".agents/skills", ".claude/skills", ".cursor/rules"],
+        "templates": ["templates"],
+        "docs": ["docs"],
+    },
+    "capacityAllocation": {"defaultBucket": None},
+    "triageScope": [{"rule": "all-open"}],
+    "triageScopeIgnores": [],
+    "triageRankingLabels": [],
+    "triageAutoClassify": [],
+    "valueFeedback": {"enabled": False},
+    "operatorNotify": {"enabled": False},
+    "swarmSubagentBackend": None,
+}
+FAIL_CLOSED = ("requireReview", "remediationBreaker", "requireMilestoneAuthorization", "requireHumanMerge")
+"""The fields that turn a gate on. An invalid value in one counts as `true`, so that a typing error opens no gate."""

@@ -1,0 +1,55 @@
+"""The type of each policy field, under the name that it has in the project definition.
+
+`defaults.py` has the values, and `schema.py` checks what users write. Only type checking imports this module.
+"""
+
+from typing import Any, TypedDict
+
+
+class DrivePolicy(TypedDict):
+    build: str | None
+    review: str | None
+    fix: str | None
+    max: int
+    timeoutSeconds: int
+
+
+class RuntimeAuthority(TypedDict):
+    enabled: bool
+    allowPaths: list[str]
+    denyPaths: list[str]
+    scopes: dict[str, bool]
+
+
+class CapacityAllocation(TypedDict):
+    defaultBucket: str | None
+
+
+class Policy(TypedDict):
+    wipCap: int
+    allowDirectCommitsToMaster: bool
+    deliveryBranch: str | None
+    eventFiles: bool
+    hubProject: str | None
+    allowedSigners: str | None
+    sessionRitualStalenessHours: int
+    requireHumanMerge: bool
+    autoDeployOnMerge: bool
+    requireReview: bool
+    remediationBreaker: bool
+    requireMilestoneAuthorization: bool
+    acceptanceTimeoutSeconds: int
+    drive: DrivePolicy
+    projectInvariants: list[str | dict[str, Any]]
+    roadmapFolder: str
+    runtimeAuthority: RuntimeAuthority
+    hostHooks: dict[str, bool]
+    freshnessSurfaces: dict[str, list[str]]
+    capacityAllocation: CapacityAllocation
+    triageScope: list[Any]
+    triageScopeIgnores: list[Any]
+    triageRankingLabels: list[str]
+    triageAutoClassify: list[Any]
+    valueFeedback: dict[str, Any] | bool
+    operatorNotify: dict[str, Any] | bool
+    swarmSubagentBackend: str | None
