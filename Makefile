@@ -1,31 +1,49 @@
 PYTHON ?= python3
-BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+BIN := $(CURDIR)/.venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+PIP := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check
+PYTEST := "$(BIN)/pytest" -n auto --dist worksteal
 
-.PHONY: demo lint test soak bench docs
+# The folders at the top install inside the package `xledger`. For development, that package is a tree of links
+# under build/, where mypy and import-linter can see it as users get it.
+LINKS = $$(ls -d build/__editable__.*)
+SOURCES := commands ledger migrations projections src/xledger
 
-demo: .venv/installed
-	$(BIN)/python examples/demo.py
+.PHONY: demo lint quick test soak bench docs links
 
-lint: .venv/installed
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
-	$(BIN)/lint-imports
+demo: links
+	"$(BIN)/python" examples/demo.py
+
+lint: links
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	cd $(LINKS) && "$(BIN)/mypy" --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache
+	cd $(LINKS) && "$(BIN)/lint-imports" --no-cache --no-logo ../../pyproject.toml
+
+quick: links
+	$(PYTEST) tests/rules tests/services
 
 test: lint
-	$(BIN)/python -m compileall -q commands ledger migrations projections
-	$(BIN)/pytest -n auto --dist worksteal
+	"$(BIN)/python" -m compileall -q $(LINKS)
+	$(PYTEST)
 
-soak: .venv/installed
-	$(BIN)/python -m tests.support.soak
+soak: links
+	"$(BIN)/python" -m tests.support.soak
 
-bench: .venv/installed
-	$(BIN)/python -m benchmarks
+bench: links
+	"$(BIN)/python" -m benchmarks
 
-docs: .venv/installed
-	$(BIN)/python docs/make_reference.py
+docs: links
+	"$(BIN)/python" docs/make_reference.py
+
+# The tree has one link for each file, so it is made again whenever a file has come or gone.
+links: .venv/installed
+	@find $(SOURCES) -type f -not -name '*.pyc' | sort > .venv/sources.now
+	@test -d build && cmp -s .venv/sources.now .venv/sources || { \
+	    $(PIP) --no-deps --no-build-isolation --config-settings editable_mode=strict --editable . && \
+	    cp .venv/sources.now .venv/sources; }
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	$(PIP) --editable ".[dev]"
+	rm -f .venv/sources
 	touch $@

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import xledger
 from benchmarks import peers, replay, serving, sharing
-from benchmarks.project import SESSION, build, cache_issues, name_of, run
+from benchmarks.project import SESSION, build, cache_issues, hook_call, name_of, run
 from benchmarks.timing import FLOOR, Case, Row, medians, megabytes, program
-from tests import postgres
+from tests.support import postgres
 
 SMALL = 300
 XLEDGER = program("xledger")
@@ -22,14 +22,13 @@ PARTS = ("verbs", "scale", "peers", "sharing", "replay")
 
 def everyday(root: Path, scopes: int, *, targets: bool = False) -> list[Case]:
     """Each round takes another proposed scope through both transitions."""
-    call = {"cwd": str(root), "session_id": SESSION, "tool_name": "Write", "tool_input": {"file_path": "src/a.py"}}
     hook = [program("xledger-hook"), "--host", "claude"]
     found = [
         *(
             Case(verb, root, lambda n, verb=verb: [XLEDGER, verb, name_of(scopes - 1 - n)], 1.75)
             for verb in ("scope:promote", "scope:activate")
         ),
-        Case("an allowed hook call", root, lambda _: hook, 1.2, json.dumps(call).encode(), silent=True),
+        Case("an allowed hook call", root, lambda _: hook, 1.2, hook_call(root), silent=True),
         fixed(root, 2, "next"),
     ]
     return (

@@ -36,6 +36,12 @@ def run(root: Path, *args: str) -> None:
         assert main.run([*args, "--project-root", str(root)]) == 0
 
 
+def hook_call(root: Path) -> bytes:
+    """What a host sends before a write that the hook allows."""
+    call = {"cwd": str(root), "session_id": SESSION, "tool_name": "Write", "tool_input": {"file_path": "src/a.py"}}
+    return json.dumps(call).encode()
+
+
 def build(root: Path, scopes: int) -> None:
     """A git project with ten events to a scope, spread over the last year, a rendered registry and a ready session.
 

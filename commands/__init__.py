@@ -1,1 +1,1 @@
-"""The unit of work and the programs built on it."""
+"""The entry points, the services that they call, the unit of work and the adapters."""

@@ -1,5 +1,6 @@
-"""Write verbs.md from the verbs' own help. Run it with `make docs`."""
+"""Write verbs.md from the verbs' own help, and the end of gates.md from the gate table. Run it with `make docs`."""
 
+from xledger.ledger.lifecycle import GATES
 from pathlib import Path
 
 import click
@@ -7,7 +8,8 @@ import click
 from xledger.commands.catalog import ALIASES, JOBS
 from xledger.commands.cli.main import xledger
 
-PATH = Path(__file__).with_name("verbs.md")
+VERBS_PAGE, GATES_PAGE = (Path(__file__).with_name(name) for name in ("verbs.md", "gates.md"))
+GENERATED = "<!-- The rest is written by `make docs`. -->\n"
 
 OPENING = """\
 # Verbs
@@ -42,5 +44,19 @@ def section(verb: str) -> str:
     return f"### {verb}\n\n{also}```text\n{shown}\n```\n"
 
 
+def gate_table() -> str:
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for action, gates in GATES.items():
+        alike.setdefault(gates, []).append(f"`{action}`")
+    rows = (f"| {', '.join(actions)} | {', '.join(gates) or 'none'} |\n" for gates, actions in alike.items())
+    return "".join(["\n| Action | Its gates, in order |\n|---|---|\n", *rows])
+
+
+def pages() -> dict[Path, str]:
+    written_by_hand = GATES_PAGE.read_text("utf-8").partition(GENERATED)[0]
+    return {VERBS_PAGE: reference(), GATES_PAGE: written_by_hand + GENERATED + gate_table()}
+
+
 if __name__ == "__main__":
-    PATH.write_text(reference(), encoding="utf-8", newline="\n")
+    for path, content in pages().items():
+        path.write_text(content, encoding="utf-8", newline="\n")

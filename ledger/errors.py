@@ -18,6 +18,10 @@ class LedgerError(Exception):
         self.fix = scrubbed(fix)
         self.details = details
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Lets the error be pickled, as a process pool does to hand it back."""
+        return type(self).__new__, (type(self), *self.args), vars(self)
+
     def as_json(self) -> dict[str, object]:
         return {"code": self.code, "message": self.message, "fix": self.fix, **self.details}
 

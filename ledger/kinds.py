@@ -53,7 +53,7 @@ def is_text_file(stream: str) -> bool:
 
 
 def travels_in_git(stream: str) -> bool:
-    """A kind from a newer release is passed on, as it came."""
+    """Whether the stream's events are written to event files. A kind that a newer release added is passed on too."""
     kind = KINDS.get(kind_of(stream))
     return kind is None or kind.in_git
 

@@ -1,0 +1,1 @@
+"""The only code that touches git, the environment, other programs and the network."""

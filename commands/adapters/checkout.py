@@ -20,14 +20,14 @@ class Repository(NamedTuple):
     directory: str
     """Git's directory for this worktree."""
     common: str
-    """The one that all worktrees share."""
+    """Git's directory that all worktrees share."""
 
 
 class Checkout(NamedTuple):
     root: str
     database: str
     name: str
-    """Tells it from the other checkouts that share the database."""
+    """What tells this checkout from the others that share the database."""
     repository: Repository | None
 
     @property
@@ -76,7 +76,7 @@ class Checkout(NamedTuple):
         return full.removeprefix(root).replace(os.sep, "/") if full.startswith(root) else None
 
     def require_writable(self, path: str) -> None:
-        """An absolute path is one that the user gave, and may lie anywhere."""
+        """Refuse a path that cannot be written or leads out of the project. An absolute one is the user's own choice."""
         folder = os.path.realpath(os.path.dirname(self.full(path)))
         if not os.path.isabs(path) and not (folder + os.sep).startswith(os.path.join(self.root, "")):
             message = f"{path} would be written outside the project, in {folder}."
@@ -87,7 +87,7 @@ class Checkout(NamedTuple):
             raise BadUsage("not-writable", f"Cannot write {path}.", f"Make {folder} a folder that allows writes.")
 
     def write(self, path: str, content: bytes | None) -> None:
-        """Replace or remove a file in one step. Writers take turns, so one temporary name is enough."""
+        """Replace or remove a file in one step. Writers hold the write lock, so one temporary name is enough."""
         self.require_writable(path)
         target = self.full(path)
         temporary = os.path.join(os.path.dirname(target), _TEMPORARY)
@@ -120,7 +120,7 @@ def plain(content: bytes) -> bytes:
 
 
 def read_generated(checkout: Checkout, path: str) -> bytes | None:
-    """A generated file without what git and editors change on their own."""
+    """A generated file, without a BOM or carriage returns. None if it is absent, and empty if it is unreadable."""
     try:
         content = checkout.read(path)
     except Unreadable:
@@ -129,7 +129,7 @@ def read_generated(checkout: Checkout, path: str) -> bytes | None:
 
 
 def changed_at(found: os.stat_result) -> int:
-    """Unlike the mtime alone, this moves when a tool changes a file and puts its mtime back."""
+    """When the file last changed. Unlike the mtime alone, this moves even if a tool puts the mtime back."""
     return max(found.st_mtime_ns, found.st_ctime_ns)
 
 

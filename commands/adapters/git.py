@@ -24,7 +24,7 @@ def line(checkout: Checkout, *args: str) -> str | None:
 
 
 def paths(checkout: Checkout, *args: str, stdin: bytes = b"") -> list[str]:
-    """The fields of a listing that was asked for with `-z`. A failure must not pass for an empty list."""
+    """The fields of a listing that was asked for with `-z`. If git fails this raises, and gives no empty list."""
     listing = ask(checkout, *args, stdin=stdin)
     if listing is None:
         raise BadUsage("git-failed", f"git {args[0]} failed in {checkout.root}.", "Run this in a git checkout.")
@@ -59,7 +59,7 @@ def branch(checkout: Checkout) -> str | None:
 
 
 def default_branch(checkout: Checkout) -> str | None:
-    """That of the remote `origin`."""
+    """The default branch of the remote `origin`."""
     ref = line(checkout, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
     return ref and ref.removeprefix("refs/remotes/origin/")
 
@@ -103,7 +103,7 @@ def first_commit(checkout: Checkout) -> str | None:
 
 
 def origin(checkout: Checkout, *, hosted: bool = False) -> str | None:
-    """The remote repository, as `owner/name`. One that must be `hosted` is not a folder on this machine."""
+    """The remote `origin`, as `owner/name`. With `hosted`, a folder on this machine does not count."""
     url = line(checkout, "remote", "get-url", "origin")
     if hosted and url and (url.startswith("file:") or ":" not in url[2:]):
         return None

@@ -1,0 +1,1 @@
+"""What xledger can do, as functions that every entry point shares. See service.py."""

@@ -4,7 +4,7 @@ A service is a function from a `Caller` and typed arguments to a result. It prin
 calls, and raises only `LedgerError`. The command line, the hook, MCP and the Python API all call the same ones.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from typing import ParamSpec, TypeVar
@@ -45,3 +45,8 @@ def required_text(value: object, name: str) -> str:
     if not (isinstance(value, str) and value.strip()):
         raise BadUsage("bad-usage", f"The {name} must be text that is not blank.", f"Correct the {name}.")
     return scrubbed(encodable(value.strip()))
+
+
+def require_choice(value: object, name: str, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise BadUsage("bad-usage", f"{value!r} is not a known {name}.", f"Use one of {', '.join(choices)}.")

@@ -39,7 +39,7 @@ class Changes:
         self.writes: dict[str, Write] = {}
         self.cache_updates: dict[str, object] = {}
         self.notes: list[str] = []
-        """Told to the user only if the work is committed."""
+        """Warnings that are true only if the command is committed, and are given only then."""
         self.outside_edits: list[FileState] = []
         """The files that someone edited, added or moved by hand, and that this command has recorded."""
         self.regenerate: dict[str, Callable[[], None]] = {}
@@ -74,7 +74,10 @@ class Changes:
         return [self._streams[name] for name in dict.fromkeys(event.stream for event in self.events)]
 
     def write(self, path: str, content: bytes | None, replaces: bytes | None = None) -> None:
-        """Write or remove a file. The caller vouches that `replaces`, which it saw there, will not be lost."""
+        """Write a file, or remove it if `content` is None.
+
+        `replaces` is what the caller saw there. The caller must make sure that this is in the ledger, or is not lost.
+        """
         self.checkout.require_writable(path)
         earlier = self.writes.get(path)
         seen = earlier.replaces if earlier else None if replaces is None else digest(replaces)
@@ -90,7 +93,11 @@ class Changes:
         self.writes[path] = earlier._replace(content=(earlier.content or b"") + content)
 
     def generate(self, path: str, content: bytes | None, is_expected: Callable[[], bool] = bool) -> None:
-        """Write a file that only the ledger should write. Anything else there is kept, with a note unless expected."""
+        """Write a file that only xledger should write.
+
+        If it holds anything that xledger did not write, that is put on record first. The user is told, unless
+        `is_expected` says that it is no surprise.
+        """
         try:
             present = self.checkout.read(path)
         except Unreadable as cause:
@@ -111,7 +118,7 @@ class Changes:
         return path in self._vouched
 
     def keep(self, path: str, content: bytes, *, quiet: bool = False) -> None:
-        """Put a file's content on record, and a copy where its owner can find it."""
+        """Put a file's content on record before it is displaced, with a copy where its owner can find it."""
         from xledger.ledger.displaced_file import DisplacedFile
 
         name = f"kept/{digest(content)[:16]}"
@@ -122,7 +129,7 @@ class Changes:
             self.notes.append(f"{path} held text that the ledger did not write. It is kept in .deft/{name}.")
 
     def set_aside(self, path: str, limit: int) -> bool:
-        """Keep a file, and clear its place. Returns whether it could be read."""
+        """Put a file on record, and remove it. Returns False, having done nothing, if it cannot be read."""
         try:
             content = self.checkout.read(path, limit) or b""
         except Unreadable:

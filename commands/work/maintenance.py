@@ -53,7 +53,7 @@ def _migrate(project: Project) -> None:
 
 
 def _absorb(project: Project, loose: Checkout) -> None:
-    """Move a ledger from `.deft/` into git's directory. It is a union, so a crash midway does no harm."""
+    """Move a ledger from `.deft/` into git's directory. It only adds missing events, so a crash can be retried."""
     with connected(project.caller._replace(checkout=loose)) as old, old.write_lock():
         if not database.is_current(old.db):
             _migrate(old)
@@ -76,7 +76,7 @@ def _absorb(project: Project, loose: Checkout) -> None:
 
 @contextmanager
 def blank_project(caller: Caller) -> Iterator[Project]:
-    """An empty ledger in memory, for reading where there is none and none can be made."""
+    """An empty ledger in memory, for a reader in a place that has no ledger and cannot be given one."""
     with closing(database.connect(":memory:")) as db:
         project = Project(caller, db, writable=False)
         _migrate(project)

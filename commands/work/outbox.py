@@ -1,4 +1,4 @@
-"""File writes that a committed command owes. They are noted in its transaction, so a crash only delays them."""
+"""The outbox: file writes that are noted in a command's transaction and done after it, so a crash only delays them."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from xledger.ledger.formats.paths import LAYOUTS
 from xledger.ledger.store import database
 from xledger.ledger.store.event import digest
 
-_DUE = "FROM due_writes WHERE checkout = ? AND (awaits IS NULL OR awaits IN (SELECT id FROM events))"
+_PENDING = "FROM due_writes WHERE checkout = ? AND (awaits IS NULL OR awaits IN (SELECT id FROM events))"
 
 
 class Write(NamedTuple):
@@ -24,7 +24,7 @@ class Write(NamedTuple):
 
 
 def note(project: Project, command: str, writes: Iterable[Write], awaits: str | None = None) -> None:
-    """Writes that await an event are due only once it is in the log."""
+    """Put writes in the outbox. With `awaits`, they are done only once that event is in the log."""
     project.db.executemany(
         "INSERT INTO due_writes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
         ((project.checkout.name, command, *write, awaits) for write in writes),
@@ -32,21 +32,23 @@ def note(project: Project, command: str, writes: Iterable[Write], awaits: str | 
 
 
 def pending(project: Project) -> list[str]:
-    """The commands that owe writes."""
-    return [command for (command,) in project.db.execute(f"SELECT DISTINCT command {_DUE}", (project.checkout.name,))]
+    """The commands that have writes in the outbox."""
+    return [
+        command for (command,) in project.db.execute(f"SELECT DISTINCT command {_PENDING}", (project.checkout.name,))
+    ]
 
 
 def forget_awaited(project: Project) -> None:
-    """After a pull under the hub's lock, an event that is still awaited was never committed."""
+    """Drop the writes whose event never came. After a pull under the hub's lock, that means it was never committed."""
     project.db.execute("DELETE FROM due_writes WHERE awaits NOT NULL AND awaits NOT IN (SELECT id FROM events)")
 
 
 def recover(project: Project) -> None:
-    """Finish the writes of a command that died. The caller holds the turn, so it cannot still be running."""
+    """Finish the writes of a command that died. The caller holds the write lock, so that command is not still running."""
     if commands := pending(project):
         for command in commands:
             project.cache.set(f"interrupted:{command}", True)
-        query = f"SELECT path, content, replaces, offset {_DUE} ORDER BY number"
+        query = f"SELECT path, content, replaces, offset {_PENDING} ORDER BY number"
         perform(project, [Write(*row) for row in project.db.execute(query, (project.checkout.name,))])
 
 
@@ -60,7 +62,7 @@ def perform(project: Project, writes: list[Write]) -> None:
             message = f"The command is recorded, but {write.path} could not be written: {error.strerror}."
             raise BadUsage("write-failed", message, "Remove the cause. The next command finishes the write.") from error
     with database.transaction(project.db, durable=False):
-        project.db.execute(f"DELETE {_DUE}", (project.checkout.name,))
+        project.db.execute(f"DELETE {_PENDING}", (project.checkout.name,))
         for folder in undisturbed:
             project.mark_undisturbed(folder)
 

@@ -25,7 +25,10 @@ def policy(project: Project, briefs: "Briefs | None" = None) -> "Policy":
 
 
 def guarding(project: Project, name: str) -> Any:
-    """A field whose default is to allow everything, so that a typing error in it must refuse."""
+    """The value of a field whose default allows everything.
+
+    An invalid value is refused, because falling back to the default would let a typing error turn the guard off.
+    """
     setting = current_settings(project)[name]
     if setting.problem:
         cause = setting.problem.partition(" Its default")[0]
@@ -41,9 +44,9 @@ def current_settings(project: Project, briefs: "Briefs | None" = None) -> dict[s
     # The definition lists every scope, so it is read only when its file has changed.
     stats = [stat for place in places_of(PROJECT_DEFINITION) if (stat := project.checkout.stat(place.path))]
     signature = [__version__, *DEFAULTS, *(f"{each.st_ino}:{each.st_size}:{changed_at(each)}" for each in stats)]
-    memo = project.cache.get("policy")
-    if memo and memo["signature"] == signature and (memo["recorded"] or briefs is None):
-        return {name: Setting(*setting) for name, setting in memo["settings"].items()}
+    cached = project.cache.get("policy")
+    if cached and cached["signature"] == signature and (cached["recorded"] or briefs is None):
+        return {name: Setting(*setting) for name, setting in cached["settings"].items()}
 
     from xledger.commands.work.changes import Changes
     from xledger.commands.work.replication import checkout_events
@@ -57,9 +60,9 @@ def current_settings(project: Project, briefs: "Briefs | None" = None) -> dict[s
         project.warn(f"The recorded policy applies, because {state.path} is unreadable: {state.detail}.")
     if settled and not files.unreadable and (files.verdicts or definition is None):
         recorded = briefs is not None or not any(verdict.payload for verdict in files.verdicts)
-        memo = {"signature": signature, "recorded": recorded, "settings": {n: list(s) for n, s in found.items()}}
+        cached = {"signature": signature, "recorded": recorded, "settings": {n: list(s) for n, s in found.items()}}
         if briefs:
-            briefs.work.cache_updates["policy"] = memo
+            briefs.work.cache_updates["policy"] = cached
         else:
-            project.cache.set("policy", memo)
+            project.cache.set("policy", cached)
     return found

@@ -29,7 +29,7 @@ class Project:
         self.refused: dict[str, str] = {}
         """The event files that were left out, each with the cause."""
         self.waiting: dict[str, str] = {}
-        """The streams with an event file here whose ancestor is missing, each with that file."""
+        """The streams that have an event file here whose ancestor is missing, each with the path of that file."""
         self._has_write_lock = False
 
     def stream(self, name: str) -> "Stream[Any]":
@@ -37,7 +37,7 @@ class Project:
 
     @cached_property
     def instance(self) -> str:
-        """Names the local streams that all checkouts of this database share."""
+        """This database's random id. It is in the names of the local streams that all its checkouts share."""
         row = self.db.execute("SELECT id FROM instance").fetchone()
         if row is None:
             raise BadUsage("store-damaged", "Someone emptied the table instance.", command("ledger:rebuild"))
@@ -45,12 +45,12 @@ class Project:
 
     @cached_property
     def site(self) -> str:
-        """Names the local streams of this checkout."""
+        """This checkout's id. It is in the names of the local streams that are its own, such as its leases."""
         return f"{self.instance}/{digest(os.fsencode(self.checkout.name))[:8]}"
 
     @contextmanager
     def write_lock(self) -> Iterator[None]:
-        """Keep writers out, so that the files and the log stand still. It nests."""
+        """Keep other writers out, so that the files and the log stand still. It may be taken again while it is held."""
         had_lock = self._has_write_lock
         with nullcontext() if had_lock or not self.writable else database.write_lock(self.checkout.database):
             self._has_write_lock = True

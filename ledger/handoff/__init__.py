@@ -1,0 +1,1 @@
+"""Handing a scope to another agent, by tokens."""

@@ -15,7 +15,10 @@ from xledger.ledger.store.stream import Stream
 IN_PROGRESS = ("pending", "active")
 """The folders that count against the WIP cap."""
 
-# Round this loop, each verb leads from its folder to the next.
+NOT_DELIVERED = ("cancelled", "superseded", "experiment_archived", "accepted_not_delivered")
+"""The reasons that a completion can give for work that was never merged."""
+
+# The verb that leads from each folder to the next one in this list. The last leads to active/.
 _LOOP = {
     "completed": "scope:cancel",
     "cancelled": "scope:restore",

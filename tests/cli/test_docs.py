@@ -5,26 +5,22 @@ import subprocess
 import sys
 from contextlib import chdir
 
+import xledger
+from tests.support.readme import console_example, python_examples, read
 from tests.support.world import REPOSITORY
 from xledger.commands.catalog import VERBS
-
-
-def read(path):
-    return (REPOSITORY / path).read_text("utf-8")
+from xledger.ledger.gates import Gate
 
 
 def test_the_readmes_examples(empty, clock):
-    steps = re.findall(r"^\$ xledger (.*)\n((?:[^$`].*\n)*)", read("README.md"), re.MULTILINE)
-    assert steps
-    for arguments, shown in steps:
+    for arguments, shown in console_example():
         result = empty.run(*shlex.split(arguments))
         assert result.err + result.out == shown
 
 
-def test_the_verb_reference_is_current():
-    assert runpy.run_path(str(REPOSITORY / "docs/make_reference.py"))["reference"]() == read("docs/verbs.md"), (
-        "make docs"
-    )
+def test_the_generated_pages_are_current():
+    for path, content in runpy.run_path(str(REPOSITORY / "docs/make_reference.py"))["pages"]().items():
+        assert content == path.read_text("utf-8"), "make docs"
 
 
 def test_every_verb_is_compared_with_directives():
@@ -33,7 +29,7 @@ def test_every_verb_is_compared_with_directives():
 
 
 def test_links_between_pages_lead_somewhere():
-    for page in [REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md")]:
+    for page in [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]:
         for target in re.findall(r"\]\(([\w/.-]+)(?:#[\w-]+)?\)", page.read_text("utf-8")):
             assert (page.parent / target).exists(), (page.name, target)
 
@@ -43,8 +39,17 @@ def test_the_demo():
     assert (done.returncode, "All 4 briefs are back" in done.stdout) == (0, True), done
 
 
-def test_the_python_example(world, capsys):
-    name = world.create("Work", then=["promote", "activate"])
+def test_the_python_examples(world, capsys):
     with chdir(world.root):
-        exec(read("docs/auditing.md").partition("```python")[2].partition("```")[0], {})
-    assert f"{name} operator\n{name} [('operator', 3)]" in capsys.readouterr().out
+        for example in python_examples("docs/python.md"):
+            exec(example, {})
+    [scope] = world.json("scope:list", "--status=completed")
+    shown = capsys.readouterr().out
+    assert shown.startswith("evidence-missing\ncompleted\n")
+    assert f"{scope['name']} release-bot\n{scope['name']} [('release-bot', 6)]" in shown
+
+
+def test_every_public_name_and_every_gate_is_documented():
+    methods = [name for name in dir(xledger.Connection) if not name.startswith("_")]
+    assert [name for name in (*xledger.__all__, *methods) if f"`{name}" not in read("docs/python.md")] == []
+    assert [gate for gate in Gate if f"| `{gate}` |" not in read("docs/gates.md")] == []

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.scenarios.running import record_of
 from xledger.commands.cli.main import xledger
+from xledger.ledger.lifecycle import GATES
 
 VERBS = xledger.list_commands(click.Context(xledger))
 
@@ -26,3 +27,8 @@ def test_the_example_succeeds_and_has_something_to_do(request, verb):
         assert answer["json"]["changed"], told
     if "Type mint" in printed["err"]:  # the fixture `person` does without --confirm, but a real person cannot
         assert "--confirm" in printed["words"], told
+
+
+@pytest.mark.parametrize("verb", [each for each in VERBS if each in GATES])
+def test_the_example_asks_the_verbs_own_row_of_the_gate_table(request, verb):
+    assert verb in {action.partition(" ")[0] for action in record_of(verb, request)["actions"]}

@@ -1,9 +1,14 @@
 """The MCP server, through the SDK's own client."""
 
+import json
+import shlex
+import sys
+from contextlib import asynccontextmanager
+
 import anyio
 from mcp import Client, StdioServerParameters
 
-from tests.support.world import XLEDGER, verdict
+from tests.support.world import XLEDGER, posix_only, verdict
 
 
 def test_an_agent_takes_work_from_ready_to_done(repo):
@@ -34,3 +39,68 @@ def test_an_agent_takes_work_from_ready_to_done(repo):
 
     [done] = anyio.run(session)
     assert (done["title"], repo.json("ledger:log", "--type=scope.completed")[0]["actor"]) == ("--help", "agent:7")
+
+
+@asynccontextmanager
+async def connected(world, *flags):
+    async with Client(StdioServerParameters(command=XLEDGER, args=["mcp", *flags], cwd=world.root)) as client:
+        yield client
+
+
+def test_inputs_are_taken_as_the_command_line_takes_them(world):
+    token = "xlw_" + "0" * 48
+
+    async def session():
+        async with connected(world, "--actor=server") as client:
+
+            async def call(tool, **arguments):
+                return (await client.call_tool(tool, arguments)).structured_content
+
+            name = (await call("scope_create", title=412, item=f"Never show {token}", parent=None))["name"]
+            await call("scope_promote", scope=name, actor="ann")
+            await call("scope_activate", scope=name)
+            assert (await call("evidence_record", scope=name, item=1, kind="TEST", pointer="p"))["unmet"] == []
+            assert (await call("review_record", scope=name, report=json.dumps(verdict())))["outcome"] == "passed"
+            for tool, bad in (
+                ("scope_create", {"title": " "}),
+                ("scope_list", {"folder": ["done"]}),
+                ("scope_list", {"limit": -1}),
+                ("scope_list", {"as_of": "yesterday"}),
+                ("scope_promote", {}),
+                ("scope_promote", {"scope": name, "force": True}),
+                ("scope_claim", {"scope": name}),
+                ("review_record", {"scope": name}),
+                ("scope_complete", {"scope": name, "non_delivery": "lost"}),
+            ):
+                assert (await call(tool, **bad))["error"]["code"] == "bad-usage", (tool, bad)
+            await call("scope_complete", scope=name, pr=9)
+            assert await call("scope_show", scope=name) == world.json("scope:show", name)
+            return name
+
+    events = {each["type"]: each for each in world.json("ledger:log", "--scope", anyio.run(session))}
+    assert (events["scope.promoted"]["actor"], events["scope.activated"]["actor"]) == ("ann", "server")
+    assert events["scope.completed"]["data"]["delivery"] == {"pr": "9"}
+    assert token not in json.dumps(events)
+
+
+@posix_only
+def test_the_server_answers_while_a_command_runs(world):
+    wait = "import os, time\nopen('started', 'w').close()\nwhile not os.path.exists('go'): time.sleep(0.02)"
+    name = world.add("work", "running", acceptance={"commands": [shlex.join([sys.executable, "-S", "-c", wait])]})
+    world.ok("ledger:record")
+    results = []
+
+    async def verify(client):
+        results.append(await client.call_tool("verify_ac", {"scope": name, "timeout": 30}))
+
+    async def session():
+        async with connected(world) as client, anyio.create_task_group() as tasks:
+            tasks.start_soon(verify, client)
+            with anyio.fail_after(60):
+                while not (world.root / "started").exists():
+                    await anyio.sleep(0.02)
+            await client.call_tool("scope_list", {})
+            world.put("go", "")
+
+    anyio.run(session)
+    assert results[0].structured_content["ok"]

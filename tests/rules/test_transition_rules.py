@@ -1,6 +1,8 @@
+from functools import partial
+
 import pytest
 
-from tests.support.given import NAME, adopted, authored, given, refusal, then
+from tests.support.given import NAME, adopted, authored, decide, given, refusal, then
 from xledger.ledger.formats.paths import FOLDER_OF
 from xledger.ledger.scope import events
 from xledger.ledger.scope import transitions as rules
@@ -22,7 +24,7 @@ ALLOWED = {
 @pytest.mark.parametrize("status", FOLDER_OF)
 @pytest.mark.parametrize("verb", ALLOWED)
 def test_the_transition_table(verb, status):
-    stream, rule = given(adopted(status)), getattr(rules, verb)
+    stream, rule = given(adopted(status)), partial(decide, verb)
     if status not in ALLOWED[verb]:
         assert refusal(rule, stream.state).code == "wrong-folder"
     elif (target := ALLOWED[verb][status]) is None:
@@ -34,46 +36,46 @@ def test_the_transition_table(verb, status):
 
 
 def test_a_refusal_lists_the_commands_that_lead_there():
-    error = refusal(rules.complete, given(adopted("proposed")).state)
+    error = refusal(decide, "complete", given(adopted("proposed")).state)
     assert error.fix == f"xledger scope:promote {NAME}\nxledger scope:activate {NAME}"
 
 
 def test_a_refusal_never_advises_cancelling_finished_work():
-    assert refusal(rules.promote, given(adopted("completed")).state).fix == f"xledger scope:show {NAME}"
+    assert refusal(decide, "promote", given(adopted("completed")).state).fix == f"xledger scope:show {NAME}"
 
 
 def test_a_second_activation_is_told_who_has_the_scope():
     scope = given(adopted("pending"), events.Activated(None, "/work/a")).state
-    assert "ann has it in /work/a" in refusal(rules.activate, scope).message
+    assert "ann has it in /work/a" in refusal(decide, "activate", scope).message
 
 
 @pytest.mark.parametrize(("count", "adding", "cap"), [(20, 1, 20), (0, 1, 0), (18, 3, 20)])
 def test_the_cap_refuses_unless_forced(count, adding, cap):
-    assert refusal(rules.admit, count, adding, cap, force=False).code == "wip-cap"
-    assert rules.admit(count, adding, cap, force=True) == {"cap": cap, "count": count}
+    assert refusal(rules.require_wip_room, count, adding, cap).code == "wip-cap"
+    assert rules.wip_override(count, adding, cap) == {"cap": cap, "count": count}
 
 
 @pytest.mark.parametrize(("count", "adding"), [(19, 1), (18, 2), (30, 0)])
 def test_force_is_recorded_only_where_it_was_needed(count, adding):
-    assert rules.admit(count, adding, 20, force=True) is None
+    assert rules.wip_override(count, adding, 20) is None
 
 
 def test_extra_large_effort_at_any_depth_blocks_activation():
     items = [{"title": "a", "subItems": [{"title": "b", "effort": "XL"}]}]
-    error = refusal(rules.activate, given(adopted("pending", items=items)).state)
+    error = refusal(decide, "activate", given(adopted("pending", items=items)).state)
     assert (error.code, "1.1" in error.message) == ("effort-xl", True)
 
 
 def test_invalid_acceptance_blocks_activation_only_beside_a_test_narrative():
     described = given(adopted("pending", narratives={"Acceptance Criteria": "x"}, acceptance="yes"))
-    assert refusal(rules.activate, described.state).code == "acceptance-invalid"
+    assert refusal(decide, "activate", described.state).code == "acceptance-invalid"
     plain = given(adopted("pending", narratives={"Acceptance": "x"}, acceptance="yes"))
-    assert rules.activate(plain.state) == [events.Activated()]
+    assert decide("activate", plain.state) == [events.Activated()]
 
 
 def test_only_promotion_and_activation_mind_the_name():
-    assert refusal(rules.promote, given(adopted(), name="Notes").state).code == "bad-name"
-    assert rules.cancel(given(adopted(), name="Notes").state) == [events.Cancelled()]
+    assert refusal(decide, "promote", given(adopted(), name="Notes").state).code == "bad-name"
+    assert decide("cancel", given(adopted(), name="Notes").state) == [events.Cancelled()]
 
 
 @pytest.mark.parametrize(
@@ -122,9 +124,9 @@ def test_closing_sweeps_only_open_items(verb, status):
     ids=["failed", "adopted as failed", "moved by hand", "added by hand", "cancelled and restored"],
 )
 def test_no_detour_leads_round_the_gate(history):
-    assert refusal(rules.complete, given(*history).state).code == "evidence-missing"
+    assert refusal(decide, "complete", given(*history).state).code == "evidence-missing"
 
 
 def test_an_item_that_failed_before_its_scope_did_stays_closed():
     stream = given(adopted("running", items=[{"title": "a", "status": "failed"}]), events.Failed())
-    assert then(stream, rules.complete(stream.state)).brief.items()[0].status == "failed"
+    assert then(stream, decide("complete", stream.state)).brief.items()[0].status == "failed"

@@ -154,7 +154,6 @@ class Navigation(RuleBasedStateMachine):
             "scope:cancel",
             "scope:restore",
             "scope:demote",
-            "scope:undo",
             "scope:promote",
         )
         return self.noting(

@@ -1,12 +1,16 @@
 """Given these events, when this rule runs, then these events or this refusal. No storage is involved."""
 
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
 from tests.support.world import brief, layout_a
+from xledger.ledger import lifecycle
 from xledger.ledger.errors import LedgerError
 from xledger.ledger.kinds import fold
+from xledger.ledger.policy.defaults import DEFAULTS
+from xledger.ledger.scope import transitions
 from xledger.ledger.scope.events import Adopted
 from xledger.ledger.store.event import Author
 
@@ -38,6 +42,19 @@ def then(stream, payloads):
     for payload in payloads:
         stream.add(payload, author())
     return stream.state
+
+
+def decide(verb, scope):
+    """A transition as the gate table decides it, in a project that has no lease, review, handoff or other scope."""
+    facts = SimpleNamespace(
+        caller=SimpleNamespace(actor="ann", session=None, writer_token=None, is_person=False),
+        now=None,
+        adding=1,
+        policy=DEFAULTS,
+        in_progress=lambda: 0,
+        **dict.fromkeys(("lease", "handoff", "review", "signed_waivers"), lambda *about: None),
+    )
+    return lifecycle.decide(f"scope:{verb}", scope, facts, getattr(transitions, verb))
 
 
 def refusal(rule, *args, **options):

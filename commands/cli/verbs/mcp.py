@@ -8,7 +8,7 @@ from xledger.ledger.errors import require_extra
 def mcp(caller: Caller) -> Reply:
     """Serve the everyday verbs as MCP tools, on stdin and stdout. None of them needs a person."""
     require_extra("mcp", "mcp")
-    from xledger.commands.mcp import serve
+    from xledger.commands.mcp.server import serve
 
     serve(caller)
     return Reply(NOTHING, "")

@@ -1,0 +1,1 @@
+"""Creating scopes, and taking them through their lifecycle."""

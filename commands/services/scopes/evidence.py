@@ -8,11 +8,10 @@ from xledger.commands.services.results import Change
 from xledger.commands.services.scopes.facts import CurrentFacts
 from xledger.commands.services.scopes.lifecycle import apply
 from xledger.commands.services.scopes.lookup import load
-from xledger.commands.services.service import required_text, service
+from xledger.commands.services.service import require_choice, required_text, service
 from xledger.commands.work.open import read
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import preview, write
-from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.scope import evidence, evidence_gate
 from xledger.ledger.scope.evidence_gate import KINDS
@@ -31,8 +30,7 @@ class Recorded(NamedTuple):
 @service
 def record(caller: Caller, reference: str, item: str, kind: str, pointer: str, reason: str | None = None) -> Recorded:
     item, pointer = required_text(item, "item"), required_text(pointer, "pointer")
-    if (kind := required_text(kind, "kind").lower()) not in KINDS:
-        raise BadUsage("bad-usage", f"There is no evidence of the kind {kind}.", f"Use one of {', '.join(KINDS)}.")
+    require_choice(kind := required_text(kind, "kind").lower(), "kind of evidence", KINDS)
     if pointer == "POINTER":
         caller.warn("POINTER only marks the place. Record it again with a path, a URL or a commit.")
     rule = partial(evidence.record, item=item, kind=kind, pointer=pointer, reason=reason)

@@ -9,7 +9,7 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import Batch, Change
 from xledger.commands.services.scopes.facts import CurrentFacts
 from xledger.commands.services.scopes.lookup import in_folder, load, resolve
-from xledger.commands.services.service import service
+from xledger.commands.services.service import require_choice, service
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger import lifecycle
@@ -110,6 +110,8 @@ def complete(
     caller: Caller, reference: str, reason: str | None = None, delivery: dict[str, str] | None = None
 ) -> Change:
     """`delivery` is what the caller says about the merge. It is recorded, and not checked."""
+    if delivery and "non_delivery" in delivery:
+        require_choice(delivery["non_delivery"], "non_delivery", transitions.NOT_DELIVERED)
     with write(caller, "scope:complete") as work:
         change = complete_in(work, load(work, reference), reason, delivery or None)
     if not change.scope.brief.items():

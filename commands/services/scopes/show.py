@@ -6,13 +6,13 @@ from typing import NamedTuple
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import summary
 from xledger.commands.services.scopes.lookup import resolve
-from xledger.commands.services.service import service
+from xledger.commands.services.service import require_choice, service
 from xledger.commands.work.open import read
 from xledger.commands.work.report import report
 from xledger.commands.work.tracked import scan
 from xledger.commands.work.tracked.compare import Comparison
 from xledger.commands.work.unit import UnitOfWork
-from xledger.ledger.errors import BadUsage, Refusal, command
+from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object, texts_of
 from xledger.ledger.formats.paths import FOLDER_OF, FOLDERS
 from xledger.ledger.scope.criteria import DISPOSITION
@@ -73,9 +73,10 @@ def list_scopes(
     as_of: str | None = None,
 ) -> list[scopes.Listed]:
     """The scopes in any of the folders and statuses that have all of the tags."""
-    for name, given, known in (("folder", folders, FOLDERS), ("status", statuses, tuple(FOLDER_OF))):
-        if unknown := [each for each in given if each not in known]:
-            raise BadUsage("bad-usage", f"There is no {name} {unknown[0]}.", f"Use one of {', '.join(known)}.")
+    for folder in folders:
+        require_choice(folder, "folder", FOLDERS)
+    for status in statuses:
+        require_choice(status, "status", FOLDER_OF)
     with report(caller, as_of) as project:
         return scopes.listed(project.db, folders=folders, statuses=statuses, tags=tags, text=text, limit=limit)
 

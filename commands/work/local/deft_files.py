@@ -21,7 +21,7 @@ _SHARED = ("grant", "uat", "escalation")
 
 
 def adopt(work: Changes) -> None:
-    """State is adopted only into a checkout that has none, so writing a file later gains nobody a grant."""
+    """Record the files that Directive left. Only a new checkout does, so nobody gets a grant by writing a file."""
     project = work.project
     is_first = not log.last_stream_under(work.db, f"generation/{project.instance}")
     if not snapshots.latest_stream(project, "generation"):

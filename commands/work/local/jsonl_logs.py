@@ -1,4 +1,4 @@
-"""Directive's JSON Lines logs. The ledger adds to one that is as it left it, and otherwise makes it again."""
+"""Directive's JSON Lines logs. xledger appends to a log that nobody else has changed, and otherwise rewrites it."""
 
 from collections.abc import Callable
 
@@ -17,7 +17,7 @@ def is_lost(work: Changes, path: str) -> bool:
 
 
 def add(work: Changes, path: str, line: str, rebuild: Callable[[], None]) -> None:
-    """However many lines one command adds, it rebuilds once, at its end."""
+    """Append a line. If the log has to be rewritten, that is done once, at the end of the command."""
     if is_intact(work, path):
         work.append(path, line.encode())
         write = work.writes[path]
@@ -27,7 +27,7 @@ def add(work: Changes, path: str, line: str, rebuild: Callable[[], None]) -> Non
 
 
 def read(work: Changes, path: str) -> list[str] | None:
-    """The lines with their ends. None if the file is unreadable, or this work has taken it in already."""
+    """The log's lines, with their line ends. None if it is unreadable, or this command has recorded it already."""
     if work.is_vouched_for(path):
         return None
     try:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def current(project: Project) -> Lease | None:
-    """A lease that names another folder was copied or moved here, and holds nothing."""
+    """This checkout's latest lease. One that names another folder came with a copy or a move, and does not count."""
     lease: Lease | None = snapshots.latest(project, "lease")
     return lease if lease and os.path.realpath(lease["worktree_path"]) == project.checkout.root else None
 
@@ -58,7 +58,7 @@ def note_activity(work: "Changes", caller: str | None, *, write: bool = True) ->
 
 
 def ritual_lapse(project: Project, now: datetime, *, gated: bool, caller: str | None = None) -> "Lapse | None":
-    """The ritual must be the lease's owner's, or, where no lease is live, the caller's."""
+    """Why the session ritual is not fresh, or None. It must be the lease owner's or, with no lease, the caller's."""
     from xledger.ledger.ritual.gate import Situation, lapse
 
     ritual, holder = snapshots.latest(project, "ritual"), gate.live(current(project), now)
@@ -77,7 +77,7 @@ def ritual_is_skipped() -> bool:
 
 
 def _is_continuous(project: Project, started_on: str) -> bool:
-    """Running git would double the hook's time, so it is asked once for each new commit."""
+    """Whether HEAD descends from the ritual's commit. Git would double the hook's time, so the answer is cached."""
     pair = [git.head(project.checkout), started_on]
     if pair[0] == pair[1] or project.cache.get("continuous") == pair:
         return True

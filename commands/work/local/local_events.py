@@ -1,4 +1,4 @@
-"""Recording on local streams, with the files under `.deft/` and `.deft-cache/` that show them."""
+"""Recording events on local streams, and writing the files under `.deft/` and `.deft-cache/` that show them."""
 
 import os
 from collections import Counter
@@ -18,7 +18,7 @@ from xledger.projections.read import local_state
 
 
 def record(work: Changes, stream: str, payloads: Sequence[Payload]) -> Any:
-    """Returns the stream's state afterwards."""
+    """Record the events and write the stream's files. Returns the stream's state afterwards."""
     if work.record(stream, payloads):
         for path, content in local_state.files(work.stream(stream)).items():
             work.generate(path, content)
@@ -90,7 +90,7 @@ def adopt_lines(work: Changes, path: str) -> None:
 
 
 def lines_of(work: Changes, path: str) -> list[str]:
-    """A log's lines, with those of this work."""
+    """All the lines that a log should have, including those that this command adds."""
     from xledger.projections.read import signals
 
     own = (signals.line_of(each) for each in work.changed_streams() if kind_of(each.name) == "signal")

@@ -1,0 +1,1 @@
+"""How events travel: as files in git, and through the hub."""

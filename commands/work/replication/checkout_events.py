@@ -1,4 +1,4 @@
-"""The event files of a checkout: which are new to the ledger, and which of the ledger's it lacks."""
+"""A checkout's event files: those that are new to the ledger, and those of the ledger that the checkout lacks."""
 
 import os
 from collections.abc import Iterator
@@ -50,7 +50,7 @@ def unseen(project: Project) -> list[str]:
 
 
 def import_events(project: Project, paths: list[str]) -> None:
-    """A file that is refused or must wait stays unseen, so every command names it until it is mended."""
+    """Import these event files. One that is refused or lacks an ancestor stays unseen, so each command names it."""
     from xledger.commands.work.replication.receive import Receiver
 
     receiver = Receiver(project.db)
@@ -121,7 +121,7 @@ def holds_redaction(project: Project, blank: Event) -> bool:
 
 
 def _holds(project: Project, content: bytes, events: list[Event]) -> bool:
-    """A branch that has not merged a redaction yet may still have the payload that it blanks."""
+    """Whether the file has these events. It may still hold a redacted payload, if its branch lacks the redaction."""
     try:
         found = {sealed[0]: sealed for sealed in _lines(content)}
     except ValueError:

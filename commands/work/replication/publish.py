@@ -1,4 +1,4 @@
-"""Writing a command's events into the checkout, with the history that they need."""
+"""Writing a command's events as event files, along with any earlier ones that they need."""
 
 from typing import Protocol
 
@@ -37,7 +37,10 @@ def publish(work: Changes, tracked: Tracked) -> None:
 
 
 def _bring(work: Changes, tracked: Tracked) -> dict[str, list[Event]]:
-    """A file can hold events of other scopes, whose briefs and ancestors must then follow."""
+    """The earlier event files that the checkout needs, by name.
+
+    A file can hold events of other scopes. Then their briefs are brought up to date, and their ancestors come too.
+    """
     project, brought = work.project, dict[str, list[Event]]()
     wanted = set(
         checkout_events.absent(project)
@@ -54,7 +57,7 @@ def _bring(work: Changes, tracked: Tracked) -> dict[str, list[Event]]:
 
 
 def _ancestors(work: Changes, events: list[Event]) -> set[str]:
-    """The files that the checkout lacks of what these events descend from. Briefs see to their own."""
+    """The event files with ancestors of these events that the checkout lacks. `Briefs` finds those of briefs."""
     others = [each for each in events if each.parents and travels_in_git(each.stream) and not is_brief(each.stream)]
     found = set[str]()
     for name in {each.stream for each in others}:

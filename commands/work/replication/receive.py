@@ -1,4 +1,4 @@
-"""Taking in events from elsewhere. Replication is this union by id, and nothing else."""
+"""Importing events from event files, exports and the hub. Replication only ever adds the events that are missing."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -17,15 +17,15 @@ _MISFITS = (ValueError, LookupError, TypeError, AttributeError, OverflowError, P
 
 
 class Receiver:
-    """Events come in parcels, such as files, and each is taken whole or not at all. The caller holds a transaction."""
+    """Imports events in parcels, such as files, each of them whole or not at all. The caller holds a transaction."""
 
     def __init__(self, db: Connection) -> None:
         self.db = db
         self.added = 0
         self.refused: dict[str, str] = {}
-        """The cause, by each parcel's label."""
+        """Why each refused parcel was refused, by its label."""
         self.waiting: dict[str, list[Event]] = {}
-        """The parcels that are not in the log yet. After `settle`, those with a missing ancestor."""
+        """The parcels that are not in the log yet. After `settle`, only those with a missing ancestor are left."""
 
     def offer(self, label: str, parcel: Iterable[Sealed]) -> list[Event] | None:
         from xledger.ledger.store.validation import validated
@@ -41,7 +41,7 @@ class Receiver:
         self.refused[label] = cause
 
     def take_each(self, labelled: Iterator[tuple[str, Sealed]]) -> None:
-        """Take any number of single events, holding few in memory."""
+        """Import a stream of single events, a chunk at a time, so that memory stays flat."""
         start = log.count(self.db)
         while chunk := list(islice(labelled, _CHUNK)):
             for label, sealed in chunk:
@@ -98,7 +98,7 @@ class Receiver:
         return ready
 
     def _validate_redactions(self, ready: dict[str, list[Event]]) -> Iterator[tuple[str, str]]:
-        """Before they take effect, while the payloads that they name are still there."""
+        """Check each redaction before it takes effect, while the payload that it blanks can still be read."""
         from xledger.ledger.store.validation import validate_redaction
 
         offered = [event for parcel in ready.values() for event in parcel]
@@ -136,7 +136,7 @@ def _offers(event: Event) -> tuple[str, ...]:
 
 
 def _in_order(events: Iterable[Event]) -> list[Event]:
-    """Parents first, and otherwise by time, so that the log reads as it happened."""
+    """Parents come before their children, and the rest is in order of time, so that the log reads as it happened."""
     ordered, times = sorted(events, key=lambda event: (*event[:2], event.data is None)), dict[str, str]()
     for event in ordered:
         times[event.id] = max(event.at, *(times.get(parent, "") for parent in event.parents), "")

@@ -27,18 +27,22 @@ class Briefs:
         self._keeps_event_files = keeps_event_files
         self._comparisons: dict[str, Comparison] = {}
         self._bases: dict[str, Heads] = {}
-        self._due: dict[str, None] = {}
+        self._to_write: dict[str, None] = {}
         self._moved: dict[str, None] = {}
 
     def comparison(self, name: str) -> Comparison:
-        """The stream's files as this work found them."""
+        """How the stream's files compared with its events when this command first looked."""
         if name not in self._comparisons:
             # A name that could not be stored has no events, and cannot even be looked up.
             stream = self.work.stream(name) if name.isprintable() else fold(name, ())
             # The definition holds the policy, so the policy cannot be asked about it.
             is_definition = name == PROJECT_DEFINITION
-            carried = checkout_events.can_keep(self.work.checkout) if is_definition else self._keeps_event_files()
-            self._comparisons[name] = compare(self.work.project, stream, carried=carried, adopting=self.adopting)
+            has_event_files = (
+                checkout_events.can_keep(self.work.checkout) if is_definition else self._keeps_event_files()
+            )
+            self._comparisons[name] = compare(
+                self.work.project, stream, has_event_files=has_event_files, adopting=self.adopting
+            )
         return self._comparisons[name]
 
     def in_checkout(self, name: str) -> Stream[Any]:
@@ -48,7 +52,7 @@ class Briefs:
         return found.stream if base == found.stream.heads else found.stream.up_to(base)
 
     def for_gates(self, name: str) -> Stream[Scope]:
-        """What rules judge: the whole ledger for a scope, but for a document only this branch's part."""
+        """The events that the gates judge: all of a scope's, but of a project document only those on this branch."""
         found = self.record_edits(name)
         return self.in_checkout(name) if name in DOCUMENTS else found.stream
 
@@ -71,7 +75,7 @@ class Briefs:
         return self.record_edits(name).stream.at(self._bases[name])
 
     def find(self, name: str, *, conflicted: bool = False) -> Scope | None:
-        """The state that rules judge. It must be fit to build on, unless it may be `conflicted`."""
+        """The scope, with any outside edit recorded. It refuses an unreadable file, and a conflict unless `conflicted`."""
         found = self.record_edits(name)
         found.stream.require_known()
         if found.unreadable:
@@ -104,7 +108,7 @@ class Briefs:
         return recorded
 
     def restore(self, name: str, *, latest: bool = False) -> list[FileState]:
-        """Have the stream's files made to match this checkout's events, or all. Returns the unreadable ones."""
+        """Make the stream's files match this checkout's events or, with `latest`, all. Returns the unreadable files."""
         found = self.record_edits(name)
         found.stream.require_known()
         if not found.unreadable:
@@ -112,7 +116,7 @@ class Briefs:
         return found.unreadable
 
     def discount(self, name: str, texts: set[str]) -> None:
-        """Take the stream's files that have these texts for old copies. The caller records the texts."""
+        """Treat the stream's files that have these texts as old copies, not as edits. The caller records the texts."""
         found = self.comparison(name)
         verdicts = [
             Verdict(each.copy, "behind") if normal(each.copy.brief.text) in texts else each for each in found.verdicts
@@ -126,7 +130,7 @@ class Briefs:
         self._advance(name, self.work.stream(name).heads_of([*self._bases[name], event.id]))
 
     def set_aside(self, name: str) -> None:
-        """Keep the stream's unreadable files on record, and clear their places."""
+        """Put the stream's unreadable files on record, and remove them."""
         found, left = self.comparison(name), []
         for state in found.unreadable:
             if (
@@ -170,13 +174,13 @@ class Briefs:
             # A blank event is no good without its redaction, and the text that replaced it.
             base = stream.heads_of([*base, *(event.id for event in stream if event.type == REDACTED)])
         self._bases[name] = base
-        self._due[name] = None
+        self._to_write[name] = None
         after = stream.at(base)
         if before and after and after.folder and before.place.link != after.place.link:
             self._moved[name] = None
 
     def needed_event_files(self) -> set[str]:
-        """The event files that this checkout lacks of the history that its files now show."""
+        """The event files that this checkout lacks, although its briefs now show their events."""
         found = (
             (self._comparisons[name], base) for name, base in self._bases.items() if self._comparisons[name].lacking
         )
@@ -212,7 +216,7 @@ class Briefs:
             self.apply(name, [events.Relinked(moved.place.link)])
 
     def write_files(self) -> None:
-        for name in self._due:
+        for name in self._to_write:
             found, scope = self._comparisons[name], self.in_file(name)
             if scope is None or found.unreadable:
                 continue

@@ -29,7 +29,7 @@ TAINTED = (
 
 
 class FileState(NamedTuple):
-    """A file that is not clean."""
+    """A file that differs from the ledger, and how."""
 
     path: str
     name: str
@@ -52,7 +52,7 @@ class FileState(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    """The files of one stream."""
+    """How the files of one stream compare with its events."""
 
     stream: Stream[Scope]
     base: Heads
@@ -81,11 +81,11 @@ class Comparison(NamedTuple):
         return found
 
 
-def compare(project: Project, stream: Stream[Scope], *, carried: bool, adopting: bool = False) -> Comparison:
-    """`carried` says that the checkout's event files count."""
+def compare(project: Project, stream: Stream[Scope], *, has_event_files: bool, adopting: bool = False) -> Comparison:
+    """Compare the stream's files with its events. With `has_event_files`, only the events that it has files for."""
     name, base = stream.name, stream.heads
     copies, unreadable = read_copies(project.checkout, places_of(name))
-    lacking = checkout_events.lacking(project, name) if carried and base else {}
+    lacking = checkout_events.lacking(project, name) if has_event_files and base else {}
     if lacking and (copies or checkout_events.has_folder(project.checkout)):
         base = base_of(stream, stream.heads_of(stream.events.keys() - lacking.keys()), copies)
     if path := project.waiting.get(name):  # its briefs show events that are not known, so they are no edits

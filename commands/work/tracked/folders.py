@@ -46,7 +46,7 @@ def definition(briefs: "Briefs") -> tuple[Place, Brief]:
 
 
 def keepers(directory: str) -> list[str]:
-    """With a file in every folder, git never takes one that has emptied for one that was renamed."""
+    """The `.gitkeep` files. Without them, git may guess that a folder which has emptied was renamed."""
     return [f"{directory}/{folder}/.gitkeep" for folder in FOLDERS]
 
 
@@ -57,7 +57,7 @@ def make_folders(work: Changes, directory: str) -> None:
 
 
 def instruct_agents(work: Changes, *, write: bool) -> bool:
-    """Returns whether AGENTS.md has the block afterwards. All else in it stays as it is."""
+    """Add our block to AGENTS.md if `write` says to, changing nothing else. Returns whether the file then has it."""
     present = read_generated(work.checkout, "AGENTS.md")
     if not write or _OPENING.encode() in (present or b""):
         return _OPENING.encode() in (present or b"")

@@ -23,7 +23,7 @@ def streams(checkout: Checkout) -> set[str]:
 
 
 def mend(briefs: Briefs, name: str, *, unmerged: bool = False) -> None:
-    """The merged events replace what git left. A side that came without events is first recorded as an edit."""
+    """Replace what git left by the merged events. If one side has no events, it is first recorded as an edit."""
     stream, broken = briefs.work.stream(name), briefs.comparison(name).unreadable
     if not (stream.events and (broken or unmerged) and all(_broken_by_git(briefs, name, state) for state in broken)):
         return
@@ -41,7 +41,7 @@ def mend(briefs: Briefs, name: str, *, unmerged: bool = False) -> None:
 
 
 def mend_log(work: Changes, path: str) -> None:
-    """Both sides only added lines, each of which starts with its time."""
+    """Keep both sides' lines. A log is only added to, and each line starts with its time, so sorting merges them."""
     content = work.checkout.read(path) if os.path.isfile(work.checkout.full(path)) else None
     lines = (content or b"").splitlines(keepends=True)
     if any(line.startswith(_MARKERS) for line in lines):
@@ -49,7 +49,7 @@ def mend_log(work: Changes, path: str) -> None:
 
 
 def _broken_by_git(briefs: Briefs, name: str, state: FileState) -> bool:
-    """Where both sides add one key on different lines, git sees no conflict and keeps both."""
+    """Whether git made the file unreadable: by markers, or by keeping a key that both sides added on different lines."""
     if (cause := state.detail or "").endswith(exact_json.REPEATED_KEY):
         return is_splice(briefs.work.stream(name), exact_json.decode(briefs.work.checkout.read(state.path) or b""))
     return exact_json.CONFLICT_MARKERS in cause

@@ -1,4 +1,4 @@
-"""Finding the files that differ from the ledger: surely, by reading them all, or cheaply, by their times."""
+"""Finding the files that differ from the ledger. A full scan reads them all, and a quick scan goes by their times."""
 
 import time
 from collections.abc import Iterable
@@ -32,14 +32,14 @@ def of_text_files(work: UnitOfWork) -> list[FileState]:
 
 
 def of_event_files(project: Project) -> list[FileState]:
-    """The event files that were left out, or that have been altered since they were taken in."""
+    """The event files that were left out, or that have been altered since they were imported."""
     causes = {path: cause for path, cause in project.refused.items() if path not in project.waiting.values()}
     causes |= {path: "it differs from the events that it is named for" for path, _ in checkout_events.altered(project)}
     return [FileState(path, "", "refused", cause) for path, cause in causes.items()]
 
 
 def require_whole_history(project: Project) -> None:
-    """A check that passed over an event file has not checked that part of history."""
+    """Refuse if any event file was left out or altered: a check would then pass without seeing all of history."""
     causes = {state.path: state.detail for state in of_event_files(project)} | project.refused
     if causes:
         lines = [f"{path}: {cause}" for path, cause in causes.items()]
@@ -48,7 +48,7 @@ def require_whole_history(project: Project) -> None:
 
 
 def conflicted(work: UnitOfWork, as_of: str | None = None) -> list[Stream[Scope]]:
-    """Branches may differ over a document until they are merged, so only this checkout's part of one counts."""
+    """The streams in conflict. For a project document only this branch counts, since branches may differ on it."""
     names = scopes.conflicted(work.db)
     streams = (work.in_checkout(name) if name in DOCUMENTS else work.stream(name) for name in names)
     return [stream for stream in (each.as_of(as_of) for each in streams) if stream.state and stream.state.conflicts]
@@ -60,7 +60,7 @@ def disturbed(project: Project, folders: Iterable[str] = FOLDERS) -> list[str]:
 
 
 def recently_changed(project: Project, folders: Iterable[str]) -> list[str]:
-    """As `everywhere`, for some folders, trusting each file that is older than the folder's last check."""
+    """As `full_scan`, but only in these folders, and reading only the files changed since the last check."""
     checkout, found = project.checkout, []
     for folder in folders:
         checked = project.cache.get(f"checked:{folder}") or 0
@@ -98,7 +98,7 @@ def mark_checked(project: Project, folders: Iterable[str], since: int, left: Ite
 
 
 def quick_scan(work: UnitOfWork, folders: Iterable[str] = FOLDERS) -> list[FileState]:
-    """The unrecorded, missing and unreadable files that the folders' mtimes lead to."""
+    """The unrecorded, missing and unreadable files, looking only in the folders whose mtimes have changed."""
     project = work.project
     if not disturbed(project, folders):
         return []
@@ -110,7 +110,7 @@ def quick_scan(work: UnitOfWork, folders: Iterable[str] = FOLDERS) -> list[FileS
 
 
 def unrecorded_folders(project: Project, folders: Iterable[str] = FOLDERS) -> dict[str, str]:
-    """The folder that each scope with an unrecorded file would be in, were it recorded."""
+    """For each scope with an unrecorded change, the folder that it would be in once that is recorded."""
     work = UnitOfWork(project)
     found = {state.name: state.path.split("/")[1] for state in quick_scan(work, folders) if state.state != "missing"}
     streams = {name: work.briefs.record_edits(name).stream for name in found if is_safe(name)}

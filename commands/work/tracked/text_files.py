@@ -1,4 +1,4 @@
-"""Sheets within a unit of work: as with briefs, take in their files' edits first, and write their files last."""
+"""The decisions, artifacts and roadmaps that one command uses. As with briefs, edits are recorded first."""
 
 import re
 from collections import defaultdict
@@ -29,7 +29,7 @@ class _Files(NamedTuple):
     base: Heads
     own: TextFile | None = None
     old: tuple[TextFile, ...] = ()
-    """Known copies, at paths that it has left."""
+    """Old copies, still lying at paths that the file has moved from."""
     fault: FileState | None = None
 
 
@@ -38,31 +38,31 @@ class TextFiles:
         """`with_event_files` gives as much of a stream as this checkout has event files for."""
         self.work, self.checkout, self._with_event_files = work, work.checkout, with_event_files
         self._listings: dict[str, dict[str, list[str]]] = {}
-        self._families: dict[str, list[str]] = {}
+        self._same_named: dict[str, list[str]] = {}
         self._files: dict[str, _Files] = {}
         self._bases: dict[str, Heads] = {}
-        self._due: dict[str, None] = {}
+        self._to_write: dict[str, None] = {}
 
     def names(self, kinds: Iterable[str] = text_files.ENDINGS) -> list[str]:
-        """The stream of every sheet of these kinds that is on record or on disk."""
+        """The stream of every text file of these kinds that is on record or on disk."""
         known = (name.partition("~")[0] for kind in kinds for name in table.streams(self.work.db, kind))
-        families = {*known, *(family for kind in kinds for family in self._listing(kind))}
-        return [name for family in sorted(families) for name in self.family(family)]
+        first_streams = {*known, *(first_stream for kind in kinds for first_stream in self._listing(kind))}
+        return [name for first_stream in sorted(first_streams) for name in self.streams_named(first_stream)]
 
     def notice(self, kind: str, path: str) -> None:
-        """Count a file as a sheet although it lies where none is looked for."""
+        """Track a file that lies outside the folders where its kind is looked for."""
         paths = self._listing(kind)[first_stream_of(kind, path)]
         paths += [path] * (path not in paths and bool(self.checkout.stat(path)))
 
     def named(self, kind: str, path: str) -> str:
         """The stream of the file at a path, or the one that a new file there would get."""
-        family = first_stream_of(kind, path)
-        for name in self.family(family):
+        first_stream = first_stream_of(kind, path)
+        for name in self.streams_named(first_stream):
             if path in (
                 each.path for each in (self._files[name].own, self._state(name), self._files[name].fault) if each
             ):
                 return name
-        self._files[name := self._new_name(family, path)] = _Files(())
+        self._files[name := self._new_name(first_stream, path)] = _Files(())
         return name
 
     def states(self, name: str) -> list[FileState]:
@@ -82,25 +82,27 @@ class TextFiles:
 
     def record_edits(self, name: str) -> TextFile | None:
         """Record what people did to the file. Returns what this checkout then has."""
-        self.family(name.partition("~")[0])
+        self.streams_named(name.partition("~")[0])
         if name not in self._bases:
-            files, ways = self._files[name], TEXT_EVENTS[kind_of(name)]
+            files, text_events = self._files[name], TEXT_EVENTS[kind_of(name)]
             self._bases[name] = files.base
             if files.own and (changes := [each for each in self.states(name) if each.state in ("new", "edited")]):
-                way, author = (ways.edited, self.work.author) if files.base else (ways.adopted, _adopter(files.own))
-                self._bases[name] = (self.work.add(name, way(*files.own), author, files.base).id,)
+                event_class, author = (
+                    (text_events.edited, self.work.author) if files.base else (text_events.adopted, _adopter(files.own))
+                )
+                self._bases[name] = (self.work.add(name, event_class(*files.own), author, files.base).id,)
                 self.work.outside_edits += changes
         return self._state(name)
 
     def record_all_edits(self, kind: str) -> list[str]:
-        """Returns the streams that this checkout has and can use, and warns of the files that it cannot."""
+        """Record edits to every file of a kind. Returns the streams that can be used, and warns of the others."""
         names = [name for name in self.names([kind]) if self.record_edits(name) or self._files[name].fault]
         for fault in filter(None, (self._files[name].fault for name in names)):
             self.work.project.warn(f"Passed over {fault.path}: {fault.detail}.")
         return [name for name in names if not self._files[name].fault]
 
     def load(self, name: str) -> TextFile | None:
-        """The state that rules judge, which is the whole ledger's."""
+        """The file as the whole ledger has it, with any outside edit recorded. It refuses an unreadable one."""
         self.record_edits(name)
         self.work.stream(name).require_known()
         if fault := self._files[name].fault:
@@ -118,14 +120,14 @@ class TextFiles:
         return recorded
 
     def write(self, kind: str, path: str, text: str, reason: str | None = None, *, name: str | None = None) -> None:
-        """Give a sheet a whole new text. With a `name`, that stream moves to the path."""
+        """Give a file a whole new text. With a `name`, that stream's file moves to the path."""
         if not text_files.is_fit(kind, path):
             raise Refusal("bad-path", f"{path} is not a portable path with no hidden part.", "Choose another.")
         name = name or self.named(kind, path)
         self.apply(name, [TEXT_EVENTS[kind].written(path, text, reason)] if self.load(name) != (path, text) else [])
 
     def restore(self, name: str, *, latest: bool, force: bool) -> list[FileState]:
-        """Have the file match this checkout's events, or all. Returns it if it is unreadable."""
+        """Make the file match this checkout's events or, with `latest`, all. Returns the file if it is unreadable."""
         self.record_edits(name)
         files = self._files[name]
         if fault := files.fault:
@@ -151,7 +153,7 @@ class TextFiles:
         return found
 
     def in_checkout(self, name: str) -> Stream[TextFile]:
-        self.family(name.partition("~")[0])
+        self.streams_named(name.partition("~")[0])
         stream, base = self.work.stream(name), self._bases.get(name, self._files[name].base)
         return stream if base == stream.heads else stream.up_to(base)
 
@@ -159,7 +161,7 @@ class TextFiles:
         return self.work.stream(name).at(self._bases.get(name, self._files[name].base))
 
     def _advance(self, name: str, base: Heads) -> None:
-        self._bases[name], self._due[name] = base, None
+        self._bases[name], self._to_write[name] = base, None
 
     def _listing(self, kind: str) -> dict[str, list[str]]:
         if kind not in self._listings:
@@ -169,37 +171,39 @@ class TextFiles:
         return self._listings[kind]
 
     def _paths(self, kind: str) -> set[str]:
-        """Those on record, wherever they lie, and any in the kind's own folders."""
+        """The files of a kind: those on record, wherever they lie, and any others in the kind's own folders."""
         found = set(filter(self.checkout.stat, table.paths(self.work.db, kind)))
         folders = {"decision": [f"{top}/decisions" for top in LAYOUTS], "roadmap": [roadmap_folder(self.work.project)]}
         walked = (path for folder in folders.get(kind, ()) for path in self.checkout.walk(folder))
         return found.union(path for path in walked if path.endswith(text_files.ENDINGS[kind]))
 
-    def family(self, family: str) -> list[str]:
-        """Give each file of one name to its stream. Nearly always there is one of each."""
-        if family not in self._families:
-            names = self._families[family] = log.streams_between(self.work.db, family, family)
-            names += log.streams_between(self.work.db, f"{family}~", f"{family}~g")
+    def streams_named(self, first_stream: str) -> list[str]:
+        """The streams of the files that share one file name, having matched each file to its own. Usually there is one."""
+        if first_stream not in self._same_named:
+            names = self._same_named[first_stream] = log.streams_between(self.work.db, first_stream, first_stream)
+            names += log.streams_between(self.work.db, f"{first_stream}~", f"{first_stream}~g")
             self._files |= {name: _Files(self._with_event_files(name).heads) for name in names}
             homes = {state.path: name for name in names if (state := self._state(name))}
-            for path in sorted(self._listing(kind_of(family)).get(family, ()), key=lambda each: each not in homes):
-                self._assign(family, path, homes.get(path))
+            for path in sorted(
+                self._listing(kind_of(first_stream)).get(first_stream, ()), key=lambda each: each not in homes
+            ):
+                self._assign(first_stream, path, homes.get(path))
             for name in (each for each in names if each in self.work.project.waiting):
                 path = self.work.project.waiting[name]
                 fault = FileState(path, name, "waiting", self.work.project.refused[path])
                 self._files[name] = self._files[name]._replace(fault=fault)
-        return self._families[family]
+        return self._same_named[first_stream]
 
-    def _assign(self, family: str, path: str, name: str | None) -> None:
-        names, text_file, cause = self._families[family], None, None
+    def _assign(self, first_stream: str, path: str, name: str | None) -> None:
+        names, text_file, cause = self._same_named[first_stream], None, None
         try:
-            text_file = self._read(kind_of(family), path)
+            text_file = self._read(kind_of(first_stream), path)
         except Unreadable as error:
             cause = str(error)
         points = {each: point for each in names if text_file and (point := self._point_of(each, text_file))}
         free = [each for each in names if not (self._files[each].own or self._files[each].fault)]
         if (name := name or next(iter([*points, *free]), None)) is None:
-            self._files[name := self._new_name(family, path)] = _Files(())
+            self._files[name := self._new_name(first_stream, path)] = _Files(())
         files, stream = self._files[name], self.work.stream(name)
         if text_file is None:
             self._files[name] = files._replace(fault=FileState(exact_json.encodable(path), name, "unreadable", cause))
@@ -221,9 +225,9 @@ class TextFiles:
             None,
         )
 
-    def _new_name(self, family: str, path: str) -> str:
-        names = self._families[family]
-        names.append(f"{family}~{digest(path.encode(errors='replace'))[:8]}" if names else family)
+    def _new_name(self, first_stream: str, path: str) -> str:
+        names = self._same_named[first_stream]
+        names.append(f"{first_stream}~{digest(path.encode(errors='replace'))[:8]}" if names else first_stream)
         return names[-1]
 
     def _read(self, kind: str, path: str) -> TextFile:
@@ -237,7 +241,7 @@ class TextFiles:
         return TextFile(path, text)
 
     def write_files(self) -> None:
-        for name in (each for each in self._due if not self._files[each].fault):
+        for name in (each for each in self._to_write if not self._files[each].fault):
             files, state = self._files[name], self._state(name)
             present = {each.path: each.text for each in (*files.old, *filter(None, [files.own]))}
             if state and not (files.own and _is_same(state, files.own)):
@@ -258,13 +262,13 @@ def _is_same(one: TextFile, other: TextFile) -> bool:
 
 
 def _saved_like(present: str, text: str) -> str:
-    """Git may have given the file other line ends than the ledger has, and a change must not undo that."""
+    """The new text, with the line ends and BOM that the file has now. Git or an editor may have changed those."""
     if ("\r\n" in present) != ("\r\n" in text):
         text = normal(text).replace("\n", "\r\n" if "\r\n" in present else "\n")
     return "\ufeff" * present.startswith("\ufeff") + text.removeprefix("\ufeff")
 
 
 def _adopter(text_file: TextFile) -> Author:
-    """No clock and no actor, so that every clone makes the same event."""
+    """The author of an adoption has no clock and no actor, so that every clone makes the same event."""
     at = instant(text_file.path.rpartition("/")[2][:10]) or EPOCH
     return Author(exact(at), None, None, digest("\n".join(text_file).encode())[:32])

@@ -1,5 +1,6 @@
 """A project in which one verb's `--help` example and its other scenarios are run."""
 
+from xledger.ledger import lifecycle
 import json
 import shlex
 import shutil
@@ -71,7 +72,11 @@ class Stage(World):
         """
         words = self.example_words(unknown)
         before = shutil.copytree(self.root, self.root.with_name("before"), symlinks=True)
-        self.keep_example(words, self.run(*words), shows)
+        with self.patch.context() as patch:
+            asked = self.record["actions"] = []
+            ask = lifecycle.require_caller
+            patch.setattr(lifecycle, "require_caller", lambda action, *rest: asked.append(action) or ask(action, *rest))
+            self.keep_example(words, self.run(*words), shows)
         shutil.rmtree(self.root)
         before.rename(self.root)
         if undo:

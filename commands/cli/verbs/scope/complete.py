@@ -8,8 +8,7 @@ from xledger.commands.cli.options import (
 from xledger.commands.cli.output import Reply, moved
 from xledger.commands.cli.verb import verb
 from xledger.commands.services.scopes import lifecycle
-
-_NOT_DELIVERED = ("cancelled", "superseded", "experiment_archived", "accepted_not_delivered")
+from xledger.ledger.scope.transitions import NOT_DELIVERED
 
 
 @verb("scope:complete", "rate-limit", takes_token=True)
@@ -21,7 +20,7 @@ _NOT_DELIVERED = ("cancelled", "superseded", "experiment_archived", "accepted_no
 @click.option("--merge-commit", metavar="SHA", help="The commit that delivered the work.")
 @click.option("--merged-at", metavar="TIME", help="When it was merged.")
 @click.option("--delivery-branch", metavar="BRANCH", help="Where it was delivered.")
-@click.option("--non-delivery", type=click.Choice(_NOT_DELIVERED), metavar="WHY", help=", ".join(_NOT_DELIVERED) + ".")
+@click.option("--non-delivery", type=click.Choice(NOT_DELIVERED), metavar="WHY", help=", ".join(NOT_DELIVERED) + ".")
 def complete(caller: Caller, scope: str, reason: str | None, **delivery: str | None) -> Reply:
     """Finish active work, once every open criterion has evidence or a waiver, and any review that is due."""
     stated = {key: value for key, value in delivery.items() if value}

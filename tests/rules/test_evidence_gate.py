@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.given import NAME, adopted, authored, given, refusal, then
+from tests.support.given import NAME, adopted, authored, decide, given, refusal, then
 from tests.support.world import evidence
 from xledger.ledger.formats.xbrief import Item
 from xledger.ledger.scope import events, evidence_gate
@@ -76,7 +76,7 @@ def test_strict_axes(fields, axes):
 
 def test_a_refusal_lists_every_unmet_criterion_with_its_command():
     nested = item("b", items=[item("Smoke it")], subItems=[item("c", id="c; rm", **evidence("nope"))])
-    error = refusal(complete, given(adopted("running", items=[item(**evidence()), nested])).state)
+    error = refusal(decide, "complete", given(adopted("running", items=[item(**evidence()), nested])).state)
     assert error.fix.splitlines() == [
         f"xledger evidence:record {NAME} --item 2 --kind test --pointer POINTER",
         f"xledger evidence:record {NAME} --item 'c; rm' --kind test --pointer POINTER",

@@ -1,4 +1,4 @@
-"""What the package offers."""
+"""The public API for reading a ledger's events."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -9,15 +9,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import orjson
 
-from xledger.commands.adapters.caller import caller_at
-from xledger.commands.work.open import read
-from xledger.ledger import __version__
-from xledger.ledger.errors import LedgerError
+from xledger._caller import library_caller
+from xledger.commands.services.connection import snapshot
 from xledger.ledger.store import log
 from xledger.ledger.store.event import Event as _Stored
 from xledger.ledger.times import exact
-
-__all__ = ["Event", "Ledger", "LedgerError", "__version__", "open_ledger"]
 
 S = TypeVar("S")
 
@@ -79,14 +75,9 @@ class Ledger:
 
 @contextmanager
 def open_ledger(project_root: str | os.PathLike[str] | None = None) -> Iterator[Ledger]:
-    """Open the ledger of a project, by default the one here. Like any report, it first takes in new event files."""
-    with read(caller_at(None if project_root is None else os.fspath(project_root), lambda warning: None)) as project:
-        project.db.executescript("PRAGMA query_only = true; BEGIN")
-        try:
-            log.count(project.db)  # the first read fixes the snapshot
-            yield Ledger(project.db)
-        finally:
-            project.db.executescript("PRAGMA query_only = false")  # this also ends the transaction
+    """Open the ledger of a project, by default the one here. Like any report, it first imports new event files."""
+    with snapshot(library_caller(project_root)) as db:
+        yield Ledger(db)
 
 
 def _decoded(event: _Stored) -> Event:

@@ -1,0 +1,255 @@
+"""The tools. Each calls the service of the verb that it is named after, and answers with that verb's JSON.
+
+No tool reads a file of the caller's choosing, goes over the WIP cap, needs a person or leaves this project.
+"""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.mcp.inputs import (
+    Answer,
+    JsonText,
+    Seconds,
+    Texts,
+    Time,
+    Tool,
+    WritersTool,
+    WritingTool,
+    one_of,
+    told,
+)
+from xledger.commands.services.planning.next import next_action
+from xledger.commands.services.reviews import acceptance
+from xledger.commands.services.reviews.record import Report, record_review
+from xledger.commands.services.scopes import evidence, handoff, lifecycle, show
+from xledger.commands.services.scopes.create import create
+from xledger.commands.services.triage.promote import promote_issue
+from xledger.ledger.errors import BadUsage
+from xledger.ledger.formats.paths import FOLDER_OF, FOLDERS
+from xledger.ledger.scope.evidence_gate import KINDS
+from xledger.ledger.scope.transitions import NOT_DELIVERED
+
+_SCOPE = "The scope's name, or a unique part of it."
+
+ScopeName = Annotated[str, Field(description=_SCOPE)]
+Reason = Annotated[str | None, Field(description="Why, for the record.")]
+AsOf = Annotated[Time | None, Field(description="An ISO time: report on the ledger as it stood then.")]
+
+
+class Next(WritingTool):
+    """Give the next action for a scope, or for the best ready scope. The action will not be refused."""
+
+    scope: str | None = told(_SCOPE)
+    claim: bool = told("First activate the scope, or the best ready scope. This needs no lease.", default=False)
+
+    def run(self, caller: Caller) -> Answer:
+        data = next_action(caller, self.scope, claim=self.claim).as_json()
+        return Answer(data | {"needs": ["--report" if each == "--file" else each for each in data["needs"]]})
+
+
+class ScopeList(Tool):
+    """List scopes by folder, then rank, then name."""
+
+    reads_only = True
+
+    folder: Texts = told("In any of these folders.", default=[], json_schema_extra={"items": one_of(FOLDERS)})
+    status: Texts = told("With any of these statuses.", default=[], json_schema_extra={"items": one_of(FOLDER_OF)})
+    tag: Texts = told("With all of these tags.", default=[])
+    text: str | None = told("With this in its name, title, narratives or items, in any case.")
+    limit: int | None = told("List at most this many.", ge=0, le=10**9)
+    as_of: AsOf = None
+
+    def run(self, caller: Caller) -> Answer:
+        found = show.list_scopes(
+            caller,
+            folders=self.folder,
+            statuses=self.status,
+            tags=self.tag,
+            text=self.text,
+            limit=self.limit,
+            as_of=self.as_of,
+        )
+        return Answer([each._asdict() for each in found])
+
+
+class ScopeShow(Tool):
+    """Show a scope: where it stands, what each criterion still needs, and its events."""
+
+    reads_only = True
+
+    scope: ScopeName
+    as_of: AsOf = None
+
+    def run(self, caller: Caller) -> Answer:
+        return Answer(show.show(caller, self.scope, self.as_of).as_json())
+
+
+class ScopeCreate(WritingTool):
+    """Write a new brief into proposed/."""
+
+    title: str = Field(description="What the work is.")
+    item: Texts = told("Its acceptance criteria.", default=[])
+    tag: Texts = told("Its tags.", default=[])
+    parent: str | None = told("The scope that this is part of.")
+    depends_on: Texts = told("The scopes that must be completed first.", default=[])
+    reason: Reason = None
+
+    def run(self, caller: Caller) -> Answer:
+        made = create(caller, self.title, self.item, self.tag, self.parent, self.depends_on, self.reason)
+        return Answer(made.as_json())
+
+
+class ScopePromote(WritingTool):
+    """Accept proposed work: move it to pending/, and write its acceptance clauses into the brief."""
+
+    advised = ("scope",)
+
+    scope: str | None = told(_SCOPE)
+    from_issue: str | None = told("An issue that the scope comes from, which must have been accepted.")
+    repo: str | None = told("With from_issue: the repository as OWNER/NAME, if not origin's.")
+    strict: bool = told("With from_issue: refuse an issue that has not been triaged.", default=False)
+    force_no_cache: bool = told("With from_issue: go on whatever was decided about the issue.", default=False)
+    path: str | None = told("Another name for the input scope.")
+    reason: Reason = None
+
+    def run(self, caller: Caller) -> Answer:
+        named = [each for each in (self.scope, self.path) if each is not None]
+        if len(named) > 1 or not (named or self.from_issue):
+            raise BadUsage("bad-usage", "Name one scope.", "Give the input scope.")
+        if not self.from_issue:
+            return Answer(lifecycle.promote(caller, named[0], self.reason).as_json())
+        change = promote_issue(
+            caller,
+            self.from_issue,
+            named,
+            self.reason,
+            repo=self.repo,
+            force=False,
+            strict=self.strict,
+            force_no_cache=self.force_no_cache,
+        )
+        return Answer(change.as_json())
+
+
+class _Transition(WritersTool):
+    scope: ScopeName
+    reason: Reason = None
+
+
+class ScopeActivate(_Transition):
+    """Start pending work whose dependencies are met: move it to active/."""
+
+    def run(self, caller: Caller) -> Answer:
+        return Answer(lifecycle.activate(caller, self.scope, self.reason).as_json())
+
+
+class ScopeClaim(WritingTool):
+    """Trade a claim token for the writer token, without which nobody can then work on the scope."""
+
+    advised = ("claim_token",)
+
+    scope: ScopeName
+    claim_token: str | None = told("The token from scope:handoff.")
+
+    def run(self, caller: Caller) -> Answer:
+        if not (token := self.claim_token or caller.claim_token):
+            raise BadUsage("bad-usage", "The claim token is missing.", "Give the input claim_token.")
+        return Answer(handoff.claim(caller, self.scope, token).as_json())
+
+
+class ScopeBlock(_Transition):
+    """Mark active work as blocked."""
+
+    def run(self, caller: Caller) -> Answer:
+        return Answer(lifecycle.change_status(caller, "scope:block", self.scope, self.reason).as_json())
+
+
+class ScopeUnblock(_Transition):
+    """Mark blocked work as running again."""
+
+    def run(self, caller: Caller) -> Answer:
+        return Answer(lifecycle.change_status(caller, "scope:unblock", self.scope, self.reason).as_json())
+
+
+class EvidenceRecord(WritersTool):
+    """Record the evidence that meets one criterion."""
+
+    scope: ScopeName
+    item: str = Field(description="The criterion's id, or its position, such as 2.1.")
+    kind: str = Field(description="The kind of evidence.", json_schema_extra=one_of(KINDS))
+    pointer: str = Field(description="Where it can be seen: a path, a URL or a commit.")
+    reason: Reason = None
+
+    def run(self, caller: Caller) -> Answer:
+        return Answer(evidence.record(caller, self.scope, self.item, self.kind, self.pointer, self.reason).as_json())
+
+
+class VerifyAc(WritersTool):
+    """Run the acceptance commands of a scope, or of your running scope, in a shell. Read them first.
+
+    The results are recorded with the commit. If all pass, they are test evidence for the open criteria.
+    """
+
+    scope: str | None = told(_SCOPE)
+    vbrief_path: str | None = told("Another name for the input scope.")
+    timeout: Seconds | None = told("The limit for each command, in seconds (600).")
+    capture_only: bool = told("List the commands, and run none.", default=False)
+    soft_missing_xbrief: bool = told("Succeed if no scope is named or running.", default=False)
+
+    def run(self, caller: Caller) -> Answer:
+        reference, soft = self.scope or self.vbrief_path, self.soft_missing_xbrief
+        ran = acceptance.verify(caller, reference, timeout=self.timeout, capture_only=self.capture_only, soft=soft)
+        return Answer(ran.as_json(), failed=not ran.ok)
+
+
+class ReviewRecord(WritersTool):
+    """Record a review of the work as it stands: passed, failed or unverified."""
+
+    scope: ScopeName
+    report: JsonText | None = told('The verdict, such as {"blocking": 0, "blocking_items": [], "unreviewed": []}.')
+    seconds: Seconds | None = told("How long the review took.")
+    timed_out: bool = told("The reviewer never answered, so there is no report.", default=False)
+
+    def run(self, caller: Caller) -> Answer:
+        report = None if self.report is None else Report(self.report.encode())
+        return Answer(
+            record_review(caller, self.scope, report, seconds=self.seconds, timed_out=self.timed_out).as_json()
+        )
+
+
+class ScopeComplete(_Transition):
+    """Finish active work, once every open criterion has evidence or a waiver, and any review that is due has passed.
+
+    What you say about the pull request and the merge is recorded, not checked.
+    """
+
+    pr: str | None = told("The pull request.")
+    pr_base: str | None = told("The pull request's base branch.")
+    repo: str | None = told("The repository, as OWNER/NAME.")
+    merge_commit: str | None = told("The commit that delivered the work.")
+    merged_at: str | None = told("When it was merged.")
+    delivery_branch: str | None = told("Where it was delivered.")
+    non_delivery: str | None = told("Why it was not delivered.", json_schema_extra=one_of(NOT_DELIVERED))
+
+    def run(self, caller: Caller) -> Answer:
+        delivery = {name: value for name, value in self if value and name not in _Transition.model_fields}
+        return Answer(lifecycle.complete(caller, self.scope, self.reason, delivery).as_json())
+
+
+TOOLS: dict[str, type[Tool]] = {
+    "next": Next,
+    "scope_list": ScopeList,
+    "scope_show": ScopeShow,
+    "scope_create": ScopeCreate,
+    "scope_promote": ScopePromote,
+    "scope_activate": ScopeActivate,
+    "scope_claim": ScopeClaim,
+    "scope_block": ScopeBlock,
+    "scope_unblock": ScopeUnblock,
+    "evidence_record": EvidenceRecord,
+    "verify_ac": VerifyAc,
+    "review_record": ReviewRecord,
+    "scope_complete": ScopeComplete,
+}
