@@ -9,13 +9,13 @@ from pathlib import Path
 
 from benchmarks.project import name_of, run
 from benchmarks.timing import program
-from tests import postgres
+from tests.support import postgres
 
 WRITES = 160
 _WRITER = """
 import contextlib, io, sys
 from xledger.commands.cli import main
-from xledger.commands import syncing
+from xledger.commands.work import hub
 print(flush=True), input()
 for name in sys.argv[1:]:
     with contextlib.redirect_stdout(io.StringIO()):
