@@ -1,6 +1,7 @@
-"""Running the user's own commands: with a time limit, their output in a log, and nothing left behind."""
+"""Running the user's own commands, with a time limit and their output in a log. No process is left running after."""
 
 import os
+import shlex
 import subprocess
 import sys
 import threading
@@ -15,7 +16,8 @@ from xledger.ledger.tokens import scrubbed
 LOGS = ".deft/logs"
 
 _HEARTBEAT_SECONDS = 60
-# It waits for its stdin to close, which happens even if we are killed.
+# This script kills a command and all that it started. It waits for its stdin to close, which happens even if we are
+# killed ourselves.
 _WATCHDOG = """
 import os, subprocess, sys
 sys.stdin.read()
@@ -28,8 +30,21 @@ else:
 
 class Ran(NamedTuple):
     code: int | None
-    """None if it ran out of time."""
+    """The exit code, or None if the command ran out of time."""
     seconds: float
+
+
+def split(line: str) -> list[str]:
+    """The words of a command line, as a shell would split it. Raises ValueError if the quoting is broken."""
+    # On Windows a backslash is part of a path, so it must not be taken for an escape.
+    return shlex.split(line.replace(os.sep, os.sep * 2) if os.name == "nt" else line)
+
+
+def find_program(checkout: Checkout, program: str) -> str | None:
+    """A bare name is looked for on PATH. A relative path starts at the project's root, where commands run."""
+    import shutil
+
+    return shutil.which(checkout.full(program) if os.path.dirname(program) else program)
 
 
 def run(
@@ -56,23 +71,23 @@ def run(
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
-        copier = threading.Thread(target=_copy, args=(child.stdout, file.write), daemon=True)
+        copier = threading.Thread(target=_copy_without_tokens, args=(child.stdout, file.write), daemon=True)
         copier.start()
-        with _watched(child):
+        with _killed_afterwards(child):
             code = _wait(child, started + limit, heartbeat)
-        copier.join(5)  # something that left the process group may hold the pipe for ever
+        copier.join(5)  # a process that escaped the group may keep the pipe open for ever
     return Ran(code, round(time.monotonic() - started, 3))
 
 
-def _copy(pipe: IO[bytes], write: Callable[[bytes], object]) -> None:
+def _copy_without_tokens(pipe: IO[bytes], write: Callable[[bytes], object]) -> None:
     with suppress(ValueError, OSError), pipe:
         while line := pipe.readline(1 << 20):
             write(scrubbed(line.decode("latin-1")).encode("latin-1"))
 
 
 @contextmanager
-def _watched(child: subprocess.Popen[bytes]) -> Iterator[None]:
-    """The child and all that it started end with the block, or with this process."""
+def _killed_afterwards(child: subprocess.Popen[bytes]) -> Iterator[None]:
+    """Kill the child and all that it started when the block ends, or when this process does."""
     argv, nowhere = [sys.executable, "-I", "-S", "-c", _WATCHDOG, str(child.pid)], subprocess.DEVNULL
     try:
         with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=nowhere, stderr=nowhere, start_new_session=True):

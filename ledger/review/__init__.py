@@ -1,1 +1,1 @@
-"""Building and reviewing a scope: verdicts, the breaker, authorisation and the driver."""
+"""Rules for building and reviewing a scope: verdicts, the breaker, milestones and the review loop."""

@@ -1,4 +1,4 @@
-"""What can happen in a scope's review stream. It is apart from the scope's own, since it never changes the brief."""
+"""The events of a scope's review stream. They have a stream of their own because they never change the brief."""
 
 from typing import Literal, NamedTuple
 
@@ -10,7 +10,7 @@ CONTINUE, SPLIT, STOP = DECISIONS = ("continue-fix", "split-required", "stop-esc
 
 @payload
 class ReadinessRecorded(Payload):
-    """`plan` is the digest of the plan that was judged."""
+    """A verdict on whether the scope can be built. `plan` is the digest of the plan that was judged."""
 
     TYPE = "readiness.recorded"
 
@@ -23,7 +23,7 @@ class ReadinessRecorded(Payload):
 
 @payload
 class BuildRecorded(Payload):
-    """`fault` says why the phase does not count as finished. `commit` is where HEAD stood."""
+    """A build or a fix. `fault`, if set, says why it is unfinished. `commit` is where HEAD stood."""
 
     TYPE = "build.recorded"
 
@@ -36,7 +36,7 @@ class BuildRecorded(Payload):
 
 @payload
 class Bound(Payload):
-    """A statement about the work as it stood: `diff` is a digest of all that differed from the commit `base`."""
+    """An event that is bound to the work as it stood. `diff` is a digest of all that differed from commit `base`."""
 
     commit: str = ""
     base: str = ""
@@ -45,7 +45,10 @@ class Bound(Payload):
 
 @payload
 class ReviewRecorded(Bound):
-    """`unverified` is a failure of the harness, which `fault` names. `report` is a file that is no part of the diff."""
+    """A review of the work. It is `unverified` if the reviewing itself went wrong, and `fault` then says how.
+
+    `report` is the path of the report's file, which is left out of the diff.
+    """
 
     TYPE = "review.recorded"
 
@@ -58,14 +61,14 @@ class ReviewRecorded(Bound):
     """The id, the domain and the text of each finding."""
     report: str | None = None
     source: str = ""
-    """A digest of a dated report file and of when it was written."""
+    """A digest of the report file's content and mtime, to notice its reuse. Empty unless the report has a `ts`."""
     plan: str = ""
     seconds: float | None = None
 
 
 @payload
 class AcceptanceRan(Bound):
-    """Each command with its exit code, which is null if it ran out of time."""
+    """A run of the acceptance commands. `results` has each with its exit code, which is null if it ran out of time."""
 
     TYPE = "acceptance.ran"
 
@@ -79,7 +82,7 @@ class AcceptanceRan(Bound):
 
 @payload
 class Decided(Payload):
-    """`plan` is the digest of the plan that it was made for."""
+    """A decision on how work goes on after the breaker tripped. `plan` is the digest of the plan at the time."""
 
     TYPE = "remediation.decided"
 
@@ -101,7 +104,7 @@ class FindingClosed(Payload):
 
 @payload
 class Authorized(Payload):
-    """`plan` is a digest of the milestone's plan and of its tasks'."""
+    """The milestone's tasks may start. `plan` is one digest of the milestone's plan and each task's plan."""
 
     TYPE = "milestone.authorized"
 
@@ -120,7 +123,7 @@ class Voided(Payload):
 
 @payload
 class DriveStarted(Payload):
-    """Unless it is `resumed`, the count of passes starts again."""
+    """A run of `drive` began. Unless it is `resumed`, the count of passes starts again."""
 
     TYPE = "drive.started"
 
@@ -130,7 +133,7 @@ class DriveStarted(Payload):
 
 @payload
 class DriveStopped(Payload):
-    """`exit_code` is the driver's."""
+    """A run of `drive` ended, with this exit code."""
 
     TYPE = "drive.stopped"
 
@@ -139,21 +142,25 @@ class DriveStopped(Payload):
 
 
 class Review(NamedTuple):
+    """The state of a scope's review stream."""
+
     readiness: ReadinessRecorded | None = None
     built: bool = False
     latest: ReviewRecorded | None = None
     reports: frozenset[str] = frozenset()
+    """The paths of the review reports, which do not count as part of the work."""
     acceptance: AcceptanceRan | None = None
     failures: int = 0
-    """Failed reviews since the last pass."""
+    """How many reviews have failed since the last one that passed."""
     parties: frozenset[str | None] = frozenset()
-    """The actors and sessions that built or reviewed since then."""
+    """The actors and sessions that have built or reviewed since the last review that passed."""
     decision: Decided | None = None
     findings: tuple[tuple[str, str, str], ...] = ()
-    """The deferred ones that are still open."""
+    """The id, the domain and the text of each deferred finding that is still open."""
     authorized: str | None = None
+    """For a milestone, the digest of the plan that was authorised."""
     fingerprints: tuple[str, ...] = ()
-    """Of each failed review in this drive."""
+    """The fingerprint of each failed review in this drive."""
     needs_fix: bool = False
     fix: BuildRecorded | None = None
     """The fix that no review has followed yet."""
@@ -161,6 +168,7 @@ class Review(NamedTuple):
 
     @property
     def is_terminal(self) -> bool:
+        """Whether a decision to split or to stop has ended the work."""
         return self.decision is not None and self.decision.decision != CONTINUE
 
 

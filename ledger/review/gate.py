@@ -1,24 +1,25 @@
 """What a scope's reviews allow: readiness, the breaker, a passing review, acceptance runs and milestones."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from xledger.ledger.errors import GateRefusal, Refusal, command
 from xledger.ledger.formats.exact_json import object_of, text_of
-from xledger.ledger.review.events import CONTINUE, SPLIT, STOP, Bound, Decided, Review, ReviewRecorded
-from xledger.ledger.scope.criteria import EVIDENCE, criteria, meaning
+from xledger.ledger.review.events import CONTINUE, SPLIT, STOP, Authorized, Bound, Decided, Review, ReviewRecorded
+from xledger.ledger.scope.criteria import EVIDENCE, Criterion, criteria, meaning
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import digest
 
 ATTEMPTS = 2
-"""Failed reviews that need nobody's leave. `continue-fix` allows one more."""
+"""How many failed reviews trip the breaker. The decision `continue-fix` allows one more."""
 ACCEPTANCE_POINTER = "verify:ac@"
+"""Starts the pointer of the evidence that an acceptance run records. The commit follows it."""
 
 IsCurrent = Callable[[Bound], bool]
-"""Whether the work is still as it stood then."""
+"""Whether the work is still as it was when it was reviewed or tested."""
 
 
 def require_not_ended(scope: Scope, review: Review) -> None:
-    """No edit, restore or change of policy gets round a terminal decision."""
+    """A decision to split or to stop is final. No edit, restore or change of policy gets round it."""
     if review.decision and review.is_terminal:
         replacement = review.decision.replacement
         message = f"{scope.name} was ended by the decision {review.decision.decision}."
@@ -27,8 +28,9 @@ def require_not_ended(scope: Scope, review: Review) -> None:
 
 
 def is_tripped(scope: Scope, review: Review) -> bool:
-    leave = review.decision is not None and review.decision.plan == meaning(scope.brief)
-    return review.failures >= ATTEMPTS + leave
+    """A decision allows one more attempt, but only at the plan that it was made for."""
+    may_continue = review.decision is not None and review.decision.plan == meaning(scope.brief)
+    return review.failures >= (ATTEMPTS + 1 if may_continue else ATTEMPTS)
 
 
 def require_not_tripped(scope: Scope, review: Review) -> None:
@@ -62,40 +64,45 @@ def require_pass(scope: Scope, review: Review, is_current: IsCurrent) -> None:
     raise GateRefusal(code, f"{scope.name} needs a passing review, and {cause}.", fix)
 
 
-def require_new(review: Review, payload: ReviewRecorded) -> None:
-    """cohorte leaves its verdict file in place, where it would make a stale pass good again."""
+def require_new_report(review: Review, payload: ReviewRecorded) -> None:
+    """cohorte leaves its verdict file in place. Recording that file again must not pass work that has since changed."""
     last = review.latest
-    if (
-        last
-        and payload.source
-        and payload.source == last.source
-        and (payload.diff, payload.plan) != (last.diff, last.plan)
-    ):
+    is_same_report = last and payload.source and payload.source == last.source
+    if last and is_same_report and (payload.diff, payload.plan) != (last.diff, last.plan):
         raise GateRefusal("report-reused", "That report is on record already, for earlier work.", "Review it again.")
 
 
+def has_acceptance_evidence(criterion: Criterion) -> bool:
+    """Whether the criterion's evidence comes from an acceptance run."""
+    return text_of(object_of(criterion.item.fields.get(EVIDENCE)).get("pointer")).startswith(ACCEPTANCE_POINTER)
+
+
 def require_acceptance(scope: Scope, review: Review, is_current: IsCurrent) -> None:
-    """A failed run stands until one passes. Evidence from a run holds only for that work and those commands."""
-    ran = review.acceptance
-    pointers = (text_of(object_of(each.item.fields.get(EVIDENCE)).get("pointer")) for each in criteria(scope.brief))
-    commands = scope.brief.acceptance_commands
-    if not (ran and commands and (not ran.passed or any(each.startswith(ACCEPTANCE_POINTER) for each in pointers))):
+    """A failed run stops completion until one passes. A run is evidence only for that work and those commands."""
+    ran, commands = review.acceptance, scope.brief.acceptance_commands
+    if not (ran and commands):
         return
-    if not ran.passed or [line for line, _ in ran.results] != commands or not is_current(ran):
-        cause = "the work or the commands have changed since they ran" if ran.passed else "their last run failed"
-        message = f"{scope.name} has acceptance commands, and {cause}."
-        raise GateRefusal("acceptance-stale", message, command("verify:ac", scope.name))
+    if ran.passed:
+        if not any(map(has_acceptance_evidence, criteria(scope.brief))):
+            return
+        if [line for line, _ in ran.results] == commands and is_current(ran):
+            return
+    cause = "the work or the commands have changed since they ran" if ran.passed else "their last run failed"
+    message = f"{scope.name} has acceptance commands, and {cause}."
+    raise GateRefusal("acceptance-stale", message, command("verify:ac", scope.name))
 
 
-def decide(
-    scope: Scope, review: Review, decision: str, reason: str | None, caller: set[str | None], *, breaker: bool
+def decide_remediation(
+    scope: Scope, review: Review, decision: str, reason: str | None, deciders: set[str | None], *, breaker: bool
 ) -> Decided:
+    """`deciders` is the caller's actor and session. `breaker` is whether policy turns the breaker on."""
     require_not_ended(scope, review)
     if not (breaker and is_tripped(scope, review) and scope.folder == "active"):
         cause = "the breaker has not tripped on active work" if breaker else "policy remediationBreaker is off"
         raise Refusal("no-decision-due", f"{scope.name} needs no decision: {cause}.", command("next", scope.name))
-    if own := sorted(filter(None, caller & {*review.parties, *(scope.holder or ())[:2]})):
-        message = f"{own[0]} has held, built or reviewed {scope.name}, so someone else must decide."
+    holders = {scope.holder.actor, scope.holder.session} if scope.holder else set()
+    if involved := sorted(filter(None, deciders & (review.parties | holders))):
+        message = f"{involved[0]} has held, built or reviewed {scope.name}, so someone else must decide."
         raise GateRefusal("not-independent", message, "Ask someone else to run this, with their own --actor.")
     if decision not in _choices(review):
         message = f"{scope.name} has failed {review.failures} reviews, and gets no more."
@@ -109,8 +116,25 @@ def plan_of(milestone: Scope, tasks: Iterable[Scope]) -> str:
     return digest("\n".join(plans).encode())
 
 
+def authorise(
+    milestone: Scope, tasks: Sequence[Scope], review: Review, expected: str | None, reason: str | None
+) -> list[Authorized]:
+    """No event if this plan is authorised already. If `expected` is given, the plan's digest must start with it."""
+    if not tasks:
+        fix = command("scope:create", "--title", "TASK", "--parent", milestone.name)
+        raise Refusal("no-tasks", f"{milestone.name} has no tasks, so it is no milestone.", fix)
+    plan = plan_of(milestone, tasks)
+    if expected and not plan.startswith(expected):
+        fix = command("milestone:progress", milestone.name)
+        raise Refusal("plan-changed", f"The plan's digest is now {plan}.", fix)
+    return [] if review.authorized == plan else [Authorized(plan, reason)]
+
+
 def authorisation(review: Review, plan: str) -> str:
-    return "none" if review.authorized is None else "current" if review.authorized == plan else "stale"
+    """`none`, `current`, or `stale` if it was another plan that was authorised."""
+    if review.authorized is None:
+        return "none"
+    return "current" if review.authorized == plan else "stale"
 
 
 def require_authorised(task: Scope, milestone: Scope, review: Review, plan: str) -> None:
@@ -121,4 +145,4 @@ def require_authorised(task: Scope, milestone: Scope, review: Review, plan: str)
 
 
 def _choices(review: Review) -> list[str]:
-    return [CONTINUE] * (review.failures <= ATTEMPTS) + [SPLIT, STOP]
+    return [CONTINUE, SPLIT, STOP] if review.failures <= ATTEMPTS else [SPLIT, STOP]

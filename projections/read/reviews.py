@@ -1,4 +1,4 @@
-"""Reviews as phase timings, and as the backlog of deferred findings."""
+"""What is read from review streams: how long each phase took, and the backlog of deferred findings."""
 
 import re
 from itertools import groupby
@@ -18,11 +18,12 @@ BANNER = "<!-- Written by xledger backlog:render. To close a finding, tick it an
 
 class Deferred(NamedTuple):
     id: str
+    """Unique in the project. Users name a finding by this."""
     scope: str
     domain: str
     text: str
     key: str
-    """What its own stream knows it by."""
+    """The finding's id in its scope's review stream, which is unique only there."""
 
 
 def rows(stream: Stream[Review]) -> Rows:
@@ -31,9 +32,8 @@ def rows(stream: Stream[Review]) -> Rows:
     for event in stream:
         payload = stream.subject.payload(event)
         if (seconds := getattr(payload, "seconds", None)) is not None:
-            costs.append(
-                ("phase", event.at, getattr(payload, "phase", event.type.partition(".")[0]), round(seconds * 1000))
-            )
+            phase = getattr(payload, "phase", event.type.partition(".")[0])
+            costs.append(("phase", event.at, phase, round(seconds * 1000)))
     return {"findings": list(stream.state.findings), "costs": list(costs)}
 
 
@@ -46,9 +46,9 @@ def open_findings(db: Connection) -> list[Deferred]:
 
 def backlog(source: Source) -> str:
     parts = [BANNER, "# Refactor backlog"]
-    for domain, alike in groupby(open_findings(source.db), lambda each: each.domain):
+    for domain, findings in groupby(open_findings(source.db), lambda each: each.domain):
         lines = (
-            f"- [ ] {markdown.inline(f'{each.text} · deferred:{each.scope}')} <!-- {each.id} -->" for each in alike
+            f"- [ ] {markdown.inline(f'{each.text} · deferred:{each.scope}')} <!-- {each.id} -->" for each in findings
         )
         parts += [f"## {markdown.inline(domain)}", "\n".join(lines)]
     return "\n\n".join(parts) + "\n"

@@ -16,6 +16,7 @@ BUILT = {"report": {"phase": "build", "surfaces": {}}}
 FIXED = BUILT | {"edit": True}
 PASS, A, B = ({"report": verdict(*findings)} for findings in ((), ["x|a.py|a"], ["x|b.py|b"]))
 SILENT, HANGS = {}, {"sleep": 60}
+NOT_READY = '--report={"verdict": "NOT-READY", "gaps": ["a gap"]}'
 
 
 class Drive:
@@ -85,6 +86,50 @@ def test_each_stop(drive, repo, steps, code, cause):
 def test_a_run_that_cannot_start_changes_nothing(drive, repo, flags):
     count = repo.event_count()
     assert (drive.run(*flags).code, repo.event_count(), repo.run("drive", "nothing").code) == (64, count, 64)
+
+
+@pytest.mark.parametrize("flags", [[], ["--resume"]])
+def test_a_pending_scope_that_is_not_ready_stays_pending_and_nothing_runs(drive, repo, flags):
+    repo.ok("readiness:record", drive.name, NOT_READY)
+    result = drive.plan(BUILT, PASS).run(*flags)
+    assert (result.code, "a gap" in result.json["reason"], drive.calls()) == (4, True, [])
+    assert repo.status_of(drive.name) == "pending"
+    repo.edit(drive.name, narratives={"Contract": "The gap is closed"})
+    assert drive.run(*flags).code == 0
+
+
+def test_an_earlier_pass_does_not_hide_not_ready(drive, repo):
+    drive.plan(BUILT, PASS).run()
+    repo.ok("readiness:record", drive.name, NOT_READY)
+    assert drive.run("--resume").code == 4
+
+
+def test_any_other_refusal_to_activate_means_that_it_cannot_start(drive, repo):
+    repo.ok("scope:depend", drive.name, repo.create("First"))
+    repo.ok("readiness:record", drive.name, NOT_READY)
+    count = repo.event_count()
+    assert (drive.run().code, repo.event_count()) == (64, count)
+
+
+@pytest.mark.parametrize("reason", ["Wait for legal", "drive stopped: or so it says", None])
+def test_it_never_lifts_a_persons_later_block(clock, drive, repo, reason):
+    assert drive.plan(A, FIXED, PASS).run("--no-build", "--max=1").code == 1
+    clock.advance(minutes=1)  # within the same second, a brief edited to `blocked` would pass for an old copy
+    repo.ok("scope:unblock", drive.name)
+    if reason:
+        repo.ok("scope:block", drive.name, "--reason", reason)
+    else:
+        repo.edit(drive.name, status="blocked")
+    result = drive.run("--no-build", "--resume")
+    assert (result.code, result.json["error"]["code"], len(drive.calls())) == (64, "blocked", 1)
+
+
+def test_its_own_block_is_still_its_own_after_an_edit_or_an_undo(drive, repo):
+    drive.plan(A, FIXED, PASS).run("--no-build", "--max=1")
+    repo.ok("scope:undo", repo.json("scope:unblock", drive.name)["event"])
+    repo.edit(drive.name, tags=["late"])
+    assert repo.status_of(drive.name) == "blocked"
+    assert drive.run("--no-build", "--resume").code == 0
 
 
 def test_a_reviewer_that_hangs_is_no_pass(drive):

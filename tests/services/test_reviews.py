@@ -7,7 +7,11 @@ import sys
 import pytest
 
 from tests.support.crashing import assert_whole, crashes
+from tests.support.given import refusal
 from tests.support.world import posix_only, verdict
+from xledger.commands.adapters.caller import caller_at
+from xledger.commands.services.reviews.acceptance import verify
+from xledger.commands.services.reviews.record import Report, record_review
 from xledger.ledger.formats import cohorte
 
 LEAD = "--actor=lead"
@@ -110,6 +114,31 @@ def test_not_ready_holds_until_the_plan_changes(repo, name):
     assert "no shape" in repo.refused("build:record", name, '--report={"surfaces": {}}')["message"]
     repo.edit(name, narratives={"Contract": "POST takes an id"})
     assert not repo.json("build:record", name, '--report={"surfaces": {"api": "dead"}}')["finished"]
+
+
+def test_not_ready_refuses_completion_even_after_a_pass(repo, name):
+    repo.review(name)
+    repo.ok("readiness:record", name, '--report={"verdict": "NOT-READY", "gaps": ["no shape"]}')
+    error = repo.refused("scope:complete", name)
+    assert (error["code"], error["gaps"]) == ("not-ready", ["no shape"])
+    repo.ok("readiness:record", name, '--report={"verdict": "READY"}')
+    repo.ok("scope:complete", name)
+
+
+@pytest.mark.parametrize("verb", ["build:record", "review:record"])
+def test_a_wrong_folder_is_named_before_the_gates_and_the_gates_before_a_bad_report(repo, tripped, verb):
+    assert repo.refused(verb, tripped, "--report={")["code"] == "decision-needed"
+    repo.ok("scope:cancel", tripped)
+    assert repo.refused(verb, tripped, "--report={")["code"] == "wrong-folder"
+
+
+def test_the_services_check_what_the_command_line_would(repo, name):
+    caller, report = caller_at(str(repo.root), print), Report(json.dumps(verdict()).encode())
+    assert refusal(record_review, caller, name, None).code == "bad-usage"
+    assert refusal(record_review, caller, name, report, seconds=-1).code == "bad-usage"
+    assert refusal(verify, caller, name, timeout=float("nan")).code == "bad-usage"
+    assert record_review(caller, name, None, timed_out=True).as_json()["fault"] == "the reviewer ran out of time"
+    assert verify(caller, None, capture_only=True).ok
 
 
 def test_deferred_findings_block_nothing_and_stay_until_closed(repo, name):

@@ -1,21 +1,27 @@
-"""The review loop. All that it knows is in the ledger, so it can be killed anywhere and resumed."""
+"""The review loop. It keeps all of its state in the ledger, so it can be killed at any point and resumed."""
 
-import os
-import sys
-import tempfile
-from contextlib import suppress
+import sqlite3
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
-from xledger.commands.adapters import git, processes
-from xledger.commands.cli import output
-from xledger.commands.old.acts import Acts
-from xledger.commands.old.call import Call
-from xledger.commands.services import user_commands, work_digest
-from xledger.ledger.errors import BadUsage, LedgerError, Refusal, command
-from xledger.ledger.formats import cohorte
-from xledger.ledger.formats.exact_json import Unreadable
-from xledger.ledger.review import drive
+from xledger.commands.adapters import git
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.services import delivery_branch, work_digest
+from xledger.commands.services.reviews.agents import Agents, argv_of
+from xledger.commands.services.reviews.history import add_to_review, review_of
+from xledger.commands.services.scopes.lifecycle import apply, require
+from xledger.commands.services.scopes.lookup import load
+from xledger.commands.services.service import service
+from xledger.commands.work.open import read
+from xledger.commands.work.unit import UnitOfWork
+from xledger.commands.work.write import write
+from xledger.ledger import lifecycle
+from xledger.ledger.errors import BadUsage, LedgerError, Refusal
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.review import drive as rules
 from xledger.ledger.review.events import (
     BuildRecorded,
     DriveStarted,
@@ -23,163 +29,228 @@ from xledger.ledger.review.events import (
     ReadinessRecorded,
     Review,
     ReviewRecorded,
+    stream_of,
 )
+from xledger.ledger.review.reports import PhaseResult
 from xledger.ledger.scope import transitions
 from xledger.ledger.scope.criteria import meaning
 from xledger.ledger.scope.state import Scope
+from xledger.ledger.store import database
+from xledger.ledger.store.event import digest
 from xledger.ledger.wording import first_few
 
-Report = ReadinessRecorded | BuildRecorded | ReviewRecorded
-
-_BLOCKED = "drive stopped: "
-_STOPS = {"not-ready": drive.NOT_READY, "decision-needed": drive.STUCK, "terminal-decision": drive.STUCK}
+_ACTION = "drive"
+_FILES_SHOWN = 5
 
 
-class Plan(NamedTuple):
-    commands: dict[str, list[str]]
-    """By phase. With no build, that phase is skipped."""
-    ceiling: int
-    limit: float
+class Settings(NamedTuple):
+    """What the caller asks of a drive. Policy `drive` supplies each command or limit that is None."""
+
+    commands: Mapping[str, str | None]
+    """The command line for each of `build`, `review` and `fix`."""
+    max_reviews: int | None = None
+    timeout: float | None = None
+    resume: bool = False
+    no_build: bool = False
+    rebuild: bool = False
 
 
-class Driver:
-    def __init__(self, call: Call, name: str, plan: Plan) -> None:
-        self.call, self.name, self.plan = call, name, plan
-        self.log = f"{processes.LOGS}/{name}.drive.log"
+class Phase(NamedTuple):
+    """A phase that has been run and recorded."""
+
+    name: str
+    pass_number: int
+    result: str
+    seconds: float | None
+
+    def as_json(self) -> Object:
+        return {"phase": self.name, "pass": self.pass_number, "result": self.result, "seconds": self.seconds}
+
+
+class Progress(NamedTuple):
+    """Callbacks for what the user should hear while the loop runs, which can take hours."""
+
+    phase_done: Callable[[Phase], None]
+    warn: Callable[[str], None]
+    """Takes the warnings about what will be committed. `Caller.warn` may hold them until it is too late."""
+
+
+class Driven(NamedTuple):
+    scope: str
+    exit_code: int
+    reason: str
+    phases: list[Phase]
+    log: str
+
+    def as_json(self) -> Object:
+        return self._asdict() | {"phases": [each.as_json() for each in self.phases]}
+
+
+@service
+def drive(caller: Caller, reference: str, settings: Settings, progress: Progress) -> Driven:
+    """Build a scope, then review and fix it until a review passes or a rule stops the loop.
+
+    It raises only if the loop cannot start. Any later failure is a stop, with an exit code and a reason.
+    """
+    loop = _prepare(caller, reference, settings, progress)
+    with _only_drive_of(caller, loop.name):
+        loop.start(resume=settings.resume, rebuild=settings.rebuild)
+        stop = loop.run()
+    return Driven(loop.name, stop.exit_code, stop.reason, loop.phases, loop.agents.log)
+
+
+def _prepare(caller: Caller, reference: str, settings: Settings, progress: Progress) -> "_Loop":
+    """Settle the limits and find each command that will be needed. Nothing is recorded yet."""
+    if caller.checkout.repository is None:
+        raise BadUsage("no-git", "Each fix is committed, and this is no git checkout.", "git init")
+    with write(caller, _ACTION, dry_run=True) as work:
+        scope, policy = _load(work, reference), work.policy["drive"]
+        ceiling = settings.max_reviews or policy["max"]
+        lines = {"build": policy["build"], "review": policy["review"], "fix": policy["fix"]}
+        if not settings.rebuild and (settings.no_build or review_of(work, scope).built):
+            del lines["build"]
+        if ceiling <= 1:
+            del lines["fix"]
+        elif delivery_branch.is_protected(work.project, branch := git.branch(work.checkout)):
+            progress.warn(f"Each fix will be committed to {branch}, where policy allows no commits.")
+    commands = {phase: argv_of(caller, phase, settings.commands.get(phase) or line) for phase, line in lines.items()}
+    return _Loop(Agents(caller, scope.name, commands, settings.timeout or policy["timeoutSeconds"]), ceiling, progress)
+
+
+@contextmanager
+def _only_drive_of(caller: Caller, name: str) -> Iterator[None]:
+    """Keep other drives off this scope. The lock is the scope's own, so other commands can still write."""
+    path = f"{caller.checkout.database}-{digest(name.encode())[:8]}"
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(database.write_lock(path, patience=0))
+        except sqlite3.OperationalError:
+            raise Refusal("driven", f"Another process is driving {name}.", "Let it finish, or stop it.") from None
+        yield
+
+
+class _Loop:
+    """One run of the loop. It takes the write lock to record each step, and never holds it while an agent runs."""
+
+    def __init__(self, agents: Agents, ceiling: int, progress: Progress) -> None:
+        self.agents, self.ceiling, self.progress = agents, ceiling, progress
+        self.caller, self.name = agents.caller, agents.scope
         self.review = Review()
-        self.phases: list[dict[str, object]] = []
+        """As it stood after the last event that this run recorded."""
+        self.phases: list[Phase] = []
 
     def start(self, *, resume: bool, rebuild: bool) -> None:
-        with self.call.acts() as acts:
-            scope, review = acts.load(self.name), acts.review(self.name)
-            if resume and drive.pass_of(review) > self.plan.ceiling:
-                message = f"{self.name} has reached pass {drive.pass_of(review)}, which is above --max."
-                raise BadUsage("bad-usage", message, "Raise --max.")
-            if scope.folder != "active":
-                acts.briefs.apply(self.name, acts.activate(scope, "drive"))
-            elif scope.status == "blocked":
-                if not acts.why_blocked(self.name).startswith(_BLOCKED):
-                    raise Refusal("blocked", f"{self.name} is blocked.", command("scope:unblock", self.name))
-                acts.briefs.apply(self.name, transitions.unblock(scope, "drive"))
-            self._record(acts, scope, DriveStarted(resume, rebuild))
-            if not resume and (dirty := work_digest.changed(acts.project)):
-                output.show_warning(f"The first fix will also commit {', '.join(first_few(dirty, 5))}.")
-            latest = review.latest
-            is_done = (
-                resume and not rebuild and latest and latest.outcome == "passed" and latest.plan == meaning(scope.brief)
-            )
-            if is_done and latest and work_digest.is_current(acts.project, review.reports, latest):
-                self._stop(acts, DriveStopped(drive.CLEAN, "Its review has passed already."))
+        with write(self.caller, _ACTION) as work:
+            scope = _load(work, self.name)
+            if resume:
+                rules.require_resumable(scope, review_of(work, scope), self.ceiling)
+            scope = _set_running(work, scope)
+            self._record(work, scope, DriveStarted(resume, rebuild))
+            if self.review.stopped:
+                return
+            if resume and not rebuild and _has_current_pass(work, scope, self.review):
+                self._stop(work, scope, DriveStopped(rules.CLEAN, "Its review has passed already."))
+            if not resume and (uncommitted := work_digest.changed(work.project)):
+                self.progress.warn(f"The first fix will also commit {', '.join(first_few(uncommitted, _FILES_SHOWN))}.")
 
     def run(self) -> DriveStopped:
         try:
             while self.review.stopped is None:
-                self._commit_fix()
-                phase = drive.phase_due(self.review, builds="build" in self.plan.commands)
-                self._phase(phase)
+                self._commit_fix_if_due()
+                self._run_phase(rules.phase_due(self.review, builds="build" in self.agents.commands))
         except LedgerError as error:
-            stop = DriveStopped(drive.NO_VERDICT, f"{error.message} Fix: {error.fix}")
-            with suppress(LedgerError), self.call.acts() as acts:
-                self._stop(acts, stop)
+            stop = rules.stop_for(error)
+            # Whatever ended the loop, such as a lost lease, may keep the stop from being recorded too.
+            with suppress(LedgerError), write(self.caller, _ACTION) as work:
+                self._stop(work, _load(work, self.name), stop)
             return stop
         return self.review.stopped
 
-    def _phase(self, phase: str) -> None:
-        """Its result and the stop that follows from it are recorded together."""
-        number = drive.pass_of(self.review)
-        with self.call.reading() as project:
+    def _commit_fix_if_due(self) -> None:
+        """A fix is recorded before it is committed. If HEAD has not moved since, the commit has yet to be made."""
+        fix = self.review.fix
+        if fix and fix.commit == git.head(self.caller.checkout):
+            self.agents.commit_fix(len(self.review.fingerprints))
+
+    def _run_phase(self, phase: str) -> None:
+        pass_number, latest = rules.pass_of(self.review), self.review.latest
+        with read(self.caller) as project:
             watch = work_digest.Watch(project, self.review.reports) if phase == "review" else None
-        payload = self._attempt(phase, number)
-        with self.call.acts() as acts:
-            transitions.require_folder(scope := acts.load(self.name), "drive", "active")
-            if isinstance(payload, ReviewRecorded) and watch:
-                payload = replace(payload, **watch.binding(acts.project), plan=meaning(scope.brief))
-            elif isinstance(payload, BuildRecorded):
-                payload = replace(payload, commit=git.head(self.call.checkout))
-            else:
-                payload = replace(payload, plan=meaning(scope.brief))
-            self._record(acts, scope, payload)
-        result = (
-            getattr(payload, "fault", None) or getattr(payload, "outcome", None) or getattr(payload, "verdict", "done")
-        )
-        self.phases.append({"phase": phase, "pass": number, "result": result, "seconds": payload.seconds})
-        output.print_text(f"pass {number} {phase}: {result}", sys.stderr)
+        result = self.agents.run(phase, pass_number, latest.blocking_items if latest else ())
+        with write(self.caller, _ACTION) as work:
+            scope = _load(work, self.name)
+            transitions.require_folder(scope, "drive", "active")
+            self._record(work, scope, _bind(work, scope, result, watch))
+        self.phases.append(Phase(phase, pass_number, _summary(result), result.seconds))
+        self.progress.phase_done(self.phases[-1])
 
-    def _record(self, acts: Acts, scope: Scope, payload: Report | DriveStarted) -> None:
-        self.review = acts.record_review(scope, payload)
-        stop = drive.stop_after(self.review, payload)
+    def _record(self, work: UnitOfWork, scope: Scope, payload: PhaseResult | DriveStarted) -> None:
+        """Record an event and any stop that follows from it in one commit, so that a crash cannot part them."""
+        self.review = add_to_review(work, scope, payload)
+        stop = (
+            rules.stop_after(self.review, payload)
+            or _stop_at_a_gate(work, scope)
+            or rules.stop_at_ceiling(self.review, self.ceiling)
+        )
+        if stop:
+            self._stop(work, scope, stop)
+
+    def _stop(self, work: UnitOfWork, scope: Scope, stop: DriveStopped) -> None:
+        if stop.exit_code != rules.CLEAN and scope.folder == "active":
+            apply(work, "scope:block", scope, partial(rules.block, stop=stop))
+        self.review = add_to_review(work, scope, stop)
+
+
+def _load(work: UnitOfWork, reference: str) -> Scope:
+    """The scope, if the caller may drive it. Each step asks again, since it can change hands while an agent runs."""
+    scope = load(work, reference)
+    require(work, _ACTION, scope)
+    return scope
+
+
+def _set_running(work: UnitOfWork, scope: Scope) -> Scope:
+    """Activate the scope, or lift an earlier drive's block. A pending scope that is NOT-READY stays pending."""
+    if scope.folder != "active":
+        activate = partial(transitions.activate, reason="drive", worktree=work.checkout.root)
         try:
-            acts.require_workable(scope)
+            return apply(work, "scope:activate", scope, activate).scope
         except Refusal as refusal:
-            stop = stop or DriveStopped(_STOPS[refusal.code], f"{refusal.message} Fix: {refusal.fix}")
-        if stop := stop or drive.stop_at_ceiling(self.review, self.plan.ceiling):
-            self._stop(acts, stop)
-
-    def _stop(self, acts: Acts, stop: DriveStopped) -> None:
-        scope = acts.briefs.load(self.name)
-        if stop.exit_code and scope.folder == "active":
-            acts.briefs.apply(self.name, transitions.block(scope, _BLOCKED + stop.reason))
-        self.review = acts.record_review(scope, stop)
-
-    def _attempt(self, phase: str, number: int) -> Report:
-        """A phase that is silent or runs out of time is tried once more."""
-        seconds = 0.0
-        for _ in range(2):
-            ran, content = self._run(phase, number)
-            seconds += ran.seconds
-            if ran.code is not None and content.strip():
-                return replace(_report(phase, content, ran.code), seconds=seconds)
-        cause = (
-            f"wrote no report (exit {ran.code})" if ran.code is not None else f"ran past {self.plan.limit:g} seconds"
-        )
-        return replace(_failure(phase, f"tried twice, it {cause}"), seconds=seconds)
-
-    def _run(self, phase: str, number: int) -> tuple[processes.Ran, bytes]:
-        call, latest = self.call, self.review.latest
-        with tempfile.TemporaryDirectory() as folder:
-            report, findings = (os.path.join(folder, name) for name in ("report.json", "findings.txt"))
-            with open(findings, "w", encoding="utf-8") as file:
-                file.writelines(f"{item}\n" for item in (latest.blocking_items if latest else ()))
-            variables = {"SCOPE": self.name, "REPORT": report, "PHASE": phase, "PASS": number, "FINDINGS": findings}
-            variables["WRITER_TOKEN"] = "" if phase == "review" else call.writer_token or ""
-            environment = {f"XLEDGER_{key}": str(value) for key, value in variables.items()}
-            environment |= {"DEFT_SESSION_ID": call.session} if call.session else {}
-            try:
-                ran = user_commands.run(call.caller, self.plan.commands[phase], self.log, self.plan.limit, environment)
-            except OSError as error:
-                raise BadUsage("cannot-run", f"Cannot run the {phase}: {error}.", f"Correct --{phase}.") from None
-            if not os.path.isfile(report):
-                return ran, b""
-            with open(report, "rb") as written:
-                return ran, written.read(cohorte.MAX_BYTES + 1)
-
-    def _commit_fix(self) -> None:
-        """A fix is recorded first, so where HEAD has not moved since, its commit is still due."""
-        checkout, fix = self.call.checkout, self.review.fix
-        if fix and fix.commit == git.head(checkout):
-            message = f"loop({self.name}): fix pass {len(self.review.fingerprints)}"
-            for args in (("add", "--all", "."), ("commit", "--quiet", "--allow-empty", "--message", message)):
-                if user_commands.run(self.call.caller, ["git", *args], self.log, self.plan.limit).code != 0:
-                    raise Refusal("commit-failed", "Git could not commit the fix.", f"See {self.log}, then --resume.")
+            # NOT-READY has an exit code of its own. The gates on work refuse it too, and stop the loop with that code.
+            if refusal.code != "not-ready":
+                raise
+    elif scope.status == "blocked":
+        unblock = partial(rules.unblock, history=work.stream(scope.name), reviews=work.stream(stream_of(scope.name)))
+        return apply(work, "scope:unblock", scope, unblock).scope
+    return scope
 
 
-def _report(phase: str, content: bytes, code: int) -> Report:
-    """A reviewer may exit non-zero over its findings, but nothing else from a command that failed is believed."""
+def _stop_at_a_gate(work: UnitOfWork, scope: Scope) -> DriveStopped | None:
     try:
-        text = cohorte.decode(content)
-        if phase != "review" and cohorte.is_not_ready(text):
-            return cohorte.readiness(text)
-        payload = cohorte.review(text) if phase == "review" else cohorte.build(text)
-    except Unreadable as cause:
-        return _failure(phase, f"its report is unusable ({cause})")
-    if code and not payload.fault and not getattr(payload, "blocking", 0):
-        return _failure(phase, f"it exited with {code}")
-    return (
-        payload if isinstance(payload, ReviewRecorded) else replace(payload, phase="fix" if phase == "fix" else "build")
-    )
+        require(work, lifecycle.WORK, scope)
+    except Refusal as refusal:
+        return rules.stop_for(refusal)
+    return None
 
 
-def _failure(phase: str, fault: str) -> BuildRecorded | ReviewRecorded:
-    if phase == "review":
-        return ReviewRecorded(fault=fault)
-    return BuildRecorded("fix" if phase == "fix" else "build", {}, fault)
+def _has_current_pass(work: UnitOfWork, scope: Scope, review: Review) -> bool:
+    latest = review.latest
+    if latest is None or latest.outcome != "passed" or latest.plan != meaning(scope.brief):
+        return False
+    return work_digest.is_current(work.project, review.reports, latest)
+
+
+def _bind(work: UnitOfWork, scope: Scope, result: PhaseResult, watch: work_digest.Watch | None) -> PhaseResult:
+    """Add what the result was about: the commit of a build, the plan of a verdict, and the work of a review."""
+    if isinstance(result, BuildRecorded):
+        return replace(result, commit=git.head(work.checkout))
+    if isinstance(result, ReviewRecorded) and watch:
+        result = replace(result, **watch.binding(work.project))
+    return replace(result, plan=meaning(scope.brief))
+
+
+def _summary(result: PhaseResult) -> str:
+    if isinstance(result, ReadinessRecorded):
+        return result.verdict
+    if isinstance(result, ReviewRecorded):
+        return result.fault or result.outcome
+    return result.fault or "done"

@@ -1,0 +1,40 @@
+"""Asking git what work a checkout holds: which files differ from a commit, and where a branch left another."""
+
+from xledger.commands.adapters import git
+from xledger.commands.adapters.checkout import Checkout
+
+
+def tracked_changes(checkout: Checkout, base: str) -> list[str]:
+    """The tracked files that differ from `base`, committed or not. A renamed file is listed under both names."""
+    return git.paths(checkout, "diff", "--name-only", "--no-renames", "--relative", "-z", base, "--")
+
+
+def untracked_files(checkout: Checkout) -> set[str]:
+    """Files that git ignores are left out."""
+    return set(git.paths(checkout, "ls-files", "--others", "--exclude-standard", "-z"))
+
+
+def merge_base(checkout: Checkout, ref: str) -> str | None:
+    """The last commit that HEAD shares with `ref`."""
+    return git.line(checkout, "merge-base", "--", "HEAD", ref)
+
+
+def head_or_empty_tree(checkout: Checkout) -> str:
+    """Something to compare the files with, even before the first commit."""
+    return git.commit(checkout, "HEAD") or git.line(checkout, "hash-object", "-t", "tree", "--stdin") or "HEAD"
+
+
+def has_object(checkout: Checkout, object_id: str) -> bool:
+    """The id may come from someone else's event, so anything that git could take for an option is not passed on."""
+    return object_id.isalnum() and git.ask(checkout, "cat-file", "-e", object_id) is not None
+
+
+def submodule_version(checkout: Checkout, path: str) -> str:
+    """The commit that a submodule is at, marked if it has uncommitted changes."""
+    submodule = checkout._replace(root=checkout.full(path))
+    return git.line(submodule, "describe", "--always", "--dirty", "--abbrev=40") or ""
+
+
+def commands_to_commit_all(message: str) -> list[list[str]]:
+    """The caller runs these as it would a user's commands, because a commit runs the user's hooks."""
+    return [["git", "add", "--all", "."], ["git", "commit", "--quiet", "--allow-empty", "--message", message]]
