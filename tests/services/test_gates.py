@@ -258,6 +258,6 @@ def test_the_table_and_the_verbs_flags_agree():
     for name in VERBS:
         flags = {flag for param in verb_named(name).params for flag in param.opts}
         gates = {gate for action, row in GATES.items() if action.partition(" ")[0] == name for gate in row}
-        assert name in GATES or "--actor" not in flags or name in ("next", "mcp"), name
+        assert name in GATES or "--offline" not in flags or name in ("next", "mcp"), name
         assert ("--writer-token" in flags) == (Gate.TOKEN in gates and name != "next"), name  # it reads the variable
         assert "--confirm" in flags or Gate.PERSON not in gates, name
