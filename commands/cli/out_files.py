@@ -1,4 +1,4 @@
-"""Files that the user asks a verb to write, which are no part of the project."""
+"""Writing a file that the user names, such as an export or a report. The ledger does not track these."""
 
 import os
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from xledger.ledger.errors import Refusal
 
 
 def new_file(path: str) -> str:
+    """The same path, once it is known that nothing is there yet and that its folder exists."""
     if os.path.lexists(path):
         raise Refusal("in-the-way", f"{path} exists.", "Name a new file.")
     if not os.path.isdir(folder := os.path.dirname(os.path.abspath(path))):
@@ -20,7 +21,10 @@ def new_file(path: str) -> str:
 
 @contextmanager
 def unfinished(path: str) -> Iterator[str]:
-    """A name to write under. Only a whole file gets the real one, which click's `atomic` does not ensure."""
+    """Give a temporary name to write under. The file is renamed to `path` only if the block succeeds.
+
+    Click's `atomic` files will not do, because they get the real name even after a failure.
+    """
     temporary = f"{path}.{os.getpid()}.tmp"
     try:
         yield temporary
@@ -32,5 +36,6 @@ def unfinished(path: str) -> Iterator[str]:
 
 @contextmanager
 def created(path: str) -> Iterator[BinaryIO]:
+    """Open a file for writing. It appears at `path` whole, or not at all."""
     with unfinished(path) as temporary, open(temporary, "xb") as file:
         yield file

@@ -1,16 +1,13 @@
 """Reconstructing events from the mainline history of the lifecycle folders."""
 
-import os
-import subprocess
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
-from typing import NamedTuple
+from typing import Protocol, TypeVar
 
-from xledger.commands.adapters import git
+from xledger.commands.adapters import git, git_mainline
 from xledger.commands.adapters.checkout import Checkout
-from xledger.commands.cli import output
+from xledger.commands.adapters.git_mainline import Commit, ReadBlob
 from xledger.commands.work.changes import Changes
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats import exact_json
@@ -23,98 +20,82 @@ from xledger.ledger.store import event_files
 from xledger.ledger.store.event import Author, Heads
 from xledger.ledger.times import EPOCH, exact
 
-_PLAIN_FILES = ("100644", "100755")
+T = TypeVar("T")
 
 
-class _Commit(NamedTuple):
-    author: Author
-    changes: dict[Place, str | None]
-    """The blob now at each place."""
+class Progress(Protocol):
+    """Given the steps of a long job, it gives them back one by one, and can show how far the job has got."""
+
+    def __call__(self, steps: Sequence[T], label: str) -> Iterable[T]: ...
 
 
-def reconstruct(work: Changes) -> None:
+def reconstruct(work: Changes, progress: Progress | None = None) -> None:
+    """Record an event for each arrival, move, edit and removal of a scope in git's history."""
     checkout = work.checkout
     if checkout.repository is None or not git.commit(checkout, "HEAD"):
         raise BadUsage("no-history", "There are no commits to read.", "Run xledger init without --from-git.")
-    if os.path.exists(os.path.join(checkout.repository.common, "shallow")):
+    if git.is_shallow(checkout):
         work.notes.append(
             "This clone is shallow, so history starts at its oldest commit. For all: git fetch --unshallow"
         )
-    trees, tips, broken = defaultdict[str, dict[Place, str | None]](dict), dict[str, Heads](), list[str]()
-    with _blobs(checkout) as read:
-        for author, changes in output.progress(list(_commits(checkout)), "Reading history"):
-            for place, blob in changes.items():
-                trees[place.stream][place] = blob
-            for name in sorted({place.stream for place in changes}):
-                files = {place: blob for place, blob in trees[name].items() if blob}
-                copies = []
-                for place, blob in files.items():
-                    try:
-                        copies.append(Copy(place, Brief.parse(exact_json.decode(read(blob)))))
-                    except Unreadable as cause:
-                        broken.append(f"{place.path} at {author.command[:12]}: {cause}")
-                parents = tips.get(name, ())
-                if (copies or not files) and (
-                    payload := reconstruction.step(work.stream(name), parents, copies, author.at)
-                ):
-                    tips[name] = (work.add(name, payload, author, parents).id,)
-    if broken:
-        more = f" Likewise {len(broken) - 1} more." * (len(broken) > 1)
-        work.notes.append(f"Passed over a version that is not a brief: {broken[0]}.{more}")
+    commits = list(_commits_before_event_files(checkout))
+    with git_mainline.blob_reader(checkout) as read_blob:
+        history = _History(work, read_blob)
+        for commit in progress(commits, "Reading history") if progress else commits:
+            history.record(commit)
+    if unreadable := history.unreadable:
+        more = f" Likewise {len(unreadable) - 1} more." if len(unreadable) > 1 else ""
+        work.notes.append(f"Passed over a version that is not a brief: {unreadable[0]}.{more}")
 
 
-def _commits(checkout: Checkout) -> Iterator[_Commit]:
-    """One run of git lists them all. The flags shut out the user's own settings, so every clone reads the same."""
-    fields = iter(
-        git.paths(
-            checkout,
-            *(
-                "log",
-                "--first-parent",
-                "-m",
-                "--reverse",
-                "--root",
-                "--raw",
-                "--no-abbrev",
-                "--no-renames",
-                "--relative",
-            ),
-            *("--no-show-signature", "--no-color", "--encoding=UTF-8", "-z", "--format=%H %ct %an", "HEAD", "--"),
-            *(f"{top}/{folder}" for top in LAYOUTS for folder in FOLDERS),
-            *event_files.SETTINGS,
-        )
-    )
-    commit = None
-    for field in map(str.strip, fields):
-        if not field.startswith(":"):
-            yield from [commit] if commit else []
-            name, seconds, actor = f"{field} ".split(" ", 2)
-            commit = _Commit(
-                Author(exact(EPOCH + timedelta(seconds=int(seconds))), encodable(actor.strip()), None, name), {}
-            )
-        elif (path := next(fields)) in event_files.SETTINGS:
-            return  # from this commit on, the event files tell it better
-        elif (place := place_at(path)) and commit:
-            _, mode, _, blob, _ = field.split()
-            commit.changes[place] = blob if mode in _PLAIN_FILES else None
-    yield from [commit] if commit else []
+def _commits_before_event_files(checkout: Checkout) -> Iterator[Commit]:
+    """Once a project has event files, they say more about what happened than its commits do."""
+    folders = [f"{top}/{folder}" for top in LAYOUTS for folder in FOLDERS]
+    for commit in git_mainline.commits(checkout, [*folders, *event_files.SETTINGS]):
+        if any(path in event_files.SETTINGS for path in commit.blobs):
+            return
+        yield commit
 
 
-@contextmanager
-def _blobs(checkout: Checkout) -> Iterator[Callable[[str], bytes]]:
-    pipe = subprocess.PIPE
-    with subprocess.Popen(["git", "cat-file", "--batch"], cwd=checkout.root, stdin=pipe, stdout=pipe) as process:
+class _History:
+    """Follows each scope's files from commit to commit."""
 
-        def read(blob: str) -> bytes:
-            assert process.stdin and process.stdout
-            process.stdin.write(f"{blob}\n".encode())
-            process.stdin.flush()
-            header = process.stdout.readline().split()
-            if len(header) != 3:
-                raise BadUsage("git-failed", f"Git cannot read the object {blob}.", "Run git fsck, or clone again.")
-            content = process.stdout.read(int(header[2]) + 1)[:-1]
-            if len(content) > MAX_SCOPE_BYTES:
-                raise Unreadable(f"it is over the limit of {MAX_SCOPE_BYTES >> 20} MiB")
-            return content
+    def __init__(self, work: Changes, read_blob: ReadBlob) -> None:
+        self.unreadable: list[str] = []
+        """Each version that is not a brief, with the cause."""
+        self._work = work
+        self._read_blob = read_blob
+        self._blobs = defaultdict[str, dict[Place, str | None]](dict)
+        """For each scope, the blob at each place where it has had a file. None where the file is gone."""
+        self._heads: dict[str, Heads] = {}
+        """For each scope, the last event that was reconstructed."""
 
-        yield read
+    def record(self, commit: Commit) -> None:
+        author = Author(exact(EPOCH + timedelta(seconds=commit.seconds)), encodable(commit.author), None, commit.id)
+        changed = set[str]()
+        for path, blob in commit.blobs.items():
+            if place := place_at(path):
+                self._blobs[place.stream][place] = blob
+                changed.add(place.stream)
+        for name in sorted(changed):
+            self._record_scope(name, author)
+
+    def _record_scope(self, name: str, author: Author) -> None:
+        files = {place: blob for place, blob in self._blobs[name].items() if blob}
+        copies = []
+        for place, blob in files.items():
+            try:
+                copies.append(Copy(place, self._brief_in(blob)))
+            except Unreadable as cause:
+                self.unreadable.append(f"{place.path} at {author.command[:12]}: {cause}")
+        if files and not copies:
+            return  # a scope that cannot be read has not been removed
+        parents = self._heads.get(name, ())
+        if payload := reconstruction.step(self._work.stream(name), parents, copies, author.at):
+            self._heads[name] = (self._work.add(name, payload, author, parents).id,)
+
+    def _brief_in(self, blob: str) -> Brief:
+        content = self._read_blob(blob)
+        if len(content) > MAX_SCOPE_BYTES:
+            raise Unreadable(f"it is over the limit of {MAX_SCOPE_BYTES >> 20} MiB")
+        return Brief.parse(exact_json.decode(content))

@@ -1,98 +1,163 @@
 """Making a project's files again from its events, in place or in another folder."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
+from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout, plain, read_generated
 from xledger.commands.services import render
+from xledger.commands.services.service import service
+from xledger.commands.services.store import file_states
 from xledger.commands.services.triage import decision_log
 from xledger.commands.work.local import deft_files
+from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
 from xledger.commands.work.tracked import folders, git_conflicts, scan
-from xledger.commands.work.tracked.briefs import Briefs
 from xledger.commands.work.tracked.compare import FileState, all_places
 from xledger.commands.work.unit import UnitOfWork
+from xledger.commands.work.write import preview, write
 from xledger.ledger.errors import Refusal
+from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import FOLDERS
 from xledger.ledger.kinds import is_brief, is_text_file
 from xledger.ledger.policy.settings import CHANGE_LOG
 from xledger.projections import tables
 
+_END_OF_A_REDACTED_LINE = b',"data":null}\n'
 
-def rebuild(briefs: Briefs, *, force: bool, latest: bool) -> list[FileState]:
-    """Returns the files that are still unreadable or refused."""
-    work, since = briefs.work, scan.started()
-    left = [FileState(path, "", "refused", cause) for path, cause in work.project.refused.items()]
-    left = [state for state in left if state.path not in work.project.waiting.values()]
-    conflicted = git_conflicts.streams(work.checkout)
+
+class Rebuilt(NamedTuple):
+    written: list[str]
+    removed: list[str]
+    recorded: list[FileState]
+    """The outside edits that were recorded first."""
+    left: list[FileState]
+    """The files that still cannot be used."""
+
+    def as_json(self) -> Object:
+        return {
+            "written": self.written,
+            "removed": self.removed,
+            "recorded": file_states.as_json(self.recorded),
+            "left": file_states.as_json(self.left),
+        }
+
+
+class TreeWritten(NamedTuple):
+    out: str
+    files: int
+
+    def as_json(self) -> Object:
+        return self._asdict()
+
+
+@service
+def rebuild(caller: Caller, *, force: bool = False, latest: bool = False) -> Rebuilt:
+    """Replay the read tables, record outside edits, and write each file that differs from the ledger.
+
+    `force` sets unreadable files aside. `latest` catches up with the whole ledger, not only this checkout's events.
+    """
+    with write(caller, "ledger:rebuild", repair=True, warn_of_edits=False) as work:
+        left = _restore_files(work, force=force, latest=latest)
+        conflicted = scan.conflicted(work)
+    for stream in conflicted:
+        caller.warn(f"{stream.name} has conflicting changes. See: xledger ledger:conflicts")
+    written = [each.path for each in work.writes.values() if each.content is not None]
+    removed = [each.path for each in work.writes.values() if each.content is None]
+    return Rebuilt(written, removed, work.outside_edits, left)
+
+
+@service
+def write_tree(caller: Caller, out: str, *, latest: bool = False, as_of: str | None = None) -> TreeWritten:
+    """Write the project's files under the folder `out`. Nothing is recorded, and nothing there is lost."""
+    with preview(caller) as work:
+        scan.warn(work.project)
+        root = os.path.realpath(out)
+        target, count = Checkout(root, work.checkout.database, root, None), 0
+        # The files are made twice, so that a large project never has to fit in memory.
+        _require_nothing_in_the_way(target, _tree(work, as_of, latest=latest))
+        for path, content in _tree(work, as_of, latest=latest):
+            target.write(path, content)
+            count += 1
+    return TreeWritten(out, count)
+
+
+def _restore_files(work: UnitOfWork, *, force: bool, latest: bool) -> list[FileState]:
+    """Returns the files that still cannot be used."""
+    since = scan.started()
+    left = _refused_event_files(work.project)
     git_conflicts.mend_log(work, CHANGE_LOG)
-    for name in sorted({*scan.full_scan(briefs.work), *conflicted}):
-        git_conflicts.mend(briefs, name, unmerged=name in conflicted)
-        if force:
-            briefs.set_aside(name)
-        left += briefs.restore(name, latest=latest)
-    for name in briefs.work.text_files.names():
-        left += briefs.work.text_files.restore(name, latest=latest, force=force)
+    left += _restore_briefs(work, force=force, latest=latest)
+    for name in work.text_files.names():
+        left += work.text_files.restore(name, latest=latest, force=force)
     decision_log.rebuild(work)
-    for path, content in checkout_events.altered(work.project):
-        if b',"data":null}\n' in content:  # keeping what stands there would keep the secret
-            work.write(path, content, work.checkout.read(path))
-        else:
-            work.generate(path, content)
+    _restore_event_files(work)
     folders.make_folders(work, folders.layout(work.project))
     deft_files.rebuild(work)
-    # Last, so that they show the links and edits that the steps before them record.
-    work.regenerate["pages"] = lambda: _render(briefs)
+    # Pages are rendered last, so that they show the links and edits that the other steps record.
+    work.regenerate["pages"] = lambda: _render_pages(work)
     work.after_commit.append(lambda: scan.mark_checked(work.project, FOLDERS, since, left))
     return left
 
 
-def _render(briefs: Briefs) -> None:
-    for path in render.in_use(briefs.work):
+def _refused_event_files(project: Project) -> list[FileState]:
+    """One that only waits for an ancestor is left out here, and is reported with its stream."""
+    waiting = project.waiting.values()
+    return [FileState(path, "", "refused", cause) for path, cause in project.refused.items() if path not in waiting]
+
+
+def _restore_briefs(work: UnitOfWork, *, force: bool, latest: bool) -> list[FileState]:
+    unmerged, left = git_conflicts.streams(work.checkout), []
+    for name in sorted({*scan.full_scan(work), *unmerged}):
+        git_conflicts.mend(work.briefs, name, unmerged=name in unmerged)
+        if force:
+            work.briefs.set_aside(name)
+        left += work.briefs.restore(name, latest=latest)
+    return left
+
+
+def _restore_event_files(work: UnitOfWork) -> None:
+    for path, content in checkout_events.altered(work.project):
+        if _END_OF_A_REDACTED_LINE in content:
+            # `generate` would keep a copy of the altered file, and that may hold the redacted secret.
+            work.write(path, content, work.checkout.read(path))
+        else:
+            work.generate(path, content)
+
+
+def _render_pages(work: UnitOfWork) -> None:
+    for path in render.in_use(work):
         try:
-            render.generate(briefs.work, path)
+            render.generate(work, path)
         except Refusal as refusal:
-            briefs.work.notes.append(f"{path} was not rendered. {refusal.message}")
+            work.notes.append(f"{path} was not rendered. {refusal.message}")
 
 
-def export(briefs: Briefs, out: str, *, latest: bool, as_of: str | None) -> int:
-    """Write the tree under `out`, overwriting nothing. Returns the number of files."""
-    root = os.path.realpath(out)
-    target, count = Checkout(root, briefs.work.checkout.database, root, None), 0
-    others = {place.path for place in all_places(target)}
-    for path, content in _tree(briefs, as_of, latest=latest):
-        others.discard(path)
+def _require_nothing_in_the_way(target: Checkout, tree: Iterable[tuple[str, bytes]]) -> None:
+    """Refuse a folder that has a brief which is not in the tree, or other content at one of the tree's paths."""
+    in_the_way = {place.path for place in all_places(target)}
+    for path, content in tree:
+        in_the_way.discard(path)
         if os.path.lexists(target.full(path)) and read_generated(target, path) != plain(content):
-            others.add(path)
-    if others:
-        message = f"{target.full(min(others))} exists, and is not what the events make."
+            in_the_way.add(path)
+    if in_the_way:
+        message = f"{target.full(min(in_the_way))} exists, and is not what the events make."
         raise Refusal("in-the-way", message, "Give --out an empty folder.")
-    for path, content in _tree(briefs, as_of, latest=latest):
-        target.write(path, content)
-        count += 1
-    return count
 
 
-def _tree(briefs: Briefs, as_of: str | None, *, latest: bool) -> Iterator[tuple[str, bytes]]:
-    """The past is the whole ledger's, and holds only what the events do: no `.gitkeep`."""
-    work, lagging = briefs.work, set(() if latest or as_of else briefs.work.lagging(bool))
+def _tree(work: UnitOfWork, as_of: str | None, *, latest: bool) -> Iterator[tuple[str, bytes]]:
+    """Each file's path and content. A tree of the past is made from the whole ledger, not only this checkout's part."""
+    lagging = set() if latest or as_of else set(work.lagging(bool))
     for stream in tables.replay(work.db, lambda name: is_brief(name) or is_text_file(name)):
-        state = (briefs.work.in_checkout(stream.name) if stream.name in lagging else stream.as_of(as_of)).state
+        state = (work.in_checkout(stream.name) if stream.name in lagging else stream.as_of(as_of)).state
         if state and is_text_file(stream.name):
             yield state.path, state.text.encode()
         elif state:
             yield state.place.path, state.brief.text.encode()
-    yield from ((path, b"") for path in (() if as_of else folders.keepers(folders.layout(work.project))))
+    if not as_of:  # the past holds only what events record, and no event records a `.gitkeep`
+        yield from ((path, b"") for path in folders.keepers(folders.layout(work.project)))
     for path in render.in_use(work):
-        with suppress(Refusal):  # its source was not there yet
-            yield path, render.content_of(briefs.work, path, latest=latest, as_of=as_of)
-
-
-def record_other_edits(work: UnitOfWork) -> list[FileState]:
-    """Record what people did to the tracked files that are not briefs. Returns those that cannot be recorded."""
-    left = [state for state in scan.of_text_files(work) if state.state in ("missing", "unreadable", "waiting")]
-    for name in work.text_files.names():
-        work.text_files.record_edits(name)
-    decision_log.adopt(work)
-    return left
+        with suppress(Refusal):  # the page's source did not exist yet
+            yield path, render.content_of(work, path, latest=latest, as_of=as_of)

@@ -1,0 +1,65 @@
+"""Reading the mainline of git's history: its commits, and the files that each one changed."""
+
+import subprocess
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from xledger.commands.adapters import git
+from xledger.commands.adapters.checkout import Checkout
+from xledger.ledger.errors import BadUsage
+
+# Every choice is spelled out so that the user's own git settings play no part, and every clone reads the same history.
+_LOG = (
+    *("log", "--first-parent", "-m", "--reverse", "--root", "--raw", "--no-abbrev", "--no-renames", "--relative"),
+    *("--no-show-signature", "--no-color", "--encoding=UTF-8", "-z", "--format=%H %ct %an"),
+)
+_PLAIN_FILE_MODES = ("100644", "100755")
+
+ReadBlob = Callable[[str], bytes]
+"""Gives the content of the blob with this id."""
+
+
+class Commit(NamedTuple):
+    id: str
+    seconds: int
+    """When it was committed, in seconds since 1970."""
+    author: str
+    blobs: dict[str, str | None]
+    """The id of the new blob at each path that changed. None if the path no longer holds a plain file."""
+
+
+def commits(checkout: Checkout, paths: Iterable[str]) -> Iterator[Commit]:
+    """The first-parent commits of HEAD that changed these paths, oldest first. One run of git lists them all."""
+    fields = map(str.strip, git.paths(checkout, *_LOG, "HEAD", "--", *paths))
+    commit = None
+    for field in fields:
+        if field.startswith(":"):  # a change, whose path is the next field
+            _, mode, _, blob, _ = field.split()
+            assert commit is not None
+            commit.blobs[next(fields)] = blob if mode in _PLAIN_FILE_MODES else None
+            continue
+        if commit:
+            yield commit
+        commit_id, seconds, author = f"{field} ".split(" ", 2)  # the author's name may be empty
+        commit = Commit(commit_id, int(seconds), author.strip(), {})
+    if commit:
+        yield commit
+
+
+@contextmanager
+def blob_reader(checkout: Checkout) -> Iterator[ReadBlob]:
+    """Read any number of blobs through one git process."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen(["git", "cat-file", "--batch"], cwd=checkout.root, stdin=pipe, stdout=pipe) as process:
+
+        def read(blob: str) -> bytes:
+            assert process.stdin and process.stdout
+            process.stdin.write(f"{blob}\n".encode())
+            process.stdin.flush()
+            header = process.stdout.readline().split()
+            if len(header) != 3:
+                raise BadUsage("git-failed", f"Git cannot read the object {blob}.", "Run git fsck, or clone again.")
+            return process.stdout.read(int(header[2]) + 1)[:-1]  # git adds a line end after the content
+
+        yield read

@@ -1,0 +1,46 @@
+import click
+
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.cli.output import Reply, progress
+from xledger.commands.cli.verb import verb
+from xledger.commands.services.store import init as initializing
+from xledger.commands.services.store.init import Initialized
+from xledger.ledger.wording import counted
+
+_HISTORY_NOUNS = {"arrived": "arrival", "moved": "move", "edited": "edit", "removed": "removal"}
+
+
+@verb("init", takes_actor=True)
+@click.option("--from-git", is_flag=True, help="First turn the mainline history of the lifecycle folders into events.")
+@click.option("--agents-md", is_flag=True, help="Also add a short block to AGENTS.md, which tells agents how to work.")
+def init(caller: Caller, from_git: bool, agents_md: bool) -> Reply:
+    """Start a project here, or adopt the xbrief/ or vbrief/ tree that is here.
+
+    Adoption changes no brief, and it is safe to run again.
+    """
+    result = initializing.init(caller, from_git=from_git, agents_md=agents_md, progress=progress)
+    lines = [_summary(result)]
+    if not result.agents_are_instructed:
+        lines.append("To tell agents how to work here, in AGENTS.md: xledger init --agents-md")
+    return Reply(result.as_json(), "\n".join(lines))
+
+
+def _summary(result: Initialized) -> str:
+    adoption = result.adoption
+    text_files = "".join(f" Adopted {counted(count, kind)}." for kind, count in adoption.text_files.items())
+    if adoption.is_new_project:
+        return f'Started a project in {adoption.layout}/.{text_files} Next: xledger scope:create --title "..."'
+    line = _what_was_adopted(result)
+    if adoption.outside_changes:
+        line += f"; recorded {counted(adoption.outside_changes, 'outside change')}"
+    line += ": " + " ".join(f"{folder}={count}" for folder, count in result.folder_totals.items())
+    return f"{line}.{text_files}" if text_files else line
+
+
+def _what_was_adopted(result: Initialized) -> str:
+    if any(result.reconstructed.values()):
+        counts = (counted(count, _HISTORY_NOUNS[kind]) for kind, count in result.reconstructed.items())
+        return f"Reconstructed {', '.join(counts)}"
+    if result.adoption.scopes:
+        return f"Adopted {counted(result.adoption.scopes, 'scope')} from {result.adoption.layout}/"
+    return "Nothing new to adopt"

@@ -1,0 +1,43 @@
+"""Removing a decision, an artifact or a roadmap, so that no rebuild brings it back."""
+
+from typing import NamedTuple
+
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.services.service import service
+from xledger.commands.work.unit import UnitOfWork
+from xledger.commands.work.write import write
+from xledger.ledger import lifecycle, text_file
+from xledger.ledger.errors import Refusal, command
+from xledger.ledger.formats.exact_json import Object
+
+
+class Forgotten(NamedTuple):
+    path: str
+    """From the project's root."""
+
+    def as_json(self) -> Object:
+        return {"path": self.path}
+
+
+@service
+def forget(caller: Caller, path: str, reason: str | None = None) -> Forgotten:
+    """A roadmap needs a person, because removing it also drops the work that it defers."""
+    action, inside = "ledger:forget", caller.checkout.inside(path) or ""
+    # A person is asked before the ledger is opened, so the file's name has to tell whether it is a roadmap.
+    if inside.endswith(".md") and not path.endswith(".xbrief.md"):
+        action, caller = lifecycle.FORGET_ROADMAP, caller.confirmed("remove a roadmap with whatever it defers")
+    with write(caller, action) as work:
+        name = _stream_at(work, inside)
+        if name is None:
+            raise Refusal("sheet-not-found", f"{path} is no decision, artifact or roadmap.", command("status"))
+        work.text_files.apply(name, [text_file.Forgotten(reason)])
+    return Forgotten(inside)
+
+
+def _stream_at(work: UnitOfWork, path: str) -> str | None:
+    """Edits are recorded on the way, since the file may have been added or moved by hand."""
+    for name in work.text_files.names():
+        found = work.text_files.record_edits(name)
+        if found and found.path == path:
+            return name
+    return None

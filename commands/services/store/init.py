@@ -1,0 +1,155 @@
+"""Starting a project, or adopting the briefs that are there already."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.services.service import service
+from xledger.commands.services.sessions import freshness
+from xledger.commands.services.store import file_states
+from xledger.commands.services.store.record import record_other_edits
+from xledger.commands.work.local import deft_files, snapshots
+from xledger.commands.work.tracked import folders, scan
+from xledger.commands.work.tracked.compare import UNRECORDED, Comparison, FileState
+from xledger.commands.work.unit import UnitOfWork
+from xledger.commands.work.write import write, write_local
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.formats.paths import FOLDERS, PROJECT_DEFINITION
+from xledger.ledger.kinds import is_text_file, kind_of
+from xledger.ledger.scope.events import DocumentAdopted
+from xledger.ledger.scope.file_state import Copy
+from xledger.projections.pages import registry
+from xledger.projections.read import scopes
+from xledger.projections.reports.validation import Problem, imperfections
+
+if TYPE_CHECKING:
+    from xledger.commands.services.store.git_history import Progress
+
+_HISTORY_KINDS = ("arrived", "moved", "edited", "removed")
+_MAX_WARNINGS_OF_A_KIND = 3
+
+
+class Adoption(NamedTuple):
+    """What `init` found in the checkout."""
+
+    layout: str
+    """The lifecycle directory: `xbrief` or `vbrief`."""
+    is_new_project: bool
+    new_briefs: list[Copy]
+    text_files: dict[str, int]
+    """How many of each kind were adopted."""
+    outside_changes: int
+    """How many edits and moves were recorded, of files that the ledger knew already."""
+    skipped: list[FileState]
+
+    @property
+    def scopes(self) -> int:
+        """How many were adopted. Twins count once, and documents not at all."""
+        return len({copy.place.stream for copy in self.new_briefs if copy.place.folder})
+
+
+class Initialized(NamedTuple):
+    project_root: str
+    database: str
+    adoption: Adoption
+    problems: list[Problem]
+    """What is imperfect in the briefs that were adopted."""
+    reconstructed: dict[str, int]
+    """How many events of each kind came from git's history."""
+    events: int
+    """How many were recorded in all."""
+    folder_totals: dict[str, int]
+    agents_are_instructed: bool
+    """Whether AGENTS.md has xledger's block."""
+
+    def as_json(self) -> Object:
+        return {
+            "project_root": self.project_root,
+            "database": self.database,
+            "adopted": self.adoption.scopes,
+            "events": self.events,
+            "reconstructed": self.reconstructed,
+            "folder_totals": self.folder_totals,
+            "skipped": file_states.as_json(self.adoption.skipped),
+            "warnings": [problem._asdict() for problem in self.problems],
+            "sheets": self.adoption.text_files,
+            "agents_md": folders.INSTRUCTIONS,
+        }
+
+
+@service
+def init(
+    caller: Caller, *, from_git: bool = False, agents_md: bool = False, progress: "Progress | None" = None
+) -> Initialized:
+    """Create the ledger if there is none, and record the files that are here. It is safe to run again.
+
+    `from_git` first turns git's history into events, and reports to `progress` as it goes.
+    `agents_md` adds xledger's block to AGENTS.md.
+    """
+    since = scan.started()
+    with write(caller, "init", create=True, warn_of_edits=False) as work:
+        work.briefs.adopting = not any(scopes.folder_totals(work.db).values())
+        reconstructed = _reconstruct(work, progress) if from_git else dict.fromkeys(_HISTORY_KINDS, 0)
+        adoption = _adopt(work, since, has_history=any(reconstructed.values()))
+        folders.lay_out(work, adoption.layout)
+        instructed = folders.instruct_agents(work, write=agents_md)
+        deft_files.adopt(work)
+    problems = [problem._replace(level="warning") for problem in imperfections(adoption.new_briefs)]
+    for warning in _warnings(adoption.skipped, problems):
+        caller.warn(warning)
+    # A second step, because the first generation has to cover AGENTS.md, which has only now been written.
+    with write_local(caller, "init") as stamping:
+        totals = scopes.folder_totals(stamping.db)
+        if not snapshots.latest(stamping.project, "generation"):
+            freshness.stamp(stamping, "xledger init")
+    checkout, events = caller.checkout, len(work.events) + len(stamping.events)
+    return Initialized(checkout.root, checkout.database, adoption, problems, reconstructed, events, totals, instructed)
+
+
+def _reconstruct(work: UnitOfWork, progress: "Progress | None") -> dict[str, int]:
+    from xledger.commands.services.store import git_history
+
+    git_history.reconstruct(work, progress)
+    types = Counter(event.type for event in work.events)
+    return {kind: types[f"history.{kind}"] for kind in _HISTORY_KINDS}
+
+
+def _adopt(work: UnitOfWork, since: int, *, has_history: bool) -> Adoption:
+    """Record every tracked file. A project that has no briefs at all gets a blank definition."""
+    comparisons = [work.briefs.record_edits(name) for name in scan.full_scan(work)]
+    layout = folders.layout(work.project)
+    is_new_project = not (comparisons or has_history) and scopes.layout(work.db) is None
+    if is_new_project:
+        blank = registry.blank_definition(layout)
+        work.briefs.apply(PROJECT_DEFINITION, [DocumentAdopted(blank.text, layout, layout, "")])
+    skipped = [file for each in comparisons for file in each.unreadable]
+    skipped += [file for file in record_other_edits(work) if file.state == "unreadable"]
+    _mark_checked_after_commit(work, since, comparisons)
+    new_text_files = [file for file in work.outside_edits if file.state == "new" and is_text_file(file.name)]
+    return Adoption(
+        layout,
+        is_new_project,
+        new_briefs=[verdict.copy for each in comparisons for verdict in each.verdicts if verdict.state == "new"],
+        text_files=dict(Counter(kind_of(file.name) for file in new_text_files)),
+        outside_changes=sum(file.state != "new" for file in work.outside_edits),
+        skipped=skipped,
+    )
+
+
+def _mark_checked_after_commit(work: UnitOfWork, since: int, comparisons: list[Comparison]) -> None:
+    left = [file for each in comparisons for file in each.states() if file.state not in UNRECORDED]
+    work.after_commit.append(lambda: scan.mark_checked(work.project, FOLDERS, since, left))
+
+
+def _warnings(skipped: list[FileState], problems: list[Problem]) -> Iterator[str]:
+    """A real project has hundreds of small faults, so each common kind gets one line. Every twin is named."""
+    yield from (f"Skipped {file.path}: {file.detail}." for file in skipped)
+    by_code = defaultdict(list)
+    for problem in problems:
+        by_code[problem.code].append(problem)
+    for code, alike in by_code.items():
+        if code == "twin" or len(alike) <= _MAX_WARNINGS_OF_A_KIND:
+            yield from (f"{problem.path}: {problem.message}." for problem in alike)
+        else:
+            yield f"{alike[0].path}: {alike[0].message}. Likewise {len(alike) - 1} more ({code})."
