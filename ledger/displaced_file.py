@@ -1,4 +1,4 @@
-"""Text that stood where the ledger had to write a file, kept so that nobody's edit is lost."""
+"""A displaced file: one that lay where the ledger had to write. It is recorded, so that nobody's edit is lost."""
 
 from xledger.ledger.store.event import Event, Payload, payload
 from xledger.ledger.store.stream import Subject
@@ -22,3 +22,4 @@ def _evolve(state: DisplacedFile | None, payload: Payload, event: Event) -> Disp
 
 
 KEPT = Subject([DisplacedFile], _evolve)
+"""Named after its streams, which are stored as `kept/HASH`."""

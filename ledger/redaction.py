@@ -1,4 +1,4 @@
-"""The rule for blanking a payload: it must be one that nothing rests on any longer."""
+"""The rule for redaction: a payload may be blanked only if the present state no longer depends on it."""
 
 import re
 from dataclasses import replace
@@ -20,16 +20,12 @@ _SHORTEST_WORD = 12
 
 
 def redact(stream: Stream[Any], named: list[Event], reason: str) -> list[Redacted]:
-    """Clauses that quote a redacted text go with it, once they are superseded too."""
-    ids, gone = {event.id for event in named}, {word for event in named for word in vanished_words(stream, event)}
-    quoting = [
-        each
-        for each in stream
-        if each.type == ClausesDerived.TYPE
-        and (getattr(stream.at(each.parents), "revision", None) in ids or gone & vanished_words(stream, each))
-    ]
+    """The redactions of the named events, and of the derived clauses that may quote them.
+
+    Every one of those events must have been superseded. One that is blank already is passed over.
+    """
     redactions = {}
-    for event in named + quoting:
+    for event in named + _clauses_quoting(stream, named):
         payload = stream.subject.payload(event)
         if event.data is None:
             continue
@@ -41,17 +37,19 @@ def redact(stream: Stream[Any], named: list[Event], reason: str) -> list[Redacte
         redactions[event.id] = Redacted(event.id, reason, vars(redacted), [])
     blanked = (event._replace(data=None) if event.id in redactions else event for event in stream)
     after = Stream(stream.subject, stream.name, blanked, redactions)
-    if _standing(after.state) != _standing(stream.state):
+    if _must_not_change(after.state) != _must_not_change(stream.state):
         raise _still_in_use(stream, named[0])
     lost = sorted(fingerprints(stream) - fingerprints(after)) if isinstance(stream.state, Scope) else []
     return [replace(payload, fingerprints=lost) for payload in redactions.values()]
 
 
 def is_superseded(stream: Stream[Any], event: Event, heads: Heads) -> bool:
-    """Whether a whole new text, or a removal, has followed it. Nothing rests on a kept file."""
-    later = (stream.events[each] for each in stream.ancestry(heads) - {event.id})
-    whole = (each for each in later if issubclass(stream.subject.payloads.get(each.type, object), Authored | Removed))
-    return stream.name.startswith("kept/") or any(event.id in stream.ancestry([each.id]) for each in whole)
+    """Whether a whole new text, or a removal, has followed the event. A displaced file always counts as superseded."""
+    others = (stream.events[each] for each in stream.ancestry(heads) - {event.id})
+    replacements = (
+        each for each in others if issubclass(stream.subject.payloads.get(each.type, object), Authored | Removed)
+    )
+    return stream.name.startswith("kept/") or any(event.id in stream.ancestry([each.id]) for each in replacements)
 
 
 def vanished_words(stream: Stream[Any], event: Event) -> set[str]:
@@ -65,7 +63,20 @@ def vanished_words(stream: Stream[Any], event: Event) -> set[str]:
     return {word for word in words if word not in scope.brief.text}
 
 
-def _standing(state: object) -> object:
+def _clauses_quoting(stream: Stream[Any], named: list[Event]) -> list[Event]:
+    """The events whose clauses were derived from one of the named texts, or that share a vanished word with one."""
+    ids = {event.id for event in named}
+    words = {word for event in named for word in vanished_words(stream, event)}
+    return [
+        each
+        for each in stream
+        if each.type == ClausesDerived.TYPE
+        and (getattr(stream.at(each.parents), "revision", None) in ids or words & vanished_words(stream, each))
+    ]
+
+
+def _must_not_change(state: object) -> object:
+    """The parts of a scope's state that a redaction has to leave as they are."""
     if not isinstance(state, Scope):
         return None
     return state.place, state.brief.text, state.gated, state.conflicts, [each.outcome for each in judgements(state)]

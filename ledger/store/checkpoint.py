@@ -1,4 +1,8 @@
-"""A checkpoint: the heads of the carried streams, and, apart from them, how far one database's log reached."""
+"""A checkpoint, against which a log can later be checked.
+
+It holds the heads of the streams that travel in git, which any clone can check. It also holds the position and the
+running hash that one database's log had reached, which cover that database's local streams too.
+"""
 
 from sqlite3 import Connection
 from typing import Literal
@@ -29,12 +33,12 @@ class Checkpoint(BaseModel):
 
 
 def take(db: Connection, instance: str, reached: dict[str, Heads]) -> Checkpoint:
-    """`reached` gives the heads of the streams that the checkout holds only part of."""
+    """Where the checkout has only part of a stream, `reached` gives the heads to use in place of the ledger's."""
     heads = {}
     for name, events in log.by_stream(db):
-        own = tuple(sorted({event.id for event in events}.difference(*(event.parents for event in events))))
-        if travels_in_git(name) and reached.get(name, own):
-            heads[name] = reached.get(name, own)
+        latest = tuple(sorted({event.id for event in events}.difference(*(event.parents for event in events))))
+        if travels_in_git(name) and reached.get(name, latest):
+            heads[name] = reached.get(name, latest)
     local = Local(instance=instance, position=log.count(db), chain=_chain_at(db, log.count(db)))
     return Checkpoint(xledger_checkpoint=1, heads=heads, local=local)
 
@@ -48,12 +52,15 @@ def parse(content: bytes) -> Checkpoint:
 
 
 def missing(db: Connection, checkpoint: Checkpoint) -> list[tuple[str, str]]:
-    """Each head that the log lacks, with its stream. An id covers all the ancestors of its event."""
+    """The stream and id of each head that the log lacks. Heads are enough, since an id hashes its parents' ids."""
     return [(name, head) for name, heads in checkpoint.heads.items() for head in heads if not log.has(db, head)]
 
 
 def is_continued(db: Connection, instance: str, checkpoint: Checkpoint) -> bool:
-    """Only the database that it was taken from can be asked this."""
+    """Whether the log still starts with the rows that it had at the checkpoint.
+
+    Rows are ordered differently in each database, so any database but the checkpoint's own passes.
+    """
     local = checkpoint.local
     return local.instance != instance or _chain_at(db, min(local.position, 2**62)) == local.chain
 

@@ -1,4 +1,4 @@
-"""Opening the SQLite database, and taking turns to write to it."""
+"""Opening the SQLite database, locking it for writing, and explaining its errors."""
 
 import os
 import sqlite3
@@ -27,14 +27,14 @@ def connect_read_only(path: str) -> Connection:
     """Open a database that cannot be written."""
     from pathlib import Path
 
-    # A reader of a WAL database needs the side files, and here it cannot make them. If there
-    # are none then no writer has it open, and the main file is the whole of it.
+    # A reader of a WAL database needs the -wal and -shm files, and here it cannot create them. If they are
+    # absent, no writer has the database open and the main file holds all of it, so it can be read as immutable.
     mode = "mode=ro" if os.path.exists(path + "-wal") else "immutable=1"
     return sqlite3.connect(f"{Path(path).as_uri()}?{mode}", uri=True, isolation_level=None)
 
 
 def copy(db: Connection, path: str) -> Connection:
-    """One consistent snapshot, whatever is being written meanwhile."""
+    """Copy the database to `path`, and return the copy, open. It is consistent even if others write meanwhile."""
     target = connect(path)
     db.backup(target)
     return target
@@ -48,7 +48,7 @@ def writable(path: str) -> bool:
 def write_lock(path: str, patience: float = PATIENCE_SECONDS) -> Iterator[None]:
     """Exclude other writers across a commit and the file writes that follow it.
 
-    The lock is a transaction on an empty database, which is portable and dies with its process.
+    The lock is a transaction on a second, empty database. That works on every platform, and ends if the process dies.
     """
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with closing(sqlite3.connect(path + "-turn", timeout=patience, isolation_level=None)) as lock:
@@ -66,7 +66,7 @@ def transaction(db: Connection, *, durable: bool = True) -> Iterator[None]:
 
 
 def note_scrub_due(db: Connection) -> None:
-    """The note is part of the transaction, so a crash only delays the scrub."""
+    """Note that a redaction needs a `scrub`. The note commits with the redaction, so a crash only delays the scrub."""
     db.execute("PRAGMA user_version = 1")
 
 
@@ -88,7 +88,7 @@ def revision(db: Connection) -> str | None:
 
 
 def is_current(db: Connection) -> bool:
-    """Whether the schema is this release's. Revisions are numbered, so a newer one can be refused."""
+    """Whether the schema is this release's. A newer one is refused; revisions are numbered, so they can be compared."""
     found = revision(db)
     if found is not None and found > HEAD:
         message = f"A newer xledger wrote this database (schema {found}; this one knows {HEAD})."
@@ -104,7 +104,7 @@ def prefer_wal(db: Connection) -> None:
 
 @contextmanager
 def explained(path: str) -> Iterator[None]:
-    """Turn SQLite's errors into ours."""
+    """Turn SQLite's errors into `LedgerError`s that name a fix."""
     try:
         yield
     except sqlite3.Error as error:

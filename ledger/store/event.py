@@ -13,7 +13,7 @@ Heads = tuple[str, ...]
 
 
 class Payload:
-    """What happened. A subclass names its stored type and, under `@payload`, its fields."""
+    """What happened. A subclass sets `TYPE` to its stored name, and uses `@payload` to declare its fields."""
 
     TYPE: ClassVar[str]
     SCHEMA: ClassVar[int] = 1
@@ -24,13 +24,13 @@ class Payload:
         return fields
 
     def validate(self, stream: str) -> None:
-        """Raise ValueError for anything that its types allow but no release would write."""
+        """Raise ValueError for values that fit the fields' types, but that no release of xledger would write."""
 
     def redacted(self) -> "Payload | None":
-        """What folds in its place once it is redacted: the same with no free text. None if it cannot be redacted."""
+        """This payload without its free text, to be folded in its place after a redaction. None forbids redaction."""
         return None
 
-    # Written once here because generating them for every class is a tenth of a command's own time.
+    # These two are written here because having `dataclass` generate them for each class costs a tenth of a command.
     def __eq__(self, other: object) -> bool:
         return type(self) is type(other) and vars(self) == vars(other)
 
@@ -43,7 +43,7 @@ P = TypeVar("P", bound=Payload)
 
 @dataclass_transform(frozen_default=True)
 def payload(cls: type[P]) -> type[P]:
-    cls.__doc__ = cls.__doc__ or " "  # else dataclass works out a signature for it, at every start
+    cls.__doc__ = cls.__doc__ or " "  # without one, `dataclass` spends start-up time on making a docstring
     return dataclass(frozen=True, eq=False, repr=False, match_args=False)(cls)
 
 
@@ -59,7 +59,7 @@ class Author(NamedTuple):
 
 
 class Event(NamedTuple):
-    """A stored event. Events sort in fold order."""
+    """A stored event. Sorting events puts them in the order in which they are folded: by version, then by id."""
 
     version: int
     id: str
@@ -85,6 +85,7 @@ def digest(content: bytes) -> str:
 
 
 def seal(stream: str, payload: Payload, author: Author, parents: Heads, version: int) -> Event:
+    """Make an event. Its envelope holds the hash of its payload, and its id is the hash of its envelope."""
     data = orjson.dumps(vars(payload), option=orjson.OPT_SORT_KEYS)
     fields = author._asdict() | {
         "stream": stream,
@@ -101,8 +102,9 @@ def seal(stream: str, payload: Payload, author: Author, parents: Heads, version:
 
 
 def unseal(event_id: str, envelope: bytes, data: bytes | None) -> Event:
+    """Read an event from its stored bytes. The hashes are not checked."""
     fields = orjson.loads(envelope)
-    # Replay spends much of its time here, and this skips the generated constructor.
+    # Replay spends much of its time here, and `tuple.__new__` is faster than the generated constructor.
     return tuple.__new__(
         Event,
         (fields["version"], event_id, fields["stream"], fields["type"], fields["schema"], tuple(fields["parents"]),

@@ -1,6 +1,7 @@
-"""Events as lines of text, and the files that carry them in git.
+"""Events as lines of text, and the event files in which they travel in git.
 
-Table `event_files` says which events make up each file. It is an index: grouping events by command makes it again.
+The table `event_files` says which events make up each file. It is only an index, and can be made again by grouping
+the events by command.
 """
 
 from collections.abc import Iterable
@@ -14,7 +15,7 @@ from xledger.ledger.store.event import Event, digest
 FOLDER = ".xledger"
 MAX_BYTES = 256 << 20
 SETTINGS = {f"{FOLDER}/.gitattributes": b"* -text\n", f"{FOLDER}/.gitignore": b"!*.jsonl\n"}
-"""Git must neither convert these files nor ignore them."""
+"""The files, with their content, that tell git never to ignore an event file or to convert its line ends."""
 
 Sealed = tuple[str, bytes, bytes | None]
 """An id, an envelope and a payload, not yet checked."""
@@ -25,7 +26,7 @@ def line_of(event: Event) -> bytes:
 
 
 def split_line(line: bytes) -> Sealed:
-    """Cut a line apart, since parsing it would lose the bytes that were hashed."""
+    """Split a line into its id, envelope and payload. Parsing it as JSON would lose the bytes that were hashed."""
     start, _, rest = line.strip().removeprefix(b"\xef\xbb\xbf").partition(b'","envelope":')
     envelope, found, data = rest.partition(b',"data":')
     if not (start.startswith(b'{"id":"') and found and data.endswith(b"}")):
@@ -46,7 +47,7 @@ def content_of(events: Iterable[Event]) -> bytes:
 
 
 def grouped(events: Iterable[Event]) -> dict[str, list[Event]]:
-    """The files of these events: one for each command."""
+    """The events that travel in git, by the name of their file. Each command has one file."""
     commands: dict[str, dict[str, Event]] = {}
     for event in events:
         if travels_in_git(event.stream):
@@ -60,7 +61,7 @@ def index(db: Connection, name: str, ids: Iterable[str]) -> None:
 
 
 def index_after(db: Connection, position: int) -> None:
-    """Give a file to each later event that came without one."""
+    """Assign a file to each event after `position` that has none in the index yet."""
     query = """
         SELECT command, id, stream FROM events WHERE position > ?
         AND NOT EXISTS (SELECT 1 FROM event_files WHERE position = events.position) ORDER BY +command

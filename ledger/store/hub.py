@@ -23,7 +23,7 @@ _SETTINGS = """
 
 
 class Hub:
-    """One project on the hub, within one transaction that holds its lock."""
+    """One project on the hub. Making this takes the project's lock, which is held until the transaction ends."""
 
     def __init__(self, connection: Connection, project: str) -> None:
         self.connection = connection
@@ -49,7 +49,7 @@ class Hub:
             sequence = rows[-1].sequence
 
     def add(self, offered: Iterable[Event]) -> int:
-        """Returns how many were new."""
+        """Add the events that the hub lacks, and blank the payloads that they redact. Returns how many were new."""
         count, remaining = 0, iter(offered)
         statement = insert(events).on_conflict_do_nothing().returning(events.c.id)
         while chunk := list(islice(remaining, _CHUNK)):
@@ -65,16 +65,19 @@ class Hub:
 
 
 def project_of(connection: Connection, commit: str | None, roots: list[str]) -> str:
-    """The project with this first commit, or with one of these first events and no other commit; else a new one."""
+    """The name of a clone's project on the hub, found by the clone's first commit and first events (`roots`).
+
+    A project with the same first commit is preferred. Next comes one that shares a first event, unless it is known to
+    have another first commit. If there is neither, the clone starts a new project.
+    """
     lock(connection, "xledger")
-    own = [f"git:{commit}"] * bool(commit) + roots
+    own = [f"git:{commit}", *roots] if commit else roots
     candidates = connection.scalars(select(marks.c.project).where(marks.c.mark.in_(own)).order_by(marks.c.project))
     commits = select(marks.c.mark).where(marks.c.mark.startswith("git:"))
-    found = {each: connection.scalar(commits.where(marks.c.project == each)) for each in candidates.all()}
-    fitting = [each for each in found if found[each] == own[0]] or [
-        each for each in found if not (commit and found[each])
-    ]
-    project = fitting[0] if fitting else own[0]
+    commit_of = {each: connection.scalar(commits.where(marks.c.project == each)) for each in candidates.all()}
+    same_commit = [each for each in commit_of if commit_of[each] == own[0]]
+    no_other_commit = [each for each in commit_of if not (commit and commit_of[each])]
+    project = (same_commit or no_other_commit or own)[0]
     connection.execute(insert(marks).on_conflict_do_nothing(), [{"mark": mark, "project": project} for mark in own])
     connection.commit()
     return project

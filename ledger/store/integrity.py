@@ -1,6 +1,7 @@
 """Checking that the log is as it was written."""
 
 from hashlib import sha256
+from operator import itemgetter
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ _ROWS = """
     SELECT position, id, chain, CAST(envelope AS BLOB), CAST(data AS BLOB), stream, type, at, actor, session, command
     FROM events ORDER BY position
 """
+_copied_fields = itemgetter("stream", "type", "at", "actor", "session", "command")
+"""The fields of an envelope that also have columns of their own."""
 
 
 class Fault(NamedTuple):
@@ -33,15 +36,15 @@ def first_fault(db: Connection) -> Fault | None:
         if sha256(envelope).hexdigest() != event_id:
             return Fault(position, event_id, "its envelope does not hash to its id")
         try:
-            of = orjson.loads(envelope)
+            fields = orjson.loads(envelope)
             if data is None:
                 blanks[event_id] = position
-            elif sha256(data).hexdigest() != of["payload"]:
+            elif sha256(data).hexdigest() != fields["payload"]:
                 return Fault(position, event_id, "its payload does not match the hash in its envelope")
             elif kind == REDACTED:
                 redacted.add(orjson.loads(data)["event"])
             copied = stream, kind, at, actor, session, command
-            if copied != (of["stream"], of["type"], of["at"], of["actor"], of["session"], of["command"]):
+            if copied != _copied_fields(fields):
                 return Fault(position, event_id, "its columns differ from its envelope")
         except (ValueError, LookupError, TypeError):
             return Fault(position, event_id, "its envelope is malformed")
@@ -55,7 +58,10 @@ def first_fault(db: Connection) -> Fault | None:
 
 
 def first_misplaced(db: Connection) -> Fault | None:
-    """The first event that does not come after its parents. This finds a removal that has been chained over."""
+    """The first event that does not come after its parents.
+
+    This finds a removed event even if whoever removed it also recomputed the running hash.
+    """
     query = """
         SELECT child.position, child.id, parents.value FROM events child, json_each(child.envelope, '$.parents') parents
         LEFT JOIN events parent ON parent.id = parents.value

@@ -54,7 +54,7 @@ def has(db: Connection, event_id: str) -> bool:
 
 
 def last_position(db: Connection, stream: str) -> int | None:
-    """It grows whenever the stream does. None if the stream has no events."""
+    """The position of the stream's newest row, which rises with each new event. None if the stream has no events."""
     position: int | None = db.execute("SELECT max(position) FROM events WHERE stream = ?", (stream,)).fetchone()[0]
     return position
 
@@ -84,7 +84,7 @@ def of_command(db: Connection, command: str) -> list[Event]:
 
 
 def with_prefix(db: Connection, prefix: str) -> list[Event]:
-    """A few of the events whose ids start so."""
+    """Up to ten of the events whose ids start with `prefix`."""
     return list(select(db, "WHERE id >= ? AND id < ? LIMIT 10", prefix, prefix + "g"))
 
 
@@ -98,11 +98,11 @@ class Filter(NamedTuple):
     since: str | None = None
     until: str | None = None
     positions: tuple[int, int] | None = None
-    """After the first, and up to the second."""
+    """A range of the log: after the first position, up to and including the second."""
 
 
 def matching(db: Connection, wanted: Filter, last: int | None = None) -> Iterator[Event]:
-    """By time, in an order that does not depend on how the events arrived."""
+    """The events that meet the filter, or the `last` few, by time. The order never depends on how they arrived."""
     tests = ("stream = ?", "type GLOB ?", "actor = ?", "session = ?", "at >= ?", "at <= ?")
     choices = (*wanted[:4], *([bound] if bound else [] for bound in (wanted.since, wanted.until)))
     conditions = [f"({' OR '.join([test] * len(each))})" for test, each in zip(tests, choices, strict=True) if each]

@@ -16,9 +16,10 @@ S = TypeVar("S")
 
 @payload
 class Redacted(Payload):
-    """The payload of `event`, in this stream, is blanked wherever this is known. `remains` is its stand-in.
+    """Every ledger that gets this event blanks the payload of `event`, which is in the same stream.
 
-    `fingerprints` tell the files that showed the text, which could otherwise be taken for edits and recorded again.
+    `remains` holds that payload's fields without their text, and is folded in its place. `fingerprints` identify the
+    files that showed the text, which could otherwise be mistaken for edits and recorded again.
     """
 
     TYPE = REDACTED
@@ -42,11 +43,11 @@ class Subject(Generic[S]):
         self.payloads = {cls.TYPE: cls for cls in payloads} | {Redacted.TYPE: Redacted}
         self.evolve = evolve
         self.merge = merge
-        """Without one, branches cannot conflict: their events are folded one after another."""
+        """Merges two branches, given their base. Without it they cannot conflict, and are folded one after another."""
         self.rank = rank
-        """Among twin roots, the highest rank wins."""
+        """Where a stream has several first events, as twin files give it, the one whose state ranks highest wins."""
         self.likeness = likeness
-        """Equal for states that are the same thing, though reached from different roots."""
+        """Gives equal values for states that count as the same, even if they descend from different first events."""
 
     def knows(self, event: Event) -> bool:
         cls = self.payloads.get(event.type)
@@ -75,10 +76,9 @@ class Stream(Generic[S]):
         self._states: dict[Heads, S | None] = {(): None}
         ordered = sorted(events)
         found = (subject.payload(event) for event in ordered if event.type == Redacted.TYPE)
-        self.redactions = {payload.event: payload for payload in found if isinstance(payload, Redacted)} | dict(
-            redactions
-        )
-        """By the event that each blanks. They reach back in time, so a part of the stream inherits them."""
+        self.redactions = {payload.event: payload for payload in found if isinstance(payload, Redacted)}
+        """By the id of the event that each blanks. They apply to the past too, so `up_to` passes them on."""
+        self.redactions.update(redactions)
         for event in ordered:
             self._fold(event)
 
@@ -136,7 +136,7 @@ class Stream(Generic[S]):
         return self if at is None else self.up_to(event.id for event in self if event.at <= at)
 
     def merged(self, heads: Sequence[str]) -> S | None:
-        """Merge the heads in the order given. Where they conflict, the earlier one stands."""
+        """Merge the heads in the order given. Where they conflict, the earlier one wins."""
         if self.subject.merge is None:
             return reduce(self._evolved, sorted(self.events[each] for each in self.ancestry(heads)), None)
         state, seen = self._states[heads[0],], self.ancestry(heads[:1])
@@ -150,10 +150,10 @@ class Stream(Generic[S]):
         return state
 
     def _base(self, ours: set[str], theirs: set[str]) -> Heads:
-        """The point that two sides share.
+        """The base for merging two sides, which is their latest shared events.
 
-        Twins share none. If one's root is a state that the other has been in, they parted there. Otherwise the
-        losing root stands in, so what happened since on its side carries over.
+        Twins share no event. If one twin's first state is like a state that the other has been in, that is the base.
+        Otherwise the first event that ranks lower is used, so that the later changes on its side are kept.
         """
         if shared := ours & theirs:
             return self.heads_of(shared)
@@ -166,6 +166,7 @@ class Stream(Generic[S]):
         return (min(roots)[-1],)
 
     def _best_root(self, ids: set[str]) -> tuple[int, str, str]:
+        """The rank, time and id of the winning first event among these."""
         roots = [(self.events[each], self._states[each,]) for each in ids if not self.events[each].parents]
         return max((-1 if state is None else self.subject.rank(state), e.at, e.id) for e, state in roots)
 

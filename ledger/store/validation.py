@@ -1,4 +1,4 @@
-"""Checking an event that comes from elsewhere. This loads pydantic, so only the paths that meet one import it."""
+"""Checking an event that comes from another ledger. This loads pydantic, so import it only when there is one."""
 
 from collections.abc import Callable
 from functools import cache
@@ -25,7 +25,7 @@ adapter: Callable[..., TypeAdapter[Payload]] = cache(TypeAdapter)
 
 
 class Envelope(BaseModel):
-    """What an event's id is the SHA-256 of."""
+    """Everything about an event but its payload. The event's id is the SHA-256 of this."""
 
     model_config = ConfigDict(strict=True)
 
@@ -43,7 +43,10 @@ class Envelope(BaseModel):
 
 
 def validated(sealed: Sealed) -> Event:
-    """Raises ValueError with the cause. What depends on other events, such as parents, is not asked here."""
+    """The event, if it is sound in itself. Otherwise this raises ValueError with the cause.
+
+    Checks that need other events, such as whether its parents exist, are left to the caller.
+    """
     event_id, envelope, data = sealed
     if digest(envelope) != event_id:
         raise ValueError("an envelope does not hash to its id")
@@ -52,9 +55,9 @@ def validated(sealed: Sealed) -> Event:
         event = unseal(event_id, envelope, data)
         if data is not None and digest(data) != fields.payload:
             raise ValueError("its payload does not match the hash in its envelope")
-        _vet_envelope(event)
+        _validate_envelope(event)
         if data is not None:
-            _vet_payload(event, data)
+            _validate_payload(event, data)
     except ValidationError as error:
         raise ValueError(f"event {event_id[:12]}: {cause_of(error)}") from None
     except (ValueError, TypeError) as error:
@@ -62,7 +65,7 @@ def validated(sealed: Sealed) -> Event:
     return event
 
 
-def _vet_envelope(event: Event) -> None:
+def _validate_envelope(event: Event) -> None:
     parts = event.stream.split("/")
     if not all(map(is_safe, parts)) or len(parts) > 5 or (kind_of(event.stream) == "scope" and len(parts) > 1):
         raise ValueError(f"its stream {event.stream[:80]!a} is not a safe name")
@@ -77,7 +80,7 @@ def _vet_envelope(event: Event) -> None:
         raise ValueError("its envelope has a key named data")
 
 
-def _vet_payload(event: Event, data: bytes) -> None:
+def _validate_payload(event: Event, data: bytes) -> None:
     subject = subject_of(event.stream)
     if not isinstance(orjson.loads(data), dict):
         raise ValueError("its payload is not an object")
@@ -98,6 +101,6 @@ def validate_redaction(stream: Stream[Any], redaction: Event) -> None:
     if stream.subject.knows(target):
         cls, original = stream.subject.payloads[target.type], stream.subject.payload(target)
         remains = decode(cls, cls.SCHEMA, data := orjson.dumps(payload.remains))
-        _vet_payload(target._replace(schema=cls.SCHEMA), data)
+        _validate_payload(target._replace(schema=cls.SCHEMA), data)
         if remains != (original or remains).redacted() or not is_superseded(stream, target, redaction.parents):
             raise ValueError("it redacts an event that is not superseded, or changes more than its text")
