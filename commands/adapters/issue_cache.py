@@ -1,4 +1,4 @@
-"""Fetched issues. The cache is disposable, so it is a database of its own and no part of the ledger."""
+"""The cache of fetched issues. It can be thrown away, so it is a database of its own and no part of the ledger."""
 
 import os
 import sqlite3
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 SOURCE = "github-issue"
 PATH = ".deft-cache/issues-1.db"
-"""A release that needs other tables takes another number, and fetches again."""
+"""There are no migrations: a release that needs other tables changes the number, and the issues are fetched again."""
 TTL = timedelta(days=7)
 FRESH_HOURS = 24
 
@@ -47,72 +47,103 @@ class Progress(NamedTuple):
     """How far an unfinished fetch has got."""
 
     query: str
+    """What was asked for. Only a fetch that asks for the same may resume from here."""
     started_at: str
     url: str | None
-    """The next page, or None once all are in."""
+    """The next page, or None once every page has been fetched."""
     fetched: int = 0
 
 
 class Cache:
+    """Entries come in order of repository and number. Where `repo` can be None, that means every repository."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
-        self.db = db
+        self._db = db
+
+    def commit(self) -> None:
+        """Keep the changes so far, even if the command fails later."""
+        self._db.commit()
+
+    # Issues.
 
     def put(self, repo: str, issues: Iterable["Issue"], now: datetime, ttl: timedelta = TTL) -> None:
-        self.restore(Entry(Ref(repo, each.number), exact(now), exact(now + ttl), each.model_dump()) for each in issues)
+        fetched_at, expires_at = exact(now), exact(now + ttl)
+        self.put_entries(Entry(Ref(repo, each.number), fetched_at, expires_at, each.model_dump()) for each in issues)
 
-    def restore(self, entries: Iterable[Entry]) -> None:
-        rows = (
-            (*ref, of["state"], "\n".join(of["labels"]), of["created_at"], of["author"], at, until, orjson.dumps(of))
-            for ref, at, until, of in entries
-        )
-        self.db.executemany("REPLACE INTO issues VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-
-    def get(self, ref: Ref) -> Entry | None:
-        return next(self.entries("repo = ? AND number = ?", *ref), None)
-
-    def entries(self, condition: str, *values: object) -> Iterator[Entry]:
-        query = f"SELECT repo, number, fetched_at, expires_at, json FROM issues WHERE {condition} ORDER BY repo, number"
-        rows = self.db.execute(query, values).fetchall()
-        return (Entry(Ref(repo, number), at, until, orjson.loads(text)) for repo, number, at, until, text in rows)
-
-    def open_in(self, repo: str) -> Iterator[Entry]:
-        return self.entries("repo = ? AND state = 'open'", repo)
-
-    def listed(self, repo: str | None, authors: list[str]) -> list[Cached]:
-        query = "SELECT repo, number, state, labels, created_at FROM issues WHERE repo = coalesce(?, repo)"
-        query += f" AND lower(author) IN ({', '.join('?' * len(authors))})" * bool(authors)
-        return self.db.execute(query, (repo, *map(str.lower, authors))).fetchall()
+    def put_entries(self, entries: Iterable[Entry]) -> None:
+        self._db.executemany("REPLACE INTO issues VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", map(_row_of, entries))
 
     def remove(self, refs: Iterable[Ref]) -> int:
-        return self.db.executemany("DELETE FROM issues WHERE repo = ? AND number = ?", refs).rowcount
+        """Returns how many of them were in the cache."""
+        return self._db.executemany("DELETE FROM issues WHERE repo = ? AND number = ?", refs).rowcount
+
+    def get(self, ref: Ref) -> Entry | None:
+        return next(self._entries("repo = ? AND number = ?", *ref), None)
+
+    def all_in(self, repo: str) -> Iterator[Entry]:
+        return self._entries("repo = ?", repo)
+
+    def open_in(self, repo: str) -> Iterator[Entry]:
+        return self._entries("repo = ? AND state = 'open'", repo)
+
+    def closed_in(self, repo: str | None) -> Iterator[Entry]:
+        return self._entries("state = 'closed' AND repo = coalesce(?, repo)", repo)
+
+    def expired_by(self, at: str) -> Iterator[Entry]:
+        return self._entries("expires_at <= ?", at)
+
+    def all_but_newest(self, count: int) -> Iterator[Entry]:
+        """Every entry except the `count` that were fetched last."""
+        older = "SELECT rowid FROM issues ORDER BY fetched_at DESC, number DESC LIMIT -1 OFFSET ?"
+        return self._entries(f"rowid IN ({older})", count)
+
+    def listed(self, repo: str | None, authors: list[str]) -> list[Cached]:
+        """Only what the queue ranks by, in no order. It is fast because the index `queue` holds all of that."""
+        query = "SELECT repo, number, state, labels, created_at FROM issues WHERE repo = coalesce(?, repo)"
+        if authors:
+            query += f" AND lower(author) IN ({', '.join('?' for _ in authors)})"
+        return self._db.execute(query, (repo, *map(str.lower, authors))).fetchall()
+
+    def _entries(self, condition: str, *values: object) -> Iterator[Entry]:
+        query = f"SELECT repo, number, fetched_at, expires_at, json FROM issues WHERE {condition} ORDER BY repo, number"
+        rows = self._db.execute(query, values).fetchall()
+        return (
+            Entry(Ref(repo, number), fetched_at, expires_at, orjson.loads(text))
+            for repo, number, fetched_at, expires_at, text in rows
+        )
+
+    # Repositories, and their fetches.
 
     def has(self, repo: str | None) -> bool:
+        """Whether the repository was ever fetched or has an entry. A fetch that found no issues counts."""
         query = (
             "SELECT 1 FROM (SELECT repo FROM fetches UNION ALL SELECT repo FROM issues) WHERE repo = coalesce(?, repo)"
         )
-        return self.db.execute(query, (repo,)).fetchone() is not None
+        return self._db.execute(query, (repo,)).fetchone() is not None
 
     def repos(self) -> list[str]:
-        return [repo for (repo,) in self.db.execute("SELECT repo FROM fetches UNION SELECT DISTINCT repo FROM issues")]
+        return [repo for (repo,) in self._db.execute("SELECT repo FROM fetches UNION SELECT DISTINCT repo FROM issues")]
 
     def finished_at(self, repo: str | None) -> str | None:
-        """When the repository, or the least recent of all, was last fetched to the end."""
+        """When the repository was last fetched to the end. For every repository, the earliest of those times."""
         query = "SELECT min(coalesce(finished_at, '')) FROM fetches WHERE repo = coalesce(?, repo)"
-        return self.db.execute(query, (repo,)).fetchone()[0] or None
+        return self._db.execute(query, (repo,)).fetchone()[0] or None
 
     def progress(self, repo: str) -> Progress | None:
-        row = self.db.execute("SELECT progress FROM fetches WHERE repo = ? AND progress NOT NULL", (repo,)).fetchone()
+        row = self._db.execute("SELECT progress FROM fetches WHERE repo = ? AND progress NOT NULL", (repo,)).fetchone()
         return Progress(*orjson.loads(row[0])) if row else None
 
-    def note(self, repo: str, progress: Progress) -> None:
+    def save_progress(self, repo: str, progress: Progress) -> None:
         query = "INSERT INTO fetches VALUES (?1, NULL, ?2) ON CONFLICT (repo) DO UPDATE SET progress = ?2"
-        self.db.execute(query, (repo, orjson.dumps(list(progress))))
+        self._db.execute(query, (repo, orjson.dumps(list(progress))))
 
-    def finish(self, repo: str, at: str | None) -> None:
-        self.db.execute("REPLACE INTO fetches VALUES (?, ?, NULL)", (repo, at))
+    def finish_fetch(self, repo: str, finished_at: str | None) -> None:
+        """Forget the fetch's progress, and set the time that the cache's freshness counts from."""
+        self._db.execute("REPLACE INTO fetches VALUES (?, ?, NULL)", (repo, finished_at))
 
 
 def staleness(at: str | None, now: datetime, hours: int = FRESH_HOURS) -> str | None:
+    """Why something that was fetched at this time is stale, or None if it is fresh."""
     if at is None:
         return "no fetch has finished"
     return f"it was fetched at {timestamp(at)}" if at <= exact(now - timedelta(hours=hours)) else None
@@ -124,7 +155,10 @@ def exists(checkout: Checkout) -> bool:
 
 @contextmanager
 def opened(checkout: Checkout, *, create: bool = False) -> Iterator[Cache]:
-    """Where there is no cache, an empty one. It commits unless the block raises."""
+    """The cache, which commits unless the block raises.
+
+    If there is none, `create` makes one. Without `create`, an empty cache in memory is used.
+    """
     if create:
         checkout.require_writable(PATH)
         os.makedirs(os.path.dirname(checkout.full(PATH)), exist_ok=True)
@@ -136,3 +170,9 @@ def opened(checkout: Checkout, *, create: bool = False) -> Iterator[Cache]:
     except sqlite3.Error as error:
         fix = f"Delete {PATH}, then run: {command('cache:fetch-all')}"
         raise BadUsage("cache-damaged", f"Cannot use the issue cache: {error}.", fix) from error
+
+
+def _row_of(entry: Entry) -> tuple[object, ...]:
+    issue = entry.issue
+    searchable = (issue["state"], "\n".join(issue["labels"]), issue["created_at"], issue["author"])
+    return (*entry.ref, *searchable, entry.fetched_at, entry.expires_at, orjson.dumps(issue))

@@ -11,14 +11,15 @@ from xledger.ledger.times import exact, instant
 
 
 def _either(*names: str) -> Any:
+    """A field that the REST API and `gh` give under different names."""
     return Field("", validation_alias=AliasChoices(*names))
 
 
 Text = Annotated[str, BeforeValidator(text_of)]
-Word = Annotated[str, BeforeValidator(lambda value: text_of(value).lower())]
-Name = Annotated[str, BeforeValidator(lambda value: text_of(object_of(value).get("name", value)))]
+LowerCase = Annotated[str, BeforeValidator(lambda value: text_of(value).lower())]
+Label = Annotated[str, BeforeValidator(lambda value: text_of(object_of(value).get("name", value)))]
 Login = Annotated[str, BeforeValidator(lambda value: text_of(object_of(value).get("login", value)))]
-Stamp = Annotated[str, BeforeValidator(lambda value: exact(at) if (at := instant(value)) else "")]
+Time = Annotated[str, BeforeValidator(lambda value: exact(at) if (at := instant(value)) else "")]
 
 
 class Issue(BaseModel):
@@ -26,14 +27,14 @@ class Issue(BaseModel):
 
     number: int = Field(ge=1, lt=10**15, strict=True)
     title: Text
-    state: Word = "open"
-    state_reason: Word = _either("state_reason", "stateReason")
+    state: LowerCase = "open"
+    state_reason: LowerCase = _either("state_reason", "stateReason")
     body: Text = ""
-    labels: Annotated[list[Name], BeforeValidator(lambda value: value or [])] = []
+    labels: Annotated[list[Label], BeforeValidator(lambda value: value or [])] = []
     author: Login = _either("author", "user")
     url: Text = _either("html_url", "url")
-    created_at: Stamp = _either("created_at", "createdAt")
-    closed_at: Stamp = _either("closed_at", "closedAt")
+    created_at: Time = _either("created_at", "createdAt")
+    closed_at: Time = _either("closed_at", "closedAt")
 
 
 def issue_of(value: object) -> Issue:
@@ -44,7 +45,10 @@ def issue_of(value: object) -> Issue:
 
 
 def issues_in(listing: object) -> list[Issue]:
-    """The REST API lists pull requests among issues, and `gh api --slurp` gives a list of pages."""
+    """The issues in a list, in a search result, or in the list of pages that `gh api --slurp` gives.
+
+    The REST API lists pull requests among the issues. They are left out.
+    """
     listing = object_of(listing).get("items", listing)
     if not isinstance(listing, list):
         raise Unreadable("it is not a list of issues")
@@ -56,10 +60,13 @@ def checklist(body: str) -> list[str]:
     """The text of each task-list item. Those in code, comments and quotes do not count."""
     from markdown_it import MarkdownIt
 
-    found, quoted, tokens = [], 0, MarkdownIt().disable("inline").parse(body)
-    for opening, text in zip(tokens, tokens[2:], strict=False):
-        quoted += opening.nesting * opening.type.startswith("blockquote")
-        box = opening.type == "list_item_open" and text.type == "inline" and re.match(r"\[[ xX]\]\s+", text.content)
-        if box and not quoted:
+    tokens = MarkdownIt().disable("inline").parse(body)
+    found, quote_depth = [], 0
+    # A list item's text is two tokens after its start, since the start of a paragraph comes between them.
+    for token, text in zip(tokens, tokens[2:], strict=False):
+        if token.type.startswith("blockquote"):
+            quote_depth += token.nesting
+        starts_item = token.type == "list_item_open" and text.type == "inline"
+        if starts_item and not quote_depth and (box := re.match(r"\[[ xX]\]\s+", text.content)):
             found.append(" ".join(text.content[box.end() :].split()))
     return list(dict.fromkeys(found))

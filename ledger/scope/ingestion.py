@@ -1,4 +1,4 @@
-"""The brief that an issue becomes. Its words are only ever values: never a path, and never a command."""
+"""The brief that an issue becomes. Anyone can write an issue, so its text is never used as a path or as a command."""
 
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref
@@ -8,7 +8,7 @@ from xledger.ledger.times import timestamp
 
 
 def ingest(layout: str, at: str, ref: Ref, url: str, issue: Object, criteria: list[str]) -> Ingested:
-    """A box that is ticked in the issue is still open here, since a tick is no evidence."""
+    """Every criterion starts open, even if its box is ticked in the issue, because a tick is not evidence."""
     title = " ".join(issue["title"].split()) or f"Issue {ref.number}"
     narratives = {"Description": title, "Origin": f"Ingested from {url}", "Overview": issue["body"]}
     plan = {
@@ -18,6 +18,7 @@ def ingest(layout: str, at: str, ref: Ref, url: str, issue: Object, criteria: li
         "items": [{"title": text, "status": "pending"} for text in criteria],
         **({"tags": issue["labels"]} if issue["labels"] else {}),
         "references": [{"uri": url, "type": f"x-{layout}/github-issue", "title": f"Issue #{ref.number}: {title}"}],
-        **dict.fromkeys(("created", "updated"), timestamp(at)),
+        "created": timestamp(at),
+        "updated": timestamp(at),
     }
     return Ingested(new_brief(layout, plan).text, layout, layout, "proposed", f"ingested from {ref}")

@@ -1,4 +1,4 @@
-"""Triage decisions as Directive's log, and the queue that they rank."""
+"""The table of triage decisions, from which come Directive's log of them and the order of the queue."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,10 +11,15 @@ from xledger.projections.tables import Rows
 
 GROUPS = ("ORPHAN", "RESUME", "URGENT", "untriaged", "other", "BLOCKED")
 
-_BY_DECISION = {None: "untriaged", "resume-eligible": "RESUME", "needs-ac": "URGENT"}
+_GROUP_BY_STATUS: dict[str | None, str] = {"running": "RESUME", "blocked": "BLOCKED"}
+_GROUP_BY_DECISION = {None: "untriaged", "resume-eligible": "RESUME", "needs-ac": "URGENT"}
+_NO_RANKING_LABEL = 10**6
+_NO_RANK = float("inf")
 
 
 class Cached(NamedTuple):
+    """What the queue needs to know of a cached issue. The cache gives plain tuples in this order, for speed."""
+
     repo: str
     number: int
     state: str
@@ -24,64 +29,77 @@ class Cached(NamedTuple):
 
 
 class Queued(NamedTuple):
+    """An issue in the queue. The fields are in the order that the queue is sorted by."""
+
     group: int
+    """An index into `GROUPS`."""
     label: int
+    """The position of its best label among the policy's ranking labels."""
     rank: float
+    """The rank of its scope."""
     created_at: str
     repo: str
     number: int
 
 
 def rows(stream: Stream[triage.Triage]) -> Rows:
-    standing, issue = triage.latest(stream.state), str(triage.issue_of(stream.name))
-    found = stream.state or ()
+    """A row for each line of the log. Only the row of the decision that stands has a value in `standing`."""
+    latest, issue = triage.latest(stream.state), str(triage.issue_of(stream.name))
     return {
         "candidates": [
-            (r.sort_key, issue, r.fields["decision"] if r.fields is standing else None, r.line) for r in found
+            (row.sort_key, issue, row.fields["decision"] if row.fields is latest else None, row.line)
+            for row in stream.state or ()
         ]
     }
 
 
-def lines(db: Connection) -> list[str]:
+def log_lines(db: Connection) -> list[str]:
     return [line for (line,) in db.execute("SELECT line FROM candidates ORDER BY sort_key")]
 
 
 def standing(db: Connection) -> dict[str, str]:
+    """The decision that stands on each issue, by `owner/name#7`."""
     return dict(db.execute("SELECT issue, standing FROM candidates WHERE standing > ''"))
 
 
 def tally(db: Connection, cached: Iterable[Cached]) -> Counter[str]:
-    """The open issues by decision."""
+    """How many open issues have each decision."""
     decisions = standing(db)
     return Counter(
         decisions.get(f"{repo}#{number}", "untriaged") for repo, number, state, *_ in cached if state == "open"
     )
 
 
-def queue(db: Connection, cached: Iterable[Cached], ranking: Sequence[str]) -> list[Queued]:
-    """By group, then by the earliest ranking label, then by the rank of its scope, then oldest first."""
+def queue(db: Connection, cached: Iterable[Cached], ranking_labels: Sequence[str]) -> list[Queued]:
+    """Sorted by group, then by the earliest ranking label, then by the rank of the issue's scope, then oldest first."""
+    scopes, decisions = _open_scopes_by_issue(db), standing(db)
+    positions: dict[str, int] = {}
+    for position, name in enumerate(ranking_labels):
+        positions.setdefault(name.casefold(), position)
+    found = []
+    for repo, number, state, labels, created_at in cached:
+        status, rank = scopes.get(f"{repo}#{number}") or scopes.get(f"#{number}") or (None, _NO_RANK)
+        if group := _group(state, status, decisions.get(f"{repo}#{number}")):
+            label = _earliest_label(labels, positions) if positions else 0
+            found.append(Queued(GROUPS.index(group), label, rank, created_at, repo, number))
+    return sorted(found)
+
+
+def _open_scopes_by_issue(db: Connection) -> dict[str, tuple[str, float]]:
+    """The status and the rank of each issue's scope. If it has several, the order lets the furthest along win."""
     query = """
         SELECT target, status, rank FROM scopes JOIN scope_links USING (stream)
         WHERE folder IN ('proposed', 'pending', 'active') AND kind = 'issue' ORDER BY folder DESC
     """
-    scopes = {target: (status, rank) for target, status, rank in db.execute(query)}
-    decisions, places = standing(db), {label.casefold(): place for place, label in reversed(list(enumerate(ranking)))}
-    found = []
-    for repo, number, state, labels, created_at in cached:
-        status, rank = scopes.get(f"{repo}#{number}") or scopes.get(f"#{number}") or (None, None)
-        if group := _group(state, status, decisions.get(f"{repo}#{number}")):
-            label = _earliest(labels, places) if places else 0
-            found.append(
-                Queued(GROUPS.index(group), label, float("inf") if rank is None else rank, created_at, repo, number)
-            )
-    return sorted(found)
+    return {issue: (status, _NO_RANK if rank is None else rank) for issue, status, rank in db.execute(query)}
 
 
-def _group(state: str, status: str | None, decision: str | None) -> str | None:
-    if state != "open":
-        return "ORPHAN" if status in ("running", "blocked") else None
-    return {"running": "RESUME", "blocked": "BLOCKED"}.get(status or "") or _BY_DECISION.get(decision, "other")
+def _group(issue_state: str, scope_status: str | None, decision: str | None) -> str | None:
+    """None for an issue that does not belong in the queue."""
+    if issue_state != "open":
+        return "ORPHAN" if scope_status in ("running", "blocked") else None
+    return _GROUP_BY_STATUS.get(scope_status) or _GROUP_BY_DECISION.get(decision, "other")
 
 
-def _earliest(labels: str, places: Mapping[str, int]) -> int:
-    return min(places.get(label, 10**6) for label in labels.casefold().split("\n"))
+def _earliest_label(labels: str, positions: Mapping[str, int]) -> int:
+    return min(positions.get(label, _NO_RANKING_LABEL) for label in labels.casefold().split("\n"))

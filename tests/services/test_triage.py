@@ -13,18 +13,21 @@ from xledger.ledger.formats.github import checklist
 LOG = "xbrief/.triage-cache/candidates.jsonl"
 
 
-@pytest.fixture
-def server(monkeypatch):
+@pytest.fixture(autouse=True)
+def stand_in(monkeypatch):
+    """Even a test that should need no network must not be able to reach the real GitHub."""
     with github.serving() as started:
-        started.issues = {number: issue(number) for number in range(1, 6)}
-        for name, value in {
-            "GITHUB_API_URL": started.url,
-            "GH_TOKEN": "secret-token",
-            "DEFT_TRIAGE_REPO": REPO,
-        }.items():
-            monkeypatch.setenv(name, value)
+        monkeypatch.setenv("GITHUB_API_URL", started.url)
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         yield started
+
+
+@pytest.fixture
+def server(stand_in, monkeypatch):
+    stand_in.issues = {number: issue(number) for number in range(1, 6)}
+    monkeypatch.setenv("GH_TOKEN", "secret-token")
+    monkeypatch.setenv("DEFT_TRIAGE_REPO", REPO)
+    return stand_in
 
 
 def load(world, *issues):
@@ -224,6 +227,39 @@ def test_the_closeout_gate(world, server, running):
     assert code() == 0
     server.failures[len(server.requests) + 1] = (200, {"data": None, "errors": [{"message": "No such"}]}, {})
     assert code() == 2
+
+
+def test_an_unsigned_waiver_is_unmet_where_policy_requires_signatures(world, server, running, person):
+    def is_ticked():
+        return "- [x] It works" in world.json("issue:sync-from-xbrief", running, "--dry-run")["body"]
+
+    server.closing = [(REPO, 1)]
+    world.ok("evidence:waive", running, "--item=1", "--disposition=waived", "--reason=Not now", "--actor=ann")
+    assert (world.run("verify:pr-closeout-attestable", "--pr=9").code, is_ticked()) == (0, True)
+    world.put("signers", "")
+    world.set_policy(allowedSigners="signers")
+    [unmet] = world.refused("verify:pr-closeout-attestable", "--pr=9")["unmet"]
+    assert ("not signed" in unmet["cause"], is_ticked()) == (True, False)
+
+
+def test_reconciling_needs_the_writer_token_to_complete_but_not_to_cancel(world, server, running):
+    def outcome():
+        [row] = world.json("reconcile:issues", "--apply-lifecycle-fixes")["closed"]
+        return row["fix"], row["applied"]
+
+    meet(world, running)
+    world.ok("scope:claim", running, "--token", world.json("scope:handoff", running)["claim_token"])
+    server.issues[1].update(state="closed", state_reason="completed")
+    assert outcome() == ("complete", False)
+    server.issues[1].update(state_reason="duplicate")
+    assert outcome() == ("cancel", True)
+
+
+def test_a_damaged_entry_in_the_archive_is_left_out(world):
+    load(world, *(issue(number, state="closed", closed_at="2001-01-02T00:00:00Z") for number in (1, 2)))
+    world.ok("triage:cache-archive")
+    world.put(f".deft-cache/archived/github-issue/{REPO}/1/archive-meta.json", [])
+    assert [each["key"] for each in world.json("triage:archive-list")["entries"]] == [f"{REPO}/2"]
 
 
 def test_the_cache_ages_and_its_archive_is_reversible(clock, world):

@@ -1,0 +1,1 @@
+"""Issues: caching them, deciding what becomes of them, and keeping them in step with their scopes."""

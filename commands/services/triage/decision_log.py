@@ -1,4 +1,7 @@
-"""Recording triage decisions, with Directive's log of them. Git ignores that, so it shows the whole ledger."""
+"""Recording triage decisions, and keeping `candidates.jsonl`, Directive's log of them.
+
+Git ignores the log, so it shows every decision in the ledger, whichever branch is checked out.
+"""
 
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.local import jsonl_logs
@@ -10,14 +13,16 @@ from xledger.ledger.formats.paths import LAYOUTS
 from xledger.ledger.store.event import Author, digest
 from xledger.ledger.times import EPOCH, exact, instant
 from xledger.projections import tables
-from xledger.projections.read import triage as candidates
+from xledger.projections.read.triage import log_lines
 
-_LOGS = [f"{top}/{folder}/candidates.jsonl" for top in LAYOUTS[::-1] for folder in (".eval", ".triage-cache")]
+_PLACES_TO_ADOPT_FROM = [
+    f"{top}/{folder}/candidates.jsonl" for top in LAYOUTS[::-1] for folder in (".eval", ".triage-cache")
+]
 
 
 def state_of(work: Changes, issue: Ref) -> triage.Triage | None:
-    if not jsonl_logs.is_intact(work, _path(work)):
-        adopt(work)
+    """The decisions on an issue, including any that another tool has added to the log."""
+    adopt_if_edited(work)
     state: triage.Triage | None = work.stream(triage.stream_of(issue)).state
     return state
 
@@ -31,22 +36,39 @@ def record(work: Changes, issue: Ref, payload: triage.Decided) -> bool:
     return True
 
 
+def adopt_if_edited(work: Changes) -> None:
+    """As `adopt`, but without reading a log that is still as the ledger left it."""
+    if not jsonl_logs.is_intact(work, _path(work)):
+        adopt(work)
+
+
 def adopt(work: Changes) -> None:
-    """Record the lines that something else has written. Each event derives from its line alone."""
-    for path in filter(work.checkout.stat, _LOGS):
+    """Record the lines that another tool has written.
+
+    Each event is made from its line alone, so clones that adopt the same log record the same events.
+    """
+    for path in filter(work.checkout.stat, _PLACES_TO_ADOPT_FROM):
         if (lines := jsonl_logs.read(work, path)) is None:
             continue
-        if bad := [n for n, line in enumerate(lines, 1) if line.strip() and not _adopt_line(work, line, n)]:
-            work.project.warn(f"{path}: line {bad[0]} is no new decision, and is passed over ({len(bad)} in all).")
-        work.vouch_for(path, b"" if bad else jsonl_logs.joined(lines))
+        skipped = []
+        for number, line in enumerate(lines, 1):
+            if line.strip() and not _adopt_line(work, line, number):
+                skipped.append(number)
+        if skipped:
+            first, count = skipped[0], len(skipped)
+            work.project.warn(f"{path}: line {first} is no new decision, and is passed over ({count} in all).")
+        # The ledger lacks the skipped lines, so a rebuild must keep a copy of a log that has any.
+        work.vouch_for(path, b"" if skipped else jsonl_logs.joined(lines))
 
 
 def rebuild(work: Changes) -> None:
+    """Write the log again from the ledger, after adopting the lines that only the log has."""
     adopt(work)
     with tables.viewing(work.db, work.changed_streams()):
-        lines = candidates.lines(work.db)
+        lines = log_lines(work.db)
     if lines:
-        jsonl_logs.write(work, path := _path(work), lines)
+        path = _path(work)
+        jsonl_logs.write(work, path, lines)
         if not work.checkout.stat(ignore := f"{path.rpartition('/')[0]}/.gitignore"):
             work.write(ignore, b"*\n")
 
@@ -56,6 +78,7 @@ def _path(work: Changes) -> str:
 
 
 def _adopt_line(work: Changes, line: str, number: int) -> bool:
+    """False if the line is not a decision, or if it differs from the recorded decision that has its id."""
     from xledger.ledger.formats.deft_files import read
 
     try:

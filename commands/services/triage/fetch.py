@@ -1,13 +1,16 @@
-"""Filling the issue cache. Each page is committed with the address of the next, so a fetch that stops can resume."""
+"""Fetching issues from GitHub. This loads pydantic, so other modules import it only when they need it.
+
+Each page is committed to the cache together with the address of the next, so that a fetch that stops can resume.
+"""
 
 import time
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from xledger.commands.adapters import clock, github, issue_cache
+from xledger.commands.adapters import clock, github, github_access, issue_cache
 from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.adapters.github import GitHub, LookupFailed
 from xledger.commands.adapters.issue_cache import FRESH_HOURS, TTL, Cache, Progress
-from xledger.commands.services.triage import repos
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref
 from xledger.ledger.times import exact
@@ -23,35 +26,31 @@ class Fetch(NamedTuple):
 
 
 def fetch(checkout: Checkout, wanted: Fetch) -> tuple[int, bool]:
-    """Returns how many issues are in, and whether this went on from an earlier fetch."""
-    repo, now = wanted.repo, clock.now()
-    first = f"/repos/{repo}/issues?state={wanted.state}&per_page={min(wanted.batch_size, 100)}"
-    query = f"{repos.api_url()}{first} {wanted.limit}"
+    """Returns how many issues have been fetched, and whether this resumed an earlier fetch."""
+    now = clock.now()
+    first_page = github.first_page(wanted.repo, wanted.state, wanted.batch_size)
+    query = f"{github_access.api_url()}{first_page} {wanted.limit}"
     with github.connected() as client, issue_cache.opened(checkout, create=True) as cache:
-        earlier = cache.progress(repo)
-        resumes = earlier and earlier.query == query and earlier.started_at > exact(now - timedelta(hours=FRESH_HOURS))
-        progress = earlier if earlier and resumes else Progress(query, exact(now), first)
+        earlier = _resumable(cache, wanted.repo, query, now)
+        progress = earlier or Progress(query, exact(now), first_page)
         try:
             while progress.url and (wanted.limit is None or progress.fetched < wanted.limit):
-                issues, url = client.page(progress.url)
-                issues = issues if wanted.limit is None else issues[: wanted.limit - progress.fetched]
-                cache.put(repo, issues, clock.now(), wanted.ttl)
-                cache.note(repo, progress := progress._replace(url=url, fetched=progress.fetched + len(issues)))
-                cache.db.commit()
-                time.sleep(wanted.delay_ms / 1000 * bool(url))
-            if wanted.state != "closed" and progress.fetched != wanted.limit:
-                _ask_after_the_unlisted(client, cache, wanted, progress.started_at)
-        except github.LookupFailed as failure:
-            failure.message += f" The {progress.fetched} issues so far are kept, and the same command resumes." * bool(
-                progress.fetched
-            )
+                progress = _fetch_page(client, cache, wanted, progress, progress.url)
+            listed_every_open_issue = wanted.state != "closed" and progress.fetched != wanted.limit
+            if listed_every_open_issue:
+                _refresh_unlisted(client, cache, wanted, progress.started_at)
+        except LookupFailed as failure:
+            if progress.fetched:
+                failure.message += f" The {progress.fetched} issues so far are kept, and the same command resumes."
             raise
-        cache.finish(repo, cache.finished_at(repo) if wanted.state == "closed" else progress.started_at)
-    return progress.fetched, bool(resumes)
+        # A list of closed issues says nothing about the open ones, so it does not make the cache fresh.
+        finished_at = cache.finished_at(wanted.repo) if wanted.state == "closed" else progress.started_at
+        cache.finish_fetch(wanted.repo, finished_at)
+    return progress.fetched, earlier is not None
 
 
 def issue(checkout: Checkout, ref: Ref) -> Object:
-    """From the cache, else from GitHub."""
+    """One issue: from the cache if it is there, and otherwise from GitHub."""
     with issue_cache.opened(checkout) as cache:
         if entry := cache.get(ref):
             return entry.issue
@@ -59,17 +58,41 @@ def issue(checkout: Checkout, ref: Ref) -> Object:
         return client.issue(ref).model_dump()
 
 
-def _ask_after_the_unlisted(client: github.GitHub, cache: Cache, wanted: Fetch, since: str) -> None:
-    """An open issue that the listing lacks was closed or deleted, or slipped between two pages."""
-    for entry in [each for each in cache.open_in(wanted.repo) if each.fetched_at < since]:
+def _resumable(cache: Cache, repo: str, query: str, now: datetime) -> Progress | None:
+    """An unfinished fetch of the same query, unless its first pages are stale by now."""
+    earlier = cache.progress(repo)
+    if earlier and earlier.query == query and earlier.started_at > exact(now - timedelta(hours=FRESH_HOURS)):
+        return earlier
+    return None
+
+
+def _fetch_page(client: GitHub, cache: Cache, wanted: Fetch, progress: Progress, url: str) -> Progress:
+    issues, next_url = client.page(url)
+    if wanted.limit is not None:
+        issues = issues[: wanted.limit - progress.fetched]
+    progress = progress._replace(url=next_url, fetched=progress.fetched + len(issues))
+    cache.put(wanted.repo, issues, clock.now(), wanted.ttl)
+    cache.save_progress(wanted.repo, progress)
+    cache.commit()
+    if next_url:
+        time.sleep(wanted.delay_ms / 1000)
+    return progress
+
+
+def _refresh_unlisted(client: GitHub, cache: Cache, wanted: Fetch, started_at: str) -> None:
+    """Ask about each issue that the cache has as open, and that the listing left out.
+
+    Such an issue was closed, deleted or transferred, or it slipped between two pages.
+    """
+    for entry in [each for each in cache.open_in(wanted.repo) if each.fetched_at < started_at]:
         try:
             found = client.issue(entry.ref)
-        except github.LookupFailed as failure:
-            if failure.details["status"] not in (404, 410):
+        except LookupFailed as failure:
+            if not failure.is_not_found:
                 raise
             found = None
         if found and found.number == entry.ref.number:
             cache.put(wanted.repo, [found], clock.now(), wanted.ttl)
         else:
             cache.remove([entry.ref])
-        cache.db.commit()
+        cache.commit()

@@ -1,60 +1,104 @@
-"""Whether the issues and pull requests of some scopes are still open. What cannot be found out is never `open`."""
+"""Finding out whether the issues and pull requests that scopes come from are still open.
+
+One that cannot be looked up is `unresolved`. It is never taken to be open.
+"""
 
 from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from xledger.commands.adapters import clock, issue_cache
-from xledger.commands.old.call import Call
-from xledger.commands.services.triage import repos
+from xledger.commands.adapters import clock, github_access, issue_cache
+from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.adapters.issue_cache import Entry
+from xledger.commands.work.tracked import scan
+from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import LedgerError, command
 from xledger.ledger.formats.issues import Ref, origins
+from xledger.ledger.scope.closeout import Origin
 from xledger.ledger.scope.state import Scope
+from xledger.projections.read import queue
 
 if TYPE_CHECKING:
     from xledger.commands.adapters.github import GitHub
 
 
-class Origin(NamedTuple):
-    scope: Scope
-    ref: Ref
-    state: str
-    """`open`, `closed`, `merged` or `unresolved`."""
-    detail: str
-    """Why it was closed, or why that is not known."""
-    fix: str = ""
-    """What would let it be found out."""
+def linked_to_issues(work: UnitOfWork, *folders: str) -> list[Scope]:
+    """The scopes in these folders that come from an issue or a pull request, as their files have them now.
+
+    An unreadable brief is refused, since it could hide such a link.
+    """
+    names = sorted({*queue.from_issues(work.db, folders), *scan.recently_changed(work.project, folders)})
+    for name in names:
+        if unreadable := work.briefs.comparison(name).unreadable:
+            raise unreadable[0].refusal()
+    found = (each for each in map(work.briefs.peek, names) if each and each.folder in folders)
+    return [each for each in found if origins(each.brief) or origins(each.brief, "pr")]
 
 
-def of(
-    call: Call, scopes: Iterable[Scope], repo: str | None, *, offline: bool, only: int | None = None
+def look_up(
+    checkout: Checkout, scopes: Iterable[Scope], repo: str | None, *, offline: bool, only_issue: int | None = None
 ) -> list[Origin]:
-    """GitHub is asked if there is a token, or if the cache has no fresh answer."""
-    found, known = [], dict[tuple[str, Ref], tuple[str, str, str]]()
+    """Each origin of these scopes, with its state. `repo` is for the references that name no repository.
+
+    Unless `offline`, GitHub is asked if there is a token, or if the cache has no fresh answer.
+    """
+    found = []
     with ExitStack() as stack:
-        asker = _Asker(call, stack, offline=offline)
+        states = _States(checkout, stack, offline=offline)
         for scope in scopes:
-            named = [(kind, ref) for kind in ("issue", "pr") for ref in origins(scope.brief, kind)]
-            for kind, ref in (
-                named
-                if only is None
-                else [e for e in named if e[0] == "issue" and e[1].number == only and e[1].is_in(repo)]
-            ):
-                key = kind, Ref(ref.repo or repo or "", ref.number)
-                known[key] = known.get(key) or asker.ask(*key)
-                found.append(Origin(scope, key[1], *known[key]))
+            for kind, named in _origins_to_check(scope, repo, only_issue):
+                ref = Ref(named.repo or repo or "", named.number)
+                found.append(Origin(scope.name, ref, *states.of(kind, ref)))
     return found
 
 
-class _Asker:
-    def __init__(self, call: Call, stack: ExitStack, *, offline: bool) -> None:
+def _origins_to_check(scope: Scope, repo: str | None, only_issue: int | None) -> list[tuple[str, Ref]]:
+    if only_issue is None:
+        return [(kind, ref) for kind in ("issue", "pr") for ref in origins(scope.brief, kind)]
+    return [("issue", ref) for ref in origins(scope.brief) if ref.number == only_issue and ref.is_in(repo)]
+
+
+class _Answer(NamedTuple):
+    """The last three fields of an `Origin`."""
+
+    state: str
+    detail: str = ""
+    fix: str = ""
+
+
+class _States:
+    """Looks each issue or pull request up once. It connects to GitHub only when it first has to."""
+
+    def __init__(self, checkout: Checkout, stack: ExitStack, *, offline: bool) -> None:
         self._stack, self._offline = stack, offline
-        self._cache = stack.enter_context(issue_cache.opened(call.checkout))
+        self._cache = stack.enter_context(issue_cache.opened(checkout))
+        self._answers: dict[tuple[str, Ref], _Answer] = {}
+
+    def of(self, kind: str, ref: Ref) -> _Answer:
+        if (kind, ref) not in self._answers:
+            self._answers[kind, ref] = self._find_out(kind, ref)
+        return self._answers[kind, ref]
+
+    def _find_out(self, kind: str, ref: Ref) -> _Answer:
+        entry = self._cache.get(ref) if kind == "issue" else None
+        if entry and _is_reliable(entry) and not self._prefers_github:
+            return _Answer(entry.issue["state"], entry.issue["state_reason"])
+        if not ref.repo:
+            return _Answer("unresolved", "its repository is not known", "Pass --repo.")
+        if self._offline:
+            return _Answer("unresolved", "the cache has no fresh answer", command("cache:fetch-all"))
+        try:
+            if kind == "pr":
+                return _Answer("merged" if self._client.is_merged(ref) else "open")
+            issue = self._client.issue(ref)
+        except LedgerError as error:
+            return _Answer("unresolved", error.message, error.fix)
+        return _Answer(issue.state, issue.state_reason)
 
     @cached_property
-    def _has_token(self) -> bool:
-        return not self._offline and repos.token() is not None
+    def _prefers_github(self) -> bool:
+        return not self._offline and github_access.token() is not None
 
     @cached_property
     def _client(self) -> "GitHub":
@@ -62,21 +106,7 @@ class _Asker:
 
         return self._stack.enter_context(connected())
 
-    def ask(self, kind: str, ref: Ref) -> tuple[str, str, str]:
-        entry = self._cache.get(ref) if kind == "issue" else None
-        is_usable = entry and (
-            entry.issue["state"] != "open" or not issue_cache.staleness(entry.fetched_at, clock.now())
-        )
-        if entry and is_usable and not self._has_token:
-            return entry.issue["state"], entry.issue["state_reason"], ""
-        if not ref.repo:
-            return "unresolved", "its repository is not known", "Pass --repo."
-        if self._offline:
-            return "unresolved", "the cache has no fresh answer", command("cache:fetch-all")
-        try:
-            if kind == "pr":
-                return "merged" if self._client.is_merged(ref) else "open", "", ""
-            issue = self._client.issue(ref)
-        except LedgerError as error:
-            return "unresolved", error.message, error.fix
-        return issue.state, issue.state_reason, ""
+
+def _is_reliable(entry: Entry) -> bool:
+    """An entry that says closed is believed at any age. One that says open has to be fresh."""
+    return entry.issue["state"] != "open" or not issue_cache.staleness(entry.fetched_at, clock.now())

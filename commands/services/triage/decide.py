@@ -1,0 +1,229 @@
+"""Deciding what becomes of an issue, or of many at once."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Literal, NamedTuple
+
+from xledger.commands.adapters import clock, github_access, issue_cache
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.services.results import summary
+from xledger.commands.services.scopes.lifecycle import advance
+from xledger.commands.services.service import service
+from xledger.commands.services.triage import decision_log, repos
+from xledger.commands.services.triage.ingest import ingest_in, open_issues, scopes_of
+from xledger.commands.work.unit import UnitOfWork
+from xledger.commands.work.write import write
+from xledger.ledger import triage
+from xledger.ledger.errors import BadUsage, command
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.formats.issues import Ref
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.times import before, exact
+from xledger.ledger.triage import Decided
+
+BulkDecision = Literal["accept", "reject", "defer", "needs-ac"]
+
+
+class Outcome(NamedTuple):
+    """What a decision did to one issue."""
+
+    ref: Ref
+    decision: str
+    changed: bool
+    standing: Object | None
+    """The fields of the decision that now stands. There is none after a reset."""
+    scope: Scope | None = None
+    """The scope of an issue that was accepted."""
+
+    def as_json(self) -> Object:
+        data = {"repo": self.ref.repo, "issue_number": self.ref.number, "decision": self.decision}
+        data |= {"changed": self.changed, **(self.standing or {})}
+        if self.scope:
+            data["scope"] = summary(self.scope)
+        return data
+
+
+class OneDecided(NamedTuple):
+    outcome: Outcome
+    dry_run: bool = False
+
+    def as_json(self) -> Object:
+        return self.outcome.as_json() | {"dry_run": self.dry_run}
+
+
+class ManyDecided(NamedTuple):
+    outcomes: list[Outcome]
+    skipped: int
+    """How many issues matched, but had a decision already or were over the limit."""
+    dry_run: bool
+
+    def as_json(self) -> Object:
+        return {"decided": [each.as_json() for each in self.outcomes], "skipped": self.skipped, "dry_run": self.dry_run}
+
+
+class Selection(NamedTuple):
+    """Which of the cache's open issues a bulk decision is for."""
+
+    repo: str | None = None
+    labels: Sequence[str] = ()
+    author: str | None = None
+    min_age_days: int | None = None
+    limit: int | None = None
+    everything: bool = False
+    """Whether the caller has said that having no filter is meant."""
+    reconsider: bool = False
+    """Whether to include the issues whose decision is not final."""
+
+    @property
+    def is_deliberate(self) -> bool:
+        return bool(self.everything or self.labels or self.author or self.min_age_days or self.limit)
+
+
+@service
+def accept(
+    caller: Caller,
+    issue: str | None,
+    repo: str | None = None,
+    reason: str | None = None,
+    *,
+    promote: bool = False,
+    force: bool = False,
+) -> OneDecided:
+    """Accept an issue and ingest it. `force` lets the promotion go over the WIP cap."""
+    from xledger.commands.services.triage import fetch
+
+    ref = repos.issue_named(caller.checkout, issue, repo)
+    fields = fetch.issue(caller.checkout, ref)
+    with write(caller, "triage:accept") as work:
+        outcome = _record_in(work, ref, Decided(ref.repo, "accept", reason))
+        scope = ingest_in(work, ref, fields).scope
+        if promote:
+            scope = advance(work, scope, "pending", force=force)
+    return OneDecided(outcome._replace(scope=scope))
+
+
+@service
+def reject(
+    caller: Caller, issue: str | None, repo: str | None = None, reason: str | None = None, *, dry_run: bool = False
+) -> OneDecided:
+    """Reject an issue, and close it on GitHub if there is a token and the caller is not offline."""
+    ref = repos.issue_named(caller.checkout, issue, repo)
+    payload = Decided(ref.repo, "reject", reason)
+    # A dry run always comes first, so that nothing is closed on GitHub for a caller that the ledger would refuse.
+    trial = _record(caller, "triage:reject", ref, payload, dry_run=True)
+    return trial if dry_run else _close_and_record(caller, "triage:reject", ref, payload)
+
+
+@service
+def defer(
+    caller: Caller, issue: str | None, repo: str | None = None, reason: str | None = None, resume_on: str | None = None
+) -> OneDecided:
+    ref = repos.issue_named(caller.checkout, issue, repo)
+    return _record(caller, "triage:defer", ref, Decided(ref.repo, "defer", reason, resume_on=resume_on))
+
+
+@service
+def needs_criteria(caller: Caller, issue: str | None, repo: str | None = None, reason: str | None = None) -> OneDecided:
+    ref = repos.issue_named(caller.checkout, issue, repo)
+    return _record(caller, "triage:needs-ac", ref, Decided(ref.repo, "needs-ac", reason))
+
+
+@service
+def mark_duplicate(
+    caller: Caller, issue: str | None, original: int | None, repo: str | None = None, reason: str | None = None
+) -> OneDecided:
+    ref = repos.issue_named(caller.checkout, issue, repo)
+    triage.require_other_issue(ref, original)
+    payload = Decided(ref.repo, "mark-duplicate", reason, linked_to=original)
+    return _record(caller, "triage:mark-duplicate", ref, payload)
+
+
+@service
+def reset(caller: Caller, issue: str | None, repo: str | None = None, reason: str | None = None) -> OneDecided:
+    ref = repos.issue_named(caller.checkout, issue, repo)
+    return _record(caller, "triage:reset", ref, Decided(ref.repo, "reset", reason))
+
+
+@service
+def in_bulk(
+    caller: Caller, decision: BulkDecision, selection: Selection, reason: str | None = None, *, dry_run: bool = False
+) -> ManyDecided:
+    action, repo = f"triage:bulk-{decision}", repos.required(caller.checkout, selection.repo)
+    closes_issues = decision == "reject" and not dry_run
+    if closes_issues and not selection.is_deliberate and _can_write_to_github(caller):
+        message = "That would close every undecided issue. Give a filter, or --all."
+        raise BadUsage("bad-usage", message, f"To see which issues it would close: {command(action, '--dry-run')}")
+    matching = _matching(caller, repo, selection)
+    chosen = _awaiting_decision(caller, action, list(matching), selection)
+    payload = Decided(repo, decision, reason)
+    if closes_issues:
+        for ref in chosen:  # one commit each, so that a failure leaves on record every issue closed before it
+            _close_and_record(caller, action, ref, payload)
+    outcomes = []
+    with write(caller, action, dry_run=dry_run) as work:
+        for ref in chosen:
+            # A rejection that was recorded above is a repeat here, although this command made it.
+            outcome = _record_in(work, ref, payload)._replace(changed=True)
+            if decision == "accept":
+                outcome = outcome._replace(scope=ingest_in(work, ref, matching[ref]).scope)
+            outcomes.append(outcome)
+    return ManyDecided(outcomes, len(matching) - len(chosen), dry_run)
+
+
+def _matching(caller: Caller, repo: str, selection: Selection) -> dict[Ref, Object]:
+    issues = open_issues(caller.checkout, repo, selection.labels)
+    if author := selection.author:
+        issues = {ref: each for ref, each in issues.items() if each["author"].lower() == author.lower()}
+    if selection.min_age_days is not None:
+        cutoff = exact(before(clock.now(), timedelta(days=selection.min_age_days)))
+        issues = {ref: each for ref, each in issues.items() if each["created_at"] and each["created_at"] <= cutoff}
+    return issues
+
+
+def _awaiting_decision(caller: Caller, action: str, refs: list[Ref], selection: Selection) -> list[Ref]:
+    with write(caller, action, dry_run=True) as work:
+        decisions = {ref: decision_log.state_of(work, ref) for ref in refs}
+    waiting = [ref for ref in refs if triage.awaits_decision(decisions[ref], reconsider=selection.reconsider)]
+    return waiting[: selection.limit]
+
+
+def _record(caller: Caller, action: str, ref: Ref, payload: Decided, *, dry_run: bool = False) -> OneDecided:
+    with write(caller, action, dry_run=dry_run) as work:
+        return OneDecided(_record_in(work, ref, payload), dry_run)
+
+
+def _record_in(work: UnitOfWork, ref: Ref, payload: Decided) -> Outcome:
+    changed = decision_log.record(work, ref, payload)
+    standing = triage.latest(decision_log.state_of(work, ref))
+    if payload.decision == "reject":
+        for scope in scopes_of(work, *ref):
+            if scope.folder in ("proposed", "pending", "active"):
+                work.notes.append(f"Its scope is still open. To end it: {command('scope:cancel', scope.name)}")
+    return Outcome(ref, payload.decision, changed, standing)
+
+
+def _close_and_record(caller: Caller, action: str, ref: Ref, payload: Decided) -> OneDecided:
+    """The decision is recorded last, so that an issue which could not be closed still shows as undecided."""
+    if _can_write_to_github(caller):
+        _close_on_github(caller, ref, payload.reason)
+    else:
+        caller.warn("GitHub was not told. To close what is rejected, run this again online, with GH_TOKEN.")
+    return _record(caller, action, ref, payload)
+
+
+def _can_write_to_github(caller: Caller) -> bool:
+    return not caller.offline and github_access.token() is not None
+
+
+def _close_on_github(caller: Caller, ref: Ref, reason: str | None) -> None:
+    """Each step first looks whether it has been done, so that a run which failed midway can be repeated."""
+    from xledger.commands.adapters import github
+    from xledger.ledger.formats import issue_comments
+
+    with github.connected() as client, issue_cache.opened(caller.checkout) as cache:
+        issue = client.issue(ref)
+        if issue.state == "open":
+            if not issue_comments.has_rejection(client.comments(ref)):
+                client.comment(ref, issue_comments.rejection(reason))
+            issue = client.close_as_not_planned(ref, issue)
+        cache.put(ref.repo, [issue], clock.now())

@@ -1,0 +1,72 @@
+"""The ranked queue of issues. It has a speed target, so the code for GitHub is imported only where it is used."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from xledger.commands.adapters import clock, issue_cache
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.adapters.issue_cache import Entry
+from xledger.commands.services.service import service
+from xledger.commands.services.triage import repos
+from xledger.commands.work.policy import policy
+from xledger.commands.work.report import report
+from xledger.ledger.errors import Refusal
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.formats.issues import Ref
+from xledger.projections.read import triage
+
+ME = "@me"
+"""As an author, this stands for the token's owner."""
+
+
+class QueuedIssue(NamedTuple):
+    group: str
+    entry: Entry
+
+    def as_json(self) -> Object:
+        fields = {key: value for key, value in self.entry.issue.items() if key != "body"}
+        return {"repo": self.entry.ref.repo, "group": self.group, **fields}
+
+
+@service
+def ranked(
+    caller: Caller,
+    repo: str | None = None,
+    authors: Sequence[str] = (),
+    limit: int | None = None,
+    as_of: str | None = None,
+) -> list[QueuedIssue]:
+    """The cached issues, most urgent first. With no `repo`, those of every repository in the cache."""
+    repo = repo and repos.required(caller.checkout, repo)
+    _fill_if_empty(caller.checkout, repo)
+    logins = [_own_login() if each == ME else each for each in authors]
+    with report(caller, as_of) as project, issue_cache.opened(caller.checkout) as cache:
+        queue = triage.queue(project.db, cache.listed(repo, logins), policy(project)["triageRankingLabels"])
+        if not as_of and (cause := issue_cache.staleness(cache.finished_at(repo), clock.now())):
+            caller.warn(f"The issue cache is stale: {cause}. Run: xledger cache:fetch-all")
+        return [
+            QueuedIssue(triage.GROUPS[each.group], entry)
+            for each in queue[:limit]
+            if (entry := cache.get(Ref(each.repo, each.number)))
+        ]
+
+
+def _fill_if_empty(checkout: Checkout, repo: str | None) -> None:
+    """Otherwise an empty cache would look like an empty backlog."""
+    with issue_cache.opened(checkout) as cache:
+        if cache.has(repo):
+            return
+    from xledger.commands.services.triage.fetch import Fetch, fetch
+
+    if not (repo := repos.known(checkout, repo)):
+        fix = "xledger cache:fetch-all --repo OWNER/NAME, or with no network: --from-file FILE"
+        raise Refusal("no-cache", "The issue cache is empty, and nothing says which repository this is.", fix)
+    fetch(checkout, Fetch(repo))
+
+
+def _own_login() -> str:
+    from xledger.commands.adapters import github
+
+    with github.connected() as client:
+        return client.login()

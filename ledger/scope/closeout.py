@@ -1,0 +1,64 @@
+"""Rules that keep a scope in step with its origins, which are the issues and pull requests that it comes from."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from xledger.ledger.errors import Refusal, command
+from xledger.ledger.formats.issues import Ref
+from xledger.ledger.scope.evidence_gate import Judgement
+from xledger.ledger.scope.state import Scope
+
+
+class Origin(NamedTuple):
+    scope: str
+    ref: Ref
+    state: str
+    """`open`, `closed`, `merged`, or `unresolved` if it could not be found out."""
+    detail: str = ""
+    """Why it was closed, or why it is unresolved."""
+    fix: str = ""
+    """If it is unresolved, what to do about that."""
+
+
+def closed_scopes(origins: Sequence[Origin]) -> list[Origin]:
+    """One closed issue for each scope that has any, unless another origin of that scope is open or unresolved."""
+    maybe_open = {each.scope for each in origins if each.state in ("open", "unresolved")}
+    closed = {each.scope: each for each in origins if each.state == "closed" and each.scope not in maybe_open}
+    return list(closed.values())
+
+
+def require_open(origins: Iterable[Origin], searched: str) -> None:
+    """Refuse unless every origin is known to be open. `searched` says, for the message, which scopes were checked."""
+    orphans = [each for each in origins if each.state != "open"]
+    if not orphans:
+        return
+    message = "\n  ".join([f"In {searched}:", *map(_orphan_line, orphans)])
+    fixes = dict.fromkeys(each.fix or command("scope:complete", each.scope) for each in orphans)
+    listed = [{"scope": each.scope, "ref": str(each.ref), "state": each.state} for each in orphans]
+    raise Refusal("orphan-active", message, "\n".join(fixes), orphans=listed)
+
+
+def require_attested(pull_request: int, judged: Iterable[tuple[Scope, Sequence[Judgement]]]) -> None:
+    """Refuse if a criterion is unmet in any of the scopes whose issues the pull request would close."""
+    lines, fixes, listed = list[str](), list[str](), list[object]()
+    for scope, criteria in judged:
+        if unmet := [each for each in criteria if not each.met]:
+            lines += _unmet_lines(scope, unmet)
+            fixes += [each.fix(scope) for each in unmet]
+            listed += [each.as_json(scope) for each in unmet]
+    if listed:
+        heading = f"Merging {pull_request} would close an issue whose work is not attested."
+        raise Refusal("unattested", "\n".join([heading, *lines]), "\n".join(fixes), unmet=listed)
+
+
+def _orphan_line(origin: Origin) -> str:
+    line = f"{origin.scope}: {origin.ref} is {origin.state}"
+    return f"{line} ({origin.detail})" if origin.detail else line
+
+
+def _unmet_lines(scope: Scope, unmet: Sequence[Judgement]) -> list[str]:
+    count = "1 criterion is" if len(unmet) == 1 else f"{len(unmet)} criteria are"
+    lines = [f"Cannot complete {scope.name}: {count} unmet."]
+    for each in unmet:
+        lines.append(f"  {each.criterion.label}: {' '.join(each.criterion.item.title.split())} ({each.cause})")
+    return lines
