@@ -1,4 +1,7 @@
-"""What local subjects share. Their states are JSON, in the shape of Directive's file for the same thing."""
+"""The event that adopts one of Directive's local files, such as a lease or a grant.
+
+Each kind of stream that has such a file has a subclass of it. Their states are JSON, in the shape of that file.
+"""
 
 from typing import Any
 
@@ -15,7 +18,8 @@ class FileAdopted(Payload):
     state: Any
 
     def validate(self, stream: str) -> None:
-        if not isinstance(self.state, dict) or not all(is_safe(part.lstrip(".")) for part in self.path.split("/")):
+        stays_inside = all(is_safe(part.lstrip(".")) for part in self.path.split("/"))
+        if not (isinstance(self.state, dict) and stays_inside):
             raise ValueError("its state is not an object, or its path leaves the project")
         if not self.path.startswith((".deft/", ".deft-cache/")) and not self.path.endswith("/scope-lifecycle.jsonl"):
             raise ValueError("its path is not one of Directive's files")

@@ -1,10 +1,18 @@
-"""Grants and the UAT lock: their events and their rules."""
+"""What can happen to a grant and to the UAT lock: their events and their rules. `gate.py` has their states."""
 
-from datetime import timedelta
-from typing import NamedTuple
+from typing import cast
 
 from xledger.ledger.adopted_file import FileAdopted
-from xledger.ledger.authority.gate import MINTED_VIA, campaign_of
+from xledger.ledger.authority.gate import (
+    MINTED_VIA,
+    Grant,
+    GrantScope,
+    Origin,
+    Semantics,
+    UatLock,
+    UatState,
+    campaign_of,
+)
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.store.event import Event, Payload, payload
@@ -12,33 +20,9 @@ from xledger.ledger.store.stream import Subject
 from xledger.ledger.times import timestamp
 
 
-class Template(NamedTuple):
-    operations: tuple[str, ...]
-    life: timedelta
-    bypass: str
-    """The variable that stands in for the grant."""
-
-
-TEMPLATES = {
-    "finish-loop": Template(("edit", "push", "pr", "merge"), timedelta(hours=8), "DEFT_ALLOW_FINISH_LOOP"),
-    "release-cut": Template(("release-cut",), timedelta(hours=4), "DEFT_ALLOW_RELEASE_CUT"),
-    "release-publish": Template(("release-publish",), timedelta(hours=1), "DEFT_ALLOW_RELEASE_PUBLISH"),
-    "release-rollback": Template(("release-rollback",), timedelta(hours=1), "DEFT_ALLOW_RELEASE_ROLLBACK"),
-}
-
-UNLOCKED: Object = {"schemaVersion": 1, "uat": None, "activeGrantIds": []}
-
-UNBOUND: Object = {
-    **dict.fromkeys(("planRef", "repo", "branch", "worktree")),
-    **{key: [] for key in ("surfaces", "operations", "storyIds", "issueIds")},
-    **dict.fromkeys(("cohortId", "contentDigest", "parentPath", "targetPath")),
-}
-"""The scope of a grant that allows nothing and is bound to nothing."""
-
-
 @payload
 class Granted(Payload):
-    """`scope` holds the keys of `UNBOUND` that are set."""
+    """`scope` holds only those keys of the grant's scope that are set."""
 
     TYPE = "authz.granted"
 
@@ -80,73 +64,95 @@ class UatAdopted(FileAdopted):
     TYPE = "uat.adopted"
 
 
-def require_unlocked(uat: Object | None) -> None:
-    """Under UAT, authority cannot be changed at all."""
+def never_locked() -> UatState:
+    """The state before any campaign."""
+    return UatState(schemaVersion=1, uat=None, activeGrantIds=[])
+
+
+def scope_of(granted: Granted) -> GrantScope:
+    """The grant's whole scope, with the keys that its event leaves out."""
+    unbound = GrantScope(
+        planRef=None,
+        repo=None,
+        branch=None,
+        worktree=None,
+        surfaces=[],
+        operations=[],
+        storyIds=[],
+        issueIds=[],
+        cohortId=None,
+        contentDigest=None,
+        parentPath=None,
+        targetPath=None,
+    )
+    return cast(GrantScope, {**unbound, **granted.scope})
+
+
+def require_unlocked(uat: UatState | None) -> None:
+    """Under UAT no grant can be made or revoked, and no other campaign can start."""
     if campaign := campaign_of(uat):
         message = f"UAT campaign {campaign} is under way, so grants and campaigns cannot change."
         raise Refusal("authz-uat-deny", message, command("authz:uat-suspend", "--confirm"))
 
 
-def revoke(grant: Object) -> list[Payload]:
+def revoke(grant: Grant | None, name: str) -> list[Payload]:
+    if grant is None:
+        raise Refusal("grant-not-found", f"There is no grant {name}.", command("authz:show"))
     return [] if grant["semantics"]["revokedAt"] else [Revoked()]
 
 
-def spend(grant: Object) -> list[Payload]:
+def spend(grant: Grant) -> list[Payload]:
     return [Spent()] if grant["semantics"]["singleUse"] and not grant["semantics"]["usedAt"] else []
 
 
-def suspend(uat: Object | None) -> list[Payload]:
+def suspend(uat: UatState | None) -> list[Payload]:
     return [UatSuspended()] if campaign_of(uat) else []
 
 
-def _origin(event: Event, via: str, reference: str | None = None) -> Object:
-    minted = {"mintedAt": timestamp(event.at), "mintedVia": via, "eventRef": reference}
-    return {"kind": "operator-cli", "actor": event.actor, **minted}
+def _origin(event: Event, via: str, reference: str | None = None) -> Origin:
+    at = timestamp(event.at)
+    return Origin(kind="operator-cli", actor=event.actor, mintedAt=at, mintedVia=via, eventRef=reference)
 
 
-def _evolve_grant(grant: Object | None, payload: Payload, event: Event) -> Object | None:
+def _evolve_grant(grant: Grant | None, payload: Payload, event: Event) -> Grant | None:
     match payload:
         case GrantAdopted():
-            return dict(payload.state)
+            return cast(Grant, dict(payload.state))
         case Granted():
-            origin = _origin(event, MINTED_VIA, payload.template and f"template:{payload.template}")
-            semantics = {
-                "expiresAt": payload.expires_at,
-                "singleUse": payload.single_use,
-                "usedAt": None,
-                "revokedAt": None,
-            }
-            return {
-                "schemaVersion": 1,
-                "id": payload.grant,
-                "origin": origin,
-                "scope": UNBOUND | payload.scope,
-                "semantics": semantics,
-            }
-        case Revoked() | Spent() if grant:
-            stamp = {"revokedAt" if isinstance(payload, Revoked) else "usedAt": timestamp(event.at)}
-            return grant | {"semantics": grant["semantics"] | stamp}
+            return Grant(
+                schemaVersion=1,
+                id=payload.grant,
+                origin=_origin(event, MINTED_VIA, payload.template and f"template:{payload.template}"),
+                scope=scope_of(payload),
+                semantics=Semantics(
+                    expiresAt=payload.expires_at, singleUse=payload.single_use, usedAt=None, revokedAt=None
+                ),
+            )
+        case Revoked() if grant:
+            return {**grant, "semantics": {**grant["semantics"], "revokedAt": timestamp(event.at)}}
+        case Spent() if grant:
+            return {**grant, "semantics": {**grant["semantics"], "usedAt": timestamp(event.at)}}
     return grant
 
 
-def _evolve_uat(state: Object | None, payload: Payload, event: Event) -> Object | None:
-    state = state or UNLOCKED
+def _evolve_uat(state: UatState | None, payload: Payload, event: Event) -> UatState | None:
+    state = state or never_locked()
     match payload:
         case UatAdopted():
-            return dict(payload.state)
+            return cast(UatState, dict(payload.state))
         case UatStarted():
-            started = {"startedAt": timestamp(event.at), "startedBy": _origin(event, "xledger authz:uat-start")}
-            return state | {
-                "uat": {
-                    "active": True,
-                    "campaignId": payload.campaign,
-                    **started,
-                    "suspendedAt": None,
-                    "note": payload.note,
-                }
-            }
-        case UatSuspended() if state["uat"]:
-            return state | {"uat": state["uat"] | {"active": False, "suspendedAt": timestamp(event.at)}}
+            started = UatLock(
+                active=True,
+                campaignId=payload.campaign,
+                startedAt=timestamp(event.at),
+                startedBy=_origin(event, "xledger authz:uat-start"),
+                suspendedAt=None,
+                note=payload.note,
+            )
+            return {**state, "uat": started}
+        case UatSuspended() if lock := state["uat"]:
+            suspended: UatLock = {**lock, "active": False, "suspendedAt": timestamp(event.at)}
+            return {**state, "uat": suspended}
     return state
 
 

@@ -1,9 +1,9 @@
-"""Telling a person from an agent. This goes by the actor's name and the record's shape: nothing is signed."""
+"""Telling a person from an agent. This trusts the name and origin that a record states, and checks no signature."""
 
 from xledger.ledger.errors import BadUsage
 
 OPERATOR = "operator"
-"""The actor where no name and no session is given."""
+"""The actor that is recorded when the caller gives no name and has no session."""
 
 PHRASE = "mint"
 """What a person types to confirm an act."""
@@ -17,12 +17,13 @@ def is_person(actor: str) -> bool:
 
 
 def is_human_origin(origin: object) -> bool:
+    """Whether a grant, a campaign or a waiver says that a person made it. The origin can come from any file."""
     if not isinstance(origin, dict):
         return False
     kind, actor = origin.get("kind"), origin.get("actor")
-    return (
-        isinstance(kind, str) and isinstance(actor, str) and kind.strip().lower() in _HUMAN_KINDS and is_person(actor)
-    )
+    if not (isinstance(kind, str) and isinstance(actor, str)):
+        return False
+    return kind.strip().lower() in _HUMAN_KINDS and is_person(actor)
 
 
 def person_required(act: str, cause: str) -> BadUsage:

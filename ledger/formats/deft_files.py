@@ -20,29 +20,33 @@ Stamp = Annotated[str, AfterValidator(_instant)]
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$")]
 
 
-class _Open(BaseModel):
+class _Extensible(BaseModel):
+    """Keeps the keys that it does not know."""
+
     model_config = ConfigDict(extra="allow")
 
 
-class _File(_Open):
+class _File(_Extensible):
     schemaVersion: Literal[1] = 1
 
 
-class _Party(_Open):
+class _Participant(_Extensible):
+    """The keys that a lease's owner and its members have in common."""
+
     worktree_path: Text
     host: str = "none"
     address: str = "none"
     join_protocol: str = "none"
 
 
-class _Membership(_Party):
+class _Membership(_Participant):
     owner_session_id: Text
     child_session_id: Text
     role: Text
     expires_at: Stamp
 
 
-class _Lease(_File, _Party):
+class _Lease(_File, _Participant):
     session_id: Text
     intent: str = "mutation"
     claimed_at: Stamp
@@ -51,7 +55,7 @@ class _Lease(_File, _Party):
     grants: list[_Membership] = []
 
 
-class _Step(_Open):
+class _Step(_Extensible):
     ok: bool
     ts: Stamp
     message: str = ""
@@ -80,7 +84,7 @@ class _Bind(_File):
     sessionId: str | None = None
 
 
-class _GrantScope(_Open):
+class _GrantScope(_Extensible):
     planRef: str | None = None
     repo: str | None = None
     branch: str | None = None
@@ -93,7 +97,7 @@ class _GrantScope(_Open):
     contentDigest: str | None = None
 
 
-class _Semantics(_Open):
+class _Semantics(_Extensible):
     expiresAt: Stamp | None = None
     singleUse: bool = False
     usedAt: str | None = None
@@ -107,7 +111,7 @@ class _Grant(_File):
     semantics: _Semantics = _Semantics()
 
 
-class _Lock(_Open):
+class _Lock(_Extensible):
     active: bool
     campaignId: Text
     startedBy: dict[str, Any]
@@ -132,7 +136,7 @@ class _Escalation(_File):
     resolution: dict[str, Any] | None = None
 
 
-class _Entry(_Open):
+class _Entry(_Extensible):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     id: Text
@@ -142,7 +146,7 @@ class _Entry(_Open):
     status: Literal["pending", "completed", "skipped"] = "pending"
 
 
-class _Sequence(_Open):
+class _Sequence(_Extensible):
     sequence_id: Text = "plan"
     sequence_kind: Literal["delivery", "review", "implementation", "swarm", "triage", "cohort", "checklist"] = (
         "delivery"
@@ -161,7 +165,7 @@ class _Sequence(_Open):
         return self
 
 
-class _Candidate(_Open):
+class _Candidate(_Extensible):
     decision_id: Text
     timestamp: Stamp
     repo: Annotated[str, Field(pattern=f"^{REPO}$")]
@@ -184,6 +188,7 @@ _MODELS: dict[str, type[BaseModel]] = {
 
 
 def read(kind: str, text: str) -> Object:
+    """The state in a file of this kind, with defaults for the keys that it leaves out."""
     try:
         return _MODELS[kind].model_validate_json(normal(text)).model_dump()
     except ValidationError as error:

@@ -1,4 +1,4 @@
-"""What each policy field is where the project does not set it."""
+"""The value of each policy field that a project does not set."""
 
 from xledger.ledger.formats.exact_json import Object
 

@@ -1,4 +1,4 @@
-"""What each policy field may hold. It is apart from the defaults because pydantic is slow to import."""
+"""What each policy field may hold. This is kept apart from the defaults, because pydantic is slow to import."""
 
 from typing import Annotated, Any
 
@@ -42,7 +42,8 @@ class _Drive(_Block):
 
 
 def _folder(path: str) -> str:
-    if not all(map(is_safe, (folder := path.removeprefix("./").rstrip("/")).split("/"))):
+    folder = path.removeprefix("./").rstrip("/")
+    if not all(map(is_safe, folder.split("/"))):
         raise ValueError("it must be a folder in the project, with no hidden part")
     return folder
 
@@ -68,16 +69,16 @@ _TYPES: dict[str, Any] = {
 
 
 def checked(name: str, value: object) -> Any:
-    """The value as plain JSON data, with the defaults of its parts filled in. Raises ValueError."""
+    """The value as plain JSON data, with a default for each part that it leaves out. Raises ValueError if invalid."""
     adapter = TypeAdapter(_TYPES[name])
     try:
-        valid = adapter.validate_json(exact_json.dumps(_over(DEFAULTS[name], value)), strict=True)
+        valid = adapter.validate_json(exact_json.dumps(_with_defaults(DEFAULTS[name], value)), strict=True)
     except ValidationError as error:
         raise ValueError(cause_of(error, name)) from None
     return adapter.dump_python(valid, mode="json")
 
 
-def _over(default: object, value: object) -> object:
+def _with_defaults(default: object, value: object) -> object:
     if isinstance(default, dict) and isinstance(value, dict):
-        return default | {key: _over(default.get(key), each) for key, each in value.items()}
+        return default | {key: _with_defaults(default.get(key), each) for key, each in value.items()}
     return value

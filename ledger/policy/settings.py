@@ -17,22 +17,32 @@ class Setting(NamedTuple):
     source: str
     """`typed`, `legacy`, `default` or `default-on-error`."""
     problem: str | None = None
+    """The warning to give, if the project's value is invalid."""
 
 
 def settings(definition: Brief | None) -> dict[str, Setting]:
-    """The bare `plan.policy` counts only where the namespaced block is absent. They are never merged."""
+    """Every field. The older `plan.policy` counts only if the namespaced block is absent: the two are never merged."""
     plan = definition.plan if definition else {}
-    block, source = (object_of(plan[KEY]), "typed") if KEY in plan else (object_of(plan.get(LEGACY_KEY)), "legacy")
-    found = {name: Setting(default, "default") for name, default in DEFAULTS.items()}
-    for name in DEFAULTS.keys() & block.keys():
-        from xledger.ledger.policy.schema import checked
-
-        try:
-            found[name] = Setting(checked(name, block[name]), source)
-        except ValueError as error:
-            value, told = (True, "It counts as") if name in FAIL_CLOSED else (DEFAULTS[name], "Its default applies")
-            problem = f"In PROJECT-DEFINITION, policy {error}. {told}: {json.dumps(value)}"
-            found[name] = Setting(value, "default-on-error", problem)
-    if found["requireHumanMerge"].source == "default":
-        found["requireHumanMerge"] = found["requireHumanMerge"]._replace(current=found["autoDeployOnMerge"].current)
+    if KEY in plan:
+        block, source = object_of(plan[KEY]), "typed"
+    else:
+        block, source = object_of(plan.get(LEGACY_KEY)), "legacy"
+    found = {
+        name: _written(name, block[name], source) if name in block else Setting(default, "default")
+        for name, default in DEFAULTS.items()
+    }
+    if found["requireHumanMerge"].source == "default":  # by default, a merge that deploys needs a person
+        found["requireHumanMerge"] = Setting(found["autoDeployOnMerge"].current, "default")
     return found
+
+
+def _written(name: str, value: object, source: str) -> Setting:
+    """The setting of a field that the project sets. Only such a field needs pydantic, which is slow to import."""
+    from xledger.ledger.policy.schema import checked
+
+    try:
+        return Setting(checked(name, value), source)
+    except ValueError as error:
+        fallback, outcome = (True, "It counts as") if name in FAIL_CLOSED else (DEFAULTS[name], "Its default applies")
+        problem = f"In PROJECT-DEFINITION, policy {error}. {outcome}: {json.dumps(fallback)}"
+        return Setting(fallback, "default-on-error", problem)

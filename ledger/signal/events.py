@@ -1,4 +1,4 @@
-"""Single facts that change no state. Each is a stream of its own, numbered in the order of its checkout."""
+"""Signals are single facts that change no state. Each has a stream of its own, numbered within its checkout."""
 
 from datetime import datetime, timedelta
 
@@ -14,7 +14,7 @@ RITUAL_BLOCKED = "session:ritual-blocked"
 
 @payload
 class Emitted(Payload):
-    """One of Directive's behavioural events. `elsewhere` says that DEFT_EVENT_LOG took its line."""
+    """One of Directive's behavioural events. `elsewhere` is true if its line went to the file in DEFT_EVENT_LOG."""
 
     TYPE = "signal.emitted"
 
@@ -25,7 +25,7 @@ class Emitted(Payload):
 
 @payload
 class Checked(Payload):
-    """Someone asked for authority. `row` is the line of the audit file, less its time."""
+    """Someone asked whether an operation is allowed. `row` is the line of the audit file, without its time."""
 
     TYPE = "authz.checked"
 
@@ -34,7 +34,7 @@ class Checked(Payload):
 
 @payload
 class Refused(Payload):
-    """A gate said no to `act`, which is a verb or an agent's tool."""
+    """A gate refused `act`, which is a verb or an agent's tool. `rule` is the error code."""
 
     TYPE = "gate.refused"
 
@@ -43,7 +43,7 @@ class Refused(Payload):
 
 
 class LineAdopted(FileAdopted):
-    """One line of a log. Its state is empty if it is not a JSON object."""
+    """One line that something else wrote to a log. Its state is empty if the line is not a JSON object."""
 
     TYPE = "signal.adopted"
 

@@ -11,6 +11,8 @@ from xledger.ledger.formats.models import Count, Text
 
 Tier = Literal["cold", "rearm"]
 
+_PULL_REQUEST_URL = r"https?://[^/]+/([^/]+/[^/]+)/pull/(\d{1,9})"
+
 
 class _Fields(BaseModel):
     model_config = ConfigDict(extra="allow")
@@ -84,10 +86,15 @@ REGISTRY: dict[str, type[_Fields]] = {
 }
 
 
-def checked(name: str, given: Object) -> Object:
-    """The event's fields, typed, with those that follow from the others filled in."""
+def checked(name: str, given: Object, session: str | None) -> Object:
+    """The event's fields, converted to their types, together with the fields that follow from them.
+
+    An interruption or a resumption that names no session is about `session`, which is the caller's.
+    """
     if name not in REGISTRY:
         raise BadUsage("unknown-event", f"{name} is not a registered event.", f"Use one of: {', '.join(REGISTRY)}.")
+    if session and REGISTRY[name] in (_Interrupted, _Resumed):
+        given = {"session_id": session} | given
     try:
         model = REGISTRY[name].model_validate(given)
     except ValidationError as error:
@@ -96,8 +103,12 @@ def checked(name: str, given: Object) -> Object:
     fields = model.model_dump(exclude_none=True)
     if isinstance(model, _Sourced):
         fields["signal_class"] = name.partition(":")[0]
-    if isinstance(model, _Approved) and (
-        pull := re.match(r"https?://[^/]+/([^/]+/[^/]+)/pull/(\d{1,9})", model.plan_ref)
-    ):
+    if isinstance(model, _Approved) and (pull := re.match(_PULL_REQUEST_URL, model.plan_ref)):
         fields = {"repository": pull[1], "pr_number": int(pull[2])} | fields
     return fields
+
+
+def require_resumable(interrupted_id: str, *, was_interrupted: bool, was_resumed: bool) -> None:
+    if was_resumed or not was_interrupted:
+        message = f"No interruption {interrupted_id} is waiting to be resumed."
+        raise BadUsage("bad-event", message, "Give the id of a session:interrupted event, once.")

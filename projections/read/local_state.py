@@ -1,4 +1,7 @@
-"""Local streams: a snapshot of each one's state, what it adds to the process cost, and its files under `.deft/`."""
+"""Local streams: a snapshot of each one's state, what it adds to the process cost, and its files under `.deft/`.
+
+The queries on the snapshots are in `snapshots.py`.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -22,12 +25,15 @@ PATHS = {
     "sequence": ".deft/plan-sequence.json",
     "uat": ".deft/authz/state.json",
 }
+"""For each kind of stream, the one file that shows its latest state."""
 FOLDERS = {"bind": ".deft/session-binds", "grant": ".deft/authz/grants", "escalation": ".deft/escalations"}
+"""For each kind of stream, the folder that has a file for every one of them."""
 
 
 def rows(stream: Stream[Any]) -> Rows:
     state, kind = stream.state, kind_of(stream.name)
     assert state is not None
+    # A bind is looked up by its session, and a lease by its checkout.
     key = {"bind": state.get("sessionId"), "lease": stream.name.rpartition("/")[0]}.get(kind)
     return {"snapshots": [(key, orjson.dumps(state).decode())], "costs": list(_costs(stream))}
 
@@ -43,7 +49,10 @@ def _costs(stream: Stream[Any]) -> Iterator[Row]:
 
 
 def files(stream: Stream[Any]) -> dict[str, bytes | None]:
-    """Until the ledger changes an adopted file, it keeps its bytes."""
+    """The content of each file that shows this stream, or None for a file that must not exist.
+
+    An adopted file keeps its own bytes until a later event changes its state.
+    """
     state, kind = stream.state, kind_of(stream.name)
     if state is None:
         return {}
@@ -55,9 +64,13 @@ def files(stream: Stream[Any]) -> dict[str, bytes | None]:
     if kind == "sequence":
         return {PATHS[kind]: None if "cleared" in state else _dump(state, sort=False)}
     content = _dump(state, sort=kind == "ritual")
-    found: dict[str, bytes | None] = {PATHS[kind]: content} if kind in PATHS else {}
+    found: dict[str, bytes | None] = {}
+    if kind in PATHS:
+        found[PATHS[kind]] = content
     name = digest(state["sessionId"].encode())[:24] if "sessionId" in state else state.get("id")
-    return found | ({f"{FOLDERS[kind]}/{name}.json": content} if name and kind in FOLDERS else {})
+    if name and kind in FOLDERS:
+        found[f"{FOLDERS[kind]}/{name}.json"] = content
+    return found
 
 
 def _lease_files(lease: Object) -> dict[str, bytes | None]:
@@ -70,4 +83,7 @@ def _lease_files(lease: Object) -> dict[str, bytes | None]:
 
 
 def _dump(state: Object, *, sort: bool) -> bytes:
-    return orjson.dumps(state, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE | (sort and orjson.OPT_SORT_KEYS))
+    options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
+    if sort:
+        options |= orjson.OPT_SORT_KEYS
+    return orjson.dumps(state, option=options)

@@ -1,4 +1,4 @@
-"""Signals as lines of Directive's logs, and as process cost."""
+"""The read tables of signals: their lines in Directive's logs, and what they add to the process cost."""
 
 from collections.abc import Iterator
 from sqlite3 import Connection
@@ -10,7 +10,7 @@ from xledger.ledger.signal import events
 from xledger.ledger.signal.keys import key_of
 from xledger.ledger.store.event import Payload
 from xledger.ledger.store.stream import Stream
-from xledger.ledger.times import exact, instant
+from xledger.ledger.times import exact, instant, timestamp
 from xledger.projections.tables import Row, Rows
 
 EVENT_LOG = ".deft-cache/events.jsonl"
@@ -20,15 +20,17 @@ SCOPE_LOGS = [
 ]
 LOGS = (EVENT_LOG, AUDIT_LOG, *SCOPE_LOGS)
 CLASSES = ("value", "bypass", "adoption", "friction")
+"""An event whose name starts with one of these, such as `value:gate-catch`, is counted by name in the process cost."""
 
 
 def rows(stream: Stream[Object]) -> Rows:
-    state, (path, text) = stream.state or {}, line_of(stream)
+    state = stream.state or {}
+    path, text = line_of(stream)
     return {"log_lines": [(path, key_of(state), text)], "costs": list(_costs(state, next(iter(stream)).at))}
 
 
 def log_of(payload: Payload | None) -> str:
-    """The log that a signal belongs in, if any."""
+    """The path of the log that a signal belongs in, or an empty string if it belongs in none."""
     if isinstance(payload, events.LineAdopted):
         return payload.path
     if isinstance(payload, events.Emitted):
@@ -37,7 +39,7 @@ def log_of(payload: Payload | None) -> str:
 
 
 def line_of(stream: Stream[Object]) -> tuple[str, str]:
-    """The signal's log, and its line with the line end."""
+    """The path of the signal's log, and its line there, including the line end."""
     payload = stream.subject.payload(next(iter(stream)))
     if isinstance(payload, events.LineAdopted):
         return payload.path, payload.text
@@ -45,19 +47,20 @@ def line_of(stream: Stream[Object]) -> tuple[str, str]:
 
 
 def lines(db: Connection, site: str, path: str) -> list[str]:
+    """The lines of one log in one checkout, in order."""
     query = "SELECT line FROM log_lines WHERE stream BETWEEN ? AND ? AND path = ? ORDER BY stream"
     return [line for (line,) in db.execute(query, (f"signal/{site}/", f"signal/{site}/~", path))]
 
 
 def with_key(db: Connection, key: str | None) -> Object | None:
+    """The line that has this key, parsed. `ledger/signal/keys.py` makes the keys."""
     row = db.execute("SELECT line FROM log_lines WHERE key = ?", (key,)).fetchone()
     return row and object_of(orjson.loads(row[0].removeprefix("\ufeff")))
 
 
-def _costs(state: Object, at: str) -> Iterator[Row]:
+def _costs(state: Object, recorded_at: str) -> Iterator[Row]:
     """Adopted lines can hold anything, so nothing about their shape is assumed."""
-    if stamp := instant(state.get("detected_at") or state.get("timestamp") or state.get("ts")):
-        at = max(exact(stamp), at) if at[:19] == exact(stamp)[:19] else exact(stamp)
+    at = _happened_at(state, recorded_at)
     name, fields = text_of(state.get("event")), object_of(state.get("payload"))
     if name == events.SESSION_START:
         yield "start", at, text_of(fields.get("ceremony_tier")) or "cold", _milliseconds(fields)
@@ -72,6 +75,15 @@ def _costs(state: Object, at: str) -> Iterator[Row]:
         yield "refusal", at, text_of(state.get("rule") or state.get("code")), None
     elif "wip_cap_override" in state:
         yield "forced", at, "", None
+
+
+def _happened_at(state: Object, recorded_at: str) -> str:
+    """The time that the line states. It may be cut to whole seconds, so within that second the event's time counts."""
+    moment = instant(state.get("detected_at") or state.get("timestamp") or state.get("ts"))
+    if moment is None:
+        return recorded_at
+    stated = exact(moment)
+    return max(stated, recorded_at) if timestamp(stated) == timestamp(recorded_at) else stated
 
 
 def _milliseconds(fields: Object) -> float | None:

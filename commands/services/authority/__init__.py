@@ -1,0 +1,1 @@
+"""Services for grants, the UAT lock, escalations, policy and behavioural events."""

@@ -1,5 +1,9 @@
-"""Asking for a person's authority, and putting the answer on record."""
+"""Checking requests against the grants, within a unit of work. The answer goes on record.
 
+The hook imports this module, so the services that open a unit of work of their own are in `grants.py`.
+"""
+
+from collections.abc import Sequence
 from datetime import datetime
 
 from xledger.commands.adapters import git
@@ -8,52 +12,66 @@ from xledger.commands.work.changes import Changes
 from xledger.commands.work.local import local_events, snapshots
 from xledger.commands.work.project import Project
 from xledger.ledger.authority import gate, grants
-from xledger.ledger.authority.gate import Decision, Request
+from xledger.ledger.authority.gate import Decision, Grant, Request
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.signal.events import Checked
 
 
-def check(work: Changes, requests: list[Request], bypass: str | None = None) -> tuple[Request, Decision]:
-    """Allow all of the requests, spending single-use grants, or deny one and spend nothing.
+def check(work: Changes, requests: Sequence[Request], bypass: str | None = None) -> tuple[Request, Decision]:
+    """Allow all of the requests and spend their single-use grants, or deny one and spend nothing.
 
-    `bypass` names a variable that stands in for a grant. Returns the last request that was judged.
+    Returns the request that was denied, or else the last, with its decision. `gate.decide_all` explains `bypass`.
     """
-    project = work.project
-    known, uat = with_signers(project, work.now), snapshots.uat(project)
-    campaign = gate.campaign_of(uat)
-    repo = git.origin(work.checkout) if any(each["scope"]["repo"] for each in known) else None
-    branch = git.branch(work.checkout)
-    answers, bypass = [], None if signatures.allowed_signers(project) else bypass
-    for asked in requests:
-        request = asked._replace(worktree=work.checkout.root, branch=asked.branch or branch, repo=asked.repo or repo)
-        bypassed = Decision("authz-allow", f"{bypass}=1 allows {request.operation}.")
-        answers.append((request, bypassed if bypass and not campaign else gate.decide(known, uat, request, work.now)))
-    answers = [answer for answer in answers if not answer[1].allowed][:1] or answers
+    known, uat = with_signers(work.project, work.now), snapshots.uat(work.project)
+    answers = gate.decide_all(
+        known,
+        uat,
+        _from_this_checkout(work, requests, known),
+        work.now,
+        bypass=bypass,
+        signatures_required=bool(signatures.allowed_signers(work.project)),
+    )
     for request, decision in answers:
         if decision.grant:
-            stream = snapshots.shared_stream(project, "grant", decision.grant["id"])
+            stream = grant_stream(work.project, decision.grant["id"])
             local_events.record(work, stream, grants.spend(work.stream(stream).state or decision.grant))
-        local_events.signal(work, Checked(_row(request, decision, campaign)))
+        local_events.signal(work, Checked(_audit_row(request, decision, gate.campaign_of(uat))))
     return answers[-1]
 
 
-def with_signers(project: Project, now: datetime) -> list[Object]:
-    """Every grant, with who signed it. Only those that could still count are checked."""
-    required, found = bool(signatures.allowed_signers(project)), []
-    for grant in snapshots.shared(project, "grant"):
-        name = None
+def with_signers(project: Project, now: datetime) -> list[Grant]:
+    """Every grant, with who signed it. A check runs `ssh-keygen`, so only grants that could be used are checked."""
+    required = bool(signatures.allowed_signers(project))
+    stored: list[Grant] = snapshots.shared(project, "grant")
+    found: list[Grant] = []
+    for grant in stored:
+        signer = None
         if required and gate.fault(grant, now) is None:
-            name = signatures.approver(
-                project, next(iter(project.stream(snapshots.shared_stream(project, "grant", grant["id"]))))
-            )
-        found.append(grant | {"signedBy": name, "signatureRequired": required})
+            first_event = next(iter(project.stream(grant_stream(project, grant["id"]))))
+            signer = signatures.approver(project, first_event)
+        found.append({**grant, "signedBy": signer, "signatureRequired": required})
     return found
 
 
-def _row(request: Request, decision: Decision, campaign: str | None) -> dict[str, object]:
+def grant_stream(project: Project, name: str) -> str:
+    return snapshots.shared_stream(project, "grant", name)
+
+
+def _from_this_checkout(work: Changes, requests: Sequence[Request], known: list[Grant]) -> list[Request]:
+    """Fill in the worktree, and the branch and repository of each request that states none."""
+    needs_repo = any(grant["scope"]["repo"] for grant in known)
+    repo = git.origin(work.checkout) if needs_repo else None
+    branch = git.branch(work.checkout)
+    return [
+        each._replace(worktree=work.checkout.root, branch=each.branch or branch, repo=each.repo or repo)
+        for each in requests
+    ]
+
+
+def _audit_row(request: Request, decision: Decision, campaign: str | None) -> Object:
     return {
-        "humanApprovalRef": decision.grant and decision.grant["id"],
-        "approvedScope": decision.grant and decision.grant["scope"],
+        "humanApprovalRef": decision.grant["id"] if decision.grant else None,
+        "approvedScope": decision.grant["scope"] if decision.grant else None,
         "attemptedOp": request.operation,
         "path": request.surface,
         "result": "allow" if decision.allowed else "deny",

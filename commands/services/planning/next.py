@@ -68,15 +68,20 @@ def _claimable(work: UnitOfWork) -> Advice:
 
 
 def _planned(work: UnitOfWork) -> Advice | None:
-    """An ordered plan outranks the queue. One that is exhausted offers nothing, unless it lets the queue go on."""
-    sequence = snapshots.latest(work.project, "sequence")
-    if sequence is None or "cleared" in sequence or (sequence["exhausted"] and sequence["continuation_past_final"]):
+    """The advice for the ordered plan's current entry, or None if the queue decides."""
+    state = snapshots.latest(work.project, "sequence")
+    if state is None:  # most checkouts have no plan, and so need not load its code
+        return None
+    from xledger.ledger import plan_sequence
+
+    plan = plan_sequence.active(state)
+    if plan is None or not plan_sequence.outranks_the_queue(plan):
         return None
     from xledger.commands.services.planning.plan_sequence import open_scopes
-    from xledger.ledger.plan_sequence import current
 
     try:
-        found = open_scopes(work, entry := current(sequence))
+        entry = plan_sequence.current(plan)
+        found = open_scopes(work, entry)
     except LedgerError as refusal:
         return wait_for(None, refusal)
     if not found:

@@ -1,0 +1,119 @@
+"""Showing and changing the policy. A change that loosens a safeguard needs `confirm`, but not a person."""
+
+from typing import NamedTuple
+
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.services.service import service
+from xledger.commands.work.open import read
+from xledger.commands.work.policy import current_settings
+from xledger.commands.work.project import Project
+from xledger.commands.work.replication.publish import WRITE_ALL_EVENT_FILES
+from xledger.commands.work.tracked import folders
+from xledger.commands.work.unit import UnitOfWork
+from xledger.commands.work.write import write
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.formats.host_settings import HOSTS
+from xledger.ledger.formats.paths import PROJECT_DEFINITION
+from xledger.ledger.policy import rules
+from xledger.ledger.policy.defaults import DEFAULTS
+from xledger.ledger.policy.settings import CHANGE_LOG, Setting, settings
+from xledger.ledger.scope.events import PolicyChanged
+
+
+class Field(NamedTuple):
+    name: str
+    setting: Setting
+
+    @property
+    def full_name(self) -> str:
+        return f"plan.policy.{self.name}"
+
+    def as_json(self) -> Object:
+        current, source = self.setting.current, self.setting.source
+        return {"name": self.full_name, "current": current, "default": DEFAULTS[self.name], "source": source}
+
+
+class PolicyChange(NamedTuple):
+    field: str
+    value: object
+    recorded: PolicyChanged | None
+    """None if the field had that value already."""
+
+    def as_json(self) -> Object:
+        return {"name": f"plan.policy.{self.field}", "current": self.value, "changed": self.recorded is not None}
+
+
+@service
+def show(caller: Caller, field: str | None = None, as_of: str | None = None) -> list[Field]:
+    """Every field, or only this one. A dotted part of a field gives the whole field."""
+    wanted = field and rules.field_named(field).partition(".")[0]
+    with read(caller) as project:
+        found = _settings_as_of(project, as_of) if as_of else current_settings(project)
+    for setting in found.values():
+        if setting.problem:
+            caller.warn(setting.problem)
+    return [Field(name, setting) for name, setting in found.items() if wanted in (None, name)]
+
+
+@service
+def set_field(
+    caller: Caller, field: str, value: object, reason: str | None = None, *, confirm: bool = False
+) -> PolicyChange:
+    return _change(caller, "policy:set", rules.field_named(field), value, reason, confirm=confirm)
+
+
+@service
+def enforce_branches(caller: Caller, reason: str | None = None) -> PolicyChange:
+    return _change(caller, "policy:enforce-branches", "allowDirectCommitsToMaster", False, reason, confirm=False)
+
+
+@service
+def allow_direct_commits(caller: Caller, reason: str | None = None, *, confirm: bool = False) -> PolicyChange:
+    return _change(caller, "policy:allow-direct-commits", "allowDirectCommitsToMaster", True, reason, confirm=confirm)
+
+
+@service
+def allow_bot_merge(caller: Caller, reason: str | None = None, *, confirm: bool = False) -> PolicyChange:
+    return _change(caller, "policy:allow-bot-merge", "requireHumanMerge", False, reason, confirm=confirm)
+
+
+@service
+def disable_host_hooks(caller: Caller, host: str, reason: str | None = None, *, confirm: bool = False) -> PolicyChange:
+    return _change(caller, "policy:disable-host-hooks", f"hostHooks.{host}", False, reason, confirm=confirm)
+
+
+def _settings_as_of(project: Project, as_of: str) -> dict[str, Setting]:
+    definition = project.stream(PROJECT_DEFINITION).as_of(as_of).state
+    return settings(definition.brief if definition else None)
+
+
+def _change(
+    caller: Caller, action: str, field: str, value: object, reason: str | None, *, confirm: bool
+) -> PolicyChange:
+    with write(caller, action) as work:
+        place, definition = folders.definition(work.briefs)
+        changes = rules.change(place, definition, field, value, confirm=confirm, reason=reason)
+        work.briefs.apply(PROJECT_DEFINITION, changes)
+        for change in changes:
+            _add_to_log(work, change)
+        if changes and field == "eventFiles" and value is True:
+            _start_event_files(work)
+        if value is False and (host := HOSTS.get(field.removeprefix("hostHooks."))):
+            from xledger.commands.services import hook_install
+
+            hook_install.uninstall(work, host)
+    return PolicyChange(field, value, changes[0] if changes else None)
+
+
+def _add_to_log(work: UnitOfWork, change: PolicyChanged) -> None:
+    log = work.checkout.read(CHANGE_LOG) if work.checkout.stat(CHANGE_LOG) else None
+    work.append(CHANGE_LOG, rules.log_entry(log, change, work.author))
+
+
+def _start_event_files(work: UnitOfWork) -> None:
+    """Have this very command write the event files of all earlier history.
+
+    The unit of work has to be told, because it reads the policy from the file, which is not written until the commit.
+    """
+    work.keeps_event_files = True
+    work.cache_updates[WRITE_ALL_EVENT_FILES] = True
