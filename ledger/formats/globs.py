@@ -1,7 +1,6 @@
 """Path patterns, as in `.gitignore`."""
 
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 
 
 def matches_any(path: str, patterns: Iterable[str]) -> bool:
@@ -9,24 +8,23 @@ def matches_any(path: str, patterns: Iterable[str]) -> bool:
 
 
 def matches(path: str, pattern: str) -> bool:
-    """A pattern also covers all that is under what it matches. One with no slash matches at any depth."""
+    """A pattern that matches a folder covers everything in it. A pattern with no slash matches at any depth."""
     pattern = pattern.strip().replace("\\", "/").rstrip("/")
-    wanted = [part for part in pattern.split("/") if part not in ("", ".")]
-    parts = path.split("/")
-    if not pattern or ".." in parts:
+    names = path.split("/")
+    if not pattern or ".." in names:
         return False
-    reached = {0} if "/" in pattern else set(range(len(parts)))
-    for want in wanted:
-        if want == "**":
-            reached = set(range(min(reached), len(parts) + 1)) if reached else reached
-        else:
-            # Frameworks put brackets in file names, so a name that is spelled out matches itself.
-            reached = {at + 1 for at in reached if at < len(parts) and (parts[at] == want or _fits(parts[at], want))}
-    return bool(reached)
+    # The positions in `names` at which the rest of the pattern could start to match.
+    positions = {0} if "/" in pattern else set(range(len(names)))
+    for segment in pattern.split("/"):
+        if segment == "**" and positions:
+            positions = set(range(min(positions), len(names) + 1))
+        elif segment not in ("", "."):
+            positions = {at + 1 for at in positions if at < len(names) and _name_matches(names[at], segment)}
+    return bool(positions)
 
 
 def touches_any(path: str, patterns: Iterable[str]) -> bool:
-    """Whether the path matches, or is a folder on the way to what a pattern spells out."""
+    """Whether the path matches a pattern, or is a folder that holds what one names, as `src` does for `src/secret`."""
     folder = "" if not path.strip("./") else f"{path}/"
     return any(
         matches(path, each) or each.strip().removeprefix("./").lstrip("/").startswith(folder) for each in patterns
@@ -34,11 +32,13 @@ def touches_any(path: str, patterns: Iterable[str]) -> bool:
 
 
 def overlap(one: str, other: str) -> bool:
-    """Whether some path could match both. Where two wildcards meet, it errs towards yes."""
+    """Whether some path could match both. Where both have wildcards, it may say yes wrongly."""
     ours, theirs = (_segments(each) for each in (one, other))
     for our, their in zip(ours, theirs, strict=False):
         if "**" in (our, their):
-            return _could_meet(ours[-1], theirs[-1]) or not all("*." in each[-1] for each in (ours, theirs))
+            # From here only the file extensions can tell the patterns apart, as in `**/*.py` and `**/*.md`.
+            both_name_extensions = "*." in ours[-1] and "*." in theirs[-1]
+            return _could_meet(ours[-1], theirs[-1]) or not both_name_extensions
         if not _could_meet(our, their):
             return False
     return True
@@ -49,8 +49,14 @@ def _segments(pattern: str) -> list[str]:
 
 
 def _could_meet(one: str, other: str) -> bool:
-    return one == other or _fits(one, other) or _fits(other, one)
+    return _name_matches(one, other) or _name_matches(other, one)
 
 
-def _fits(name: str, want: str) -> bool:
-    return any(wildcard in want for wildcard in "*?[") and fnmatchcase(name, want)
+def _name_matches(name: str, segment: str) -> bool:
+    if name == segment:  # frameworks put brackets in file names, and such a name must match itself
+        return True
+    if not any(wildcard in segment for wildcard in "*?["):
+        return False
+    from fnmatch import fnmatchcase  # most of the hook's calls never get this far
+
+    return fnmatchcase(name, segment)

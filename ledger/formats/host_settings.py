@@ -4,13 +4,10 @@ from typing import NamedTuple
 
 from xledger.ledger.formats import exact_json, shell
 from xledger.ledger.formats.exact_json import Object, Unreadable, list_of, object_of, text_of
-from xledger.ledger.tool_guard.tool_calls import SHELL_TOOLS, SPAWN_TOOLS, WRITE_TOOLS
 
 PROGRAM = "xledger-hook"
 TOOL_EVENT = "tool.before"
 
-_TOOLS = "|".join((*WRITE_TOOLS, *SHELL_TOOLS, *SPAWN_TOOLS))
-_MATCHER = f"^({_TOOLS})$|^(mcp__|MCP:).*(push|merge|pull_request)"
 _TIMEOUTS = {"session.end": 3}
 _EVENTS = {
     "PreToolUse": TOOL_EVENT,
@@ -18,21 +15,23 @@ _EVENTS = {
     "PreCompact": "session.compact",
     "SessionEnd": "session.end",
 }
+"""Each event of the hosts, with the hook's own name for it."""
 
 
 class Host(NamedTuple):
     name: str
     path: str
-    flat: bool = False
-    """Cursor lists its handlers directly, and spells its events with a small first letter."""
+    is_cursor: bool = False
+    """Cursor does not nest handlers inside an entry, and starts the names of its events in lower case."""
 
     def key(self, event: str) -> str:
-        return event[0].lower() + event[1:] if self.flat else event
+        """How this host spells an event such as `PreToolUse`."""
+        return event[0].lower() + event[1:] if self.is_cursor else event
 
 
 HOSTS = {
     "claude": Host("claude", ".claude/settings.json"),
-    "cursor": Host("cursor", ".cursor/hooks.json", flat=True),
+    "cursor": Host("cursor", ".cursor/hooks.json", is_cursor=True),
     "codex": Host("codex", ".codex/hooks.json"),
 }
 
@@ -45,56 +44,67 @@ def parse(text: str) -> Object:
     return dict(settings)
 
 
-def installed(settings: Object, host: Host, program: str) -> Object:
-    if not faults(settings, host) and programs(settings) == {program}:
+def installed(settings: Object, host: Host, program: str, matcher: str) -> Object:
+    """The settings with our entries in them, which run `program` for the tools whose names fit `matcher`."""
+    if not faults(settings, host, matcher) and programs(settings) == {program}:
         return settings
-    result = _without_ours(settings) | ({"version": settings.get("version", 1)} if host.flat else {})
+    result = _without_ours(settings)
+    if host.is_cursor:
+        result.setdefault("version", 1)
     hooks = result.setdefault("hooks", {})
-    for event, ours in _EVENTS.items():
-        quoted = f'"{program}"' if " " in program else program
-        handler: Object = {"command": f"{quoted} --host {host.name} --event {ours}", "timeout": _TIMEOUTS.get(ours, 30)}
-        matcher = {"matcher": _MATCHER} if ours == TOOL_EVENT else {}
-        flat = handler | matcher | ({"failClosed": True} if matcher else {})
-        nested = matcher | {"hooks": [{"type": "command", **handler}]}
-        hooks.setdefault(host.key(event), []).append(flat if host.flat else nested)
+    for host_event, event in _EVENTS.items():
+        hooks.setdefault(host.key(host_event), []).append(_entry(host, program, matcher, event))
     return result
 
 
+def _entry(host: Host, program: str, matcher: str, event: str) -> Object:
+    quoted = f'"{program}"' if " " in program else program
+    handler: Object = {"command": f"{quoted} --host {host.name} --event {event}", "timeout": _TIMEOUTS.get(event, 30)}
+    if host.is_cursor:
+        return handler | {"matcher": matcher, "failClosed": True} if event == TOOL_EVENT else handler
+    entry: Object = {"hooks": [{"type": "command", **handler}]}
+    return {"matcher": matcher, **entry} if event == TOOL_EVENT else entry
+
+
 def uninstalled(settings: Object) -> Object:
+    """The settings without our entries. If those were the only ones, the key `hooks` goes too."""
     result = _without_ours(settings)
-    return {key: value for key, value in result.items() if key != "hooks" or value or not programs(settings)}
+    if programs(settings) and not result["hooks"]:
+        del result["hooks"]
+    return result
 
 
 def programs(settings: Object) -> set[str]:
-    """How our handlers name the hook."""
+    """The names or paths by which the settings run our hook. Empty if it is not installed."""
     entries = (entry for entries in settings.get("hooks", {}).values() for entry in entries)
-    return {words[0] for entry in entries for words in _ours(entry)}
+    return {words[0] for entry in entries for words in _our_commands(entry)}
 
 
 def tool_command(settings: Object, host: Host) -> list[str]:
-    return next(words for entry in settings["hooks"][host.key("PreToolUse")] for words in _ours(entry))
+    """The command that the host runs before a tool call. The settings must have no `faults`."""
+    return next(words for entry in settings["hooks"][host.key("PreToolUse")] for words in _our_commands(entry))
 
 
-def faults(settings: Object, host: Host) -> list[str]:
-    """How the registration falls short of what `installed` makes."""
+def faults(settings: Object, host: Host, matcher: str) -> list[str]:
+    """The reasons why the host would not run our hook on every event and tool that it should."""
     found = ["disableAllHooks is set"] if settings.get("disableAllHooks") is True else []
-    for event, ours in _EVENTS.items():
-        wanted = ["--host", host.name, "--event", ours]
-        entries = settings.get("hooks", {}).get(host.key(event), [])
-        entry = next((each for each in entries if any(words[1:] == wanted for words in _ours(each))), None)
+    for host_event, event in _EVENTS.items():
+        key, wanted = host.key(host_event), ["--host", host.name, "--event", event]
+        entries = settings.get("hooks", {}).get(key, [])
+        entry = next((each for each in entries if any(words[1:] == wanted for words in _our_commands(each))), None)
         if entry is None:
-            found.append(f"{host.key(event)} does not run {PROGRAM} {' '.join(wanted)}")
-        elif ours == TOOL_EVENT and entry.get("matcher") not in (_MATCHER, None, "", "*"):
-            found.append(f"the matcher of {host.key(event)} does not cover every tool that writes")
+            found.append(f"{key} does not run {PROGRAM} {' '.join(wanted)}")
+        elif event == TOOL_EVENT and entry.get("matcher") not in (matcher, None, "", "*"):
+            found.append(f"the matcher of {key} does not cover every tool that writes")
     return found
 
 
 def _without_ours(settings: Object) -> Object:
     result: Object = exact_json.copy(settings)
     for event, entries in list(result.get("hooks", {}).items()):
-        touched = [entry for entry in entries if _ours(entry)]
+        touched = [entry for entry in entries if _our_commands(entry)]
         for entry in touched:
-            entry["hooks"] = [handler for handler in list_of(entry.get("hooks")) if not _ours(handler)]
+            entry["hooks"] = [handler for handler in list_of(entry.get("hooks")) if not _our_commands(handler)]
             if not entry["hooks"]:
                 entries.remove(entry)
         if touched and not entries:
@@ -102,7 +112,7 @@ def _without_ours(settings: Object) -> Object:
     return result
 
 
-def _ours(entry: object) -> list[list[str]]:
+def _our_commands(entry: object) -> list[list[str]]:
     """The words of each handler in the entry that runs our hook and nothing else."""
     handlers = map(object_of, [entry, *list_of(object_of(entry).get("hooks"))])
     lines = (shell.commands(text_of(handler.get("command"))) for handler in handlers)

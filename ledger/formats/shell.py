@@ -14,8 +14,9 @@ _PREFIXES = {
     *("{", "!", "if", "then", "elif", "else", "while", "until", "do"),
     *("env", "command", "exec", "time", "timeout", "nice", "ionice", "nohup", "stdbuf", "setsid", "sudo", "xargs"),
 }
-_VALUED = ("-u", "-g", "-s", "-k", "-C", "-I", "--user", "--unset", "--signal")
-"""The flags of those wrappers that take a word, not a number."""
+"""Keywords and wrappers that can stand before the name of the program that is really run."""
+_FLAGS_WITH_VALUE = ("-u", "-g", "-s", "-k", "-C", "-I", "--user", "--unset", "--signal")
+"""The flags of those wrappers whose value is a word. A value that is a number is skipped anyway."""
 
 
 class Command(NamedTuple):
@@ -30,18 +31,27 @@ class Command(NamedTuple):
 
 
 def commands(line: str) -> list[Command]:
-    if "<<" in line:
-        line = re.sub(_HEREDOC, lambda found: found[0].removesuffix(found["body"]) + " " * len(found["body"]), line)
-    found, words, end, redirected, valued = [], list[str](), 0, False, False
-    for token in re.finditer(_TOKEN, line + "\n\n", re.VERBOSE | re.DOTALL):
-        if token["break"]:
-            found += [Command(words, end)] if words else []
+    found, words, end = [], list[str](), 0
+    after_redirect = after_flag = False
+    for token in re.finditer(_TOKEN, _without_heredocs(line) + "\n\n", re.VERBOSE | re.DOTALL):
+        word = token["word"]
+        if token["break"] and words:
+            found.append(Command(words, end))
             words = []
-        elif token["word"] and not redirected and (words or not (_is_prefix(token["word"]) or valued)):
-            words.append(_unquoted(token["word"]))
-            end = token.end()
-        redirected, valued = bool(token["redirect"]), token["word"] in _VALUED
+        elif word and not after_redirect:
+            is_before_program = not words and (after_flag or _is_prefix(word))
+            if not is_before_program:
+                words.append(_unquoted(word))
+                end = token.end()
+        after_redirect, after_flag = bool(token["redirect"]), word in _FLAGS_WITH_VALUE
     return found
+
+
+def _without_heredocs(line: str) -> str:
+    """The text of each here-document becomes spaces, so that every command keeps its position in the line."""
+    if "<<" not in line:
+        return line
+    return re.sub(_HEREDOC, lambda found: found[0].removesuffix(found["body"]) + " " * len(found["body"]), line)
 
 
 def _is_prefix(word: str) -> bool:

@@ -1,4 +1,4 @@
-"""What can happen to a lease. Each claim starts a stream of its own, so none outgrows the 12-hour cap."""
+"""What can happen to a lease. Each claim starts a new stream, so no stream spans more than the 12-hour cap."""
 
 from collections.abc import Mapping
 from typing import cast
@@ -12,7 +12,7 @@ from xledger.ledger.times import timestamp
 
 @payload
 class Granted(Payload):
-    """`provenance` says how the owner's id was found."""
+    """A session claimed the lease. `provenance` says where its id came from."""
 
     TYPE = "lease.granted"
 
@@ -24,7 +24,7 @@ class Granted(Payload):
 
 @payload
 class Stolen(Granted):
-    """`previous` is the live lease that was taken, as it stood."""
+    """A session took a live lease from its owner. `previous` is that lease as it stood."""
 
     TYPE = "lease.stolen"
 
@@ -34,7 +34,7 @@ class Stolen(Granted):
 
 @payload
 class Renewed(Payload):
-    """`write` says that a gated write caused it. `posture` is set when the owner starts a session again."""
+    """A heartbeat. `write` is true if a write caused it. `posture` is set when the owner starts a session again."""
 
     TYPE = "lease.renewed"
 
@@ -48,7 +48,7 @@ class Released(Payload):
 
 @payload
 class MemberAdmitted(Payload):
-    """It replaces any earlier membership of that child."""
+    """The owner let a child session write. This replaces any earlier grant to that child."""
 
     TYPE = "lease.member_admitted"
 
@@ -89,9 +89,9 @@ def evolve(lease: Lease | None, payload: Payload, event: Event) -> Lease | None:
             lease["released_at"] = at
         case MemberAdmitted():
             admitted = cast(Membership, payload.membership)
-            lease["grants"] = [*_others(lease, admitted["child_session_id"], at), admitted]
+            lease["grants"] = [*_other_live_grants(lease, admitted["child_session_id"], at), admitted]
         case MemberRevoked():
-            lease["grants"] = _others(lease, payload.child, at)
+            lease["grants"] = _other_live_grants(lease, payload.child, at)
     return lease
 
 
@@ -112,7 +112,7 @@ def _claimed(payload: Granted, at: str) -> Lease:
     )
 
 
-def _others(lease: Lease, child: str, at: str) -> list[Membership]:
+def _other_live_grants(lease: Lease, child: str, at: str) -> list[Membership]:
     return [each for each in lease.get("grants", []) if each["child_session_id"] != child and each["expires_at"] > at]
 
 

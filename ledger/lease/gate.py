@@ -8,12 +8,17 @@ from xledger.ledger.lease.owners import presents
 from xledger.ledger.times import EPOCH, exact, instant
 
 TTL = timedelta(minutes=20)
-RESTAMP_FLOOR = TTL / 4
-STALE_WARNING = TTL * 3 / 4
+"""A lease expires this long after its last heartbeat."""
+RENEW_AFTER = TTL / 4
+"""Activity renews a lease only once its heartbeat is this old, so that most writes record no event."""
+WARN_AFTER = TTL * 3 / 4
 CAP = timedelta(hours=12)
+"""A lease ends this long after it was claimed, however often it is renewed."""
 
 
 class Membership(TypedDict):
+    """An owner's grant that lets another session, the child, write under its lease."""
+
     owner_session_id: str
     child_session_id: str
     worktree_path: str
@@ -25,6 +30,8 @@ class Membership(TypedDict):
 
 
 class Lease(TypedDict):
+    """A lease, in the shape of Directive's `.deft/occupancy.json`."""
+
     schemaVersion: int
     session_id: str
     worktree_path: str
@@ -43,11 +50,12 @@ class Lease(TypedDict):
 
 
 def moment(stamp: str) -> datetime:
+    """A time that cannot be read counts as long past, so a damaged lease holds nobody up."""
     return instant(stamp) or EPOCH
 
 
 def standing(lease: Lease | None, now: datetime) -> str:
-    """`live`, `expired`, `capped` or `free`. Capped comes first, because no refresh can mend it."""
+    """`live`, `expired`, `capped` or `free`. `capped` outranks `expired`, because no heartbeat can mend it."""
     if lease is None or "released_at" in lease:
         return "free"
     if now - moment(lease["claimed_at"]) >= CAP:
@@ -60,6 +68,7 @@ def live(lease: Lease | None, now: datetime) -> Lease | None:
 
 
 def members(lease: Lease, now: datetime) -> list[Membership]:
+    """The grants that have not expired. They all end with the lease."""
     grants = lease.get("grants", []) if live(lease, now) else []
     return [grant for grant in grants if now < moment(grant["expires_at"])]
 
@@ -73,7 +82,10 @@ def role(lease: Lease, caller: str | None, now: datetime) -> str:
 
 
 def authority(lease: Lease | None, caller: str | None, now: datetime) -> dict[str, str] | None:
-    """What the caller's events say that they were made under. A member's says so even if it has run out."""
+    """The lease and the role to record on the caller's events.
+
+    A member's are recorded with their expiry, even if that has passed, so that the audit can find a late write.
+    """
     if lease is None or "released_at" in lease:
         return None
     if presents(caller, lease["session_id"]):
@@ -90,23 +102,27 @@ def require_admitted(lease: Lease | None, caller: str | None, now: datetime) -> 
         return
     state, who = standing(lease, now), role(lease, caller, now)
     if state == "live" and who == "stranger":
-        raise held(lease, caller)
+        raise held_refusal(lease, caller)
     if state == "capped" and who == "owner":
-        raise capped(lease)
+        raise capped_refusal(lease)
 
 
 def is_renewal_due(lease: Lease | None, caller: str | None, now: datetime) -> bool:
     if lease is None or not live(lease, now) or role(lease, caller, now) == "stranger":
         return False
-    return now - moment(lease["heartbeat_at"]) >= RESTAMP_FLOOR
+    return now - moment(lease["heartbeat_at"]) >= RENEW_AFTER
 
 
-def held(lease: Lease, caller: str | None) -> GateRefusal:
+def is_about_to_expire(lease: Lease | None, now: datetime) -> bool:
+    return lease is not None and now - moment(lease["heartbeat_at"]) >= WARN_AFTER
+
+
+def held_refusal(lease: Lease, caller: str | None) -> GateRefusal:
     # A refused agent does what the message says, so it must never mention stealing.
+    you = f"you are {caller}" if caller else "you gave no session id"
     message = (
         f"Session {lease['session_id']} holds the lease on {lease['worktree_path']}"
-        f" (claimed {lease['claimed_at']}, last heartbeat {lease['heartbeat_at']}), and "
-        + (f"you are {caller}." if caller else "you gave no session id.")
+        f" (claimed {lease['claimed_at']}, last heartbeat {lease['heartbeat_at']}), and {you}."
     )
     fix = (
         "Work in a worktree of your own (git worktree add), or only read (xledger session:start --read-only).\n"
@@ -117,6 +133,6 @@ def held(lease: Lease, caller: str | None) -> GateRefusal:
     return GateRefusal("lease-held", message, fix, occupant=lease["session_id"])
 
 
-def capped(lease: Lease) -> GateRefusal:
+def capped_refusal(lease: Lease) -> GateRefusal:
     message = f"Your lease was claimed at {lease['claimed_at']} and has reached its 12-hour cap. No refresh extends it."
     return GateRefusal("lease-capped", message, command("session:start", f"--session-id={lease['session_id']}"))

@@ -1,4 +1,4 @@
-"""Owner ids. One that a host gave is `host:<provider>:v1:<its id in unpadded base64url>`."""
+"""Session ids. An id that comes from an agent host is `host:<provider>:v1:<the host's id in unpadded base64url>`."""
 
 from binascii import a2b_base64, b2a_base64
 from contextlib import suppress
@@ -7,7 +7,10 @@ PROVIDERS = ("codex", "claude", "cursor", "grok")
 
 
 def host_owner(provider: str, raw: str) -> str | None:
-    """None unless `raw` is 1 to 512 bytes of text with no control characters and no spaces around it."""
+    """The session id for a host's own id, `raw`.
+
+    None unless `raw` is 1 to 512 bytes of text, with no control characters and no spaces around it.
+    """
     content = raw.encode(errors="ignore")
     has_controls = any(ord(each) < 0x20 or 0x7F <= ord(each) < 0xA0 for each in raw)
     if not 0 < len(content) <= 512 or raw != raw.strip() or has_controls or content.decode() != raw:
@@ -17,7 +20,7 @@ def host_owner(provider: str, raw: str) -> str | None:
 
 
 def raw_id(owner: str) -> str | None:
-    """The host's own id, if `owner` is a well-formed host owner."""
+    """The reverse of `host_owner`. None for an id that it would not have made."""
     with suppress(ValueError):
         _, provider, _, encoded = owner.split(":")
         raw = a2b_base64(encoded.replace("-", "+").replace("_", "/") + "==").decode()
@@ -31,5 +34,5 @@ def is_malformed(owner: str) -> bool:
 
 
 def presents(caller: str | None, named: str) -> bool:
-    """Whether the caller is the one named. A host's session also answers to the host's own id for it."""
+    """Whether the caller is the session `named`. A host's session may also be named by the host's own id for it."""
     return caller is not None and named in (caller, raw_id(caller))

@@ -16,9 +16,11 @@ MAX_MEMBERS = 32
 
 
 def claim(lease: Lease | None, wanted: events.Granted, now: datetime) -> list[Payload]:
+    """Take a lease that nobody holds, or renew one's own."""
     holder = gate.live(lease, now)
     if holder is None:
         return [wanted]
+    # A caller whose id was made up just now gave none, and the refusal should say so.
     _require_owner(holder, None if wanted.provenance == "minted" else wanted.owner, now)
     return [events.Renewed(posture=wanted.posture)]
 
@@ -35,7 +37,7 @@ def steal(
     match gate.role(holder, wanted.owner, now):
         case "member":
             raise _owner_only(holder)
-        case "owner":  # taking it from oneself must not restart the cap
+        case "owner":  # a new lease would let the owner restart the 12-hour cap
             return [events.Renewed()]
     return [events.Stolen(**vars(wanted), previous=holder, reason=reason)]
 
@@ -47,12 +49,12 @@ def release(lease: Lease | None, caller: str | None, now: datetime) -> list[Payl
 
 
 def heartbeat(lease: Lease | None, caller: str, now: datetime) -> list[Payload]:
-    _own(lease, caller, now)
+    _owned_lease(lease, caller, now)
     return [events.Renewed()]
 
 
 def renew(lease: Lease | None, caller: str | None, now: datetime, *, write: bool) -> list[Payload]:
-    """Activity keeps a lease alive: any by its owner, and writes by its members."""
+    """Any activity by the owner keeps a lease alive. A member's does only if it is a write."""
     if lease and gate.is_renewal_due(lease, caller, now) and (write or gate.role(lease, caller, now) == "owner"):
         return [events.Renewed(write)]
     return []
@@ -70,11 +72,12 @@ def admit(
     address: str = "none",
     join_protocol: str = "none",
 ) -> list[Payload]:
+    """Let the session `child` write under the caller's lease, for `ttl` or until the lease reaches its cap."""
     if is_malformed(child):
         raise BadUsage("bad-session-id", f"{child} is not a well-formed host owner.", "Use host:PROVIDER:v1:BASE64URL.")
     if (raw_id(child) or child) == (raw_id(caller) or caller):
         raise BadUsage("self-grant", "The child is the owner itself.", "Pass the child's own session id.")
-    held = _own(lease, caller, now)
+    held = _owned_lease(lease, caller, now)
     if len([each for each in gate.members(held, now) if each["child_session_id"] != child]) >= MAX_MEMBERS:
         fix = command("occupancy:grant", "--revoke", "--child-session-id", "ID")
         raise Refusal("too-many-members", f"A lease carries at most {MAX_MEMBERS} live grants.", fix)
@@ -93,11 +96,12 @@ def admit(
 
 
 def revoke(lease: Lease | None, caller: str, child: str, now: datetime) -> list[Payload]:
-    children = [each["child_session_id"] for each in _own(lease, caller, now).get("grants", [])]
+    children = [each["child_session_id"] for each in _owned_lease(lease, caller, now).get("grants", [])]
     return [events.MemberRevoked(child)] if child in children else []
 
 
-def _own(lease: Lease | None, caller: str, now: datetime) -> Lease:
+def _owned_lease(lease: Lease | None, caller: str, now: datetime) -> Lease:
+    """The lease, which must be live and the caller's own."""
     if holder := gate.live(lease, now):
         _require_owner(holder, caller, now)
         return holder
@@ -110,7 +114,7 @@ def _require_owner(lease: Lease, caller: str | None, now: datetime) -> None:
         case "member":
             raise _owner_only(lease)
         case "stranger":
-            raise gate.held(lease, caller)
+            raise gate.held_refusal(lease, caller)
 
 
 def _owner_only(lease: Lease) -> Refusal:

@@ -9,12 +9,12 @@ from xledger.ledger.store.stream import Subject
 from xledger.ledger.times import timestamp
 
 Steps = dict[str, Any]
-"""A `Step` by each name. Before Python 3.12, pydantic cannot check a TypedDict."""
+"""Each `Step`, by its name. The values are `Any` because pydantic cannot check a TypedDict before Python 3.12."""
 
 
 @payload
 class Started(Payload):
-    """`tier` is `cold` or `rearm`. A re-arm carries over the steps that it does not run."""
+    """A session started. `tier` is `cold` or `rearm`. A re-arm keeps the results of the steps that it does not run."""
 
     TYPE = "ritual.started"
 

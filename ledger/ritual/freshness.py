@@ -1,4 +1,8 @@
-"""Generations of the project's instructions, and which one each session has loaded."""
+"""Generations of the project's instructions, and which one each session has loaded.
+
+The terms are Directive's. A surface is a group of instruction files, such as the skills. A generation is a numbered
+set of their fingerprints, and the newest is the live one. A session is bound to the generation that it last read.
+"""
 
 from xledger.ledger.adopted_file import FileAdopted
 from xledger.ledger.formats.exact_json import Object
@@ -8,12 +12,14 @@ from xledger.ledger.times import timestamp
 
 SURFACES = ("payload", "version", "templates", "skills", "docs")
 SOFT_SURFACES = ("docs",)
-EXIT_CODES = {"current": 0, "stale_soft": 1, "unbound": 1, "stale_hard": 2}
+"""A change to one of these makes a session `stale_soft`. A change to any other makes it `stale_hard`."""
+
+_REBIND = "Read the instruction files again, then run: xledger freshness:bind --confirm-payload-loaded"
 
 
 @payload
 class Stamped(Payload):
-    """`surfaces` holds a fingerprint of each."""
+    """A new generation became the live one. `surfaces` has the fingerprint of each surface."""
 
     TYPE = "generation.stamped"
 
@@ -24,7 +30,7 @@ class Stamped(Payload):
 
 @payload
 class Bound(Payload):
-    """`loaded` is the session's word that it has read this generation."""
+    """A session was bound to a generation. `loaded` is true if the session said that it has read it."""
 
     TYPE = "generation.bound"
 
@@ -52,23 +58,13 @@ def bind(live: Object, session: str | None, *, loaded: bool) -> list[Payload]:
     return [Bound(live["generation"], live["surfaces"], session, loaded)]
 
 
-def report(live: Object | None, bound: Object | None, *, pinned: bool) -> Object:
-    """Only a session that named itself, and said that it loaded the surfaces, is ever current."""
-    differing = [
-        each for each in SURFACES if live and bound and live["surfaces"].get(each) != bound["surfaces"].get(each)
-    ]
+def report(live: Object | None, bound: Object | None, *, has_session: bool) -> Object:
+    """Compare a bind with the live generation. `has_session` says whether the caller gave its session's id."""
+    differing = []
+    if live and bound:
+        differing = [each for each in SURFACES if live["surfaces"].get(each) != bound["surfaces"].get(each)]
     hard = [each for each in differing if each not in SOFT_SURFACES]
-    rebind = "Read the instruction files again, then run: xledger freshness:bind --confirm-payload-loaded"
-    if not (live and bound):
-        state, guidance = "unbound", rebind
-    elif hard or (not differing and live["generation"] != bound["boundGeneration"]):
-        state, guidance = "stale_hard", rebind
-    elif not pinned:
-        state, guidance = "unbound", "Say which session you are, with --session-id or DEFT_SESSION_ID."
-    elif not bound.get("payloadLoaded"):
-        state, guidance = "unbound", rebind
-    else:
-        state, guidance = ("stale_soft", rebind) if differing else ("current", "")
+    state, guidance = _state(live, bound, differing, hard, has_session=has_session)
     return {
         "boundGeneration": bound and bound["boundGeneration"],
         "liveGeneration": live and live["generation"],
@@ -86,26 +82,42 @@ def report(live: Object | None, bound: Object | None, *, pinned: bool) -> Object
     }
 
 
+def _state(
+    live: Object | None, bound: Object | None, differing: list[str], hard: list[str], *, has_session: bool
+) -> tuple[str, str]:
+    """The state, and what to do about it. To be current, a session must name itself and say that it read the files."""
+    if not (live and bound):
+        return "unbound", _REBIND
+    if hard or (not differing and live["generation"] != bound["boundGeneration"]):
+        return "stale_hard", _REBIND
+    if not has_session:
+        return "unbound", "Say which session you are, with --session-id or DEFT_SESSION_ID."
+    if not bound.get("payloadLoaded"):
+        return "unbound", _REBIND
+    return ("stale_soft", _REBIND) if differing else ("current", "")
+
+
 def evolve(state: Object | None, payload: Payload, event: Event) -> Object | None:
-    at = timestamp(event.at)
     match payload:
         case FileAdopted():
             return dict(payload.state)
         case Stamped():
-            stamped = {"generation": payload.generation, "contentVersion": payload.surfaces["version"], "stampedAt": at}
-            return {"schemaVersion": 1, **stamped, "stampedBy": payload.by, "surfaces": payload.surfaces}
-        case Bound():
-            bound = {
-                "boundGeneration": payload.generation,
-                "boundAt": at,
-                "contentVersion": payload.surfaces.get("version"),
-            }
-            session = {"sessionId": payload.session} if payload.session else {}
             return {
                 "schemaVersion": 1,
-                **bound,
+                "generation": payload.generation,
+                "contentVersion": payload.surfaces["version"],
+                "stampedAt": timestamp(event.at),
+                "stampedBy": payload.by,
                 "surfaces": payload.surfaces,
-                **session,
+            }
+        case Bound():
+            return {
+                "schemaVersion": 1,
+                "boundGeneration": payload.generation,
+                "boundAt": timestamp(event.at),
+                "contentVersion": payload.surfaces.get("version"),
+                "surfaces": payload.surfaces,
+                **({"sessionId": payload.session} if payload.session else {}),
                 "payloadLoaded": payload.loaded,
             }
     return state

@@ -8,7 +8,9 @@ from xledger.ledger.lease.owners import presents
 from xledger.ledger.times import EPOCH, instant
 
 QUICK_STEPS = ("alignment", "branch_policy", "triage_welcome", "verify_tools")
+"""These run when a session starts."""
 GATED_STEPS = ("agent_hooks", "doctor", "cache_fresh")
+"""These must also have passed before the hook allows a write."""
 DEFERRABLE = ("alignment", "branch_policy", "triage_welcome", "doctor", "cache_fresh")
 
 
@@ -22,6 +24,8 @@ class Step(TypedDict):
 
 
 class Ritual(TypedDict):
+    """The checks that a session has run, in the shape of Directive's `.deft/ritual-state.json`."""
+
     schemaVersion: int
     contract: str
     session_id: str
@@ -43,10 +47,12 @@ class Situation(NamedTuple):
     """Whether HEAD is the ritual's commit or descends from it."""
     staleness_hours: int
     owner: str | None
-    """Whose ritual it must be."""
+    """The session that must have run the ritual, or None if any will do."""
 
 
 class Lapse(NamedTuple):
+    """Why a ritual is not ready."""
+
     cause: str
     recovery_tier: str
     """The cheapest start that mends it: `rearm` or `cold`."""
@@ -57,30 +63,28 @@ class Lapse(NamedTuple):
 
 
 def lapse(ritual: Ritual | None, situation: Situation, *, gated: bool) -> Lapse | None:
+    """None if the ritual is ready. With `gated`, its gated steps must have passed too."""
     if ritual is None:
         return Lapse("no session has started in this worktree", "cold")
     if ritual["worktree_path"] != situation.worktree:
         return Lapse(f"it was run in {ritual['worktree_path']}", "cold")
     if not situation.head_is_continuous:
         return Lapse(f"HEAD no longer descends from {ritual['git_head'][:12]}", "cold")
-    if cause := _unpassed(ritual["quick_steps"], QUICK_STEPS):
+    if cause := _first_failure(ritual["quick_steps"], QUICK_STEPS):
         return Lapse(cause, "cold")
     if ritual.get("rearm_needed"):
         return Lapse("the agent's context was compacted or restarted", "rearm")
-    if (situation.now - (instant(ritual["started_at"]) or EPOCH)) / timedelta(hours=1) >= situation.staleness_hours:
+    age = situation.now - (instant(ritual["started_at"]) or EPOCH)
+    if age / timedelta(hours=1) >= situation.staleness_hours:
         return Lapse(f"it is more than {situation.staleness_hours} hours old", "rearm")
     if situation.owner and not presents(situation.owner, ritual["session_id"]):
         return Lapse(f"it was run by {ritual['session_id']}, not by {situation.owner}", "rearm")
-    if gated and (cause := _unpassed(ritual["gated_steps"], GATED_STEPS)):
+    if gated and (cause := _first_failure(ritual["gated_steps"], GATED_STEPS)):
         return Lapse(cause, "rearm")
     return None
 
 
-def can_rearm(found: Lapse | None) -> bool:
-    return found is None or found.recovery_tier == "rearm"
-
-
-def _unpassed(steps: dict[str, Step], names: tuple[str, ...]) -> str | None:
+def _first_failure(steps: dict[str, Step], names: tuple[str, ...]) -> str | None:
     for name in names:
         if name not in steps:
             return f"its step {name} has not run"

@@ -8,12 +8,12 @@ from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.globs import matches_any, touches_any
 
 UAT_EXEMPT = ("/xbrief/proposed", "/vbrief/proposed", "/evidence", "/uat-evidence", "/incidents")
-"""Capturing a defect is part of UAT."""
+"""Writing here needs no grant during user acceptance testing, since recording a defect is part of the testing."""
 
 REPORTS = ("/specs/reports",)
 """Where verdicts are written. A new verdict is one way to get stopped work going again."""
 
-_LEDGERS_OWN = (
+_LEDGER_FILES = (
     "/.xledger",
     ".git/xledger",
     "/.deft/authz",
@@ -21,17 +21,17 @@ _LEDGERS_OWN = (
     "/.deft/occupancy.json",
     "/.deft/ritual-state.json",
 )
-_SHOW = command("policy:show", "--field=runtimeAuthority")
+_SHOW_AUTHORITY = command("policy:show", "--field=runtimeAuthority")
 
 
 class Fence(NamedTuple):
-    """An empty `allow` allows all. `deny` always wins."""
+    """Path patterns. An empty `allow` allows every path, and `deny` always wins."""
 
     allow: list[str]
     deny: list[str]
 
     def admits(self, path: str | None) -> bool:
-        """A path that is not known passes only where there is no fence at all."""
+        """An unknown path (None) is admitted only if there are no patterns at all."""
         if path is None:
             return not (self.allow or self.deny)
         # Some file systems ignore case, and a denial must hold on those too.
@@ -46,16 +46,17 @@ class Running(NamedTuple):
     plan_id: str | None
     fence: Fence
     path: str
+    """Where its brief is."""
     digest: str
-    """Of the brief as its file has it now."""
+    """The fingerprint of that file as it is now."""
 
     def ids(self) -> list[str]:
-        """What a grant may call it. Directive puts the issue's number after the date."""
+        """The names by which a grant may refer to it. Directive puts the issue's number after the date in a name."""
         return list(filter(None, [self.name, self.plan_id, self.name[11:].partition("-")[0]]))
 
 
 def require_not_the_ledger(path: str | None) -> None:
-    if path and touches_any(path.lower(), _LEDGERS_OWN):
+    if path and touches_any(path.lower(), _LEDGER_FILES):
         raise Refusal("ledger-file", f"Only xledger writes {path}.", "Use the verb for what you want: xledger --help")
 
 
@@ -64,51 +65,55 @@ def require_scope(
     path: str | None,
     why_stopped: Callable[[Running], Refusal | None],
     *,
-    fenced: bool = True,
+    check_path: bool = True,
 ) -> None:
     """Some running scope must admit the path by its file scope, and no verdict may have stopped work on that scope.
 
-    A stopped scope's own brief can still be written, since closing the gaps in it is what lifts a NOT-READY.
+    A stop does not cover the scope's own brief or the reports, since a better brief or a new verdict is what lifts it.
     """
-    names, stopped = [], None
+    names, first_stop = [], None
     for scope in running:
-        if not fenced or scope.fence.admits(path):
-            mends_it = path is not None and (path == scope.path or matches_any(path, REPORTS))
-            if mends_it or (refusal := why_stopped(scope)) is None:
-                return
-            stopped = stopped or refusal
         names.append(scope.name)
-    if stopped:
-        raise stopped
-    if names:
-        message = f"{_named(path)} is outside the file scope of {', '.join(names[:3])}."
-        raise Refusal(
-            "outside-file-scope", message, "Keep to plan.metadata.swarm.file_scope, or ask for it to be widened."
-        )
+        if check_path and not scope.fence.admits(path):
+            continue
+        if path is not None and (path == scope.path or matches_any(path, REPORTS)):
+            return
+        if (stop := why_stopped(scope)) is None:
+            return
+        first_stop = first_stop or stop
+    if first_stop:
+        raise first_stop
+    raise _outside_file_scope(path, names) if names else _no_scope_running()
+
+
+def _outside_file_scope(path: str | None, names: list[str]) -> Refusal:
+    message = f"{_named(path)} is outside the file scope of {', '.join(names[:3])}."
+    return Refusal(
+        "outside-file-scope", message, "Keep to plan.metadata.swarm.file_scope, or ask for it to be widened."
+    )
+
+
+def _no_scope_running() -> Refusal:
     fix = (
         f"To implement, activate one: {command('scope:activate', 'SCOPE')}\n"
         "To take notes, use an ephemeral subagent, the shell, or .deft-scratch/ under assist posture."
     )
-    raise Refusal("scope-not-ready", "No scope is running in this worktree.", fix)
+    return Refusal("scope-not-ready", "No scope is running in this worktree.", fix)
 
 
 def require_path(authority: Object, path: str | None) -> None:
+    """`authority` is the policy `runtimeAuthority`."""
     if not authority["enabled"]:
         return
     require_operation(authority, "edits")
     if not Fence(authority["allowPaths"], authority["denyPaths"]).admits(path):
-        raise Refusal("outside-path-fence", f"{_named(path)} is outside the project's path fence.", _SHOW)
+        raise Refusal("outside-path-fence", f"{_named(path)} is outside the project's path fence.", _SHOW_AUTHORITY)
 
 
 def require_operation(authority: Object, operation: str) -> None:
     if authority["enabled"] and not authority["scopes"].get(operation, True):
-        raise Refusal("runtime-authority", f"Policy runtimeAuthority.scopes.{operation} does not allow this.", _SHOW)
-
-
-def require_bot_merge(policy: Object, *, overridden: bool) -> None:
-    if policy["requireHumanMerge"] and not overridden:
         raise Refusal(
-            "human-merge", "Policy requires a person to merge.", "Leave the pull request for a person to merge."
+            "runtime-authority", f"Policy runtimeAuthority.scopes.{operation} does not allow this.", _SHOW_AUTHORITY
         )
 
 

@@ -1,4 +1,4 @@
-"""What an agent has declared itself to be doing. Only structural markers count, never the words of a prompt."""
+"""A session's posture: what it says it is there to do. Only variables and named fields count, never a prompt."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -12,18 +12,22 @@ READ_ONLY = ("read-only", "readonly", "read_only")
 SCRATCH = ("/.deft-scratch", "/temp")
 PROPOSED = ("/xbrief/proposed", "/vbrief/proposed")
 
-_REQUIREMENTS = ("/docs", "/specs", "/README.md", *PROPOSED)
-_INSTRUCTIONS = ("agents.md", "claude.md", "main.md", "skill.md", "contracts")
+_REQUIREMENTS_PATHS = ("/docs", "/specs", "/README.md", *PROPOSED)
+_INSTRUCTION_FILES = ("agents.md", "claude.md", "main.md", "skill.md", "contracts")
 _EPHEMERAL_ROLES = {"ephemeral", "docs", "assist"}
 _IMPLEMENTING_VERBS = ("build", "ship", "ship-hotfix", "swarm", "implement")
 
 
 class Stance(NamedTuple):
+    """All that the environment and the host's call say about the session's posture."""
+
     read_only: bool
     assist: bool
+    """Whether it is there to research or take notes, and so may write to the scratch folders."""
     declared: str
     """DEFT_SESSION_POSTURE, which outranks the posture of the lease."""
     slash_verb: str
+    """The slash command that began the session, such as `/build`, if one did."""
 
 
 def stance(environment: Mapping[str, str], call: Object) -> Stance:
@@ -31,18 +35,16 @@ def stance(environment: Mapping[str, str], call: Object) -> Stance:
     postures = {declared, *_markers(call, "posture", "session_posture")}
     capabilities = postures | _markers(call, "capability_mode", "default_capability_mode")
     roles = _markers(call, "worker_role", "subagent_type", "agent_type")
-    return Stance(
-        environment.get("DEFT_HOOK_READ_ONLY") == "1" or not capabilities.isdisjoint(READ_ONLY),
-        environment.get("DEFT_HOOK_ASSIST") == "1" or not postures.isdisjoint(ASSIST) or bool(roles & _EPHEMERAL_ROLES),
-        declared,
-        environment.get("DEFT_SESSION_SLASH_VERB", "").strip(),
-    )
+    read_only = environment.get("DEFT_HOOK_READ_ONLY") == "1" or not capabilities.isdisjoint(READ_ONLY)
+    is_marked_assist = not postures.isdisjoint(ASSIST) or not roles.isdisjoint(_EPHEMERAL_ROLES)
+    assist = environment.get("DEFT_HOOK_ASSIST") == "1" or is_marked_assist
+    return Stance(read_only, assist, declared, environment.get("DEFT_SESSION_SLASH_VERB", "").strip())
 
 
-def spawn_posture(given: Object, parent: Stance) -> str:
-    """`explore`, `ephemeral` or `implement`. Unmarked means implement, and an implement marker always wins."""
-    roles = _markers(given, "subagent_type", "worker_role")
-    if "leaf-implementation" in roles or "merge-ready" in _markers(given, "drive-to", "drive_to"):
+def spawn_posture(tool_input: Object, parent: Stance) -> str:
+    """A subagent's posture: `explore`, `ephemeral` or `implement`. The last is the default, and outranks the others."""
+    roles = _markers(tool_input, "subagent_type", "worker_role")
+    if "leaf-implementation" in roles or "merge-ready" in _markers(tool_input, "drive-to", "drive_to"):
         return "implement"
     if roles & {"explore", "plan"}:
         return "explore"
@@ -63,8 +65,8 @@ def require_within_ceiling(current: Stance) -> None:
         raise Refusal("intent-ceiling", message, "File what you found, and leave the change to a /build session.")
 
 
-def require_requirements(path: str | None) -> None:
-    if path is None or not matches_any(path, _REQUIREMENTS) or matches_any(path.lower(), _INSTRUCTIONS):
+def require_requirements_path(path: str | None) -> None:
+    if path is None or not matches_any(path, _REQUIREMENTS_PATHS) or matches_any(path.lower(), _INSTRUCTION_FILES):
         message = (
             f"A requirements session writes only docs/, specs/, README.md and proposed briefs, not {path or 'that'}."
         )
@@ -72,4 +74,5 @@ def require_requirements(path: str | None) -> None:
 
 
 def _markers(source: Object, *keys: str) -> set[str]:
+    """The text under each of these keys, in lower case."""
     return {source[key].strip().lower() for key in keys if isinstance(source.get(key), str)}

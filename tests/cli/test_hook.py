@@ -9,9 +9,18 @@ import pytest
 from tests.support.loading import HEAVY, imports
 from tests.support.world import HOOK, World, posix_only
 from xledger.commands.hook.main import answer
+from xledger.commands.services.sessions import running
 from xledger.ledger.lease.owners import host_owner
 
 OWNER = "--session-id=" + host_owner("claude", "a")
+TOO_SLOW = {
+    *HEAVY,
+    "click",
+    "xledger.commands.work.changes",
+    "xledger.commands.work.write",
+    "xledger.ledger.lifecycle",
+    "xledger.ledger.store.stream",
+}
 
 
 def payload(world, tool="Write", session="a", **given):
@@ -36,6 +45,11 @@ def ask(world, *args, **given):
 def notify(world, event, host="claude", **fields):
     call = {"hook_event_name": event, "cwd": str(world.root), "session_id": "a"} | fields
     return answer(host, None, json.dumps(call).encode())
+
+
+def loaded_by_a_write(world):
+    imports(world, "--host=claude", entry="hook", stdin=payload(world))  # this one fills the cache
+    return imports(world, "--host=claude", entry="hook", stdin=payload(world))
 
 
 @pytest.fixture
@@ -186,9 +200,130 @@ def test_compaction_rearms_and_a_start_briefs(ready, monkeypatch, tmp_path):
 def test_an_allowed_call_loads_little(repo):
     repo.create("Work", then=["promote", "activate"])
     repo.ok("session:ready", OWNER)
-    for _ in "12":  # the first fills the memos
-        loaded = imports(repo, "--host=claude", entry="hook", stdin=payload(repo))
-    assert not {*HEAVY, "click", "xledger.commands.work.changes", "xledger.ledger.store.stream"} & loaded
+    assert not TOO_SLOW & loaded_by_a_write(repo)
+
+
+def test_no_dependency_is_imported_until_its_failure_would_deny(repo):
+    assert "orjson" not in imports(repo, "--help", entry="hook")
+
+
+def judge_readiness(world, verdict, scope="work"):
+    gaps = ["contract|POST|no shape"] if verdict == "NOT-READY" else []
+    world.ok("readiness:record", scope, "--report", json.dumps({"verdict": verdict, "gaps": gaps}), OWNER)
+
+
+def judge_not_ready(world):
+    judge_readiness(world, "NOT-READY")
+
+
+def trip_the_breaker(world):
+    world.set_policy(remediationBreaker=True)
+    for finding in "AB":
+        world.review("work", finding, flags=[OWNER])
+
+
+def decide(world, decision):
+    world.ok("remediation:decide", "work", f"--decision={decision}", "--reason=Enough", "--actor=lead")
+
+
+def end_by_a_decision(world):
+    trip_the_breaker(world)
+    decide(world, "stop-escalate")
+
+
+@pytest.mark.parametrize(
+    ("stop", "code"),
+    [(judge_not_ready, "not-ready"), (trip_the_breaker, "decision-needed"), (end_by_a_decision, "terminal-decision")],
+)
+def test_a_verdict_stops_writes_and_implementing_subagents(ready, stop, code):
+    ready.review("work", flags=[OWNER])
+    assert ask(ready) is None
+    stop(ready)
+    assert [ask(ready), ask(ready, "Bash", command="rm a.py"), ask(ready, "Task", subagent_type="general")] == [
+        code
+    ] * 3
+    assert ask(ready, "Task", subagent_type="explore") is None
+    assert ask(ready, file_path=str(ready.file("*work"))) is None
+    assert ask(ready, file_path="specs/reports/work.verdict.json") is None
+    assert ask(ready, file_path="specs/work.md") == code
+
+
+def test_closing_the_gap_in_the_brief_lifts_not_ready_at_once(ready):
+    judge_not_ready(ready)
+    assert ask(ready) == "not-ready"
+    ready.edit("*work", tags=["no part of the plan"])
+    assert ask(ready) == "not-ready"
+    with_the_gap = ready.file("*work").read_bytes()
+    ready.edit("*work", narratives={"Contract": "POST takes an id"})
+    assert ask(ready) is None
+    ready.file("*work").write_bytes(with_the_gap)
+    assert ask(ready) == "not-ready"
+
+
+def test_a_new_verdict_lifts_not_ready_at_once(ready):
+    judge_not_ready(ready)
+    assert ask(ready) == "not-ready"
+    judge_readiness(ready, "READY")
+    assert ask(ready) is None
+
+
+def test_the_breaker_follows_its_policy_and_a_decision_at_once(ready):
+    trip_the_breaker(ready)
+    assert ask(ready) == "decision-needed"
+    ready.set_policy(remediationBreaker=False)
+    assert ask(ready) is None
+    ready.ok("policy:set", "remediationBreaker", "true")
+    assert ask(ready) == "decision-needed"
+    decide(ready, "continue-fix")
+    assert ask(ready) is None
+
+
+@pytest.fixture
+def two_running(repo, clock):
+    for title in ("Work", "Docs"):
+        repo.create(title, then=["promote", "activate"])
+    repo.ok("session:ready", OWNER)
+    return repo
+
+
+@pytest.mark.parametrize(("stopped", "other"), [("work", "docs"), ("docs", "work")])
+def test_another_running_scope_allows_the_paths_that_it_admits(two_running, stopped, other):
+    two_running.edit(f"*{other}", metadata={"swarm": {"file_scope": ["lib/**"]}})
+    judge_readiness(two_running, "NOT-READY", stopped)
+    assert [ask(two_running, file_path=path) for path in ("lib/a.py", "src/a.py")] == [None, "not-ready"]
+    assert ask(two_running, "Task", subagent_type="general") is None
+
+
+def test_every_one_of_many_running_scopes_counts(repo, monkeypatch):
+    monkeypatch.setattr(running, "_FIRST_ROWS", 2)
+    for folder in "abc":
+        repo.edit(repo.create(folder, then=["promote", "activate"]), metadata={"swarm": {"file_scope": [folder]}})
+    repo.ok("session:ready", OWNER)
+    assert [ask(repo, file_path=f"{folder}/x.py") for folder in "abcd"] == [None, None, None, "outside-file-scope"]
+
+
+def test_another_writer_does_not_stop_the_answer_from_being_cached(two_running, monkeypatch):
+    """SQLite refuses a write on a connection that is part-way through a query from before someone else's commit."""
+    for scope in ("work", "docs"):
+        judge_readiness(two_running, "READY", scope)
+    why_stopped = running.why_stopped
+
+    def after_another_write(project, scope):
+        two_running.ok("scope:create", "--title=Meanwhile", OWNER)
+        return why_stopped(project, scope)
+
+    monkeypatch.setattr(running, "why_stopped", after_another_write)
+    assert ask(two_running) is None
+
+
+def test_an_allowed_call_on_a_reviewed_scope_loads_as_little_once_cached(repo):
+    repo.create("Work", then=["promote", "activate"])
+    repo.ok("session:ready", OWNER)
+    judge_not_ready(repo)
+    assert ask(repo) == "not-ready"
+    judge_readiness(repo, "READY")
+    assert not TOO_SLOW & loaded_by_a_write(repo)
+    assert ask(repo) is None
 
 
 THEIRS = {

@@ -1,93 +1,202 @@
 """Starting a session, and verifying its ritual.
 
-Steps run before the turn is taken, since they start other programs. The rules then decide again under it.
+The ritual's steps start other programs, so they run before the write lock is taken. The rules decide under the lock.
 """
 
 import time
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from xledger.commands.adapters import clock, git
-from xledger.commands.adapters.caller import Identity
-from xledger.commands.old.call import Call
+from xledger.commands.adapters import clock, git, machine
+from xledger.commands.adapters.caller import Caller, Identity
+from xledger.commands.services.service import service
 from xledger.commands.services.sessions import freshness, ritual_steps
+from xledger.commands.services.sessions.lease import claim_identity
+from xledger.commands.work.changes import Changes
 from xledger.commands.work.local import leases, local_events, snapshots
-from xledger.ledger.errors import Refusal, command
+from xledger.commands.work.open import read
+from xledger.commands.work.write import write_local
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.lease import rules
+from xledger.ledger.lease import rules as lease_rules
 from xledger.ledger.lease.events import Granted
-from xledger.ledger.ritual import events
-from xledger.ledger.ritual.gate import GATED_STEPS, QUICK_STEPS, Lapse, Step, can_rearm
+from xledger.ledger.ritual import events, rules
+from xledger.ledger.ritual.gate import GATED_STEPS, Lapse, Ritual, Step
 from xledger.ledger.signal.events import SESSION_START
-from xledger.ledger.times import exact
 
-_REARM_STEPS = ("alignment", "branch_policy")
+Steps = dict[str, Step]
 
 
 class Start(NamedTuple):
-    steps: dict[str, Step]
+    session: str | None
+    owner: Identity | None
+    """Who claimed the lease. None under a posture that claims nothing."""
+    posture: str
+    steps: Steps
     cost: Object
-    """The fields of its `session:start` signal."""
+    """The fields of the `session:start` signal. Empty under a posture that runs no ritual."""
+    platform: str
+    shell: machine.Shell
+
+    def as_json(self) -> Object:
+        return {
+            "session_id": self.session,
+            "posture": self.posture,
+            **self.cost,
+            "quick_steps": self.steps,
+            "environment": {"host_platform": self.platform, "shell": self.shell._asdict()},
+        }
 
 
-def start(call: Call, owner: Identity, tier: str, deferred: dict[str, str]) -> Start:
-    """Run the quick steps, then claim the lease, record the ritual and bind the generation, all or nothing."""
-    started = time.perf_counter()
-    wanted = Granted(owner.session, call.checkout.root, owner.provenance)
-    with call.reading() as project:
-        at, earlier = exact(clock.now()), snapshots.latest(project, "ritual") if tier == "rearm" else None
-        lapse = leases.ritual_lapse(project, clock.now(), gated=False) if tier == "rearm" else None
-        ran = ritual_steps.run(project, _REARM_STEPS if tier == "rearm" else QUICK_STEPS, at, deferred)
-        postponed = ritual_steps.run(project, [name for name in GATED_STEPS if name in deferred], at, deferred)
-    failed = [ritual_steps.as_line(name, step) for name, step in ran.items() if not step["ok"]]
-    with call.work() as work:
-        writing = time.perf_counter()
-        claim = rules.claim(leases.current(work.project), wanted, work.now)
-        if lapse and not can_rearm(lapse):
-            raise Refusal("cold-start-needed", f"Cannot re-arm: {lapse.cause}.", command("session:start"))
-        if not failed:
+class Ready(NamedTuple):
+    owner: Identity
+    tier: str | None
+    """The kind of start that was needed, if any."""
+    steps: Steps
+
+    def as_json(self) -> Object:
+        return {"ready": True, "session_id": self.owner.session, "ceremony_tier": self.tier, "steps": self.steps}
+
+
+class Verified(NamedTuple):
+    tier: str
+    bypassed: bool
+    """Whether the ritual has lapsed, and passed only because of DEFT_SESSION_RITUAL_SKIP."""
+    steps: Steps
+
+    def as_json(self) -> Object:
+        return {"ready": True, "tier": self.tier, "bypassed": self.bypassed, "steps": self.steps}
+
+
+@service
+def start(caller: Caller, posture: str = "mutation", tier: str = "cold", deferred: Mapping[str, str] = {}) -> Start:
+    """`deferred` gives a reason for each step to postpone. It and `tier` matter only under the posture `mutation`."""
+    if posture != "mutation":
+        return _start_without_ritual(caller, posture)
+    caller, owner = claim_identity(caller)
+    steps, cost = _run_quick_ritual(caller, "session:start", owner, tier, deferred)
+    if tier == "cold":
+        from xledger.commands.services.delivery.ignored_files import hidden
+
+        for check in hidden(caller.checkout):
+            caller.warn(f"In git, {check.message}. Fix: {check.fix}")
+    return Start(owner.session, owner, posture, steps, cost, machine.platform(), machine.shell())
+
+
+@service
+def ready(caller: Caller) -> Ready:
+    """Start or re-arm the session if it needs that, then run the gated steps."""
+    caller, owner = claim_identity(caller)
+    tier, quick_steps = _tier_needed(caller, owner), Steps()
+    if tier:
+        quick_steps, _ = _run_quick_ritual(caller, "session:ready", owner, tier, {})
+    lapse, gated_steps = _check_ritual(caller, "session:ready", gated=True)
+    if lapse:
+        refusal = lapse.refusal()
+        refusal.fix = f"Mend that, then run: xledger session:ready --session-id={owner.session}"
+        raise refusal
+    return Ready(owner, tier, quick_steps | gated_steps)
+
+
+@service
+def verify(caller: Caller, tier: str = "quick") -> Verified:
+    """Refuse unless the ritual is fresh. The tier `gated` also runs the gated steps."""
+    lapse, steps = _check_ritual(caller, "verify:session-ritual", gated=tier == "gated")
+    if lapse:
+        if not leases.ritual_is_skipped():
+            raise lapse.refusal()
+        caller.warn(f"DEFT_SESSION_RITUAL_SKIP=1 hides a failure: {lapse.cause}.")
+    return Verified(tier, lapse is not None, steps)
+
+
+def _start_without_ritual(caller: Caller, posture: str) -> Start:
+    """Tell the agent what to read. A requirements session also claims the lease, since it writes documents."""
+    with read(caller) as project:
+        steps = ritual_steps.run(project, ["alignment"])
+    owner = None
+    if posture == "requirements":
+        caller, owner = claim_identity(caller)
+        with write_local(caller, "session:start") as work:
+            leases.claim(work, owner.session, owner.provenance, posture)
+    return Start(caller.session, owner, posture, steps, {}, machine.platform(), machine.shell())
+
+
+def _tier_needed(caller: Caller, owner: Identity) -> str | None:
+    with read(caller) as project:
+        now = clock.now()
+        lease, lapse = leases.current(project), leases.ritual_lapse(project, now, gated=False)
+        is_current = freshness.compare_in(project, owner.session)["ready"]
+    return rules.tier_needed(lease, owner.session, now, lapse, has_current_instructions=is_current)
+
+
+def _run_quick_ritual(
+    caller: Caller, action: str, owner: Identity, tier: str, deferred: Mapping[str, str]
+) -> tuple[Steps, Object]:
+    """Run the quick steps and, only if all pass, claim the lease, record the ritual and bind the generation.
+
+    The cost is recorded even if a step fails. Returns the steps and that cost.
+    """
+    began, earlier, lapse = time.perf_counter(), None, None
+    with read(caller) as project:
+        if tier == "rearm":
+            earlier, lapse = snapshots.latest(project, "ritual"), leases.ritual_lapse(project, clock.now(), gated=False)
+        steps = ritual_steps.run(project, rules.STEPS_OF_TIER[tier], deferred)
+        postponed = ritual_steps.run(project, [name for name in GATED_STEPS if name in deferred], deferred)
+    passed = all(step["ok"] for step in steps.values())
+    with write_local(caller, action) as work:
+        began_writing = time.perf_counter()
+        wanted = Granted(owner.session, work.checkout.root, owner.provenance)
+        claim = lease_rules.claim(leases.current(work.project), wanted, work.now)
+        rules.require_can_rearm(lapse)
+        if passed:
             leases.record(work, claim)
-            quick, gated = (earlier["quick_steps"], earlier["gated_steps"]) if earlier else ({}, {})
-            head = git.head(work.checkout)
-            ritual = events.Started(tier, owner.session, head, work.checkout.root, quick | ran, gated | postponed)
-            local_events.begin(work, "ritual", [ritual])
-            freshness.bind(work, owner.session, loaded=True)
-        timings = [_timing(name, step["duration_ms"], skipped="skipped" in step) for name, step in ran.items()]
-        timings += [
-            _timing("release_probe", 0, skipped=True),
-            _timing("ritual_write", ritual_steps.elapsed_ms(writing)),
-        ]
-        cost = {"ceremony_tier": tier, "duration_ms": ritual_steps.elapsed_ms(started), "exit_code": int(bool(failed))}
-        cost |= {"ready": not failed, "optional_network": False, "steps": timings}
+            _record_ritual(work, tier, owner.session, earlier, steps, postponed)
+            freshness.bind_in(work, owner.session, loaded=True)
+        cost = _cost(tier, steps, began, began_writing, passed=passed)
         local_events.emit(work, SESSION_START, cost)
-    if failed:
-        fix = "Mend the cause, or postpone the step with --defer STEP=REASON."
-        raise Refusal("ritual-step-failed", "\n".join(["The session did not start.", *failed]), fix)
-    return Start(ran, cost)
+    rules.require_passed(steps)
+    return steps, cost
 
 
-def verify(call: Call, *, gated: bool) -> tuple[Lapse | None, dict[str, Step]]:
-    """The gated tier runs and records the gated steps, but for those that were deferred."""
-    with call.reading() as project:
-        lapse, stream = (
-            leases.ritual_lapse(project, clock.now(), gated=False),
-            snapshots.latest_stream(project, "ritual"),
-        )
-        if lapse or not gated:
-            return lapse, {}
-        done = snapshots.of(project, stream)["gated_steps"]
-        due = [name for name in GATED_STEPS if name == "agent_hooks" or not done.get(name, {}).get("deferred_reason")]
-        ran = ritual_steps.run(project, due, exact(clock.now()), {})
-    with call.work() as work:
-        if call.session:
-            leases.require_lease(work, call.session)
-        local_events.record(
-            work,
-            stream or "",
-            [events.Checked(ran)] if stream == snapshots.latest_stream(work.project, "ritual") else [],
-        )
-    with call.reading() as project:
-        return leases.ritual_lapse(project, clock.now(), gated=True), ran
+def _record_ritual(work: Changes, tier: str, session: str, earlier: Ritual | None, quick: Steps, gated: Steps) -> None:
+    """A re-arm keeps the `earlier` ritual's results for the steps that it has not run."""
+    if earlier:
+        quick, gated = earlier["quick_steps"] | quick, earlier["gated_steps"] | gated
+    started = events.Started(tier, session, git.head(work.checkout), work.checkout.root, quick, gated)
+    local_events.begin(work, "ritual", [started])
+
+
+def _cost(tier: str, steps: Steps, began: float, began_writing: float, *, passed: bool) -> Object:
+    """The fields of Directive's `session:start` signal. Its step `release_probe` is one that xledger never runs."""
+    timings = [_timing(name, step["duration_ms"], skipped="skipped" in step) for name, step in steps.items()]
+    timings.append(_timing("release_probe", 0, skipped=True))
+    timings.append(_timing("ritual_write", ritual_steps.elapsed_ms(began_writing)))
+    return {
+        "ceremony_tier": tier,
+        "duration_ms": ritual_steps.elapsed_ms(began),
+        "exit_code": 0 if passed else 1,
+        "ready": passed,
+        "optional_network": False,
+        "steps": timings,
+    }
 
 
 def _timing(name: str, ms: int, *, skipped: bool = False) -> Object:
     return {"name": name, "duration_ms": ms} | ({"skipped": True} if skipped else {})
+
+
+def _check_ritual(caller: Caller, action: str, *, gated: bool) -> tuple[Lapse | None, Steps]:
+    """Why the ritual is not ready, if it is not. With `gated`, this also runs, records and returns the gated steps."""
+    with read(caller) as project:
+        lapse = leases.ritual_lapse(project, clock.now(), gated=False)
+        stream = snapshots.latest_stream(project, "ritual")
+        if lapse or not gated or stream is None:
+            return lapse, {}
+        steps = ritual_steps.run(project, rules.gated_steps_due(snapshots.of(project, stream)))
+    with write_local(caller, action) as work:
+        if caller.session:
+            leases.require_lease(work, caller.session)
+        # If another start has replaced the ritual while the steps ran, their results are not that ritual's.
+        if stream == snapshots.latest_stream(work.project, "ritual"):
+            local_events.record(work, stream, [events.Checked(steps)])
+    with read(caller) as project:
+        return leases.ritual_lapse(project, clock.now(), gated=True), steps

@@ -1,7 +1,8 @@
-"""The scopes that are running in a checkout, as the hook sees them: from the read tables, without folding."""
+"""The scopes that are running in a checkout, read from the tables so that the hook need not replay any events."""
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 import orjson
 
@@ -15,16 +16,17 @@ from xledger.ledger.store import log
 from xledger.ledger.tool_guard.fence import Fence, Running
 
 _SELECT = "SELECT stream, plan_id, path, digest, fence FROM running_scopes JOIN scopes USING (stream)"
+_FIRST_ROWS = 10
 
 
 def running_scopes(project: Project, session: str) -> Iterator[Running]:
-    """Those that this session activated; failing that, those activated in this worktree; failing that, any.
+    """The scopes that this session activated; if none, those activated in this worktree; if none, all that run.
 
     Only a scope whose brief is in this checkout's `active/` counts.
     """
     for condition, value in (("session = ?", session), ("worktree = ?", project.checkout.root), ("?", 1)):
         found = False
-        for name, plan_id, path, digest, fence in project.db.execute(f"{_SELECT} WHERE {condition}", (value,)):
+        for name, plan_id, path, digest, fence in _rows(project, condition, value):
             if project.checkout.stat(path):
                 found = True
                 yield _as_edited(project, Running(name, plan_id, Fence(*orjson.loads(fence)), path, digest))
@@ -33,10 +35,10 @@ def running_scopes(project: Project, session: str) -> Iterator[Running]:
 
 
 def why_stopped(project: Project, scope: Running) -> Refusal | None:
-    """What the gate table says against more work on the scope.
+    """The refusal, if any, that the gate table gives to more work on the scope.
 
-    Asking it means folding two streams, which would double the hook's time. So the answer is cached with all that
-    it depends on, and a scope that has no reviews is not asked about at all.
+    Asking the table means replaying the scope's events and its reviews, which would double the hook's time. So the
+    answer is cached together with everything that it depends on, and a scope that has no reviews is not asked about.
     """
     reviewed = log.last_position(project.db, f"review/{scope.name}")
     if reviewed is None:
@@ -49,6 +51,19 @@ def why_stopped(project: Project, scope: Running) -> Refusal | None:
         with project.write_lock():
             project.cache.set(key, cached := {"inputs": inputs, "refusal": _ask_the_gates(project, scope.name)})
     return cached["refusal"] and Refusal(**cached["refusal"])
+
+
+def _rows(project: Project, condition: str, value: object) -> Iterator[Any]:
+    """A few rows and then the rest, since there can be thousands and the first usually settles the question.
+
+    No query is left open between rows. `why_stopped` writes to the cache, and SQLite would refuse that write if
+    another process had committed since an open query began.
+    """
+    query = f"{_SELECT} WHERE {condition} LIMIT ? OFFSET ?"
+    first = project.db.execute(query, (value, _FIRST_ROWS, 0)).fetchall()
+    yield from first
+    if len(first) == _FIRST_ROWS:
+        yield from project.db.execute(query, (value, -1, _FIRST_ROWS)).fetchall()
 
 
 def _ask_the_gates(project: Project, name: str) -> dict[str, object] | None:
@@ -66,7 +81,7 @@ def _ask_the_gates(project: Project, name: str) -> dict[str, object] | None:
 
 
 def _as_edited(project: Project, scope: Running) -> Running:
-    """An edit to the brief counts at once, as it would for the next verb."""
+    """The scope as its file has it now. An edit counts before it is recorded, as it would for the next verb."""
     with suppress(exact_json.Unreadable):
         text = exact_json.decode(project.checkout.read(scope.path, MAX_SCOPE_BYTES) or b"")
         if (digest := fingerprint(text)) != scope.digest:

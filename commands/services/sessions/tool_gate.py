@@ -1,159 +1,198 @@
-"""The gates of one worktree, in the order that an act meets them."""
+"""Allowing or denying an agent's tool call. `ledger/tool_guard/order.py` has the gates; this loads their facts.
+
+It runs before every tool call, so the code for recording events is imported only when there is something to record.
+"""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from xledger.commands.adapters import clock
-from xledger.commands.hook.protocol import HostCall
-from xledger.commands.services.sessions.running import running_scopes, why_stopped
+from xledger.commands.adapters import clock, environment, locate
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.services.service import service
+from xledger.commands.services.sessions import running
 from xledger.commands.work.local import leases, snapshots
+from xledger.commands.work.open import has_ledger, locked, read
 from xledger.commands.work.policy import guarding, policy
 from xledger.commands.work.project import Project
 from xledger.ledger.errors import LedgerError, Refusal
-from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.formats.globs import matches_any
+from xledger.ledger.formats.exact_json import Object, encodable
 from xledger.ledger.lease import gate
-from xledger.ledger.tool_guard import fence, postures
-from xledger.ledger.tool_guard.tool_calls import Act
+from xledger.ledger.ritual.gate import Lapse
+from xledger.ledger.tool_guard import order
+from xledger.ledger.tool_guard.fence import Running
+from xledger.ledger.tool_guard.postures import Stance
+from xledger.ledger.tool_guard.tool_calls import SHELL_TOOLS, ToolAction
 
 if TYPE_CHECKING:
     from xledger.commands.work.changes import Changes
+    from xledger.ledger.policy.fields import Policy
+
+# Finding the worktree whose gates apply. There is no caller until that is known.
 
 
-class Gates:
-    def __init__(self, project: Project, call: HostCall, tool: str, given: Object, owner: str) -> None:
-        self.project = project
-        self.host = "cursor" if call.is_cursor else call.host
-        self.tool = tool
-        self.given = given
-        self.owner = owner
-        self.now = clock.now()
-        self.stance = postures.stance(os.environ, call.fields)
-        self.lease = leases.current(project)
-        self._under_uat: list[Act] = []
-        self._is_back = False
-        """Whether the caller's ritual is fresh but its lease has run out, as after a pause."""
+@service
+def checkout_around(folder: str) -> Checkout | None:
+    """The checkout that holds the folder, if it has a ledger."""
+    root = locate.root_above(folder)
+    checkout = locate.checkout_at(root) if root else None
+    return checkout if checkout and has_ledger(checkout) else None
 
-    @cached_property
-    def policy(self) -> dict[str, Any]:
-        return policy(self.project)
 
-    def judge(self, acts: list[Act]) -> str:
-        """Raises the first refusal. Returns a warning for the agent, if there is one."""
-        if acts and not self.policy["hostHooks"][self.host]:
+@service
+def target_of(cwd: str, tool: str, actions: Iterable[ToolAction]) -> tuple[Checkout | None, list[ToolAction]]:
+    """The checkout that a tool call affects, and the call's actions with their paths relative to its root."""
+    home = checkout_around(cwd)
+    located = [_locate(action, cwd, home) for action in actions]
+    if tool in SHELL_TOOLS:  # clearing out a temporary folder is no business of the project's
+        located = [(checkout, action) for checkout, action in located if not _is_beside_project(action.path)]
+    checkouts = {checkout for checkout, _ in located if checkout}
+    if len(checkouts) > 1:
+        raise Refusal("two-worktrees", "This call changes more than one worktree.", "Make one call for each.")
+    return next(iter(checkouts), home), [action for checkout, action in located if checkout]
+
+
+def _locate(action: ToolAction, cwd: str, home: Checkout | None) -> tuple[Checkout | None, ToolAction]:
+    """As `target_of`, for one action. Links are followed. A path in no project falls to `home`, the session's own."""
+    if action.path is None:
+        return home, action
+    target = os.path.realpath(os.path.join(cwd, action.path))
+    folder = target if action.kind == "spawn" else os.path.dirname(target)
+    repository = locate.repository_above(folder)
+    if home and home.repository and repository and repository.common != home.repository.common:
+        message = f"{encodable(target)} is in another repository than this session's."
+        raise Refusal("other-repository", message, f"Start a session in {repository.top} to change it.")
+    checkout = checkout_around(folder) or home
+    if checkout is None or os.path.splitdrive(target)[0] != os.path.splitdrive(checkout.root)[0]:
+        return checkout, action._replace(path=None)
+    return checkout, action._replace(path=encodable(os.path.relpath(target, checkout.root).replace(os.sep, "/")))
+
+
+def _is_beside_project(path: str | None) -> bool:
+    """Whether the path is outside the project, and is not one of the folders that contain it."""
+    return path is not None and path.startswith("../") and not path.endswith("..")
+
+
+# Putting the call to that worktree's gates.
+
+
+@service
+def require_allowed(
+    caller: Caller, actions: list[ToolAction], *, host: str, tool: str, tool_input: Object, stance: Stance
+) -> str:
+    """Raise the first refusal, or keep the caller's lease alive. Returns any warning for the agent."""
+    assert caller.given_session, "the session is the one that the host names, never one from the environment"
+    with read(caller) as project:
+        facts = _Facts(project, caller.given_session, stance)
+        if actions and not facts.policy["hostHooks"][host]:
             return ""
         try:
-            for act in acts:
-                {"write": self._write, "spawn": self._spawn}.get(act.kind, self._operate)(act)
-            warning = self._renew(write=any(act.kind == "write" for act in acts))
+            need_grants = order.decide(actions, tool_input, facts)
+            warning = _renew_lease(facts, is_write=any(action.kind == "write" for action in actions))
         except Refusal as refusal:
-            self._count(refusal)
+            _count(facts, tool, refusal)
             raise
-        self._ask_for_grants()
+        _require_grants(facts, need_grants)
         return warning
 
-    def _write(self, act: Act) -> None:
-        postures.require_not_read_only(self.stance)
-        fence.require_not_the_ledger(act.path)
-        gate.require_admitted(self.lease, self.owner, self.now)
-        if self.stance.assist and act.path and matches_any(act.path, postures.SCRATCH):
-            return
-        holder = gate.live(self.lease, self.now)
-        if holder and (self.stance.declared or holder.get("posture")) == "requirements":
-            postures.require_requirements(act.path)
-        else:
-            self._require_ritual()
-            if not (act.path and matches_any(act.path, postures.PROPOSED)):
-                postures.require_within_ceiling(self.stance)
-                fence.require_scope(
-                    running_scopes(self.project, self.owner), act.path, partial(why_stopped, self.project)
-                )
-        fence.require_path(guarding(self.project, "runtimeAuthority"), act.path)
-        if not (act.path and matches_any(act.path, fence.UAT_EXEMPT)):
-            self._under_uat.append(act._replace(kind="edit"))
 
-    def _spawn(self, act: Act) -> None:
-        posture = postures.spawn_posture(self.given, self.stance)
-        if posture != "explore":
-            postures.require_not_read_only(self.stance)
-        if posture == "implement":
-            gate.require_admitted(self.lease, self.owner, self.now)
-            self._require_ritual()
-            postures.require_within_ceiling(self.stance)
-            fence.require_scope(
-                running_scopes(self.project, self.owner), None, partial(why_stopped, self.project), fenced=False
-            )
+class _Facts:
+    """The facts about one worktree and one session. `order.Facts` describes each."""
 
-    def _operate(self, act: Act) -> None:
-        postures.require_not_read_only(self.stance)
-        postures.require_within_ceiling(self.stance)
-        fence.require_operation(guarding(self.project, "runtimeAuthority"), act.kind)
-        if act.kind == "merge":
-            fence.require_bot_merge(self.policy, overridden=os.environ.get("DEFT_ALLOW_BOT_MERGE") == "1")
-        self._under_uat.append(act)
+    def __init__(self, project: Project, session: str, stance: Stance) -> None:
+        self.project = project
+        self.session = session
+        self.stance = stance
+        self.now = clock.now()
+        self.lease = leases.current(project)
+        self.bot_merge_override = environment.is_on("DEFT_ALLOW_BOT_MERGE")
+        self.passed_ritual = False
+        """Whether a gate has asked for the session's ritual, and found it fresh."""
 
-    def _require_ritual(self) -> None:
+    @cached_property
+    def policy(self) -> "Policy":
+        return policy(self.project)
+
+    def runtime_authority(self) -> Object:
+        authority: Object = guarding(self.project, "runtimeAuthority")
+        return authority
+
+    def ritual_lapse(self) -> Lapse | None:
         if leases.ritual_is_skipped():
-            return
-        if lapse := leases.ritual_lapse(self.project, self.now, gated=True, caller=self.owner):
-            raise lapse.refusal()
-        self._is_back = not gate.live(self.lease, self.now)
+            return None
+        lapse = leases.ritual_lapse(self.project, self.now, gated=True, caller=self.session)
+        self.passed_ritual = lapse is None
+        return lapse
 
-    def _ask_for_grants(self) -> None:
-        """Last of all, so that a call which another gate denies spends no grant."""
-        uat = snapshots.uat(self.project) if self._under_uat else None
-        if uat is None:
-            return
-        from xledger.ledger.authority.gate import Request, campaign_of
+    def running_scopes(self) -> Iterator[Running]:
+        return running.running_scopes(self.project, self.session)
 
-        if campaign := campaign_of(uat):
-            from xledger.commands.services.authority import grant_check
+    def why_stopped(self, scope: Running) -> Refusal | None:
+        return running.why_stopped(self.project, scope)
 
-            ids = [each for scope in running_scopes(self.project, self.owner) for each in scope.ids()]
-            requests = [Request(act.kind, act.path, work=ids) for act in self._under_uat]
-            with self._work() as work:
-                request, decision = grant_check.check(work, requests)
-            if not decision.allowed:
-                raise decision.refusal(request, campaign)
 
-    def _renew(self, *, write: bool) -> str:
-        if not (self._is_back or gate.is_renewal_due(self.lease, self.owner, self.now)):
-            return ""
-        try:
-            with self._work() as work:
-                if self._is_back:
-                    leases.claim(work, self.owner, "host")
-                leases.require_lease(work, self.owner, write=write)
-        except Refusal:  # someone took the lease while this process waited for its turn
-            raise
-        except LedgerError as error:
-            if self.lease and self.now - gate.moment(self.lease["heartbeat_at"]) >= gate.STALE_WARNING:
-                return f"Your lease is about to expire, and could not be renewed. {error.message} {error.fix}"
+def _renew_lease(facts: _Facts, *, is_write: bool) -> str:
+    """Renew the lease if that is due. If it cannot be, and it is about to expire, return a warning."""
+    lease, session, now = facts.lease, facts.session, facts.now
+    # After a pause, a session's ritual can be fresh although its lease has run out.
+    must_reclaim = facts.passed_ritual and not gate.live(lease, now)
+    if not (must_reclaim or gate.is_renewal_due(lease, session, now)):
         return ""
+    try:
+        with _recording(facts) as work:
+            if must_reclaim:
+                leases.claim(work, session, "host")
+            leases.require_lease(work, session, write=is_write)
+    except Refusal:  # someone took the lease while this process waited for the write lock
+        raise
+    except LedgerError as error:
+        if gate.is_about_to_expire(lease, now):
+            return f"Your lease is about to expire, and could not be renewed. {error.message} {error.fix}"
+    return ""
 
-    def _count(self, refusal: Refusal) -> None:
-        """A denial stands whether or not it can be counted. A probe is no cost."""
-        if os.environ.get("XLEDGER_HOOK_PROBE"):
-            return
-        from xledger.commands.work.local import local_events
-        from xledger.ledger.signal.events import RITUAL_BLOCKED, Refused
 
-        with suppress(LedgerError), self._work() as work:
-            if refusal.code == "ritual-not-ready":
-                fields = {"tool_name": self.tool, "code": refusal.code, "detail": refusal.message[:240]}
-                local_events.emit(work, RITUAL_BLOCKED, fields | refusal.details)
-            else:
-                local_events.signal(work, Refused(refusal.code, self.tool))
+def _require_grants(facts: _Facts, actions: list[ToolAction]) -> None:
+    """During user acceptance testing, each of these actions needs a person's grant."""
+    uat = snapshots.uat(facts.project) if actions else None
+    if uat is None:
+        return
+    from xledger.ledger.authority.gate import Request, campaign_of
 
-    @contextmanager
-    def _work(self) -> Iterator["Changes"]:
-        from xledger.commands.work.changes import Changes
-        from xledger.commands.work.open import locked
+    if campaign := campaign_of(uat):
+        from xledger.commands.services.authority import grant_check
 
-        with locked(self.project):
-            work = Changes(self.project, self.owner, self.owner)
-            yield work
-            work.commit()
+        ids = [each for scope in facts.running_scopes() for each in scope.ids()]
+        requests = [Request(action.kind, action.path, work=ids) for action in actions]
+        with _recording(facts) as work:
+            request, decision = grant_check.check(work, requests)
+        if not decision.allowed:
+            raise decision.refusal(request, campaign)
+
+
+def _count(facts: _Facts, tool: str, refusal: Refusal) -> None:
+    """Record a denial for the process cost, unless `doctor` provoked it. It stands even if it cannot be recorded."""
+    if environment.variable("XLEDGER_HOOK_PROBE"):
+        return
+    from xledger.commands.work.local import local_events
+    from xledger.ledger.signal.events import RITUAL_BLOCKED, Refused
+
+    with suppress(LedgerError), _recording(facts) as work:
+        if refusal.code == "ritual-not-ready":
+            fields = {"tool_name": tool, "code": refusal.code, "detail": refusal.message[:240]}
+            local_events.emit(work, RITUAL_BLOCKED, fields | refusal.details)
+        else:
+            local_events.signal(work, Refused(refusal.code, tool))
+
+
+@contextmanager
+def _recording(facts: _Facts) -> Iterator["Changes"]:
+    """Record local events in the ledger that is open already. `write_local` would load far more, and open it again."""
+    from xledger.commands.work.changes import Changes
+
+    with locked(facts.project):
+        work = Changes(facts.project, facts.session, facts.session)
+        yield work
+        work.commit()

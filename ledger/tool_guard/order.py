@@ -1,0 +1,104 @@
+"""Which gates a tool call's actions meet, and in which order. `postures.py` and `fence.py` say what each checks."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import TYPE_CHECKING, Protocol
+
+from xledger.ledger.errors import Refusal
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.formats.globs import matches_any
+from xledger.ledger.lease import gate
+from xledger.ledger.ritual.gate import Lapse
+from xledger.ledger.tool_guard import fence, postures
+from xledger.ledger.tool_guard.tool_calls import ToolAction
+
+if TYPE_CHECKING:  # making a protocol class takes time that every tool call would pay
+    from xledger.ledger.policy.fields import Policy
+
+    class Facts(Protocol):
+        """All that the gates ask about. A method loads its fact only when a gate asks for it."""
+
+        session: str
+        now: datetime
+        stance: postures.Stance
+        lease: gate.Lease | None
+        bot_merge_override: bool
+        """Whether DEFT_ALLOW_BOT_MERGE lets an agent merge, whatever the policy says."""
+
+        @property
+        def policy(self) -> Policy: ...
+
+        def runtime_authority(self) -> Object:
+            """That field of the policy. It refuses if the field is mistyped, since its default allows everything."""
+
+        def ritual_lapse(self) -> Lapse | None: ...
+        def running_scopes(self) -> Iterable[fence.Running]: ...
+        def why_stopped(self, scope: fence.Running) -> Refusal | None: ...
+
+
+def decide(actions: Iterable[ToolAction], tool_input: Object, facts: "Facts") -> list[ToolAction]:
+    """Raise the first refusal, or return the actions that would also need a grant during user acceptance testing.
+
+    Grants are left to the caller, to be asked last, so that a call which is denied anyway spends none.
+    """
+    need_grants = []
+    for action in actions:
+        if action.kind == "write":
+            need_grants += _decide_write(action.path, facts)
+        elif action.kind == "spawn":
+            _require_spawn(postures.spawn_posture(tool_input, facts.stance), facts)
+        else:
+            _require_operation(action.kind, facts)
+            need_grants.append(action)
+    return need_grants
+
+
+def _decide_write(path: str | None, facts: "Facts") -> list[ToolAction]:
+    postures.require_not_read_only(facts.stance)
+    fence.require_not_the_ledger(path)
+    gate.require_admitted(facts.lease, facts.session, facts.now)
+    if facts.stance.assist and _is_in(path, postures.SCRATCH):
+        return []
+    if _is_requirements_session(facts):
+        postures.require_requirements_path(path)
+    else:
+        _require_ritual(facts)
+        if not _is_in(path, postures.PROPOSED):
+            postures.require_within_ceiling(facts.stance)
+            fence.require_scope(facts.running_scopes(), path, facts.why_stopped)
+    fence.require_path(facts.runtime_authority(), path)
+    return [] if _is_in(path, fence.UAT_EXEMPT) else [ToolAction("edit", path)]
+
+
+def _require_spawn(posture: str, facts: "Facts") -> None:
+    if posture != "explore":
+        postures.require_not_read_only(facts.stance)
+    if posture == "implement":
+        gate.require_admitted(facts.lease, facts.session, facts.now)
+        _require_ritual(facts)
+        postures.require_within_ceiling(facts.stance)
+        fence.require_scope(facts.running_scopes(), None, facts.why_stopped, check_path=False)
+
+
+def _require_operation(operation: str, facts: "Facts") -> None:
+    postures.require_not_read_only(facts.stance)
+    postures.require_within_ceiling(facts.stance)
+    fence.require_operation(facts.runtime_authority(), operation)
+    if operation == "merge" and facts.policy["requireHumanMerge"] and not facts.bot_merge_override:
+        fix = "Leave the pull request for a person to merge."
+        raise Refusal("human-merge", "Policy requires a person to merge.", fix)
+
+
+def _require_ritual(facts: "Facts") -> None:
+    if lapse := facts.ritual_lapse():
+        raise lapse.refusal()
+
+
+def _is_requirements_session(facts: "Facts") -> bool:
+    """That posture skips the ritual, so it counts only under a live lease."""
+    lease = gate.live(facts.lease, facts.now)
+    return lease is not None and (facts.stance.declared or lease.get("posture")) == "requirements"
+
+
+def _is_in(path: str | None, folders: Iterable[str]) -> bool:
+    return path is not None and matches_any(path, folders)
