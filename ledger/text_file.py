@@ -1,4 +1,4 @@
-"""Sheets: the tracked text files that are not briefs, such as decisions and roadmaps. Each is one stream."""
+"""The tracked text files that are not briefs: decisions, artifacts and roadmaps. Each file has one stream."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from xledger.ledger.store.stream import Subject
 
 MAX_BYTES = 1 << 20
 ENDINGS = {"decision": (".decision.json",), "artifact": (".xbrief.json", ".xbrief.md"), "roadmap": (".md",)}
-"""The kinds of sheet, and how the names of their files end."""
+"""The kinds of text file, and how their file names end."""
 
 
 class TextFile(NamedTuple):
@@ -21,7 +21,7 @@ class TextFile(NamedTuple):
 
 @payload
 class Written(Payload):
-    """The whole text, and where it lies."""
+    """The file's path and its whole text."""
 
     path: str
     text: str
@@ -32,9 +32,45 @@ class Written(Payload):
             raise ValueError("its path is not one for this kind of file, or its text is over the size limit")
 
 
+class DecisionWritten(Written):
+    TYPE = "decision.written"
+
+
+class DecisionAdopted(Written):
+    TYPE = "decision.adopted"
+
+
+class DecisionEdited(Written):
+    TYPE = "decision.edited"
+
+
+class ArtifactWritten(Written):
+    TYPE = "artifact.written"
+
+
+class ArtifactAdopted(Written):
+    TYPE = "artifact.adopted"
+
+
+class ArtifactEdited(Written):
+    TYPE = "artifact.edited"
+
+
+class RoadmapWritten(Written):
+    TYPE = "roadmap.written"
+
+
+class RoadmapAdopted(Written):
+    TYPE = "roadmap.adopted"
+
+
+class RoadmapEdited(Written):
+    TYPE = "roadmap.edited"
+
+
 @payload
 class Forgotten(Payload):
-    """The file is gone on purpose, so no rebuild restores it."""
+    """The file was removed on purpose, so a rebuild does not restore it."""
 
     TYPE = "sheet.forgotten"
 
@@ -42,28 +78,37 @@ class Forgotten(Payload):
 
 
 class TextEvents(NamedTuple):
-    """The three ways in which a kind of sheet gets a whole text."""
+    """The three events that give a kind of text file its whole text."""
 
     written: type[Written]
+    """A verb wrote the file."""
     adopted: type[Written]
+    """The file was found on disk, and the ledger had no record of it."""
     edited: type[Written]
+    """Someone changed or moved the file by hand."""
 
 
-def _ways(kind: str) -> TextEvents:
-    return TextEvents(*(type(way.title(), (Written,), {"TYPE": f"{kind}.{way}"}) for way in TextEvents._fields))
-
-
-TEXT_EVENTS = {kind: _ways(kind) for kind in ENDINGS}
+TEXT_EVENTS = {
+    "decision": TextEvents(DecisionWritten, DecisionAdopted, DecisionEdited),
+    "artifact": TextEvents(ArtifactWritten, ArtifactAdopted, ArtifactEdited),
+    "roadmap": TextEvents(RoadmapWritten, RoadmapAdopted, RoadmapEdited),
+}
 
 
 def is_fit(kind: str, path: str) -> bool:
+    """Whether the path has this kind's ending, works on every system, and has no hidden part."""
     return path.endswith(ENDINGS[kind]) and all(map(is_safe, path.split("/")))
 
 
 def first_stream_of(kind: str, path: str) -> str:
-    """The stream of the first file of this name. A roadmap keeps its stream when it changes folder."""
+    """The stream of the first file that has this name. A second file of the name gets `~` and a hash added.
+
+    Only an artifact is named by its whole path, so a roadmap keeps its stream when it moves to another folder.
+    """
     name = path if kind == "artifact" else path.rpartition("/")[2].removesuffix(ENDINGS[kind][0])
-    return f"{kind}/{name if is_safe(name + '~12345678') else digest(name.encode())[:16]}"
+    if not is_safe(name + "~12345678"):  # the name must leave room for that hash
+        name = digest(name.encode())[:16]
+    return f"{kind}/{name}"
 
 
 def evolve(text_file: TextFile | None, payload: Payload, event: Event) -> TextFile | None:
@@ -74,19 +119,19 @@ def evolve(text_file: TextFile | None, payload: Payload, event: Event) -> TextFi
 
 def _merge(base: TextFile | None, ours: TextFile, theirs: TextFile) -> TextFile:
     base = base or theirs
-    return TextFile(
-        theirs.path if ours.path == base.path else ours.path, merge_lines(base.text, ours.text, theirs.text)
-    )
+    path = theirs.path if ours.path == base.path else ours.path
+    return TextFile(path, merge_lines(base.text, ours.text, theirs.text))
 
 
 def subject(
     kind: str,
-    more: Iterable[type[Payload]] = (),
+    own_events: Iterable[type[Payload]] = (),
     evolve: Callable[[TextFile | None, Payload, Event], TextFile | None] = evolve,
 ) -> Subject[TextFile]:
-    return Subject(
-        [*TEXT_EVENTS[kind], Forgotten, *more], evolve, _merge, likeness=lambda text_file: text_file.text.splitlines()
-    )
+    """How the streams of one kind of text file are folded and merged."""
+    payloads = [*TEXT_EVENTS[kind], Forgotten, *own_events]
+    return Subject(payloads, evolve, _merge, likeness=lambda text_file: text_file.text.splitlines())
 
 
-DECISION, ARTIFACT = subject("decision"), subject("artifact")
+DECISION = subject("decision")
+ARTIFACT = subject("artifact")

@@ -1,4 +1,4 @@
-"""Directive's decision record, with one key of ours: the records that it supersedes."""
+"""The format of Directive's decision record. xledger adds one key, `supersedes`."""
 
 from typing import Annotated, Literal
 
@@ -12,6 +12,8 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class _Closed(BaseModel):
+    """A model that refuses unknown keys."""
+
     model_config = ConfigDict(extra="forbid")
 
 
@@ -43,14 +45,20 @@ class _Decision(_Closed):
 
 
 def checked(fields: Object) -> Object:
-    """The record with its keys in order. A rule or an alternative may be given as a plain string."""
-    rule, options = fields.get("governingRule"), fields.get("alternativesConsidered")
-    spelled = {"governingRule": {"description": rule}} if isinstance(rule, str) else {}
-    if isinstance(options, list):
-        fields = fields | {"alternativesConsidered": [{"option": e} if isinstance(e, str) else e for e in options]}
+    """The record with its keys in order and its empty values left out. Raises `Unreadable` if it is not valid."""
     try:
-        record = _Decision.model_validate_json(exact_json.dumps(fields | spelled))
+        record = _Decision.model_validate_json(exact_json.dumps(_in_full(fields)))
     except ValidationError as error:
         causes = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
         raise Unreadable("; ".join(causes)) from None
     return {key: value for key, value in record.model_dump(exclude_none=True).items() if value}
+
+
+def _in_full(fields: Object) -> Object:
+    """The rule and each alternative may be given as a plain string, which stands for an object with one key."""
+    full = dict(fields)
+    if isinstance(rule := fields.get("governingRule"), str):
+        full["governingRule"] = {"description": rule}
+    if isinstance(options := fields.get("alternativesConsidered"), list):
+        full["alternativesConsidered"] = [{"option": each} if isinstance(each, str) else each for each in options]
+    return full

@@ -1,10 +1,12 @@
-"""Putting users' text into Markdown so that it stays text.
+"""Putting users' text into Markdown so that it cannot change the structure of the page.
 
-Code spans, emphasis and lists are left to work. HTML, links, headings, fences and tables are not.
+Code spans, emphasis and lists still work. HTML, links, headings, fences and tables are escaped.
 """
 
 import re
 from collections import defaultdict, deque
+
+_ESCAPES = (("\\", "\\\\"), ("`", "\\`"), ("<", "&lt;"), ("](", "]\\("), ("]:", "]\\:"), ("~~~", "\\~~\\~"))
 
 
 def inline(text: str) -> str:
@@ -12,21 +14,7 @@ def inline(text: str) -> str:
     line = " ".join(text.split())
     if not line.isprintable():
         line = re.sub(r"[\x00-\x1f\x7f-\x9f]", "\ufffd", line)
-    if "`" not in line:
-        return _escaped(line)
-    parts = re.split(r"(`+)", line)
-    runs: dict[str, deque[int]] = defaultdict(deque)
-    for index in range(1, len(parts), 2):
-        runs[parts[index]].append(index)
-    written, index = [], 0
-    while index < len(parts):
-        later = runs[parts[index]] if index % 2 else deque()
-        while later and later[0] <= index:
-            later.popleft()
-        end = later[0] if later else index
-        written.append("".join(parts[index : end + 1]) if later else _escaped(parts[index]))
-        index = end + 1
-    return "".join(written)
+    return _escaped_outside_code(line) if "`" in line else _escaped(line)
 
 
 def quiet(text: str) -> str:
@@ -35,24 +23,42 @@ def quiet(text: str) -> str:
 
 
 def block(text: str) -> str:
-    """The text as paragraphs."""
+    """The text with its line breaks kept."""
     lines = []
     for source in text.strip().splitlines():
         line = inline(source)
-        structural = line.startswith(("#", ">")) or (line and not line.strip("-=|:*_ "))
-        indent = " " * min(len(source) - len(source.lstrip()), 3) if line else ""
-        lines.append(indent + "\\" * bool(structural) + line)
+        if not line:
+            lines.append("")
+            continue
+        # Unescaped, such a line would be a heading, a quote, a rule, or the divider of a table.
+        if line.startswith(("#", ">")) or not line.strip("-=|:*_ "):
+            line = "\\" + line
+        indent = min(len(source) - len(source.lstrip()), 3)  # four spaces would start a block of code
+        lines.append(" " * indent + line)
     return "\n".join(lines)
 
 
+def _escaped_outside_code(line: str) -> str:
+    """A code span goes from one run of backticks to the next run of the same length. A run with no match is escaped."""
+    parts = re.split(r"(`+)", line)  # the runs are at the odd indexes
+    indexes_of: dict[str, deque[int]] = defaultdict(deque)
+    for index in range(1, len(parts), 2):
+        indexes_of[parts[index]].append(index)
+    written, index = [], 0
+    while index < len(parts):
+        matching = indexes_of[parts[index]] if index % 2 else deque()
+        while matching and matching[0] <= index:
+            matching.popleft()
+        if matching:
+            written += parts[index : matching[0] + 1]
+            index = matching[0] + 1
+        else:
+            written.append(_escaped(parts[index]))
+            index += 1
+    return "".join(written)
+
+
 def _escaped(text: str) -> str:
-    for active, inert in (
-        ("\\", "\\\\"),
-        ("`", "\\`"),
-        ("<", "&lt;"),
-        ("](", "]\\("),
-        ("]:", "]\\:"),
-        ("~~~", "\\~~\\~"),
-    ):
-        text = text.replace(active, inert)
+    for markup, escaped in _ESCAPES:
+        text = text.replace(markup, escaped)
     return text

@@ -1,4 +1,4 @@
-"""Reading a checkbox roadmap. Lines are numbered from 0, and keep their ends."""
+"""Reading a checkbox roadmap, and changing the line of one step. Lines are numbered from 0."""
 
 import re
 from collections import Counter
@@ -6,11 +6,15 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-STATES = {" ": "open", "x": "done", "X": "done", "~": "deferred", "-": "cancelled"}
-BOX = re.compile(r"\ufeff?[ \t]*[-*][ \t]+\[([ xX~-])\](?=\s|\Z)")
-
+_STATE_OF_MARK = {" ": "open", "x": "done", "X": "done", "~": "deferred", "-": "cancelled"}
+_MARK_OF_STATE = {"open": " ", "done": "x", "deferred": "~", "cancelled": "-"}
+_BOX = re.compile(r"\ufeff?[ \t]*[-*][ \t]+\[([ xX~-])\](?=\s|\Z)")
 _PHASE = r"#{2,3}[ \t]+Phase[ \t]+([0-9]+(?:\.[0-9]+)*[a-z]?|[IVX]+|[A-Z][0-9]*)(?:[\s:—-]+(.*))?"
-_AGENTS = ("implementer", "council", "agent", "ai")
+_STEP_LABEL = r"\*\*(?:Step )?([A-Z]?[0-9]+(?:\.[0-9]+)*[a-z]?)\b"
+_BLOCKER_FIELD = r"^[-*] \*\*([^*\n]+):\*\*(.*(?:\n(?![-*] \*\*).+)*)"
+_AGENT_OWNERS = ("implementer", "council", "agent", "ai")
+_LEGACY_BLOCKER = "legacy"
+"""The id given to the older form of blocker: a quoted line, `> Blocked until ...`, that blocks every step."""
 
 
 class Phase(NamedTuple):
@@ -23,43 +27,55 @@ class Step(NamedTuple):
     line: int
     state: str
     title: str
-    """Its words, without annotations. This is what identifies it from one version to the next."""
+    """Its line without the box and the annotations. This identifies it from one version of the file to the next."""
     phase: Phase
     block: str
-    """Its line, and all up to the next box or heading."""
+    """Its line, and those that follow up to the next box or heading."""
     notes: dict[str, list[str]]
-    """The values of each annotation."""
+    """Its annotations, which are written `<!-- key: value -->`: the values of each key."""
     ref: str = ""
-    """What to call it on the command line."""
+    """Its name on the command line."""
 
     def note(self, key: str) -> str | None:
+        """The first value of an annotation."""
         return next(iter(self.notes.get(key, ())), None)
 
     @property
+    def is_guarded_baseline(self) -> bool:
+        """Such a step is meant to stay open."""
+        return self.note("roadmap-status") == "guarded-baseline"
+
+    @property
     def blocked_by(self) -> list[str]:
-        return [
-            name
-            for value in self.notes.get("blocked-by", ())
-            for name in re.findall(r"[\w.-]+", value.partition("|")[0])
-        ]
+        """The ids of the blockers that it names. What follows a `|` in the annotation is a remark."""
+        return [name for value in self.notes.get("blocked-by", ()) for name in _names_in(value.partition("|")[0])]
 
     @property
     def checks(self) -> list[tuple[str, int]]:
-        """Each `verify:` command, with the exit code that it must give."""
+        """Each `verify:` command, with the exit code that it must give: 0, unless the note ends in `-> CODE`."""
         checks = []
         for note in self.notes.get("verify", ()):
             code = re.search(r"(?:->|→)\s*([0-9]{1,3})$", note)
             command = note[: code.start()].strip() if code else note
-            quoted = re.match(r"`([^`]+)`", command)
-            checks += [(quoted[1] if quoted else command, int(code[1]) if code else 0)] * bool(command)
+            if quoted := re.match(r"`([^`]+)`", command):
+                command = quoted[1]
+            if command:
+                checks.append((command, int(code[1]) if code else 0))
         return checks
+
+    @property
+    def check_commands(self) -> str | None:
+        """The commands of its checks, one on each line."""
+        return "\n".join(command for command, _ in self.checks) or None
 
 
 class Blocker(NamedTuple):
     id: str
     start: int
     end: int
+    """Its section is `lines[start:end]`."""
     fields: dict[str, str]
+    """From its lines of the form `- **Key:** value`, with the keys in lower case."""
 
     @property
     def is_open(self) -> bool:
@@ -67,141 +83,201 @@ class Blocker(NamedTuple):
 
     @property
     def is_settled(self) -> bool:
-        """One that was carried away reads as resolved, but its question is still open."""
+        """A blocker that was carried to a follow-up is marked as resolved, but its question is still unanswered."""
         return not (self.is_open or re.match(r"resolved\W+carried", self.fields["status"], re.IGNORECASE))
 
     @property
-    def is_persons(self) -> bool:
+    def is_owned_by_person(self) -> bool:
+        """Whether any of its owners is not an agent. With no owner given, it is the user's."""
         owners = re.findall(r"(?:^|[/+&]|\band\b|\bor\b)\W*(\w+)", self.fields.get("owner") or "user")
-        return not all(owner.lower() in _AGENTS for owner in owners or ["user"])
+        return not all(owner.lower() in _AGENT_OWNERS for owner in owners or ["user"])
 
     @property
     def is_external(self) -> bool:
-        """An agent can run classes 0 and 1, and ask for the consent of class 2."""
-        return self.is_persons and not re.match(r"\W*[012]\b", self.fields.get("class", ""))
+        """Whether only a person can clear it. An agent can clear class 0 or 1 alone, and class 2 by asking consent."""
+        return self.is_owned_by_person and not re.match(r"\W*[012]\b", self.fields.get("class", ""))
 
 
 class Roadmap(NamedTuple):
     front: dict[str, str]
-    """A nested key is `outer.inner`."""
+    """The front matter. A nested key is written `outer.inner`."""
     title: str
     phases: list[Phase]
     steps: list[Step]
     strays: list[int]
-    """The lines of the boxes that belong to no phase."""
+    """The lines of the boxes that come before any phase, and so are not steps."""
     blockers: dict[str, Blocker]
+
+    @property
+    def depends_on(self) -> list[str]:
+        """The names of the roadmaps that must be finished first."""
+        return _names_in(self.front.get("depends", ""))
+
+    @property
+    def lines_outside_phases(self) -> list[int]:
+        """`strays` as an editor numbers them, from 1."""
+        return [line + 1 for line in self.strays]
 
     def having(self, state: str) -> list[Step]:
         return [step for step in self.steps if step.state == state]
 
-    def blocking(self, step: Step, *more: str) -> list[Blocker]:
-        """A legacy blocker covers the whole roadmap."""
-        names = {name.lower() for name in (*step.blocked_by, *more, "legacy")}
-        return [each for name, each in self.blockers.items() if name.lower() in names]
+    def unresolved_deferrals(self) -> list[Step]:
+        """The deferred steps that do not say which roadmap has taken them over."""
+        return [step for step in self.having("deferred") if "deferred-resolution" not in step.notes]
+
+    def open_blockers(self) -> list[Blocker]:
+        return [each for each in self.blockers.values() if each.is_open]
+
+    def blockers_of(self, step: Step, *other_ids: str) -> list[Blocker]:
+        """The blockers that the step names, those with the other ids, and a legacy one if there is one."""
+        ids = {each.lower() for each in (*step.blocked_by, *other_ids, _LEGACY_BLOCKER)}
+        return [each for each in self.blockers.values() if each.id.lower() in ids]
+
+    def open_blockers_of(self, step: Step) -> list[Blocker]:
+        return [each for each in self.blockers_of(step) if each.is_open]
 
 
 def lines_of(text: str) -> list[str]:
+    """Each line keeps its end. Unlike `str.splitlines`, this breaks only at carriage returns and line feeds."""
     return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
 
 
-def _title_of(line: str) -> str:
-    """The words of a step's line."""
-    return " ".join(re.sub(r"<!--(?:(?!-->).)*(?:-->|$)", " ", BOX.sub("", line, 1).rstrip()).split())
-
-
 def counts(steps: list[Step]) -> dict[str, int]:
-    return dict.fromkeys(STATES.values(), 0) | Counter(step.state for step in steps)
+    """How many steps are in each state, including the states that have none."""
+    return dict.fromkeys(_MARK_OF_STATE, 0) | Counter(step.state for step in steps)
+
+
+def with_box(line: str, state: str) -> str:
+    """A step's line, with its box showing this state."""
+    return _BOX.sub(lambda box: f"{box[0][:-2]}{_MARK_OF_STATE[state]}]", line, 1)
+
+
+def annotated(line: str, key: str, value: str) -> str:
+    """A step's line with one more annotation. The value is escaped, so that it cannot end its own comment."""
+    text = " ".join("".join(each if each.isprintable() else " " for each in value).split())
+    text = text.replace("<", "&lt;").replace(">", "&gt;").replace("`", "'")
+    note = f"<!-- {key}: {text} -->"
+    # If a comment opens here and closes on a later line, the note must come before it.
+    if unclosed := re.search(r"<!--(?!.*-->)[^`]*$", line):
+        return f"{line[: unclosed.start()]}{note} {unclosed[0]}"
+    return f"{line} {note}"
 
 
 @lru_cache(maxsize=256)
 def parse(text: str) -> Roadmap:
+    # Each of these lists has one entry for each line of the file. What is left out is blanked, not removed.
     source = [line.rstrip("\r\n") for line in lines_of(text.removeprefix("\ufeff"))]
-    front, start = _front_matter(source)
-    prose = _without_code([""] * start + source[start:])
-    lines = _without_comments(prose)
-    stops = [number for number, line in enumerate(lines) if BOX.match(line) or re.match(r"#{1,6}\s", line)]
+    front, body_start = _front_matter(source)
+    prose = _without_code([""] * body_start + source[body_start:])
+    visible = _without_comments(prose)
+
+    starts = [number for number, line in enumerate(visible) if _BOX.match(line) or re.match(r"#{1,6}\s", line)]
     phases, steps, strays = list[Phase](), list[Step](), list[int]()
-    for number, end in zip(stops, [*stops[1:], len(lines)], strict=False):
-        if heading := re.fullmatch(_PHASE, lines[number].rstrip()):
-            phases.append(Phase(heading[1], heading[2] or "", number))
-        elif (box := BOX.match(lines[number])) and phases:
-            block, notes = "\n".join(source[number:end]), _notes(prose[number:end], lines[number + 1 : end])
-            steps.append(Step(number, STATES[box[1]], _title_of(source[number]), phases[-1], block, notes))
+    for start, end in _spans(starts, len(visible)):
+        if heading := re.fullmatch(_PHASE, visible[start].rstrip()):
+            phases.append(Phase(heading[1], heading[2] or "", start))
+        elif (box := _BOX.match(visible[start])) and phases:
+            block, notes = "\n".join(source[start:end]), _notes(prose[start:end], visible[start + 1 : end])
+            steps.append(Step(start, _STATE_OF_MARK[box[1]], _step_title(source[start]), phases[-1], block, notes))
         elif box:
-            strays.append(number)
-    title = next((line[2:].strip().removeprefix("Roadmap:").strip() for line in lines if line.startswith("# ")), "")
-    return Roadmap(front, title, phases, list(_named(steps)), strays, {each.id: each for each in _blockers(lines)})
+            strays.append(start)
+    title = next((line[2:].strip().removeprefix("Roadmap:").strip() for line in visible if line.startswith("# ")), "")
+    blockers = {each.id: each for each in _blockers(visible)}
+    return Roadmap(front, title, phases, list(_with_refs(steps)), strays, blockers)
+
+
+def _spans(starts: list[int], last_end: int) -> Iterator[tuple[int, int]]:
+    """The start and end of each run of lines, where one ends as the next starts."""
+    return zip(starts, [*starts[1:], last_end], strict=False)
+
+
+def _names_in(text: str) -> list[str]:
+    return re.findall(r"[\w.-]+", text)
+
+
+def _step_title(line: str) -> str:
+    return " ".join(re.sub(r"<!--(?:(?!-->).)*(?:-->|$)", " ", _BOX.sub("", line, 1).rstrip()).split())
 
 
 def _front_matter(lines: list[str]) -> tuple[dict[str, str], int]:
-    ends = [number for number, line in enumerate(lines) if line.rstrip() == "---"]
-    if len(ends) < 2 or ends[0]:
+    """Its fields, and the number of the first line after it. The items of a list are joined with spaces."""
+    rules = [number for number, line in enumerate(lines) if line.rstrip() == "---"]
+    if len(rules) < 2 or rules[0] != 0:
         return {}, 0
     fields, outer = dict[str, str](), ""
-    for line in lines[1 : ends[1]]:
+    for line in lines[1 : rules[1]]:
         key, _, value = line.partition(":")
+        key, value = key.strip(), value.strip().strip("'\"")
         if line.lstrip().startswith("- "):
             fields[outer] = f"{fields.get(outer, '')} {line.lstrip()[2:]}"
         elif line[:1].isspace():
-            fields[f"{outer}.{key.strip()}"] = value.strip().strip("'\"")
+            fields[f"{outer}.{key}"] = value
         else:
-            fields[outer := key.strip()] = value.strip().strip("'\"")
-    return fields, ends[1] + 1
+            outer = key
+            fields[key] = value
+    return fields, rules[1] + 1
 
 
 def _without_code(lines: list[str]) -> list[str]:
     from markdown_it import MarkdownIt
 
-    shown = list(lines)
+    kept = list(lines)
     for token in MarkdownIt().disable("inline").parse("\n".join(lines)):
         if token.type in ("fence", "code_block") and token.map:
-            shown[slice(*token.map)] = [""] * (token.map[1] - token.map[0])
-    return shown
+            start, end = token.map
+            kept[start:end] = [""] * (end - start)
+    return kept
 
 
 def _without_comments(lines: list[str]) -> list[str]:
-    """A comment that opens on a step's line can run over boxes, where CommonMark would have ended it."""
-    pattern = r"`[^`\n]*`|(<!--(?:(?!<!--|-->).)*-->)"
-    text = re.sub(pattern, lambda m: "\n" * m[0].count("\n") if m[1] else m[0], "\n".join(lines), flags=re.DOTALL)
-    return text.split("\n")
+    """A comment that opens on a step's line may run on over later boxes. CommonMark would end it at the next one."""
+
+    def blanked(found: re.Match[str]) -> str:
+        return "\n" * found[0].count("\n") if found["comment"] else found[0]
+
+    code_span_or_comment = r"`[^`\n]*`|(?P<comment><!--(?:(?!<!--|-->).)*-->)"
+    return re.sub(code_span_or_comment, blanked, "\n".join(lines), flags=re.DOTALL).split("\n")
 
 
-def _notes(block: list[str], continuation: list[str]) -> dict[str, list[str]]:
+def _notes(block: list[str], lines_below: list[str]) -> dict[str, list[str]]:
+    """The annotations in a step's block, outside code spans. `verify:` may also be a plain line below the step."""
     pairs = re.findall(r"`[^`\n]*`|<!--\s*([a-z-]+):((?:(?!<!--|-->).)*)-->", "\n".join(block), re.DOTALL)
-    pairs += [("verify", found[1]) for line in continuation if (found := re.match(r"\s*(?:[-*] +)?verify:(.*)", line))]
+    pairs += [("verify", found[1]) for line in lines_below if (found := re.match(r"\s*(?:[-*] +)?verify:(.*)", line))]
     notes: dict[str, list[str]] = {}
     for key, value in pairs:
         notes.setdefault(key, []).append(value.strip())
     return notes
 
 
-def _named(steps: list[Step]) -> Iterator[Step]:
-    """By its own label if that is unique, else as PHASE.N, else by its place in the file."""
-    labels = [re.match(r"\*\*(?:Step )?([A-Z]?[0-9]+(?:\.[0-9]+)*[a-z]?)\b", step.title) for step in steps]
-    seen, places = Counter[Phase](), []
+def _with_refs(steps: list[Step]) -> Iterator[Step]:
+    """Name each step by the first of these that is unique: the label in its title, PHASE.N, and @N in the file."""
+    labels = [re.match(_STEP_LABEL, step.title) for step in steps]
+    steps_so_far, positions = Counter[Phase](), []
     for step in steps:
-        seen[step.phase] += 1
-        places.append(f"{step.phase.id}.{seen[step.phase]}")
-    own = Counter(label[1] for label in labels if label)
-    placed = Counter(places) + own
-    for number, (step, label, place) in enumerate(zip(steps, labels, places, strict=True), 1):
-        is_place = placed[place] == 1
-        yield step._replace(ref=label[1] if label and own[label[1]] == 1 else place if is_place else f"@{number}")
+        steps_so_far[step.phase] += 1
+        positions.append(f"{step.phase.id}.{steps_so_far[step.phase]}")
+    uses_as_label = Counter(label[1] for label in labels if label)
+    uses = Counter(positions) + uses_as_label
+    for number, (step, label, position) in enumerate(zip(steps, labels, positions, strict=True), 1):
+        if label and uses_as_label[label[1]] == 1:
+            yield step._replace(ref=label[1])
+        elif uses[position] == 1:
+            yield step._replace(ref=position)
+        else:
+            yield step._replace(ref=f"@{number}")
 
 
 def _blockers(lines: list[str]) -> Iterator[Blocker]:
+    """Each `### blocker: ID` under the heading `## Blockers`, and then any legacy blocker."""
     headings = [number for number, line in enumerate(lines) if re.match(r"#{2,3}\s", line)]
-    inside = False
-    for start, end in zip(headings, [*headings[1:], len(lines)], strict=False):
+    is_in_section = False
+    for start, end in _spans(headings, len(lines)):
         if not lines[start].startswith("###"):
-            inside = lines[start][2:].strip().lower() == "blockers"
-        elif inside and (entry := re.match(r"###\s+blocker:\s*`?([\w.-]+)", lines[start], re.IGNORECASE)):
-            fields = re.findall(
-                r"^[-*] \*\*([^*\n]+):\*\*(.*(?:\n(?![-*] \*\*).+)*)", "\n".join(lines[start:end]), re.MULTILINE
-            )
-            yield Blocker(
-                entry[1], start, end, {key.lower(): " ".join(value.split()).strip("`*") for key, value in fields}
-            )
+            is_in_section = lines[start][2:].strip().lower() == "blockers"
+        elif is_in_section and (heading := re.match(r"###\s+blocker:\s*`?([\w.-]+)", lines[start], re.IGNORECASE)):
+            pairs = re.findall(_BLOCKER_FIELD, "\n".join(lines[start:end]), re.MULTILINE)
+            fields = {key.lower(): " ".join(value.split()).strip("`*") for key, value in pairs}
+            yield Blocker(heading[1], start, end, fields)
     for number, line in enumerate(lines):
         if re.match(r">\W*Blocked until", line):
-            yield Blocker("legacy", number, number + 1, {"question": line[1:].strip()})
+            yield Blocker(_LEGACY_BLOCKER, number, number + 1, {"question": line[1:].strip()})

@@ -1,1 +1,1 @@
-"""Checkbox roadmaps: their steps, the outcomes of a run, and the sweep."""
+"""Checkbox roadmaps: their steps, the outcomes of a run, and archiving."""

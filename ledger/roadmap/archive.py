@@ -1,116 +1,126 @@
-"""Archiving a finished roadmap without losing what it deferred."""
+"""Archiving a finished roadmap without losing the steps that it deferred."""
 
-import posixpath
 import re
-import textwrap
-from collections.abc import Iterator, Mapping
-from datetime import datetime, timedelta
-from itertools import groupby
+from collections.abc import Mapping
+from datetime import datetime
 from typing import NamedTuple
-from urllib.parse import quote, unquote
 
 from xledger.ledger.errors import GateRefusal, command
 from xledger.ledger.formats.paths import numbered
-from xledger.ledger.formats.roadmap import Blocker, Roadmap, Step, lines_of, parse
-from xledger.ledger.roadmap.audit import CARRIED
-from xledger.ledger.roadmap.folders import name_of, shelf_of
-from xledger.ledger.roadmap.steps import annotated, with_box
+from xledger.ledger.formats.roadmap import Blocker, Roadmap, Step, parse
+from xledger.ledger.roadmap.audit import RoadmapAudit
+from xledger.ledger.roadmap.folders import name_of, stage_of
+from xledger.ledger.roadmap.follow_up import follow_up_text, marked_as_carried
+from xledger.ledger.roadmap.outcomes import require_properly_closed
+from xledger.ledger.roadmap.state import RoadmapFile
 from xledger.ledger.text_file import TextFile
 
-_PARKED = timedelta(days=90)
+Texts = Mapping[str, str]
+"""The text of every roadmap, by its path."""
 
 
 class Plan(NamedTuple):
+    """The files that archiving one roadmap writes."""
+
     archived: TextFile
     follow_up: TextFile | None
+    """The new roadmap that takes over the deferred steps, if there are any."""
 
 
 class OwnerDecision(GateRefusal):
-    """A person must say whether the blocked steps are parked."""
+    """Some deferred steps wait on a person, who must say whether to park them."""
 
 
 def is_finished(roadmap: Roadmap) -> bool:
     return bool(roadmap.steps) and not roadmap.having("open")
 
 
-def plan(
-    folder: str, text_file: TextFile, others: Mapping[str, str], now: datetime, *, carry: bool, park: bool
-) -> Plan:
-    """`others` has the text of every roadmap, by its path."""
-    roadmap, slug = parse(text_file.text), name_of(text_file.path)
-    if not is_finished(roadmap):
-        raise GateRefusal(
-            "steps-open", f"{text_file.path} has open steps, or none.", command("roadmap:next", text_file.path)
-        )
-    path = f"{folder}/{'archive' if roadmap.having('done') else 'skipped'}/{slug}.md"
-    if path in others and path != text_file.path:
-        fix = f"Rename the file, and have a person run: {command('ledger:forget', text_file.path, '--confirm')}"
-        raise GateRefusal("in-the-way", f"{path} exists.", fix)
-    bare = [each for each in roadmap.having("deferred") if not _is_resolved(folder, text_file, each, others)]
-    named = {name.lower() for each in bare for name in each.blocked_by}
-    blockers = [each for each in roadmap.blockers.values() if each.is_open]
-    if left := [each.id for each in blockers if each.id.lower() not in named]:
-        message = f"{text_file.path} has open blockers that no deferred step names: {', '.join(left)}."
-        raise GateRefusal(
-            "blocker-open", message, "Resolve them, or name each with <!-- blocked-by: ID --> on its step."
-        )
-    if not bare:
-        return Plan(TextFile(path, text_file.text), None)
+def plan(folder: str, file: RoadmapFile, texts: Texts, now: datetime, *, carry: bool, park: bool) -> Plan:
+    """How to archive a roadmap. `folder` is that of the roadmaps.
+
+    `carry` allows a follow-up for the deferred steps, and `park` allows one whose blockers wait on a person.
+    """
+    require_properly_closed(RoadmapAudit(file.stream))
+    if not is_finished(file.roadmap):
+        raise GateRefusal("steps-open", f"{file.path} has open steps, or none.", command("roadmap:next", file.path))
+    path = _archive_path(folder, file, texts)
+    deferred = [step for step in file.roadmap.having("deferred") if not _is_resolved(folder, file, step, texts)]
+    blockers = file.roadmap.open_blockers()
+    _require_blockers_named(file, blockers, deferred)
+    if not deferred:
+        return Plan(TextFile(path, file.text_file.text), None)
     if not carry:
-        message = f"{text_file.path} has deferred steps with nowhere to go: {', '.join(each.ref for each in bare)}."
+        message = f"{file.path} has deferred steps with nowhere to go: {', '.join(step.ref for step in deferred)}."
         raise GateRefusal("deferral-unresolved", message, "Leave out --no-carry.")
-    persons = [each for each in blockers if each.is_persons]
-    if persons and not park:
-        raise _owner_decision(text_file, bare, persons)
-    stem = re.sub(r"-carried(-[0-9]+)?$", "", slug) + "-carried"
-    child = next(name for name in numbered(stem) if name not in map(name_of, others))
-    front = [f"parent_roadmap: {slug}", *(_parked(persons, now) if persons else ())]
-    text = "\n".join(_follow_up(text_file, roadmap, front, bare, blockers)).rstrip() + "\n"
-    follow_up = TextFile(f"{folder}/{'later/' * bool(persons)}{child}.md", text)
-    if [each.title for each in parse(text).having("open")] != [each.title for each in bare]:
-        message = f"The deferred steps of {text_file.path} would not read as the same open steps elsewhere."
-        raise GateRefusal("deferral-unreadable", message, "Close any fence or comment that is open in them.")
-    return Plan(TextFile(path, _parent(text_file, bare, blockers, child)), follow_up)
+    for_a_person = [each for each in blockers if each.is_owned_by_person]
+    if for_a_person and not park:
+        raise _owner_decision(file, deferred, for_a_person)
+    name = _follow_up_name(file, texts)
+    follow_up_path = f"{folder}/later/{name}.md" if for_a_person else f"{folder}/{name}.md"
+    follow_up = TextFile(follow_up_path, follow_up_text(file.text_file, deferred, blockers, now))
+    _require_same_steps(file, deferred, follow_up)
+    return Plan(TextFile(path, marked_as_carried(file.text_file, deferred, blockers, name)), follow_up)
 
 
-def relinked(path: str, text: str, moves: Mapping[str, str]) -> str:
-    """The text of the file at `path`, with its full paths and its relative links to these roadmaps put right."""
-
-    def follow(link: re.Match[str]) -> str:
-        target = moves.get(posixpath.normpath(posixpath.join(here, unquote(link[2]))))
-        way = target and posixpath.relpath(f"/{target}", f"/{here}")
-        return link[1] + (quote(way) if "%" in link[2] else way) if way else link[0]
-
-    here = posixpath.dirname(path)
-    if path.endswith(".md"):
-        text = re.sub(r"(\]\(|\]: )([^\s()<#:/][^\s()#:]{0,500}\.md)(?=[\s)#]|\Z)", follow, text)
-        text = re.sub(r'(\]\(<|\]: <|href=")([^\n<>"#:/][^\n<>"#:]{0,500}\.md)(?=[>"#])', follow, text)
-    pattern = rf"(?<![\w-])({'|'.join(map(re.escape, moves))})(?![\w-]|\.\w)"
-    return re.sub(pattern, lambda found: moves[found[1]], text)
+def _archive_path(folder: str, file: RoadmapFile, texts: Texts) -> str:
+    subfolder = "archive" if file.roadmap.having("done") else "skipped"
+    path = f"{folder}/{subfolder}/{name_of(file.path)}.md"
+    if path in texts and path != file.path:
+        fix = f"Rename the file, and have a person run: {command('ledger:forget', file.path, '--confirm')}"
+        raise GateRefusal("in-the-way", f"{path} exists.", fix)
+    return path
 
 
-def _is_resolved(folder: str, text_file: TextFile, step: Step, others: Mapping[str, str]) -> bool:
-    """A resolution that does not hold is refused, since it would lose the step."""
-    if (stated := step.note("deferred-resolution")) is None:
+def _is_resolved(folder: str, file: RoadmapFile, step: Step, texts: Texts) -> bool:
+    """Whether the step says which roadmap took it over. If that is not true, refuse: the step would be lost."""
+    resolution = step.note("deferred-resolution")
+    if resolution is None:
         return False
-    slug, (how, _, target) = name_of(text_file.path), stated.partition("=")
-    for path, text in others.items():
-        is_live = path != text_file.path and shelf_of(folder, path) in ("active", "later")
-        if not is_live or [name_of(path)] != target.split()[:1]:
-            continue
-        if how == "carried-to" and parse(text).front.get("parent_roadmap") == slug:
+    how, _, target = resolution.partition("=")
+    for path, text in texts.items():
+        is_target = path != file.path and [name_of(path)] == target.split()[:1]
+        if is_target and stage_of(folder, path) in ("active", "later") and _links_back(text, how, name_of(file.path)):
             return True
-        has_work = parse(text).having("open") or parse(text).having("deferred")
-        if how == "merged-into" and has_work and re.search(rf"(?<![\w-]){re.escape(slug)}(?![\w-])", text):
-            return True
-    message = f"Step {step.ref} of {text_file.path} says {stated}, but no such unfinished roadmap links back."
+    message = f"Step {step.ref} of {file.path} says {resolution}, but no such unfinished roadmap links back."
     raise GateRefusal("resolution-invalid", message, "Correct the annotation, or remove it to have the step carried.")
 
 
-def _owner_decision(text_file: TextFile, steps: list[Step], blockers: list[Blocker]) -> OwnerDecision:
-    park = command("roadmap:archive", "--owner-decision", "later", "--only", text_file.path)
-    first = next(each for each in steps if any(b.id.lower() in map(str.lower, each.blocked_by) for b in blockers))
-    asked = [
+def _links_back(text: str, how: str, name: str) -> bool:
+    """Whether the roadmap with this text agrees that it took over steps from the roadmap `name`."""
+    roadmap = parse(text)
+    if how == "carried-to":
+        return roadmap.front.get("parent_roadmap") == name
+    has_work = roadmap.having("open") or roadmap.having("deferred")
+    return how == "merged-into" and bool(has_work and re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text))
+
+
+def _require_blockers_named(file: RoadmapFile, blockers: list[Blocker], deferred: list[Step]) -> None:
+    """An open blocker moves to the follow-up with a step that names it. Any other would be lost in the archive."""
+    named = {name.lower() for step in deferred for name in step.blocked_by}
+    if unnamed := [each.id for each in blockers if each.id.lower() not in named]:
+        message = f"{file.path} has open blockers that no deferred step names: {', '.join(unnamed)}."
+        fix = "Resolve them, or name each with <!-- blocked-by: ID --> on its step."
+        raise GateRefusal("blocker-open", message, fix)
+
+
+def _follow_up_name(file: RoadmapFile, texts: Texts) -> str:
+    """`NAME-carried`, numbered if that is taken. The follow-up of a follow-up does not repeat the suffix."""
+    stem = re.sub(r"-carried(-[0-9]+)?$", "", name_of(file.path)) + "-carried"
+    taken = set(map(name_of, texts))
+    return next(name for name in numbered(stem) if name not in taken)
+
+
+def _require_same_steps(file: RoadmapFile, deferred: list[Step], follow_up: TextFile) -> None:
+    if [step.title for step in parse(follow_up.text).having("open")] != [step.title for step in deferred]:
+        message = f"The deferred steps of {file.path} would not read as the same open steps elsewhere."
+        raise GateRefusal("deferral-unreadable", message, "Close any fence or comment that is open in them.")
+
+
+def _owner_decision(file: RoadmapFile, deferred: list[Step], blockers: list[Blocker]) -> OwnerDecision:
+    park = command("roadmap:archive", "--owner-decision", "later", "--only", file.path)
+    ids = {each.id.lower() for each in blockers}
+    first_step = next(step for step in deferred if ids.intersection(map(str.lower, step.blocked_by)))
+    questions = [
         {
             "id": each.id,
             "owner": each.fields.get("owner", "user"),
@@ -120,64 +130,10 @@ def _owner_decision(text_file: TextFile, steps: list[Step], blockers: list[Block
     ]
     return OwnerDecision(
         "owner-decision",
-        f"{text_file.path} defers steps that wait on a person: {', '.join(each.id for each in blockers)}.",
+        f"{file.path} defers steps that wait on a person: {', '.join(each.id for each in blockers)}.",
         f"Ask the owner: answer them step by step, or park them with {park}",
-        roadmap=text_file.path,
-        blockers=asked,
-        first_step=first.block.strip(),
+        roadmap=file.path,
+        blockers=questions,
+        first_step=first_step.block.strip(),
         archive_command=park,
     )
-
-
-def _parked(blockers: list[Blocker], now: datetime) -> list[str]:
-    payload = f"  what: the blockers {', '.join(each.id for each in blockers)} are resolved"
-    return [
-        "status: later",
-        "entry_condition:",
-        payload,
-        "  when: the owner answers",
-        "  who: owner",
-        f"review_by: {now + _PARKED:%Y-%m-%d}",
-    ]
-
-
-def _follow_up(
-    text_file: TextFile, roadmap: Roadmap, front: list[str], steps: list[Step], blockers: list[Blocker]
-) -> Iterator[str]:
-    slug, lines = name_of(text_file.path), lines_of(text_file.text)
-    yield from (
-        "---",
-        *front,
-        "---",
-        "",
-        f"# Roadmap: {(roadmap.title or slug).removesuffix(' (carried)')} (carried)",
-        "",
-    )
-    for phase, alike in groupby(steps, lambda each: each.phase):
-        yield from (f"## Phase {phase.id}: {phase.name}".rstrip(": "), "")
-        for step in alike:
-            first, _, rest = step.block.partition("\n")
-            line = re.sub(rf" ?<!--\s*(?:deferred|{CARRIED}):(?:(?!-->).)*-->", "", with_box(first.lstrip(), "open"))
-            rest = rest.rstrip().removesuffix("---").rstrip()
-            yield annotated(line, CARRIED, slug)
-            yield from [textwrap.indent(textwrap.dedent(rest), "  ")] if rest else ()
-        yield ""
-    yield from ("## Blockers", "") if blockers else ()
-    for blocker in blockers:
-        yield "\n".join(line.rstrip("\r\n") for line in lines[blocker.start : blocker.end]).rstrip() + "\n"
-
-
-def _parent(text_file: TextFile, steps: list[Step], blockers: list[Blocker], child: str) -> str:
-    """It keeps its boxes, and says where they went."""
-    lines, end = lines_of(text_file.text), "\r\n" if "\r\n" in text_file.text else "\n"
-    for step in steps:
-        line = lines[step.line].rstrip("\r\n")
-        lines[step.line] = annotated(line, "deferred-resolution", f"carried-to={child}") + lines[step.line][len(line) :]
-    for blocker in blockers:
-        status = f"- **Status:** resolved — carried to {child}{end}"
-        stated = [
-            n for n in range(blocker.start, blocker.end) if re.match(r"[-*] \*\*status:", lines[n], re.IGNORECASE)
-        ]
-        for number in stated or [blocker.start]:
-            lines[number] = status if stated else lines[number].rstrip("\r\n") + end + status
-    return "".join(lines)

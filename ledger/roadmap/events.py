@@ -1,4 +1,4 @@
-"""What can happen to a roadmap, beyond what can happen to any sheet."""
+"""A roadmap's own events. It also has those of every text file."""
 
 from typing import ClassVar
 
@@ -10,7 +10,7 @@ from xledger.ledger.text_file import TextFile, Written
 
 @payload
 class StepChanged(Payload):
-    """Line number `line`, counting from 0, now reads `text` and keeps its end."""
+    """Line number `line`, counting from 0, now reads `text`. Its line end stays as it was."""
 
     STATE: ClassVar[str]
 
@@ -23,7 +23,7 @@ class StepChanged(Payload):
 
 @payload
 class StepDone(StepChanged):
-    """`command` is the step's own check, which passed at `commit`."""
+    """`command` holds the step's `verify:` commands, if it has any. They passed at `commit`."""
 
     TYPE, STATE = "step.done", "done"
 
@@ -51,7 +51,7 @@ class StepReopened(StepChanged):
 
 @payload
 class OutcomeRecorded(Payload):
-    """How a run ended, with the steps that were open then and the blockers that held them."""
+    """How a run ended, with the steps that were still open and the blockers that they waited on."""
 
     TYPE = "roadmap.outcome_recorded"
 
@@ -72,7 +72,9 @@ def _evolve(state: TextFile | None, payload: Payload, event: Event) -> TextFile 
     if not (state and isinstance(payload, StepChanged)):
         return text_file.evolve(state, payload, event)
     lines = lines_of(state.text)
-    lines[payload.line] = payload.text + lines[payload.line][len(lines[payload.line].rstrip("\r\n")) :]
+    old = lines[payload.line]
+    line_end = old[len(old.rstrip("\r\n")) :]
+    lines[payload.line] = payload.text + line_end
     return state._replace(text="".join(lines))
 
 

@@ -8,6 +8,9 @@ from xledger.ledger.formats.exact_json import list_of, object_of, text_of
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.scope.transitions import require_folder
 
+_ALLOCATION_SECTION = r"^## Allocation context\s*$(.*?)(?=^## |\Z)"
+_CONSENT_FIELDS = ("allocation_plan_id", "batching_rationale")
+
 
 def require_running(scope: Scope) -> None:
     require_folder(scope, "work on", "active")
@@ -17,34 +20,38 @@ def require_running(scope: Scope) -> None:
 
 def require_coverage(scope: Scope, invariants: Iterable[object]) -> None:
     """Each of the project's invariants needs an entry in the coverage map. What the entry says is not judged."""
-    stated = scope.brief.metadata.get("coverage_map") or scope.brief.plan.get("coverage_map")
-    covered = {key for key, value in object_of(stated).items() if value} | set(map(_id, list_of(stated)))
-    if missing := [each for each in map(_id, invariants) if each not in covered]:
+    coverage = scope.brief.metadata.get("coverage_map") or scope.brief.plan.get("coverage_map")
+    # The map is either an object whose keys are the ids, or a list of entries.
+    covered = {key for key, value in object_of(coverage).items() if value} | set(map(_id_of, list_of(coverage)))
+    if missing := [each for each in map(_id_of, invariants) if each not in covered]:
         message = f"{scope.name} does not say how it stands to the project's invariants {', '.join(missing)}."
-        raise GateRefusal(
-            "invariant-uncovered", message, f"Add each to plan.metadata.coverage_map in {scope.place.path}."
-        )
+        fix = f"Add each to plan.metadata.coverage_map in {scope.place.path}."
+        raise GateRefusal("invariant-uncovered", message, fix)
 
 
-def require_consent(envelope: str) -> None:
-    """A dispatch with no allocation section is a solo one."""
-    section = re.search(
-        r"^## Allocation context\s*$(.*?)(?=^## |\Z)", envelope, re.MULTILINE | re.DOTALL | re.IGNORECASE
-    )
-    if section is None:
+def require_consent(dispatch: str) -> None:
+    """A dispatch is the Markdown that hands work to an agent. One to a cohort must name its plan and its rationale.
+
+    A dispatch with no section `Allocation context` is taken to be for a single agent.
+    """
+    fields = _allocation_fields(dispatch)
+    if fields is None or fields.get("dispatch_kind") == "solo":
         return
-    pairs = re.findall(r"^[-*\s]*`?(\w+)[`*]*:[* \t]*(.*)$", section[1], re.MULTILINE)
-    fields = {key: value.strip().strip("`\"'") for key, value in pairs}
-    if fields.get("dispatch_kind") not in ("solo", "swarm-cohort"):
+    if fields.get("dispatch_kind") != "swarm-cohort":
         raise BadUsage("bad-allocation", "The allocation context has no dispatch_kind.", "Give solo or swarm-cohort.")
-    missing = [
-        key
-        for key in ("allocation_plan_id", "batching_rationale")
-        if fields.get(key, "").lower() in ("", "null", "none")
-    ]
-    if fields["dispatch_kind"] == "swarm-cohort" and missing:
+    if missing := [key for key in _CONSENT_FIELDS if fields.get(key, "").lower() in ("", "null", "none")]:
         raise GateRefusal("no-consent", f"The cohort's dispatch lacks {' and '.join(missing)}.", "Ask its dispatcher.")
 
 
-def _id(entry: object) -> str:
+def _allocation_fields(dispatch: str) -> dict[str, str] | None:
+    """The `key: value` lines of the section, without their Markdown. None if there is no such section."""
+    section = re.search(_ALLOCATION_SECTION, dispatch, re.MULTILINE | re.DOTALL | re.IGNORECASE)
+    if section is None:
+        return None
+    pairs = re.findall(r"^[-*\s]*`?(\w+)[`*]*:[* \t]*(.*)$", section[1], re.MULTILINE)
+    return {key: value.strip().strip("`\"'") for key, value in pairs}
+
+
+def _id_of(entry: object) -> str:
+    """An entry is an id, or an object that has one."""
     return text_of(entry) or text_of(object_of(entry).get("id"))

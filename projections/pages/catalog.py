@@ -1,4 +1,4 @@
-"""The project-wide files that are made from the events. Only a render or a rebuild writes one."""
+"""The list of generated pages. Only a render, `roadmap:archive` or a rebuild writes one."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -13,19 +13,24 @@ class Source(NamedTuple):
 
     db: Connection
     brief: Callable[[str], Brief | None]
+    """Gives the brief of a stream, such as the specification."""
     flags: str
-    folder: str
-    """That of the checkbox roadmaps."""
+    """The flags of the verb that renders the page, as on a command line."""
+    roadmap_folder: str
 
 
 class Page(NamedTuple):
     renderer: str
-    """A function of a `Source`, whose module is imported on first use."""
+    """The name, under `projections`, of a function from a `Source` to text. It is imported on first use."""
     verb: str
+    """The verb that writes the page."""
     mark: bytes
-    """What tells the generated page from someone's own file of that name."""
-    shared: bool = False
-    """Whether people keep such a file by hand, so that it is never replaced."""
+    """Text near the top that tells the generated page from someone's own file of that name."""
+    may_be_handwritten: bool = False
+    """Whether some projects keep a file of this name by hand. If so, a file without the mark is never replaced."""
+
+    def is_generated(self, content: bytes) -> bool:
+        return self.mark in content[:1000]
 
     def render(self, source: Source) -> bytes:
         module, _, name = self.renderer.rpartition(".")
@@ -36,17 +41,21 @@ _PAGES = {
     "ROADMAP.md": Page("pages.roadmap_page.page", "roadmap:render", b"<!-- AUTO-GENERATED"),
     "SPECIFICATION.md": Page("pages.specification.specification", "spec:render", b"-- xledger -->"),
     "PRD.md": Page("pages.specification.requirements", "prd:render", b"-- xledger -->"),
-    "specs/refactor-backlog.md": Page("read.reviews.backlog", "backlog:render", b"xledger backlog:render", True),
-    "specs/_decisions.md": Page("read.decisions.journal", "decision:journal", b"xledger decision:journal", True),
+    "specs/refactor-backlog.md": Page(
+        "read.reviews.backlog", "backlog:render", b"xledger backlog:render", may_be_handwritten=True
+    ),
+    "specs/_decisions.md": Page(
+        "pages.decision_journal.page", "decision:journal", b"xledger decision:journal", may_be_handwritten=True
+    ),
 }
 
 
 def dashboard_of(folder: str) -> str:
+    """The path of the dashboard, which lies beside the folder of the checkbox roadmaps."""
     return f"{folder}-progress.md"
 
 
 def pages(folder: str) -> dict[str, Page]:
-    """With the dashboard, which lies beside the folder of the checkbox roadmaps."""
-    return _PAGES | {
-        dashboard_of(folder): Page("pages.dashboard.page", "roadmap:progress", b"xledger roadmap:progress")
-    }
+    """Every page, by its path. `folder` is that of the checkbox roadmaps."""
+    dashboard = Page("pages.dashboard.page", "roadmap:progress", b"xledger roadmap:progress")
+    return _PAGES | {dashboard_of(folder): dashboard}

@@ -1,106 +1,113 @@
-"""The progress of the checkbox roadmaps, as data and as a page with no timestamp."""
+"""The dashboard, which shows the progress of the checkbox roadmaps. It has no timestamp, so it changes only with them.
+
+A roadmap here is its summary, as `read.roadmaps.listed` gives it.
+"""
 
 import posixpath
-from collections.abc import Iterator
-from sqlite3 import Connection
+from collections.abc import Iterator, Sequence
 from urllib.parse import quote
-
-import orjson
 
 from xledger.ledger.formats import markdown
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.roadmap.folders import name_of, shelf_of
+from xledger.ledger.roadmap.folders import name_of
 from xledger.projections.pages.catalog import Source
+from xledger.projections.read.roadmaps import listed
 
 STATES = ("open", "done", "deferred", "cancelled")
 
-_HEADINGS = [each.title() for each in STATES]
-_SECTIONS = {"unresolved": "Unresolved deferrals", "merge_gated": "Waiting on a merge", "guarded": "Guarded baselines"}
-
-
-def listed(db: Connection, folder: str) -> list[Object]:
-    """Every Markdown file of the folder, by path. One that is no roadmap is not `counted`."""
-    found = (
-        {"path": path, **orjson.loads(text)}
-        for path, text in db.execute("SELECT path, json FROM roadmaps ORDER BY path")
-    )
-    return [
-        each | {"shelf": "active" if each["stranded"] else shelf_of(folder, each["path"], each["status"])}
-        for each in found
-    ]
-
-
-def on_shelf(roadmaps: list[Object], shelf: str = "active") -> list[Object]:
-    return [each for each in roadmaps if each["counted"] and each["shelf"] == shelf]
-
-
-def totals(roadmaps: list[Object]) -> dict[str, int]:
-    return {state: sum(each[state] for each in roadmaps) for state in STATES}
-
-
-def finished(roadmaps: list[Object]) -> list[Object]:
-    return [each for each in on_shelf(roadmaps) if not each["open"] and any(each[state] for state in STATES)]
-
-
-def percent(counts: Object) -> int:
-    """Deferred and cancelled steps are outside it. Halves round to even."""
-    done: int = counts["done"]
-    return round(100 * done / int(done + counts["open"] or 1))
+_BANNER = "<!-- Written by xledger roadmap:progress. To change it, change a roadmap. -->"
+_STATE_HEADINGS = [state.title() for state in STATES]
+_STEP_LISTS = {
+    "unresolved": "Unresolved deferrals",
+    "merge_gated": "Waiting on a merge",
+    "guarded": "Guarded baselines",
+}
+"""The keys of a summary that list steps, with the heading of each."""
 
 
 def page(source: Source) -> str:
-    roadmaps = listed(source.db, source.folder)
-    active, overall = on_shelf(roadmaps), totals(on_shelf(roadmaps))
-    parts = ["<!-- Written by xledger roadmap:progress. To change it, change a roadmap. -->", "# Roadmap Progress"]
-    parts.append(
-        f"**{overall['done']} / {overall['done'] + overall['open']} steps done**, with {overall['deferred']} deferred"
-        f" and {overall['cancelled']} cancelled\n\n`{_bar(overall, 40)}`"
-    )
-    rows = [
-        [
-            _link(source.folder, each),
-            len(each["phases"]),
-            sum(map(each.__getitem__, STATES)),
-            *map(each.get, STATES),
-            len(each["open_blockers"]),
-            _bar(each, 10),
-        ]
-        for each in active
-    ]
-    parts.append(_table(["Roadmap", "Phases", "Steps", *_HEADINGS, "Blocker", "Progress"], list(enumerate(rows, 1))))
-    parts += _notices(source.folder, roadmaps)
-    for each in active:
-        phases = [
-            (p["id"], [_cell(p["name"]), _state(p), *map(p.get, STATES), f"{percent(p)}%"]) for p in each["phases"]
-        ]
-        parts += [f"## {markdown.inline(each['title'])}", _table(["Phase", "State", *_HEADINGS, "%"], phases)]
+    folder = source.roadmap_folder
+    roadmaps = listed(source.db, folder)
+    active = _at_stage(roadmaps, "active")
+    parts = [_BANNER, "# Roadmap Progress", _overall(active), _roadmap_table(folder, active)]
+    parts += _notices(folder, roadmaps)
+    for roadmap in active:
+        parts += [f"## {markdown.inline(roadmap['title'])}", _phase_table(roadmap)]
     return "\n\n".join(parts) + "\n"
 
 
+def finished(roadmaps: list[Object]) -> list[Object]:
+    """The active roadmaps that have steps, none of them open."""
+    return [each for each in _at_stage(roadmaps, "active") if not each["open"] and any(_step_counts(each))]
+
+
+def _at_stage(roadmaps: list[Object], stage: str) -> list[Object]:
+    return [each for each in roadmaps if each["counted"] and each["stage"] == stage]
+
+
+def _overall(active: list[Object]) -> str:
+    total = {state: sum(each[state] for each in active) for state in STATES}
+    return (
+        f"**{total['done']} / {total['done'] + total['open']} steps done**, with {total['deferred']} deferred"
+        f" and {total['cancelled']} cancelled\n\n`{_bar(total, 40)}`"
+    )
+
+
+def _roadmap_table(folder: str, active: list[Object]) -> str:
+    rows = []
+    for number, each in enumerate(active, 1):
+        counts = _step_counts(each)
+        blockers = len(each["open_blockers"])
+        rows.append([number, _link(folder, each), len(each["phases"]), sum(counts), *counts, blockers, _bar(each, 10)])
+    return _table(["#", "Roadmap", "Phases", "Steps", *_STATE_HEADINGS, "Blocker", "Progress"], rows)
+
+
+def _phase_table(roadmap: Object) -> str:
+    rows = [
+        [phase["id"], _cell(phase["name"]), _phase_state(phase), *_step_counts(phase), f"{_percent(phase)}%"]
+        for phase in roadmap["phases"]
+    ]
+    return _table(["#", "Phase", "State", *_STATE_HEADINGS, "%"], rows)
+
+
 def _notices(folder: str, roadmaps: list[Object]) -> Iterator[str]:
-    active = on_shelf(roadmaps)
-    lists = {name: [(each, text) for each in active for text in each[key]] for key, name in _SECTIONS.items()}
-    lists["Boxes outside any phase"] = [
+    """A section for each kind of thing that needs attention, if there is any of that kind."""
+    active = _at_stage(roadmaps, "active")
+    sections = {name: [(each, step) for each in active for step in each[key]] for key, name in _STEP_LISTS.items()}
+    sections["Boxes outside any phase"] = [
         (each, f"lines {', '.join(map(str, each['outside_phases']))}") for each in active if each["outside_phases"]
     ]
-    lists["Finished, but not archived"] = [(each, "run xledger roadmap:archive") for each in finished(roadmaps)]
-    lists["Parked"] = [(each, f"{each['open']} open") for each in on_shelf(roadmaps, "later")]
-    for name, entries in lists.items():
+    sections["Finished, but not archived"] = [(each, "run xledger roadmap:archive") for each in finished(roadmaps)]
+    sections["Parked"] = [(each, f"{each['open']} open") for each in _at_stage(roadmaps, "later")]
+    for name, entries in sections.items():
         if entries:
-            yield from (
-                f"## {name}",
-                "\n".join(f"- {_link(folder, each)}: {markdown.inline(text)}" for each, text in entries),
-            )
+            yield f"## {name}"
+            yield "\n".join(f"- {_link(folder, each)}: {markdown.inline(text)}" for each, text in entries)
 
 
-def _state(phase: Object) -> str:
-    if not (phase["open"] or phase["done"]):
-        return "skipped" if phase["deferred"] or phase["cancelled"] else "empty"
-    return "not started" if not phase["done"] else "in progress" if phase["open"] else "done"
+def _phase_state(phase: Object) -> str:
+    if phase["done"]:
+        return "in progress" if phase["open"] else "done"
+    if phase["open"]:
+        return "not started"
+    return "skipped" if phase["deferred"] or phase["cancelled"] else "empty"
 
 
-def _bar(counts: Object, cells: int) -> str:
-    return f"{('█' * round(percent(counts) * cells / 100)).ljust(cells, '░')} {percent(counts)}%"
+def _step_counts(counts: Object) -> list[int]:
+    return [counts[state] for state in STATES]
+
+
+def _percent(counts: Object) -> int:
+    """The share of steps that are done, leaving out deferred and cancelled ones. A half rounds to the even number."""
+    done: int = counts["done"]
+    total: int = done + counts["open"]
+    return round(100 * done / total) if total else 0
+
+
+def _bar(counts: Object, width: int) -> str:
+    percent = _percent(counts)
+    filled = "█" * round(percent * width / 100)
+    return f"{filled.ljust(width, '░')} {percent}%"
 
 
 def _link(folder: str, roadmap: Object) -> str:
@@ -112,10 +119,6 @@ def _cell(text: str) -> str:
     return markdown.inline(text).replace("|", "\\|")
 
 
-def _table(headings: list[str], rows: list[tuple[object, list[object]]]) -> str:
-    lines: list[list[object]] = [
-        ["#", *headings],
-        ["---"] * (len(headings) + 1),
-        *([number, *cells] for number, cells in rows),
-    ]
+def _table(headings: list[str], rows: Sequence[Sequence[object]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)

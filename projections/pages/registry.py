@@ -15,17 +15,17 @@ _NARRATIVES = ("Overview", "tech stack", "Architecture", "RisksAndUnknowns", "Co
 
 def blank_definition(layout: str) -> Brief:
     narratives = dict.fromkeys(_NARRATIVES, "")
-    return new_brief(
-        layout, {"title": "PROJECT-DEFINITION", "status": "running", "narratives": narratives, "items": []}
-    )
+    plan = {"title": "PROJECT-DEFINITION", "status": "running", "narratives": narratives, "items": []}
+    return new_brief(layout, plan)
 
 
 def entries(db: Connection, unreadable: dict[str, str]) -> list[Object]:
-    """One entry for each scope, and for each file in `unreadable`, which maps paths to causes."""
+    """One entry for each scope, and for each file in `unreadable`, which says for each path why it cannot be read."""
     found = {}
     query = "SELECT stream, path, status, title, json FROM scopes LEFT JOIN scope_references USING (stream)"
     for name, path, status, title, references in db.execute(query):
-        found[name] = _entry(path, title or name, status, references and {"references": exact_json.loads(references)})
+        metadata = {"references": exact_json.loads(references)} if references else {}
+        found[name] = _entry(path, title or name, status, metadata)
     for path, cause in unreadable.items():
         entry = _entry(path, f"[unreadable] {path.rpartition('/')[2]}", "draft", {"error": cause})
         found.setdefault(entry["id"], entry)
@@ -33,7 +33,7 @@ def entries(db: Connection, unreadable: dict[str, str]) -> list[Object]:
 
 
 def refreshed(definition: Brief, items: list[Object], at: str) -> Brief | None:
-    """The definition with this registry, or None if it has it already."""
+    """The definition with these entries as its registry, or None if that would change nothing."""
     brief = definition.draft()
     brief.plan["items"] = items
     flags = _staleness_flags(brief, items)
@@ -45,9 +45,9 @@ def refreshed(definition: Brief, items: list[Object], at: str) -> Brief | None:
     return brief
 
 
-def _entry(path: str, title: str, status: str, more: Object | None) -> Object:
+def _entry(path: str, title: str, status: str, more_metadata: Object) -> Object:
     _, folder, file_name = path.split("/")
-    metadata = {"source_path": f"{folder}/{file_name}", "lifecycle_folder": folder, **(more or {})}
+    metadata = {"source_path": f"{folder}/{file_name}", "lifecycle_folder": folder, **more_metadata}
     return {"id": file_name.rsplit(".", 2)[0], "title": title, "status": status, "metadata": metadata}
 
 

@@ -52,6 +52,7 @@ def _completed(db: Connection) -> Iterator[str]:
 
 
 def _pending(db: Connection) -> Iterator[str]:
+    """A section for each pending scope or, if any of them has a phase, bullets grouped by phase and by tier."""
     entries = db.execute(
         "SELECT phase, phase_description, tier, bullet, section FROM roadmap_entries"
         " WHERE folder = 'pending' ORDER BY sort_key"
@@ -62,7 +63,8 @@ def _pending(db: Connection) -> Iterator[str]:
     phases: dict[str, dict[str | None, list[str]]] = {}
     descriptions: dict[str, str] = {}
     for phase, description, tier, bullet, _ in entries:
-        phases.setdefault(phase or _UNGROUPED, {None: []}).setdefault(tier, []).append(bullet)
+        tiers = phases.setdefault(phase or _UNGROUPED, {None: []})  # the scopes with no tier come first
+        tiers.setdefault(tier, []).append(bullet)
         if description:
             descriptions.setdefault(phase, description)
     for phase in sorted(phases, key=_phase_order):
@@ -72,5 +74,6 @@ def _pending(db: Connection) -> Iterator[str]:
 
 
 def _phase_order(phase: str) -> tuple[bool, float, str]:
+    """Numbered phases come first, then the others by name, and last the scopes that have no phase."""
     number = re.match(r"(?:phase\s*)?([0-9]+(?:\.[0-9]+)?)", phase, re.IGNORECASE)
     return phase == _UNGROUPED, float(number[1] if number else "inf"), phase

@@ -1,7 +1,8 @@
-"""The specification as SPECIFICATION.md and as PRD.md, and any one brief as a page."""
+"""The specification as SPECIFICATION.md and as PRD.md, and an artifact as Markdown."""
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats import markdown
@@ -11,42 +12,58 @@ from xledger.ledger.formats.xbrief import Brief, Item, children, plain_key
 from xledger.projections.pages.catalog import Source
 from xledger.projections.read import scopes
 
-_ORDER = (
+_NARRATIVE_ORDER = (
     *("Overview", "ProblemStatement", "Goals", "UserStories", "Requirements", "SuccessMetrics", "EdgeCases"),
     *("Architecture", "TechDecisions", "ImplementationPhases", "PreImplementationGates"),
 )
-_LEGACY = "legacyartifacts"
-_OUTLOOK = {"current": ("pending", "active"), "all": ("pending", "active", "completed")}
+_LEGACY_NARRATIVE = "legacyartifacts"
+_OUTLOOK_FOLDERS = {"current": ("pending", "active"), "all": ("pending", "active", "completed")}
+_ARTIFACT_DEPTH = 5
+
+
+class Options(NamedTuple):
+    """What SPECIFICATION.md shows. Each field is a flag of `spec:render`."""
+
+    include_legacy_artifacts: str = "off"
+    include_scopes: str = "off"
+    item_depth: int = 3
+
+    def as_flags(self) -> str:
+        """The flags that differ from the defaults. The page's banner keeps them, so that a rebuild can use them too."""
+        changed = {name: value for name, value in self._asdict().items() if value != self._field_defaults[name]}
+        return " ".join(f"--{name.replace('_', '-')}={value}" for name, value in changed.items())
 
 
 def specification(source: Source) -> str:
-    brief, flags = _source(source), dict(re.findall(r"--([a-z-]+)=(\w{1,7})", source.flags))
+    brief = _specification_in(source)
     if brief.status not in ("approved", "running", "completed"):
         message = f"The specification is {brief.status or 'without a status'}, not approved, running or completed."
         raise Refusal("not-approved", message, "Have it approved, and set its plan.status.")
-    depth = int(flags["item-depth"]) if flags.get("item-depth", "").isdecimal() else 3
+    flags = dict(re.findall(r"--([a-z-]+)=(\w{1,7})", source.flags))
+    depth = int(flags["item-depth"]) if flags.get("item-depth", "").isdecimal() else Options().item_depth
     parts = [*_narratives(brief, legacy=flags.get("include-legacy-artifacts") == "on"), *_items(brief.plan, 1, depth)]
-    if folders := _OUTLOOK.get(flags.get("include-scopes", "")):
+    if folders := _OUTLOOK_FOLDERS.get(flags.get("include-scopes", "")):
         listed = scopes.listed(source.db, folders=folders)
         lines = (f"- {markdown.inline(each.title or each.name)} `[{each.status}]`" for each in listed)
         parts += ["## Scope outlook", "\n".join(lines) or "No scopes."]
-    regenerate = " ".join(["spec:render", *["--"] * bool(flags), *(f"--{key}={value}" for key, value in flags.items())])
+    regenerate = "spec:render"
+    if flags:
+        regenerate += " -- " + " ".join(f"--{key}={value}" for key, value in flags.items())
     return _page(_banner(regenerate, "specification"), brief, parts)
 
 
 def requirements(source: Source) -> str:
     """What stakeholders read: the narratives, without the plan of work."""
-    brief = _source(source)
+    brief = _specification_in(source)
     return _page(_banner("prd:render", "product requirements"), brief, _narratives(brief, legacy=False))
 
 
 def artifact(brief: Brief) -> str:
-    return _page(
-        "", brief, [f"Status: {markdown.inline(brief.status)}", *_narratives(brief), *_items(brief.plan, 1, 5)]
-    )
+    status = f"Status: {markdown.inline(brief.status)}"
+    return _page("", brief, [status, *_narratives(brief), *_items(brief.plan, 1, _ARTIFACT_DEPTH)])
 
 
-def _source(source: Source) -> Brief:
+def _specification_in(source: Source) -> Brief:
     if brief := source.brief(SPECIFICATION):
         return brief
     raise Refusal("no-specification", "There is no specification.", "Write xbrief/specification.xbrief.json.")
@@ -67,9 +84,10 @@ def _page(banner: str, brief: Brief, parts: Iterable[str]) -> str:
 
 
 def _narratives(brief: Brief, *, legacy: bool = True) -> Iterator[str]:
-    places = {plain_key(key): place for place, key in enumerate(_ORDER)}
-    for key in sorted(brief.narratives, key=lambda each: places.get(plain_key(each), len(places))):
-        if legacy or plain_key(key) != _LEGACY:
+    """The well-known narratives in their usual order, and then any others as they are written."""
+    ranks = {plain_key(key): rank for rank, key in enumerate(_NARRATIVE_ORDER)}
+    for key in sorted(brief.narratives, key=lambda each: ranks.get(plain_key(each), len(ranks))):
+        if legacy or plain_key(key) != _LEGACY_NARRATIVE:
             yield from (f"## {markdown.inline(key)}", markdown.block(brief.narratives[key]))
 
 
@@ -80,7 +98,10 @@ def _items(holder: Object, level: int, depth: int) -> Iterator[str]:
         return
     for item in items:
         label = markdown.inline(f"{item.id}: {item.title}" if item.id else item.title)
-        yield f"{'#' * min(level + 1, 6)} {label}" + f" `[{item.status}]`" * item.status.isalpha()
+        heading = f"{'#' * min(level + 1, 6)} {label}"
+        yield f"{heading} `[{item.status}]`" if item.status.isalpha() else heading
         for key, text in item.narrative.items():
-            yield from ((f"**{markdown.inline(key)}**" if key != "Description" else ""), markdown.block(text))
+            if key != "Description":
+                yield f"**{markdown.inline(key)}**"
+            yield markdown.block(text)
         yield from _items(item.fields, level + 1, depth)

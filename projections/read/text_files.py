@@ -1,4 +1,4 @@
-"""The read table that says which sheets there are."""
+"""The read table `sheets`, which lists the text files: decisions, artifacts and roadmaps."""
 
 from sqlite3 import Connection
 
@@ -6,6 +6,7 @@ from xledger.ledger.store.stream import Stream
 from xledger.ledger.text_file import TextFile
 from xledger.projections.tables import Rows
 
+# The streams that start with "KIND/", as a range so that the index is used. "0" is the character after "/".
 _OF_KIND = "FROM sheets WHERE stream > ?1 || '/' AND stream < ?1 || '0'"
 
 

@@ -1,4 +1,4 @@
-"""Checkbox roadmaps: counts, steps, outcomes and the sweep."""
+"""Checkbox roadmaps: counts, steps, outcomes and archiving."""
 
 import json
 import shlex
@@ -15,7 +15,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from tests.support.crashing import assert_whole, crashes
 from tests.support.world import DATA, World, needs_data, posix_only
 from xledger.ledger.formats.roadmap import counts, parse
-from xledger.ledger.roadmap.archive import relinked
+from xledger.ledger.roadmap.links import relinked
 
 PATH = "agents/roadmaps/search.md"
 BLOCKED = "Buy <!-- blocked-by: money | asked: yes -->"
@@ -165,7 +165,7 @@ def test_outcomes(world, steps, blocker, args, code):
     )
 
 
-def test_the_sweep_carries_relinks_and_refreshes(repo):
+def test_archiving_carries_relinks_and_refreshes(repo):
     repo.put(PATH, roadmap("[x] Done", f"[~] {BLOCKED}\n  wraps", owner="agent", status="open"))
     repo.put("agents/roadmaps/other.md", roadmap("[ ] See [it](search.md#top)"))
     repo.put("docs/plan.md", f"`{PATH}` [a](../{PATH}) {PATH}x\r\n")
@@ -191,7 +191,7 @@ def test_the_sweep_carries_relinks_and_refreshes(repo):
     assert repo.clone("clone").states() == repo.states() == []
 
 
-def test_a_persons_blocker_stops_the_sweep(clock, world):
+def test_a_persons_blocker_stops_archiving(clock, world):
     world.put(PATH, roadmap("[x] Done", f"[~] {BLOCKED}", owner="agent/maintainer", question="May we?"))
     world.put("agents/roadmaps/a.md", roadmap("[x] Done"))
     before, result = world.tree(), world.run("roadmap:archive", "--all")
@@ -266,7 +266,7 @@ def test_a_roadmap_archived_by_hand_still_owes_its_deferrals(world):
 
 
 @pytest.mark.parametrize("last", ["[x] Last", "[~] Last"])
-def test_a_step_added_beside_a_sweep_is_not_lost(repo, last):
+def test_a_step_added_beside_archiving_is_not_lost(repo, last):
     repo.put(PATH, roadmap("[x] Done", last))
     repo.ok("ledger:record")
     repo.commit()
@@ -303,7 +303,7 @@ def test_two_branches_tick_neighbouring_steps(repo):
 
 
 @posix_only
-def test_a_killed_sweep_is_finished_or_has_not_happened(world):
+def test_killed_archiving_is_finished_or_has_not_happened(world):
     world.put(PATH, roadmap("[x] Done", "[~] Put off"))
     world.put("README.md", PATH)
     world.ok("ledger:record")
@@ -336,7 +336,7 @@ class Deferrals(RuleBasedStateMachine):
     def steps(self, actions, person):
         with pytest.MonkeyPatch.context() as patch:
             if person:
-                patch.setattr("xledger.commands.old.verbs.roadmaps.require_person", lambda *args, **options: None)
+                patch.setattr("xledger.commands.adapters.terminal.require_person", lambda *args, **options: None)
             for path in self.live():
                 for title, action in zip(("Alpha", "Beta", "Buy"), actions, strict=True):
                     if self.world.run("roadmap:step", path, title, action, "--reason=r").code == 0:
@@ -344,7 +344,7 @@ class Deferrals(RuleBasedStateMachine):
                         self.dropped.update([title] * (action == "cancel" and person))
 
     @rule(flags=st.sampled_from([[], ["--no-carry"], ["--owner-decision=later"], ["--owner-decision=later"]]))
-    def sweep(self, flags):
+    def archive(self, flags):
         for path in self.live():
             assert self.world.run("roadmap:archive", "--only", path, *flags).code in (0, 1)
 

@@ -93,8 +93,9 @@ def _roadmap_step(work: UnitOfWork) -> Advice | None:
     if not work.checkout.stat(work.policy["roadmapFolder"]):
         return None
     from xledger.commands.services.roadmaps import load
+    from xledger.ledger.roadmap.steps import workable
 
-    for found, step in load.workable(load.everything(work)):
+    for found, step in workable(load.everything(work)):
         path, reason = found.text_file.path, f"Step {step.ref} is open, to be ticked once it is done: {step.title}"
         return Advice("roadmap:step", path, reason, ["roadmap:step", path, step.ref, "done"])
     return None

@@ -1,0 +1,1 @@
+"""Decisions, artifacts, the generated pages, and validating the briefs."""

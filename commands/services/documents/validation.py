@@ -1,0 +1,81 @@
+"""Validating the brief files as they are on disk. This needs no ledger."""
+
+import os
+from typing import NamedTuple
+
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.services import render
+from xledger.commands.services.results import Check
+from xledger.commands.services.service import service
+from xledger.commands.work.open import has_ledger
+from xledger.commands.work.tracked.compare import all_places, read_copies
+from xledger.commands.work.write import preview
+from xledger.ledger.errors import BadUsage, Refusal
+from xledger.ledger.formats.conformance import bare_keys
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.formats.paths import LAYOUTS, SPECIFICATION
+from xledger.ledger.wording import counted
+from xledger.projections.pages import roadmap_page
+from xledger.projections.reports.validation import Problem, problems
+
+
+class Validation(NamedTuple):
+    ok: bool
+    files: int
+    errors: list[Problem]
+    warnings: list[Problem]
+
+    def as_json(self) -> Object:
+        return {
+            "ok": self.ok,
+            "files": self.files,
+            "errors": [each._asdict() for each in self.errors],
+            "warnings": [each._asdict() for each in self.warnings],
+        }
+
+
+@service
+def validate(
+    caller: Caller,
+    directory: str | None = None,
+    *,
+    strict_origin_types: bool = False,
+    warnings_as_errors: bool = False,
+) -> Validation:
+    """Check the briefs in a lifecycle directory. For the project's own, also warn of generated pages that are stale."""
+    checkout = caller.checkout
+    if directory and not os.path.isdir(checkout.full(directory)):
+        fix = "Give --vbrief-dir the folder that holds pending/, active/ and the rest, or leave it out."
+        raise BadUsage("bad-usage", f"{directory} is not a folder.", fix)
+    found = _stale_pages(caller) if not directory and has_ledger(checkout) else []
+    directories = [directory.rstrip("/\\")] if directory else LAYOUTS
+    copies, unreadable = read_copies(checkout, all_places(checkout, directories))
+    found += [Problem("error", "unreadable", state.path, state.detail or "") for state in unreadable]
+    found += problems(copies, strict_origin_types=strict_origin_types)
+    errors = [each for each in found if each.level == "error"]
+    warnings = [each for each in found if each.level == "warning"]
+    failed = errors or (warnings and warnings_as_errors)
+    return Validation(not failed, len(copies) + len(unreadable), errors, warnings)
+
+
+@service
+def check_conformance(caller: Caller) -> list[Check]:
+    """An error for each key that xBRIEF does not know and that is in no namespace, and for each unreadable brief."""
+    copies, unreadable = read_copies(caller.checkout, all_places(caller.checkout))
+    errors = [Check(state.path, "error", state.detail or "") for state in unreadable]
+    errors += [Check(copy.place.path, "error", f"{key} is bare") for copy in copies for key in bare_keys(copy.brief)]
+    return errors or [Check("conformance", "ok", f"no bare key in {counted(len(copies), 'file')}")]
+
+
+def _stale_pages(caller: Caller) -> list[Problem]:
+    stale = []
+    with preview(caller) as work:
+        for path in filter(work.checkout.stat, render.in_use(work)):
+            render.record_edits_to_open_work(work)
+            work.briefs.record_edits(SPECIFICATION)
+            try:
+                render.generate(work, path, check=True)
+            except Refusal as refusal:
+                code = "stale-roadmap" if path == roadmap_page.PATH else "stale-page"
+                stale.append(Problem("warning", code, path, f"it is stale; refresh it with: {refusal.fix}"))
+    return stale
