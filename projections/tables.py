@@ -1,4 +1,4 @@
-"""The read tables. Each row is a pure function of the one stream that its `stream` column names."""
+"""The read tables. Each row is worked out from one stream alone, which its `stream` column names."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -17,14 +17,14 @@ Rows = dict[str, list[Row]]
 
 class Projector(NamedTuple):
     module: str
-    """Defines `rows(stream)`, and is imported on first use."""
+    """The module that defines `rows(stream)`. It is imported on first use."""
     tables: tuple[str, ...]
 
 
-_OF_SCOPES = ("scopes", "scope_texts", "scope_references", "scope_tags", "scope_links", "running_scopes")
+_SCOPE_TABLES = ("scopes", "scope_texts", "scope_references", "scope_tags", "scope_links", "running_scopes")
 SNAPSHOT_KINDS = ("lease", "ritual", "generation", "bind", "grant", "uat", "escalation", "sequence")
 PROJECTORS = {
-    "scope": Projector("xledger.projections.read.scopes", (*_OF_SCOPES, "roadmap_entries", "transitions", "costs")),
+    "scope": Projector("xledger.projections.read.scopes", (*_SCOPE_TABLES, "roadmap_entries", "transitions", "costs")),
     "document": Projector("xledger.projections.read.documents", ("documents",)),
     "review": Projector("xledger.projections.read.reviews", ("findings", "costs")),
     "decision": Projector("xledger.projections.read.decisions", ("sheets", "decisions")),
@@ -38,7 +38,7 @@ READ_TABLES = list(dict.fromkeys(table for projector in PROJECTORS.values() for 
 
 
 def rows_of(stream: Stream[Any]) -> Rows:
-    """The stream's rows in each table that its kind feeds."""
+    """The stream's rows, for each table that streams of its kind write to."""
     projector = PROJECTORS.get(kind_of(stream.name))
     if projector is None:
         return {}
@@ -53,18 +53,18 @@ def refresh(db: Connection, stream: Stream[Any]) -> None:
 
 
 def replay(db: Connection, wanted: Callable[[str], bool] = bool) -> Iterator[Stream[Any]]:
-    """Every stream whose name is wanted, folded from nothing."""
+    """Every stream whose name is wanted, folded from its events without using the read tables."""
     return (fold(name, events) for name, events in log.by_stream(db) if wanted(name))
 
 
 def as_of(db: Connection, at: str | None) -> AbstractContextManager[None]:
-    """Within the block, the read tables are as they stood."""
+    """Within the block, the read tables show the ledger as it was at that time. Given None, they show the present."""
     later = log.streams_after(db, at) if at else []
     return viewing(db, (fold(name, log.of_stream(db, name)).as_of(at) for name in later))
 
 
 def differences(db: Connection) -> list[str]:
-    """Where the read tables differ from a replay."""
+    """A message for each place where the read tables differ from what the events give."""
     found = []
     for stream in replay(db):
         for table, rows in rows_of(stream).items():
@@ -82,19 +82,19 @@ def differences(db: Connection) -> list[str]:
 def viewing(db: Connection, streams: Iterable[Stream[Any]]) -> Iterator[None]:
     """Within the block, the read tables show these versions of their streams, in one snapshot.
 
-    Temporary views shadow the tables, so a query needs no second form and nothing is written.
+    Temporary views take the names of the tables, so every query works unchanged and the ledger is not written to.
     """
     db.execute("SAVEPOINT viewing")
     try:
-        shadowed = set[str]()
+        replaced = set[str]()
         for stream in streams:
-            if not shadowed:
+            if not replaced:
                 db.execute("CREATE TEMP TABLE IF NOT EXISTS viewed (stream TEXT PRIMARY KEY)")
             db.execute("INSERT INTO viewed VALUES (?)", (stream.name,))
             for table, rows in rows_of(stream).items():
-                if table not in shadowed:
-                    _shadow(db, table)
-                    shadowed.add(table)
+                if table not in replaced:
+                    _replace_with_view(db, table)
+                    replaced.add(table)
                 _insert(db, f"viewed_{table}", rows)
         yield
     finally:
@@ -103,7 +103,7 @@ def viewing(db: Connection, streams: Iterable[Stream[Any]]) -> Iterator[None]:
             db.execute("RELEASE viewing")
 
 
-def _shadow(db: Connection, table: str) -> None:
+def _replace_with_view(db: Connection, table: str) -> None:
     db.execute(f"CREATE TEMP TABLE viewed_{table} AS SELECT * FROM main.{table} WHERE 0")
     db.execute(f"CREATE INDEX viewed_{table}_stream ON viewed_{table} (stream)")
     db.execute(

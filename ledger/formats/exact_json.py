@@ -22,7 +22,7 @@ class Unreadable(ValueError):
 
 
 class Number(NamedTuple):
-    """A number that Python would round or respell."""
+    """A number that is kept as text, because Python would round it or write it differently."""
 
     spelling: str
 
@@ -45,7 +45,7 @@ def loads(text: str) -> Any:
     try:
         value = _DECODER.decode(normal(text))
     except (json.JSONDecodeError, Unreadable) as error:
-        # Markers explain any fault, also one that the decoder meets before them.
+        # Conflict markers are the likely cause of any fault, even of one that comes earlier in the text.
         if marker := re.search(r"^<{7,} ", text, re.MULTILINE):
             line = text.count("\n", 0, marker.start()) + 1
             raise Unreadable(f"line {line}, column 1: {CONFLICT_MARKERS}") from error
@@ -61,16 +61,17 @@ def loads(text: str) -> Any:
 
 def dumps(value: object) -> str:
     """Directive's layout: two-space indent, non-ASCII as it is, one trailing newline."""
-    # Half of a surrogate pair has no UTF-8, and Python's escape for it is also JSON's.
+    # Half of a surrogate pair cannot be written as UTF-8. Python's escape for it is also valid JSON.
     return encodable(_dump(value, "\n")) + "\n"
 
 
 def encodable(text: str) -> str:
+    """The text, with an escape in place of each character that cannot be written as UTF-8."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def copy(value: Any) -> Any:
-    """Several times faster than `copy.deepcopy`."""
+    """A deep copy of a JSON value. It is several times faster than `copy.deepcopy`."""
     if type(value) is dict:
         return {key: each if type(each) is str else copy(each) for key, each in value.items()}
     return [copy(each) for each in value] if type(value) is list else value
@@ -98,7 +99,7 @@ def _depth(value: object) -> int:
     return depth
 
 
-def _object(pairs: list[tuple[str, Any]]) -> Object:
+def _parse_object(pairs: list[tuple[str, Any]]) -> Object:
     members = dict(pairs)
     if len(members) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
@@ -106,19 +107,21 @@ def _object(pairs: list[tuple[str, Any]]) -> Object:
     return members
 
 
-def _integer(spelling: str) -> int | Number:
+def _parse_integer(spelling: str) -> int | Number:
     return Number(spelling) if len(spelling) > 18 or spelling == "-0" else int(spelling)
 
 
-def _constant(spelling: str) -> NoReturn:
+def _refuse_constant(spelling: str) -> NoReturn:
     raise Unreadable(f"{spelling} is not a JSON value")
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=Number, parse_int=_integer, parse_constant=_constant)
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_parse_object, parse_float=Number, parse_int=_parse_integer, parse_constant=_refuse_constant
+)
 
 
 def text_of(value: object) -> str:
-    """The value if it is a string, else nothing."""
+    """The value if it is a string, else an empty string."""
     return encodable(value) if isinstance(value, str) else ""
 
 

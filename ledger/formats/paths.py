@@ -1,4 +1,4 @@
-"""Where briefs lie, and what they are called."""
+"""Where briefs are kept, and how they are named."""
 
 import re
 import unicodedata
@@ -27,13 +27,13 @@ FOLDER_OF = {status: folder for folder, statuses in STATUSES.items() for status 
 PROJECT_DEFINITION = "document/PROJECT-DEFINITION"
 SPECIFICATION = "document/specification"
 DOCUMENTS = (PROJECT_DEFINITION, SPECIFICATION)
-"""The streams of the project-wide briefs, which lie beside the folders and never move."""
+"""The streams of the project-wide briefs, which are kept beside the folders and never move."""
 
 _SLUG_LENGTH = 60
 
 
 class Place(NamedTuple):
-    """Where one brief file lies. A document's folder is empty."""
+    """Where one brief file is. For a project document, `folder` is an empty string."""
 
     directory: str
     folder: str
@@ -56,18 +56,18 @@ class Place(NamedTuple):
 
 
 def progress(status: str) -> int:
-    """How far along a status is. Every ending is as far as any other."""
+    """How far along the lifecycle a status is. Completed, failed and cancelled are all equally far."""
     return min(FOLDERS.index(FOLDER_OF.get(status, "proposed")), ENDED)
 
 
 def places_of(stream: str) -> list[Place]:
-    """Everywhere that a file of this stream could lie."""
+    """Every place where a file of this stream could be."""
     folders = ("",) if stream in DOCUMENTS else FOLDERS
     return [Place(top, folder, stream, suffix) for top in LAYOUTS for folder in folders for suffix in LAYOUTS]
 
 
 def split_name(file_name: str) -> tuple[str, str] | None:
-    """The stem and the layout of a brief's file name."""
+    """Split `NAME.xbrief.json` into `NAME` and `xbrief`. None if it is not a brief's file name."""
     stem, ending = file_name[:-12], file_name[-12:]
     return (stem, ending[1:7]) if stem and ending in (".xbrief.json", ".vbrief.json") else None
 
@@ -83,7 +83,7 @@ def place_at(path: str) -> Place | None:
 
 
 def stem_of(reference: str) -> str:
-    """The scope that a path, a link or a file name stands for."""
+    """The name of the scope that a path, a link or a file name refers to."""
     file_name = reference.replace("\\", "/").rpartition("/")[2]
     parts = split_name(file_name)
     return parts[0] if parts else file_name
@@ -100,12 +100,12 @@ def is_conventional(name: str) -> bool:
 
 
 def name_for(title: str, at: str) -> str:
-    """A conventional name. The date in front also keeps it clear of Windows' reserved names."""
+    """A name of the form YYYY-MM-DD-slug. The date also ensures that it is none of Windows' reserved names."""
     return f"{at[:10]}-{slug_of(title)}"
 
 
 def numbered(stem: str) -> Iterator[str]:
-    """The names to try until one is free."""
+    """The names to try until one is free: the stem, then `stem-2`, `stem-3` and so on."""
     return (stem + f"-{number}" * (number > 1) for number in count(1))
 
 

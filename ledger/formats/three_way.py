@@ -12,9 +12,9 @@ _ABSENT: Any = object()
 
 
 class Merge:
-    """One merge. Where the sides differ, ours stands and the path joins `conflicts`.
+    """One merge, whose result is `value`. Where the sides conflict, ours wins and the path is added to `conflicts`.
 
-    A path that is `whole` is never taken apart, and is no conflict.
+    If `whole(path)` is true, the value there is not merged field by field: ours wins, and no conflict is noted.
     """
 
     def __init__(self, base: Any, ours: Any, theirs: Any, whole: Callable[[Path], bool]) -> None:
@@ -30,19 +30,19 @@ class Merge:
         if self._whole(path):
             return ours
         if isinstance(ours, dict) and isinstance(theirs, dict):
-            return self._members(base if isinstance(base, dict) else {}, ours, theirs, path)
+            return self._merge_members(base if isinstance(base, dict) else {}, ours, theirs, path)
         if isinstance(ours, list) and isinstance(theirs, list):
             keyed = _keyed(base if isinstance(base, list) else [], {})
-            return list(self._members(keyed, _keyed(ours, keyed), _keyed(theirs, keyed), path).values())
+            return list(self._merge_members(keyed, _keyed(ours, keyed), _keyed(theirs, keyed), path).values())
         self.conflicts.append(".".join(path))
         return ours
 
-    def _members(self, base: dict[Any, Any], ours: dict[Any, Any], theirs: dict[Any, Any], path: Path) -> Any:
-        # If only their side reordered what both kept, their order is the edit.
-        reordered = [key for key in ours if key in base] != [key for key in base if key in ours]
-        kept = [key for key in theirs if key in base] == [key for key in base if key in theirs]
+    def _merge_members(self, base: dict[Any, Any], ours: dict[Any, Any], theirs: dict[Any, Any], path: Path) -> Any:
+        # Our order of the keys is used, unless only their side changed the order.
+        we_reordered = [key for key in ours if key in base] != [key for key in base if key in ours]
+        they_kept_order = [key for key in theirs if key in base] == [key for key in base if key in theirs]
         merged = {}
-        for key in ours | theirs if reordered or kept else theirs | ours:
+        for key in ours | theirs if we_reordered or they_kept_order else theirs | ours:
             old, our, their = (side.get(key, _ABSENT) for side in (base, ours, theirs))
             step = key if isinstance(key, str) else f"[{key[0]}]"
             if (value := self._merge(old, our, their, (*path, step))) is not _ABSENT:
@@ -51,13 +51,13 @@ class Merge:
 
 
 def merge_lines(base: str, ours: str, theirs: str) -> str:
-    """Both sides' changes to a text. Where they change the same lines, ours stands."""
+    """The text with both sides' changes. Where they change the same lines, ours wins."""
     from difflib import SequenceMatcher
 
     def hunks(side: list[str]) -> Iterator[tuple[int, int, list[str]]]:
         old, new = ([line.strip("\ufeff\r\n") for line in each] for each in (lines, side))
         for tag, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes():
-            if tag == "replace" and end - start == last - first:  # line for line, as when boxes are ticked
+            if tag == "replace" and end - start == last - first:  # one hunk a line, so that nearby ticks can merge
                 yield from ((start + n, start + n + 1, [side[first + n]]) for n in range(end - start))
             elif tag != "equal":
                 yield start, end, side[first:last]
@@ -77,6 +77,7 @@ def merge_lines(base: str, ours: str, theirs: str) -> str:
 
 
 def leaves(value: object, path: Path = ()) -> Iterator[tuple[Path, object]]:
+    """Every value that is not an object or a list, at any depth, with its path."""
     if isinstance(value, dict | list):
         for key, each in value.items() if isinstance(value, dict) else enumerate(value):
             yield from leaves(each, (*path, str(key)))
@@ -85,13 +86,13 @@ def leaves(value: object, path: Path = ()) -> Iterator[tuple[Path, object]]:
 
 
 def _keyed(elements: list[Any], base: dict[Hashable, Any]) -> dict[Hashable, Any]:
-    """Key a list by what identifies each element, so that an insertion shifts nothing."""
+    """Turn a list into a dict keyed by what identifies each element, so that an insertion changes no other key."""
     seen = Counter[str]()
     keys: list[Hashable] = []
     for identity in map(_identity, elements):
         seen[identity] += 1
         keys.append((identity, seen[identity]))
-    # An element with no id that stands where one has vanished is that element, reworded.
+    # A new element with no id, in the position of one that has gone, is taken to be that element reworded.
     present = set(keys)
     for index, (key, old) in enumerate(zip(keys, base, strict=False)):
         element = elements[index]

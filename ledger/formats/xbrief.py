@@ -24,7 +24,7 @@ def plain_key(key: str) -> str:
 
 
 def fingerprint(text: str) -> str:
-    """Equal for texts that differ only in a BOM or line ends."""
+    """A digest that is the same for texts that differ only in a BOM or line ends."""
     return digest(exact_json.normal(text).encode())
 
 
@@ -52,7 +52,7 @@ class Item(NamedTuple):
 
 
 class Link(NamedTuple):
-    """One brief naming another: the string at `holder[key]`."""
+    """A link from one brief to another. Its path is the string at `holder[key]`, where it can be updated."""
 
     kind: str
     holder: Object
@@ -72,7 +72,7 @@ class Brief:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """Read outside text, refusing only what the ledger could not lay its facts over."""
+        """Read a brief that may be malformed. It is refused only if the ledger could not write its fields into it."""
         data = exact_json.loads(text)
         if not isinstance(data, dict) or not isinstance(data.get("plan"), dict):
             raise Unreadable("it has no `plan` object")
@@ -94,7 +94,7 @@ class Brief:
         return self._data
 
     def draft(self) -> Self:
-        """A copy to change. Do so before reading its text."""
+        """A copy whose data can be changed. Make all changes before reading its `text`, which is worked out once."""
         return type(self)(data=exact_json.copy(self.data))
 
     @property
@@ -136,7 +136,10 @@ class Brief:
 
     @property
     def acceptance_commands(self) -> list[str]:
-        """Each is a string or has one under `command`. A story may keep them with its file scope instead."""
+        """From `plan.acceptance.commands`, or else from a story's `swarm.verify_commands`.
+
+        An entry of the first is a string, or an object that has one under `command`.
+        """
         stated = list_of(object_of(self.plan.get("acceptance")).get("commands"))
         found = texts_of([each.get("command") if isinstance(each, dict) else each for each in stated])
         found = found or texts_of(object_of(self.metadata.get("swarm")).get("verify_commands"))
@@ -168,7 +171,7 @@ class Brief:
         return [link for link in links if _is_path(text_of(link.holder.get(link.key)))]
 
     def stamps(self) -> list[str]:
-        """What Directive takes a brief's time from, in its order of preference."""
+        """The timestamps that Directive dates a brief by, in its order of preference."""
         values = [self.metadata.get("completedAt"), self.plan.get("updated")]
         return texts_of(values + [envelope.get("updated") for envelope in self.envelopes])
 

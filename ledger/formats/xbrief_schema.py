@@ -1,4 +1,4 @@
-"""The shape that `xbrief:validate` asks of a brief. Unknown keys pass."""
+"""The schema that `xbrief:validate` checks a brief against. Unknown keys are allowed."""
 
 from typing import Annotated, Literal
 

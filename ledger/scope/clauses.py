@@ -11,14 +11,18 @@ _ACCEPTANCE_KEYS = ("acceptance", "acceptancecriteria", "test", "verification")
 
 
 def derive(brief: Brief) -> list[Payload]:
-    """Clauses for a brief that has none: what it calls acceptance, else its items, else any list in it."""
+    """The event that gives clauses to a brief that has none.
+
+    They are what its narratives label as acceptance or tests. Failing that they are its items' titles, and failing
+    that the entries of any list in its narratives.
+    """
     acceptance = brief.plan.get("acceptance")
     if acceptance is not None and (not isinstance(acceptance, dict) or acceptance.get("clauses")):
         return []
     items = brief.items()
     narratives = [pair for each in [brief.narratives, *(item.narrative for item in items)] for pair in each.items()]
     clauses = (
-        [clause for key, text in narratives for clause in _stated(key, text)]
+        [clause for key, text in narratives for clause in _clauses_in(key, text)]
         or [item.title for item in items]
         or [entry for _, text in narratives for line in _lines(text) if (entry := _list_entry(line))]
     )
@@ -26,7 +30,8 @@ def derive(brief: Brief) -> list[Payload]:
     return [ClausesDerived(distinct)] if distinct else []
 
 
-def _stated(key: str, text: str) -> Iterator[str]:
+def _clauses_in(key: str, text: str) -> Iterator[str]:
+    """The clauses in one narrative. The narrative's key, a heading or a prefix such as `Test:` marks them."""
     if plain_key(key) in _ACCEPTANCE_KEYS:
         yield from list(filter(None, map(_list_entry, _lines(text)))) or [text]
         return

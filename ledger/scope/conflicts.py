@@ -1,4 +1,4 @@
-"""Settling a conflict for one of its sides."""
+"""Resolving a conflict in favour of one of its sides."""
 
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.scope.criteria import criteria
@@ -17,29 +17,36 @@ def sides(stream: Stream[Scope]) -> list[Event]:
 
 
 def resolve(stream: Stream[Scope], keep: str, reason: str | None = None) -> dict[str, Resolved]:
-    """The event for each stream. All that does not conflict stays, and a different scope gets a name of its own."""
+    """The events that resolve a conflict for the side that holds the event `keep`, by the stream that each goes to.
+
+    Changes that do not conflict are kept from every side. If a losing side is another scope that happens to have the
+    same name, it moves to a new stream.
+    """
     now = stream.state
     if now is None or not now.conflicts:
         return {}
-    behind = {side.id: stream.ancestry([side.id]) for side in sides(stream)}
-    chosen = [side for side, ancestry in behind.items() if any(each.startswith(keep) for each in ancestry)]
+    ancestries = {side.id: stream.ancestry([side.id]) for side in sides(stream)}
+    chosen = [side for side, ancestry in ancestries.items() if any(each.startswith(keep) for each in ancestry)]
     if len(chosen) != 1:
-        choices = "\n".join(command("ledger:resolve", stream.name, "--keep", side[:12]) for side in behind)
+        choices = "\n".join(command("ledger:resolve", stream.name, "--keep", side[:12]) for side in ancestries)
         raise Refusal("not-a-side", f"{keep} is not an event of exactly one side of the conflict.", choices)
-    others = [side for side in behind if side not in chosen]
-    settled, standing = stream.merged(chosen + others), stream.at(stream.heads_of(behind))
+    others = [side for side in ancestries if side not in chosen]
+    settled, at_conflict = stream.merged(chosen + others), stream.at(stream.heads_of(ancestries))
     assert settled is not None
     resolved = {}
     for other in filter(None, (stream.at((side,)) for side in others)):
         if settled.creation and other.creation and settled.creation.clashes(other.creation):
             resolved[f"{stream.name[:230]}-{other.head[:6]}"] = settling(other, other.head, reason)
-    if not resolved and standing is not None and stream.heads_of(behind) != stream.heads:
-        settled = merge(standing, settled, now)  # what was done after the sides met
-    return {stream.name: settling(_unswept(settled), chosen[0], reason), **resolved}
+    if not resolved and at_conflict is not None and stream.heads_of(ancestries) != stream.heads:
+        settled = merge(at_conflict, settled, now)  # keep what was done after the conflict arose
+    return {stream.name: settling(_reopen_swept_items(settled), chosen[0], reason), **resolved}
 
 
-def _unswept(scope: Scope) -> Scope:
-    """Open again the items that the losing side's ending closed. A completion then has to pass the gate for them."""
+def _reopen_swept_items(scope: Scope) -> Scope:
+    """Reopen the items that the losing side closed by failing or cancelling the scope.
+
+    If the scope is completed and a criterion is now unmet, it counts as not having passed the gate.
+    """
     brief = scope.brief.draft()
     swept = [
         each for each in criteria(brief) if scope.is_open(each) and each.item.status in scope.swept - {scope.status}
@@ -55,6 +62,7 @@ def _unswept(scope: Scope) -> Scope:
 
 
 def settling(scope: Scope, keep: str, reason: str | None) -> Resolved:
+    """The event that makes `scope` the outcome of a conflict."""
     holder, creation = scope.holder and (*scope.holder,), scope.creation and (*scope.creation,)
     authored = scope.brief.text, scope.place.directory, scope.place.suffix, scope.status, reason
     return Resolved(*authored, keep, scope.gated, holder, creation)

@@ -1,4 +1,4 @@
-"""A brief's items as criteria: what identifies each, and the record that it carries."""
+"""A brief's items as criteria: what identifies each, and its record, which is its evidence or its waiver."""
 
 import json
 import unicodedata
@@ -14,14 +14,14 @@ EVIDENCE = "x-directive/evidence"
 DISPOSITION = "x-directive/disposition"
 RECORD_KEYS = (EVIDENCE, DISPOSITION)
 
-# These narratives report on a criterion. Filling them in does not reword it.
-_REPORTS = {"result", "verification", "outcome", "observation", "reflection", "lessons", "notes", "traces"}
+# These narratives say how the work on a criterion went. Filling them in does not count as rewording it.
+_PROGRESS_NARRATIVES = {"result", "verification", "outcome", "observation", "reflection", "lessons", "notes", "traces"}
 
 
 class Criterion(NamedTuple):
     item: Item
     key: str
-    """The id if that is unique, else the wording. Never the position."""
+    """Made from the id if that is unique, else from the wording. It is never the position, which can change."""
     label: str
     """What to pass to `--item`."""
     wording: str
@@ -37,30 +37,30 @@ class Criterion(NamedTuple):
 def criteria(brief: Brief) -> list[Criterion]:
     items = brief.items()
     ids = Counter(item.id for item in items)
-    alike = Counter[str]()
+    times_seen = Counter[str]()
     found = []
     for item in items:
         wording = _wording(item)
         if item.id and ids[item.id] == 1:
             found.append(Criterion(item, f"id:{item.id}", item.id, wording))
         else:
-            alike[wording] += 1
+            times_seen[wording] += 1
             label = f"@{item.position}" if item.position in ids else item.position
-            found.append(Criterion(item, f"text:{wording}:{alike[wording]}", label, wording))
+            found.append(Criterion(item, f"text:{wording}:{times_seen[wording]}", label, wording))
     return found
 
 
 def meaning(brief: Brief) -> str:
-    """A digest of what the plan asks for. Status, stamps, evidence, links and layout do not change it."""
+    """A digest of what the plan asks for. Its status, timestamps, evidence, links and layout do not change it."""
     wordings = sorted(each.wording for each in criteria(brief))
     asked = [brief.fence, brief.acceptance_commands, sorted(map(stem_of, brief.dependencies))]
-    told = {key: text for key, text in brief.narratives.items() if key != "Decisions"}
-    return _digest([_wording(Item("", brief.plan | {"narrative": told})), wordings, asked])
+    narratives = {key: text for key, text in brief.narratives.items() if key != "Decisions"}
+    return _digest([_wording(Item("", brief.plan | {"narrative": narratives})), wordings, asked])
 
 
 def _wording(item: Item) -> str:
-    told = [text for key, text in sorted(item.narrative.items()) if plain_key(key) not in _REPORTS]
-    parts = [item.title, text_of(item.fields.get("summary")), *told]
+    narratives = [text for key, text in sorted(item.narrative.items()) if plain_key(key) not in _PROGRESS_NARRATIVES]
+    parts = [item.title, text_of(item.fields.get("summary")), *narratives]
     return _digest([unicodedata.normalize("NFC", " ".join(part.split())) for part in parts if part.strip()])
 
 

@@ -13,13 +13,13 @@ BLANK_BRIEF = '{"plan": {"title": "[redacted]", "items": []}}\n'
 
 @payload
 class Authored(Payload):
-    """A whole brief and its place. It needs no earlier payload, so those can be redacted."""
+    """An event that holds a whole brief and its place. It depends on no earlier payload, so those can be redacted."""
 
     text: str
     directory: str
     suffix: str
     status: str
-    """Gives the folder. A document has neither."""
+    """The folder follows from this. A project document has no status and no folder."""
     reason: str | None = None
 
     def validate(self, stream: str) -> None:
@@ -44,13 +44,13 @@ class Created(Authored):
 
 
 class Ingested(Authored):
-    """Made from an issue. Two clones that ingest one issue make one scope."""
+    """The brief was made from an issue. If two clones ingest the same issue, the result is one scope."""
 
     TYPE = "scope.ingested"
 
 
 class Adopted(Authored):
-    """The brief was there before the ledger. The event derives from the file alone."""
+    """The brief was there before the ledger. The event depends only on the file, so every clone makes the same one."""
 
     TYPE = "scope.adopted"
 
@@ -66,19 +66,19 @@ class Edited(Authored):
 
 
 class Moved(Authored):
-    """Someone changed the folder or the status by hand, past every gate."""
+    """Someone changed the folder or the status by hand, so no gate was run."""
 
     TYPE = "scope.moved"
 
 
 class Migrated(Authored):
-    """The brief in the next version of the format. Its criteria are the same ones, however they are now spelled."""
+    """The brief was converted to a newer format. Its criteria count as the same ones, even if their text changed."""
 
     TYPE = "scope.migrated"
 
 
 class Reconstructed(Authored):
-    """Worked out from a commit, whose hash is the event's command. No gate was run, and the text is exact."""
+    """Worked out from a git commit, whose hash is the event's command. No gate was run. The text is the commit's."""
 
 
 class Arrived(Reconstructed):
@@ -86,7 +86,7 @@ class Arrived(Reconstructed):
 
 
 class Shifted(Reconstructed):
-    """The commit gave it another status."""
+    """A commit changed the brief's status."""
 
     TYPE = "history.moved"
 
@@ -126,7 +126,7 @@ class PolicyChanged(DocumentEdited):
 
 @payload
 class Undone(Authored):
-    """The brief with one earlier event taken out."""
+    """The brief as it is once the earlier event `event` has been reversed."""
 
     TYPE = "scope.undone"
 
@@ -136,7 +136,7 @@ class Undone(Authored):
 
 @payload
 class Resolved(Authored):
-    """The brief with each conflict settled for the side of event `keep`. The rest is that side's state."""
+    """The brief with each conflict resolved for the side of event `keep`. The other fields hold that side's state."""
 
     TYPE = "scope.resolved"
     keep: str = ""
@@ -217,7 +217,10 @@ class Claimed(Payload):
 
 @payload
 class ClausesDerived(Payload):
-    """Apart from the transition, because it quotes the brief and may have to be redacted with it."""
+    """Acceptance clauses were derived from the brief's text.
+
+    This is separate from the transition, because it quotes the brief and may have to be redacted with it.
+    """
 
     TYPE = "scope.clauses_derived"
 
@@ -229,7 +232,7 @@ class ClausesDerived(Payload):
 
 @payload
 class Relinked(Payload):
-    """A parent or a child now lies at `link`."""
+    """A parent or a child has moved to the path `link`."""
 
     TYPE = "scope.relinked"
 
@@ -238,7 +241,7 @@ class Relinked(Payload):
 
 @payload
 class Attested(Payload):
-    """A statement about the criterion with key `item`, as it was worded then."""
+    """Evidence or a waiver for the criterion with key `item`. `wording` is a digest of its text at the time."""
 
     item: str
     wording: str

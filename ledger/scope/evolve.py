@@ -9,13 +9,13 @@ from xledger.ledger.scope.state import OPEN, Attestation, Creation, Holder, Scop
 from xledger.ledger.store.event import Event, Payload
 from xledger.ledger.times import timestamp
 
-_SWEEPING = ("failed", "cancelled")
+_ENDS_OPEN_ITEMS = ("failed", "cancelled")
 _CLOSING_ACTION = {"completed": "complete", "failed": "fail", "cancelled": "cancel"}
 
 
 def evolve(scope: Scope | None, payload: Payload, event: Event) -> Scope | None:
     if isinstance(payload, events.Authored):
-        return _authored(scope, payload, event)
+        return _apply_authored(scope, payload, event)
     if scope is None or isinstance(payload, events.Removed):
         return None
     if isinstance(payload, events.Claimed):
@@ -23,9 +23,9 @@ def evolve(scope: Scope | None, payload: Payload, event: Event) -> Scope | None:
     scope = scope._replace(head=event.id, brief=scope.brief.draft())
     match payload:
         case events.Transition():
-            return _transitioned(scope, payload, event)
+            return _apply_transition(scope, payload, event)
         case events.Attested():
-            return _attested(scope, payload, event)
+            return _apply_attestation(scope, payload, event)
         case events.ClausesDerived():
             _stamp_clauses(scope.brief, payload.clauses)
         case events.Relinked():
@@ -33,7 +33,7 @@ def evolve(scope: Scope | None, payload: Payload, event: Event) -> Scope | None:
     return scope
 
 
-def _authored(previous: Scope | None, payload: events.Authored, event: Event) -> Scope:
+def _apply_authored(previous: Scope | None, payload: events.Authored, event: Event) -> Scope:
     place = Place(payload.directory, FOLDER_OF.get(payload.status, ""), event.stream, payload.suffix)
     scope = Scope(place, Brief(payload.text), payload.status, event.id, event.id)
     if previous is not None:
@@ -46,55 +46,59 @@ def _authored(previous: Scope | None, payload: events.Authored, event: Event) ->
     if not place.folder:
         return scope
     if isinstance(payload, events.Migrated) and previous:
-        return _vouching(_respelled(scope, previous))
-    if payload.status in _SWEEPING and not isinstance(payload, events.Edited):
-        scope = _noting_sweep(scope, previous.brief if previous else None)
+        return _accept_typed_records(_carry_records_over(scope, previous))
+    if payload.status in _ENDS_OPEN_ITEMS and not isinstance(payload, events.Edited):
+        scope = _note_sweep(scope, previous.brief if previous else None)
     match payload:
         case events.Created():
             scope = scope._replace(creation=Creation(event.id, scope.brief.title))
         case events.Found():
             scope = scope._replace(gated=place.folder == "proposed", creation=Creation("", scope.brief.title))
         case events.Edited():
-            scope = _overlaid(scope)
+            scope = _restore_recorded_fields(scope)
         case events.Moved():
-            scope = _overlaid(scope._replace(gated=False, holder=None))
+            scope = _restore_recorded_fields(scope._replace(gated=False, holder=None))
         case events.Undone() | events.Resolved():
-            scope = _forgetting_absent(scope._replace(gated=payload.gated))
-    return _vouching(scope)
+            scope = _drop_absent_attestations(scope._replace(gated=payload.gated))
+    return _accept_typed_records(scope)
 
 
-def _respelled(scope: Scope, previous: Scope) -> Scope:
-    """Carry what was known of each criterion over to its new spelling, so that no evidence goes stale."""
+def _carry_records_over(scope: Scope, previous: Scope) -> Scope:
+    """A migration can change the text of criteria. Tie each record to the new text, so that none goes stale."""
     pairs = list(zip(criteria(previous.brief), criteria(scope.brief), strict=False))
-    standing = [(old, new) for old, new in pairs if (old.record, old.wording) in previous.vouched]
-    stale = {(new.record or "", old.wording + "~") for old, new in pairs if old.record and (old, new) not in standing}
-    by_key = {old.key: new for old, new in standing}
+    current = [(old, new) for old, new in pairs if (old.record, old.wording) in previous.vouched]
+    # A record that was stale must stay so. It is tied to a wording that no criterion can have.
+    stale = {(new.record or "", old.wording + "~") for old, new in pairs if old.record and (old, new) not in current}
+    by_key = {old.key: new for old, new in current}
     attestations = (
         each._replace(item=new.key, wording=new.wording, record=new.item.fields.get(each.field, each.record))
         for each in previous.attestations
         if (new := by_key.get(each.item))
     )
     return scope._replace(
-        vouched=previous.vouched | stale | {(new.record or "", new.wording) for _, new in standing},
+        vouched=previous.vouched | stale | {(new.record or "", new.wording) for _, new in current},
         attestations=tuple(attestations),
         spared=frozenset(new.key for old, new in pairs if old.key in previous.spared),
     )
 
 
-def _overlaid(scope: Scope) -> Scope:
-    """Lay the ledger's facts over authored text, so that an editor's old buffer cannot drop them."""
+def _restore_recorded_fields(scope: Scope) -> Scope:
+    """Put the recorded status, evidence and waivers back into an edited brief.
+
+    Otherwise, saving a file that was opened before they were recorded would lose them.
+    """
     brief = scope.brief.draft()
     brief.plan["status"] = scope.status
     found = criteria(brief) if scope.attestations else []
     for attestation in scope.attestations:
-        if not _shows(found, attestation):
+        if not _is_shown(found, attestation):
             for each in found:
                 if (each.key, each.wording, each.record) == (attestation.item, attestation.wording, None):
                     each.item.fields[attestation.field] = attestation.record
-    return _forgetting_absent(scope if brief.data == scope.brief.data else scope._replace(brief=brief))
+    return _drop_absent_attestations(scope if brief.data == scope.brief.data else scope._replace(brief=brief))
 
 
-def _shows(found: list[Criterion], attestation: Attestation) -> bool:
+def _is_shown(found: list[Criterion], attestation: Attestation) -> bool:
     return any(
         each.item.fields.get(attestation.field) == attestation.record
         and (each.wording == attestation.wording or each.key == attestation.item)
@@ -102,15 +106,19 @@ def _shows(found: list[Criterion], attestation: Attestation) -> bool:
     )
 
 
-def _forgetting_absent(scope: Scope) -> Scope:
+def _drop_absent_attestations(scope: Scope) -> Scope:
+    """Forget the attestations that the brief no longer shows. A redacted brief shows none, so it keeps them all."""
     if not scope.attestations or scope.brief.title == events.BLANK:
         return scope
     found = criteria(scope.brief)
-    return scope._replace(attestations=tuple(each for each in scope.attestations if _shows(found, each)))
+    return scope._replace(attestations=tuple(each for each in scope.attestations if _is_shown(found, each)))
 
 
-def _vouching(scope: Scope) -> Scope:
-    """Accept the records typed into the text, but not one whose first wording has gone."""
+def _accept_typed_records(scope: Scope) -> Scope:
+    """Accept the evidence and waivers that were typed into the brief, each for its criterion's present wording.
+
+    A record that was accepted for a wording which has since gone is not accepted again, so it stays stale.
+    """
     if "x-directive" not in scope.brief.text:
         return scope
     present = {(record, each.wording) for each in criteria(scope.brief) if (record := each.record)}
@@ -118,16 +126,17 @@ def _vouching(scope: Scope) -> Scope:
     return scope._replace(vouched=scope.vouched | {pair for pair in present if pair[0] not in orphaned})
 
 
-def _noting_sweep(scope: Scope, earlier: Brief | None) -> Scope:
+def _note_sweep(scope: Scope, earlier: Brief | None) -> Scope:
+    """Note that the scope failed or was cancelled, and which items already had that status in the `earlier` brief."""
     if scope.status in scope.swept:
         return scope
     spared = {each.key for each in criteria(earlier) if each.item.status == scope.status} if earlier else set()
     return scope._replace(swept=scope.swept | {scope.status}, spared=scope.spared | spared)
 
 
-def _transitioned(scope: Scope, payload: events.Transition, event: Event) -> Scope:
+def _apply_transition(scope: Scope, payload: events.Transition, event: Event) -> Scope:
     place = scope.place._replace(folder=FOLDER_OF[payload.STATUS])
-    # Blocking and unblocking pass no gate, so they do not launder a move made by hand.
+    # Blocking and unblocking pass no gate, so a scope that was moved by hand still counts as moved by hand.
     gated = scope.gated or not isinstance(payload, events.Blocked | events.Unblocked)
     scope = scope._replace(place=place, status=payload.STATUS, gated=gated)
     scope.brief.plan["status"] = payload.STATUS
@@ -135,14 +144,14 @@ def _transitioned(scope: Scope, payload: events.Transition, event: Event) -> Sco
         stamped["updated"] = timestamp(event.at)
     if isinstance(payload, events.Activated):
         return scope._replace(holder=Holder(event.actor, event.session, payload.worktree))
-    return _closed(scope, payload, event) if payload.STATUS in _CLOSING_ACTION else scope
+    return _apply_ending(scope, payload, event) if payload.STATUS in _CLOSING_ACTION else scope
 
 
-def _closed(scope: Scope, payload: events.Transition, event: Event) -> Scope:
+def _apply_ending(scope: Scope, payload: events.Transition, event: Event) -> Scope:
     metadata = scope.brief.plan["metadata"] = scope.brief.metadata
     metadata["lifecycleWrite"] = {"action": _CLOSING_ACTION[payload.STATUS], "writtenAt": timestamp(event.at)}
     if not isinstance(payload, events.Completed):
-        scope = _noting_sweep(scope, scope.brief)
+        scope = _note_sweep(scope, scope.brief)
         for item in scope.brief.items():
             if item.status in OPEN:
                 item.fields["status"] = payload.STATUS
@@ -158,11 +167,12 @@ def _closed(scope: Scope, payload: events.Transition, event: Event) -> Scope:
     return scope
 
 
-def _attested(scope: Scope, payload: events.Attested, event: Event) -> Scope:
+def _apply_attestation(scope: Scope, payload: events.Attested, event: Event) -> Scope:
     criterion = next((each for each in criteria(scope.brief) if each.key == payload.item), None)
-    attestation = Attestation(payload.item, payload.wording, *_record(payload, event))
+    attestation = Attestation(payload.item, payload.wording, *_field_and_record(payload, event))
     attestations = (*(each for each in scope.attestations if each.item != payload.item), attestation)
-    if criterion is None:  # under a redacted text, the next edit shows the item
+    if criterion is None:
+        # A redacted brief has no items, but a later edit will show the item again, so the attestation is kept.
         return scope._replace(attestations=attestations) if scope.brief.title == events.BLANK else scope
     for key in RECORD_KEYS:
         if key != attestation.field:
@@ -173,7 +183,7 @@ def _attested(scope: Scope, payload: events.Attested, event: Event) -> Scope:
     )
 
 
-def _record(payload: events.Attested, event: Event) -> tuple[str, Object]:
+def _field_and_record(payload: events.Attested, event: Event) -> tuple[str, Object]:
     at = timestamp(event.at)
     if isinstance(payload, events.EvidenceRecorded):
         return EVIDENCE, {

@@ -1,4 +1,7 @@
-"""What a brief file on disk means: nothing, an old copy, an edit, or a move made by hand."""
+"""Comparing a brief's file with its history, to tell whether it is current, out of date, new, edited or moved.
+
+A point in a stream is a set of events, given by its heads. A base is the point that a checkout has reached.
+"""
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -38,7 +41,7 @@ class Verdict(NamedTuple):
     state: str
     """`clean`, `behind`, `new`, `edited` or `moved`."""
     payload: events.Authored | None = None
-    """The event that would record it."""
+    """The event that would record the change, if there is one to record."""
     parents: Heads = ()
 
 
@@ -47,15 +50,16 @@ def judge(stream: Stream[Scope], base: Heads, copies: Sequence[Copy], *, adoptin
     scope = stream.at(base)
     if scope is None:
         found = events.Adopted if adopting or stream.events else events.Found
-        return [Verdict(copy, "new", _root(copy, found)) for copy in copies]
-    at_home = any(copy.place == scope.place for copy in copies)
-    return [_judge(stream, base, scope, copy, at_home=at_home) for copy in copies]
+        return [Verdict(copy, "new", _first_event(copy, found)) for copy in copies]
+    has_file_in_place = any(copy.place == scope.place for copy in copies)
+    return [_judge_copy(stream, base, scope, copy, has_file_in_place=has_file_in_place) for copy in copies]
 
 
 def base_of(stream: Stream[Scope], held: Heads, copies: Sequence[Copy]) -> Heads:
-    """The point that a checkout has reached: that of its event files, unless a brief shows a later one.
+    """The point that a checkout has reached: `held`, where its event files end, unless a brief shows a later point.
 
-    A brief with no event files starts from the version most like it, or, if older than that, from nothing.
+    If it has no event files, the base is the recorded version that is most like its brief. If the brief's timestamp
+    is older than that version's, the base is the start of the stream.
     """
     if held == stream.heads:
         return held
@@ -73,9 +77,10 @@ def base_of(stream: Stream[Scope], held: Heads, copies: Sequence[Copy]) -> Heads
 
 
 def succession(stream: Stream[Scope], base: Heads, copy: Copy, follows: Callable[[str, str], bool]) -> Verdict | None:
-    """Where events that were recorded apart tell of versions that git saw one after another, the last one stands.
+    """Let the file's version win over the other sides of a merge, if git shows that it came after all of them.
 
-    `follows(later, earlier)` asks git about two texts.
+    Clones that record the same brief at different commits seem to have made rival edits, although one version simply
+    followed the other. `follows(later, earlier)` asks git about the order of two texts.
     """
     merged, sides = stream.at(base), [side for head in base if (side := stream.at((head,)))]
     shown = next((side for side in sides if _is_copy_of(stream, side, copy)), None)
@@ -83,12 +88,15 @@ def succession(stream: Stream[Scope], base: Heads, copy: Copy, follows: Callable
         return None
     if not all(follows(copy.brief.text, side.brief.text) for side in sides if side is not shown):
         return None
-    standing = merged._replace(place=shown.place, brief=shown.brief) if merged.status == shown.status else shown
-    return Verdict(copy, "edited", settling(standing, shown.head, "git has it as the later version"), base)
+    winner = merged._replace(place=shown.place, brief=shown.brief) if merged.status == shown.status else shown
+    return Verdict(copy, "edited", settling(winner, shown.head, "git has it as the later version"), base)
 
 
 def builds_on_redacted(stream: Stream[Scope], verdict: Verdict) -> bool:
-    """Such an edit has no base to be merged from, and recording it would bring the secret back."""
+    """Whether the file is an edit of a version that has been redacted.
+
+    Such an edit has no base to be merged from, and recording it would bring the secret back.
+    """
     base = stream.at(verdict.parents) if stream.redactions and verdict.payload else None
     return base is not None and base.brief.title == events.BLANK
 
@@ -99,61 +107,61 @@ def point_of(stream: Stream[Scope], text: str) -> Heads | None:
 
 
 def is_splice(stream: Stream[Scope], text: str) -> bool:
-    """Whether sides have met in this history, and the text holds only lines that the brief has had."""
+    """Whether git could have made the text by merging: the stream has a merge, and the brief has had every line."""
     known = "\n".join(each for _, state in _history(stream) for each in _texts(stream, state))
     return any(len(point) > 1 for point in stream.points()) and _lines(text) <= _lines(known)
 
 
 def fingerprints(stream: Stream[Scope]) -> set[str]:
-    """Of every text that the brief has had."""
+    """The fingerprint of every text that the brief has had."""
     return {fingerprint(text) for _, known in _history(stream) for text in _texts(stream, known)}
 
 
 def adopter(copy: Copy) -> Author:
-    """The author of an adoption: no clock and no actor, so that every clone makes the same event."""
+    """The author of an adoption. Its time comes from the brief and it has no actor, so all clones make one event."""
     at = copy.brief.stamped_at() or copy.brief.created_at() or instant(copy.place.stream[:10]) or EPOCH
     return Author(exact(at), None, None, digest(f"{copy.place.path}\n{copy.brief.text}".encode())[:32])
 
 
-def _root(copy: Copy, cls: type[events.Authored]) -> events.Authored:
+def _first_event(copy: Copy, cls: type[events.Authored]) -> events.Authored:
     return copy.authored(cls if copy.place.folder else events.DocumentAdopted)
 
 
-def _judge(stream: Stream[Scope], base: Heads, scope: Scope, copy: Copy, *, at_home: bool) -> Verdict:
+def _judge_copy(stream: Stream[Scope], base: Heads, scope: Scope, copy: Copy, *, has_file_in_place: bool) -> Verdict:
     if copy.place == scope.place and normal(copy.brief.text) == normal(scope.brief.text):
         return Verdict(copy, "clean" if base == stream.heads else "behind")
     if any(fingerprint(copy.brief.text) in each.fingerprints for each in stream.redactions.values()):
         return Verdict(copy, "behind")
     if len(base) > 1 and (copy.place, copy.brief.data) == (scope.place, scope.brief.data):
-        return Verdict(copy, "behind")  # git made the same merge, in another layout
+        return Verdict(copy, "behind")  # git made the same merge, but formatted it differently
     reached = stream.ancestry(base)
     history = [(point, known) for point, known in _history(stream) if reached.issuperset(point)]
     for _, known in history:
-        # With the same status and other wording, a known text is someone's return to that wording.
+        # An earlier text is usually an old copy. If only its wording differs, someone has changed the wording back.
         outdated = (known.status, known.place) != (scope.status, scope.place) or known.revision == scope.revision
-        # But where two sides have just met, it is one side's file, which git has left standing.
+        # Just after a merge, though, it is one side's file that git has left in place.
         if (outdated or len(base) > 1) and _is_copy_of(stream, known, copy):
             return Verdict(copy, "behind")
-    if copy.status == scope.status or (copy.place.folder == scope.folder and not _names_own_status(copy)):
-        if copy.place == scope.place or not at_home:
+    if copy.status == scope.status or (copy.place.folder == scope.folder and not _status_fits_folder(copy)):
+        if copy.place == scope.place or not has_file_in_place:
             return Verdict(copy, "edited", edit(copy.place, scope.status, copy.brief), base)
-        return Verdict(copy, "new", _root(copy, events.Adopted))
-    return _judge_displaced(history, base, scope, copy, duplicate=at_home and copy.place != scope.place)
+        return Verdict(copy, "new", _first_event(copy, events.Adopted))
+    return _judge_other_status(history, base, scope, copy, duplicate=has_file_in_place and copy.place != scope.place)
 
 
-def _judge_displaced(
+def _judge_other_status(
     history: list[tuple[Heads, Scope]], base: Heads, scope: Scope, copy: Copy, *, duplicate: bool
 ) -> Verdict:
-    """A file with another status than the ledger's was either left behind and edited, or moved on by hand."""
-    left_behind = duplicate or _stamp(copy.brief) < _stamp(scope.brief)
-    alike = [(point, known) for point, known in history if known.status == copy.status]
-    if alike and _names_own_status(copy):
-        point, nearest = min(alike, key=lambda each: _distance(copy.brief, each[1].brief))
+    """A file whose status differs from the ledger's is either an old copy that was edited, or was moved by hand."""
+    left_behind = duplicate or _updated_at(copy.brief) < _updated_at(scope.brief)
+    same_status = [(point, known) for point, known in history if known.status == copy.status]
+    if same_status and _status_fits_folder(copy):
+        point, nearest = min(same_status, key=lambda each: _distance(copy.brief, each[1].brief))
         margin = _distance(copy.brief, scope.brief) - _distance(copy.brief, nearest.brief)
-        if left_behind or margin > 0 or (margin == 0 and _stamp(nearest.brief) == _stamp(copy.brief)):
+        if left_behind or margin > 0 or (margin == 0 and _updated_at(nearest.brief) == _updated_at(copy.brief)):
             return Verdict(copy, "edited", edit(copy.place, copy.status, copy.brief), point)
-    elif left_behind and _names_own_status(copy) and progress(copy.status) < progress(scope.status):
-        return Verdict(copy, "new", _root(copy, events.Adopted))
+    elif left_behind and _status_fits_folder(copy) and progress(copy.status) < progress(scope.status):
+        return Verdict(copy, "new", _first_event(copy, events.Adopted))
     return Verdict(copy, "moved", copy.authored(events.Moved), base)
 
 
@@ -167,7 +175,7 @@ def _is_copy_of(stream: Stream[Scope], known: Scope, copy: Copy) -> bool:
 
 
 def _texts(stream: Stream[Scope], known: Scope) -> list[str]:
-    """That state as the ledger wrote it, and as its author did."""
+    """The text of a state as the ledger writes it and, if an event holds the whole brief, as its author wrote it."""
     payload = stream.subject.payload(stream.events[known.head])
     return [normal(known.brief.text), *([normal(payload.text)] if isinstance(payload, events.Authored) else [])]
 
@@ -176,11 +184,11 @@ def _lines(text: str) -> set[str]:
     return {line.removesuffix(",") for line in normal(text).split("\n")}
 
 
-def _names_own_status(copy: Copy) -> bool:
+def _status_fits_folder(copy: Copy) -> bool:
     return FOLDER_OF.get(copy.brief.status) == copy.place.folder
 
 
-def _stamp(brief: Brief) -> datetime:
+def _updated_at(brief: Brief) -> datetime:
     return brief.updated or EARLIEST
 
 

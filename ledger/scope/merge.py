@@ -7,9 +7,9 @@ from xledger.ledger.formats.xbrief import ENVELOPES, Brief
 from xledger.ledger.scope.criteria import RECORD_KEYS
 from xledger.ledger.scope.state import Conflict, Scope
 
-# The ledger writes these, so two values are two accounts of one fact and either will do.
-_LEDGERS = {*RECORD_KEYS, "lifecycleWrite", "completedAt", "completedSessionId", "staleness_flags"}
-_POINTERS = "plan.narratives.Decisions"
+# The ledger writes these fields itself. If two sides differ, both describe the same fact, so either will do.
+_WRITTEN_BY_LEDGER = {*RECORD_KEYS, "lifecycleWrite", "completedAt", "completedSessionId", "staleness_flags"}
+_DECISIONS_FIELD = "plan.narratives.Decisions"
 
 
 def rank(scope: Scope) -> int:
@@ -17,21 +17,22 @@ def rank(scope: Scope) -> int:
 
 
 def likeness(scope: Scope) -> object:
+    """Equal for two states that have the same file in the same place, whatever their histories."""
     return scope.place, normal(scope.brief.text)
 
 
 def merge(base: Scope | None, ours: Scope, theirs: Scope) -> Scope:
-    """Where the sides conflict, ours stands and the result says so."""
+    """Merge two states of a scope. Where they conflict, ours wins and the result lists the conflict."""
     if ours.creation and theirs.creation and ours.creation.clashes(theirs.creation):
         return ours._replace(conflicts=(*ours.conflicts, Conflict("name", (ours.head, theirs.head))))
     base = base or min(ours, theirs, key=rank)
-    disputed = _disputed(base, ours, theirs)
-    leader = ours if disputed else _leader(base, ours, theirs)
-    first, second = (theirs, ours) if leader.status != ours.status else (ours, theirs)
+    disputed = _lifecycle_conflicts(base, ours, theirs)
+    winner = ours if disputed else _winning_side(base, ours, theirs)
+    first, second = (theirs, ours) if winner.status != ours.status else (ours, theirs)
     closed = ours.status != theirs.status and ENDED in (rank(ours), rank(theirs))
     brief, fields = merge_briefs(base.brief, first.brief, second.brief, closed=closed, stream=ours.name)
-    if leader.status and brief.status != leader.status and brief not in (ours.brief, theirs.brief):
-        brief.plan["status"] = leader.status
+    if winner.status and brief.status != winner.status and brief not in (ours.brief, theirs.brief):
+        brief.plan["status"] = winner.status
     layout = theirs.place if ours.place._replace(folder=base.folder) == base.place else ours.place
     kept = {each.item for each in ours.attestations}
     inherited = [
@@ -39,11 +40,11 @@ def merge(base: Scope | None, ours: Scope, theirs: Scope) -> Scope:
         for each in dict.fromkeys(ours.conflicts + theirs.conflicts)
         if each not in base.conflicts or (each in ours.conflicts and each in theirs.conflicts)
     ]
-    return leader._replace(
-        place=layout._replace(folder=leader.folder),
+    return winner._replace(
+        place=layout._replace(folder=winner.folder),
         brief=brief,
         head=ours.head,
-        revision=_revision(base, ours, theirs),
+        revision=_merged_revision(base, ours, theirs),
         creation=max(filter(None, (ours.creation, theirs.creation)), default=None),
         kept=theirs.kept if ours.kept == base.kept else ours.kept,
         attestations=(*ours.attestations, *(each for each in theirs.attestations if each.item not in kept)),
@@ -59,7 +60,7 @@ def merge_briefs(
 ) -> tuple[Brief, list[str]]:
     """The merged brief and the fields in conflict. If one side made no change, the other keeps its bytes.
 
-    `closed` says that one side ended the scope, which sets the statuses of its items.
+    `closed` says that one side ended the scope. That sets the statuses of its items, so they cannot conflict.
     """
     if theirs.text in (base.text, ours.text):
         return ours, []
@@ -71,17 +72,17 @@ def merge_briefs(
 
         base, ours, theirs = map(converted, (base, ours, theirs))
 
-    def is_ledgers(path: Path) -> bool:
+    def is_written_by_ledger(path: Path) -> bool:
         if len(path) == 2 and path[0] in ("plan", *ENVELOPES) and path[1] in ("status", "updated"):
             return True
         if stream == PROJECT_DEFINITION and path[:2] == ("plan", "items") and len(path) == 3:
-            return True  # an entry of the registry, which the next render puts right
+            return True  # an entry in the registry of scopes, which the next render corrects
         is_link = path[-1:] == ("planRef",) or (path[1:2] == ("references",) and path[-1] == "uri")
-        return is_link or not _LEDGERS.isdisjoint(path[-1:]) or (path[-1:] == ("status",) and closed)
+        return is_link or not _WRITTEN_BY_LEDGER.isdisjoint(path[-1:]) or (path[-1:] == ("status",) and closed)
 
-    merged = Merge(base.data, ours.data, theirs.data, is_ledgers)
-    if _POINTERS in merged.conflicts:  # each side noted a decision of its own
-        merged.conflicts.remove(_POINTERS)
+    merged = Merge(base.data, ours.data, theirs.data, is_written_by_ledger)
+    if _DECISIONS_FIELD in merged.conflicts:  # each side noted a decision of its own
+        merged.conflicts.remove(_DECISIONS_FIELD)
         lines = (line for side in (ours, theirs) for line in side.narratives.get("Decisions", "").splitlines())
         merged.value["plan"]["narratives"]["Decisions"] = "\n".join(dict.fromkeys(lines))
     for side in (ours, theirs):
@@ -90,7 +91,8 @@ def merge_briefs(
     return Brief(data=merged.value).draft(), merged.conflicts
 
 
-def _disputed(base: Scope, ours: Scope, theirs: Scope) -> list[str]:
+def _lifecycle_conflicts(base: Scope, ours: Scope, theirs: Scope) -> list[str]:
+    """The conflict, if both sides resolved a conflict, took the work or ended it, and did so differently."""
     if len({ours.kept, theirs.kept} - {base.kept}) == 2:
         return ["resolution"]
     holders = [side.holder for side in (ours, theirs) if side.holder and side.holder != base.holder]
@@ -100,8 +102,8 @@ def _disputed(base: Scope, ours: Scope, theirs: Scope) -> list[str]:
     return ["status"] if len(endings) == 2 else []
 
 
-def _leader(base: Scope, ours: Scope, theirs: Scope) -> Scope:
-    """The side whose status stands: the one that changed it, else the one further along."""
+def _winning_side(base: Scope, ours: Scope, theirs: Scope) -> Scope:
+    """The side whose status wins: the one that changed it or, if both or neither did, the one further along."""
     changed = [side for side in (ours, theirs) if (side.status, side.gated) != (base.status, base.gated)]
     return max(
         changed or (ours, theirs),
@@ -109,6 +111,6 @@ def _leader(base: Scope, ours: Scope, theirs: Scope) -> Scope:
     )
 
 
-def _revision(base: Scope, ours: Scope, theirs: Scope) -> str:
+def _merged_revision(base: Scope, ours: Scope, theirs: Scope) -> str:
     changed = sorted({ours.revision, theirs.revision} - {base.revision})
     return "+".join(changed) or base.revision

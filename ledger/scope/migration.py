@@ -1,4 +1,4 @@
-"""From the legacy `vbrief/` layout to xBRIEF 0.8."""
+"""Converting briefs from the legacy `vbrief/` layout to xBRIEF 0.8."""
 
 from typing import Any
 
@@ -21,18 +21,18 @@ def converted(old: Brief) -> Brief:
         return old
     envelope = old.envelopes[-1] if old.envelopes else {}
     kept = {key: value for key, value in old.data.items() if key not in ENVELOPES}
-    brief = Brief(data=_swapped(kept | {"xBRIEFInfo": envelope | {"version": "0.8"}}))
+    brief = Brief(data=_with_xbrief_paths(kept | {"xBRIEFInfo": envelope | {"version": "0.8"}}))
     for item in brief.items() if envelope.get("version") == "0.5" else ():
         if "subItems" in item.fields:
             item.fields["items"] = list_of(item.fields.pop("subItems")) + list_of(item.fields.get("items"))
     return brief
 
 
-def _swapped(value: Any) -> Any:
+def _with_xbrief_paths(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _swapped(each) for key, each in value.items()}
+        return {key: _with_xbrief_paths(each) for key, each in value.items()}
     if isinstance(value, list):
-        return [_swapped(each) for each in value]
+        return [_with_xbrief_paths(each) for each in value]
     if isinstance(value, str) and not value.startswith(("http://", "https://")):
         return value.replace(".vbrief.json", ".xbrief.json").replace("vbrief/", "xbrief/")
     return value

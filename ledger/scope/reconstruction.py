@@ -1,4 +1,4 @@
-"""What one commit did to one scope."""
+"""Working out what a git commit did to a scope, for history from before the ledger."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,11 @@ from xledger.ledger.store.stream import Stream
 
 
 def step(stream: Stream[Scope], parents: Heads, copies: Sequence[Copy], at: str) -> Payload | None:
-    """Of twins, the one furthest along counts. After its first recorded act, a scope's commits are passed over."""
+    """The event for a commit made at `at`, in which the scope has the files `copies`. None if there is no event.
+
+    If there are several files, the one furthest along counts. Commits from after the scope's first recorded act are
+    skipped, since the ledger has its own events from then on.
+    """
     if any(event.at[:19] <= at[:19] for event in stream.events.values() if not is_inherited(event)):
         return None
     before = stream.at(parents)

@@ -21,7 +21,7 @@ class Holder(NamedTuple):
 
     @property
     def owner(self) -> object:
-        """Someone who gave no name is known only by where they work."""
+        """What tells one holder from another: the actor and session or, if neither was given, the worktree."""
         return self if (self.actor, self.session) == (OPERATOR, None) else (self.actor, self.session)
 
 
@@ -42,7 +42,7 @@ class Conflict(NamedTuple):
 
 
 class Creation(NamedTuple):
-    """What tells a scope from another of the same name. One that was added by hand has no event of its own."""
+    """What tells a scope from another of the same name. `event` is empty if the scope was added by hand."""
 
     event: str
     title: str
@@ -58,7 +58,7 @@ class Scope(NamedTuple):
     head: str
     """The last event folded in."""
     revision: str
-    """The last event that authored the text."""
+    """The last event that held the whole brief."""
     creation: Creation | None = None
     """None for an adopted scope."""
     gated: bool = True
@@ -66,14 +66,14 @@ class Scope(NamedTuple):
     holder: Holder | None = None
     attestations: tuple[Attestation, ...] = ()
     vouched: frozenset[tuple[str, str]] = frozenset()
-    """Each record with the wording that it was given for. Under any other wording it is stale."""
+    """Digests of each piece of evidence or waiver, and of the wording it was given for. Under any other it is stale."""
     swept: frozenset[str] = frozenset()
     """The statuses that failing or cancelling the scope has put on its open items."""
     spared: frozenset[str] = frozenset()
-    """The items that had such a status already."""
+    """The keys of the items that had such a status before the scope failed or was cancelled."""
     conflicts: tuple[Conflict, ...] = ()
     kept: str = ""
-    """The side that the last conflict was settled for."""
+    """The event whose side won when a conflict was last resolved."""
 
     @property
     def name(self) -> str:
@@ -84,6 +84,9 @@ class Scope(NamedTuple):
         return self.place.folder
 
     def is_open(self, criterion: Criterion) -> bool:
-        """An item that was only swept along is still open, or fail-then-complete would pass any gate."""
+        """An item that was closed only because the scope failed or was cancelled still counts as open.
+
+        Otherwise, failing a scope and then completing it would pass any gate.
+        """
         status = criterion.item.status
         return status not in _CLOSED or (status in self.swept and criterion.key not in self.spared)

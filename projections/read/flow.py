@@ -1,4 +1,7 @@
-"""The transitions that stand, with lead and cycle time on each completion."""
+"""A scope's transitions, leaving out those that were undone.
+
+A completion also has its lead time (since the scope was created) and its cycle time (since it was first activated).
+"""
 
 from datetime import datetime
 
@@ -22,29 +25,29 @@ _BY_FOLDERS = {
 
 
 def rows(stream: Stream[Scope]) -> list[Row]:
-    fallen = undone(stream)
+    undone_ids = undone(stream)
     found: list[Row] = []
     latest: dict[str, str] = {}
     started = None
     for event in stream:
-        kind = None if event.id in fallen else _kind(stream, event)
-        # Two clones that made the same transition made it once.
+        kind = None if event.id in undone_ids else _transition_kind(stream, event)
+        # If two clones each made the same transition, it counts once.
         if kind is None or (kind in latest and latest[kind] not in stream.ancestry([event.id])):
             continue
         latest[kind] = event.id
         at = datetime.fromisoformat(event.at)
         if kind == "activated":
             started = started or at
-        spans = (_born(stream), started) if kind == "completed" else (None, None)
+        spans = (_created_at(stream), started) if kind == "completed" else (None, None)
         found.append((event.id, kind, event.at, *(since and max(0.0, (at - since).total_seconds()) for since in spans)))
     return found
 
 
-def _kind(stream: Stream[Scope], event: Event) -> str | None:
+def _transition_kind(stream: Stream[Scope], event: Event) -> str | None:
     if event.type not in _BY_TYPE and event.type not in (events.Moved.TYPE, events.Shifted.TYPE):
         return None
     before, after = stream.at(event.parents), stream.at((event.id,))
-    if before and after and before.status == after.status:  # a completion made by hand, gated later
+    if before and after and before.status == after.status:  # such as scope:complete after a completion by hand
         return None
     if event.type in _BY_TYPE:
         return _BY_TYPE[event.type]
@@ -53,7 +56,7 @@ def _kind(stream: Stream[Scope], event: Event) -> str | None:
     return _BY_STATUS.get(after.status) or _BY_FOLDERS.get((before.folder, after.folder))
 
 
-def _born(stream: Stream[Scope]) -> datetime | None:
+def _created_at(stream: Stream[Scope]) -> datetime | None:
     root = next(iter(stream))
     first = stream.at((root.id,))
     if root.type == events.Created.TYPE or first is None:

@@ -1,4 +1,4 @@
-"""Which scopes could come next, and what each waits for. The rules have the last word on any that these offer."""
+"""Which scopes could come next, and what each waits for. These are only candidates: the gates still decide."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -7,28 +7,32 @@ from sqlite3 import Connection
 from xledger.ledger.formats.globs import overlap
 
 # A dependency names a scope or, failing that, a plan id.
-_NAMED = """coalesce(
+_SCOPE_NAMED = """coalesce(
     (SELECT stream FROM scopes WHERE stream = {0}), (SELECT min(stream) FROM scopes WHERE plan_id = {0})
 )"""
-_WAITS = f"""EXISTS (
+_HAS_UNMET_DEPENDENCY = f"""EXISTS (
     SELECT 1 FROM scope_links link WHERE link.stream = candidate.stream AND kind = 'dependency'
-    AND (SELECT status FROM scopes WHERE stream = {_NAMED.format("link.target")}) IS NOT 'completed'
+    AND (SELECT status FROM scopes WHERE stream = {_SCOPE_NAMED.format("link.target")}) IS NOT 'completed'
 )"""
 
 
 def ranked(db: Connection, folder: str, *, waiting: bool = False) -> Iterator[str]:
-    """Those whose dependencies are met, or those that are `waiting`: by rank, then name, read as they are needed."""
+    """The scopes in a folder whose dependencies are met or, with `waiting`, are not met.
+
+    They come by rank and then by name, and are read only as far as the caller iterates.
+    """
     for ranks in ("NOT NULL", "IS NULL"):
-        query = f"SELECT stream FROM scopes candidate WHERE folder = ? AND rank {ranks} AND {_WAITS} = ?"
+        query = f"SELECT stream FROM scopes candidate WHERE folder = ? AND rank {ranks} AND {_HAS_UNMET_DEPENDENCY} = ?"
         yield from (name for (name,) in db.execute(f"{query} ORDER BY rank, stream", (folder, waiting)))
 
 
 def named(db: Connection, dependency: str) -> str:
-    return str(db.execute(f"SELECT coalesce({_NAMED.format('?1')}, ?1)", (dependency,)).fetchone()[0])
+    """The name of the scope that a dependency means. If there is no such scope, the dependency as it is written."""
+    return str(db.execute(f"SELECT coalesce({_SCOPE_NAMED.format('?1')}, ?1)", (dependency,)).fetchone()[0])
 
 
 def needs(db: Connection, name: str) -> list[str]:
-    """Its dependencies and its tasks. Nothing waits through finished work, so a completed scope needs none."""
+    """What a scope waits for: its dependencies and its children. A completed scope waits for nothing."""
     query = """
         SELECT target FROM scope_links JOIN scopes USING (stream)
         WHERE stream = ? AND kind IN ('dependency', 'child') AND status != 'completed'
@@ -48,7 +52,7 @@ def from_issues(db: Connection, folders: Iterable[str]) -> list[str]:
 
 
 def held_by(db: Connection, actor: str | None, session: str | None, worktree: str | None) -> Iterator[str]:
-    """Running work, by name. A worktree of None is any."""
+    """The running scopes that this session holds, or that this actor holds in the worktree. None means any worktree."""
     query = "SELECT stream FROM running_scopes WHERE actor IS ?1 AND worktree IS coalesce(?3, worktree)"
     query += " UNION SELECT stream FROM running_scopes WHERE session = ?2"
     return (name for (name,) in db.execute(query, (actor, session, worktree)))
@@ -59,7 +63,7 @@ def running(db: Connection) -> list[str]:
 
 
 def overlapping(db: Connection, name: str, paths: list[str]) -> list[str]:
-    """The other running scopes whose file scopes could meet these paths."""
+    """The other running scopes that may touch any of the files that these paths match."""
     query = "SELECT stream, fence FROM running_scopes WHERE stream != ? AND fence NOT LIKE '[[]%'"
     fences = ((other, json.loads(fence)[0]) for other, fence in (db.execute(query, (name,)) if paths else ()))
     return [other for other, theirs in fences if any(overlap(one, each) for one in paths for each in theirs)]

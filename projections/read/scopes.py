@@ -53,7 +53,7 @@ def rows(stream: Stream[Scope]) -> Rows:
     references = [each for each in brief.references if each.get("type") not in PLAN_LINKS]
     return {
         "scopes": [(*listed, brief.rank, stamped_at, fingerprint(brief.text), bool(scope.conflicts))],
-        "scope_texts": [(_searchable(scope.name, brief),)],
+        "scope_texts": [(_search_text(scope.name, brief),)],
         "scope_references": [(exact_json.dumps(references),)] if references else [],
         "scope_tags": [(tag,) for tag in dict.fromkeys(map(fold_text, texts_of(brief.plan.get("tags"))))],
         "scope_links": list(dict.fromkeys(links)),
@@ -78,7 +78,7 @@ def fold_text(text: str) -> str:
     return unicodedata.normalize("NFC", text.casefold())
 
 
-def _searchable(name: str, brief: Brief) -> str:
+def _search_text(name: str, brief: Brief) -> str:
     of_items = [text for item in brief.items() for text in (item.title, *item.narrative.values())]
     own = [name, text_of(brief.plan.get("id")), brief.title, *brief.narratives.values()]
     return fold_text("\n".join(own + of_items))
@@ -115,6 +115,7 @@ def listed(
 
 
 def cards(db: Connection, folder: str, limit: int) -> list[Card]:
+    """One column of the board: open work by rank, and ended work newest first."""
     order = "stamped_at DESC" if folder in ("completed", "cancelled") else "rank IS NULL, rank"
     query = f"""
         SELECT stream, status, title, stamped_at, session FROM scopes LEFT JOIN running_scopes USING (stream)
@@ -141,7 +142,10 @@ def with_plan_id(db: Connection, plan_id: str) -> list[str]:
 
 
 def with_issue(db: Connection, repo: str | None, number: int) -> list[str]:
-    """A bare number in a brief is in any repository. Where the repository is not known, so is every number."""
+    """The scopes that refer to an issue.
+
+    A brief that gives only the number matches any repository. If `repo` is None, only the numbers are compared.
+    """
     query = "SELECT DISTINCT stream FROM scope_links WHERE kind = 'issue' AND target "
     if repo:
         return sorted(name for (name,) in db.execute(f"{query} IN (?, ?)", (f"{repo}#{number}", f"#{number}")))
@@ -154,7 +158,7 @@ def with_part(db: Connection, part: str) -> list[str]:
 
 
 def linking_to(db: Connection, name: str) -> list[str]:
-    """The scopes that name this one by path."""
+    """The scopes that link to this one by its path, as their parent or their child."""
     query = "SELECT DISTINCT stream FROM scope_links WHERE target = ? AND kind IN ('parent', 'child')"
     return [source for (source,) in db.execute(query, (name,))]
 
@@ -175,7 +179,7 @@ def conflicted(db: Connection) -> list[str]:
 
 
 def layout(db: Connection) -> str | None:
-    """The lifecycle directory of the project definition, else of the first scope."""
+    """`xbrief` or `vbrief`: the directory that holds the project definition or, without one, the first scope."""
     for table in ("documents", "scopes"):
         if row := db.execute(f"SELECT path FROM {table} ORDER BY stream LIMIT 1").fetchone():
             return str(row[0]).partition("/")[0]

@@ -1,4 +1,4 @@
-"""What is wrong with a tree of briefs, alone and together."""
+"""Finding what is wrong with a project's briefs: in each one, and in how they refer to each other."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -28,19 +28,19 @@ def problems(copies: Sequence[Copy], *, strict_origin_types: bool = False) -> It
     by_link = {copy.place.link: copy for copy in copies}
     yield from twins(copies)
     for copy in copies:
-        yield from _own(copy)
+        yield from _own_problems(copy)
         if copy.place.folder:
-            yield from _links(copy, by_link)
-            yield from _origin(copy, strict=strict_origin_types)
+            yield from _link_problems(copy, by_link)
+            yield from _origin_problems(copy, strict=strict_origin_types)
         elif copy.place.stream == PROJECT_DEFINITION:
-            yield from _definition(copy, by_link)
+            yield from _definition_problems(copy, by_link)
 
 
 def imperfections(copies: Sequence[Copy]) -> Iterator[Problem]:
-    """What adoption warns of."""
+    """What `init` warns of when it adopts the briefs that a project already has."""
     yield from twins(copies)
     for copy in copies:
-        yield from _own(copy)
+        yield from _own_problems(copy)
         brief, path = copy.brief, copy.place.path
         if not copy.place.folder:
             continue
@@ -53,6 +53,7 @@ def imperfections(copies: Sequence[Copy]) -> Iterator[Problem]:
 
 
 def twins(copies: Sequence[Copy]) -> Iterator[Problem]:
+    """Twins are files in different places that have the same scope name."""
     paths = defaultdict(list)
     for copy in copies:
         paths[copy.place.stream].append(copy.place.path)
@@ -61,7 +62,7 @@ def twins(copies: Sequence[Copy]) -> Iterator[Problem]:
             yield Problem("error", "twin", path, f"it is a twin of {last}")
 
 
-def _own(copy: Copy) -> Iterator[Problem]:
+def _own_problems(copy: Copy) -> Iterator[Problem]:
     place = copy.place
     for fault in xbrief_schema.faults(copy.brief):
         yield Problem("error", "schema", place.path, fault)
@@ -72,21 +73,23 @@ def _own(copy: Copy) -> Iterator[Problem]:
         yield Problem("error", "wrong-status", place.path, message)
 
 
-def _address(link: Link) -> str:
+def _linked_path(link: Link) -> str:
     return text_of(link.holder[link.key]).removeprefix("file://").removeprefix("./")
 
 
-def _links(copy: Copy, by_link: dict[str, Copy]) -> Iterator[Problem]:
+def _link_problems(copy: Copy, by_link: dict[str, Copy]) -> Iterator[Problem]:
     for link in copy.brief.links():
-        other = by_link.get(_address(link))
+        other = by_link.get(_linked_path(link))
         if other is None:
-            yield Problem("error", "broken-link", copy.place.path, f"its {link.kind} {_address(link)} does not exist")
+            yield Problem(
+                "error", "broken-link", copy.place.path, f"its {link.kind} {_linked_path(link)} does not exist"
+            )
         elif other.place.folder and not any(back.target == copy.place.stream for back in other.brief.links()):
-            message = f"its {link.kind} {_address(link)} does not name it as a {_OPPOSITE[link.kind]}"
+            message = f"its {link.kind} {_linked_path(link)} does not name it as a {_OPPOSITE[link.kind]}"
             yield Problem("error", "one-way-link", copy.place.path, message)
 
 
-def _origin(copy: Copy, *, strict: bool) -> Iterator[Problem]:
+def _origin_problems(copy: Copy, *, strict: bool) -> Iterator[Problem]:
     def is_origin(kind: str) -> bool:
         prefix, _, subtype = kind.rpartition("/")
         known = prefix in ("x-xbrief", "x-vbrief")
@@ -99,7 +102,7 @@ def _origin(copy: Copy, *, strict: bool) -> Iterator[Problem]:
         yield Problem("warning", "no-origin", copy.place.path, "no reference says where this work came from")
 
 
-def _definition(copy: Copy, by_link: dict[str, Copy]) -> Iterator[Problem]:
+def _definition_problems(copy: Copy, by_link: dict[str, Copy]) -> Iterator[Problem]:
     present = set(map(plain_key, copy.brief.narratives))
     for key in ("overview", "techstack"):
         if key not in present:
