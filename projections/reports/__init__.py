@@ -1,0 +1,1 @@
+"""What the reports work out from the events and the read tables."""

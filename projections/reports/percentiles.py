@@ -1,11 +1,12 @@
-"""Summaries of a list of measurements."""
+"""Summaries of a sorted list of measurements. Each is None if the list is empty."""
 
 from collections.abc import Sequence
 from math import ceil
 
 
 def median(ordered: Sequence[float]) -> float | None:
-    return (ordered[len(ordered) // 2] + ordered[~(len(ordered) // 2)]) / 2 if ordered else None
+    count = len(ordered)
+    return (ordered[(count - 1) // 2] + ordered[count // 2]) / 2 if count else None
 
 
 def percentile(ordered: Sequence[float], percent: int) -> float | None:

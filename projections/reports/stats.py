@@ -1,9 +1,8 @@
-"""`lifecycle:stats`: Directive's counts by current folder, and the true flow."""
+"""The figures of `lifecycle:stats`: where scopes are now, as Directive counts, and which transitions happened."""
 
 from sqlite3 import Connection
 from typing import Any
 
-from xledger.ledger.times import spoken
 from xledger.projections.read.flow import KINDS
 from xledger.projections.read.scopes import folder_totals
 from xledger.projections.reports.percentiles import median, percentile
@@ -27,6 +26,7 @@ _STATUSES = {
 
 
 def counts(db: Connection, start: str, end: str) -> dict[str, Any]:
+    """Directive's counts, which `SEMANTICS` explains."""
     query = "SELECT count(*) FROM scopes WHERE folder = ? AND status = ? AND stamped_at BETWEEN ? AND ?"
     totals = folder_totals(db)
     windowed = {
@@ -37,6 +37,7 @@ def counts(db: Connection, start: str, end: str) -> dict[str, Any]:
 
 
 def flow(db: Connection, start: str, end: str) -> dict[str, Any]:
+    """How many transitions of each kind happened in the window, and how long the work completed in it took."""
     window = "FROM transitions WHERE kind = ? AND at BETWEEN ? AND ?"
     found = {kind: db.execute(f"SELECT count(*) {window}", (kind, start, end)).fetchone()[0] for kind in KINDS}
     spans = db.execute(f"SELECT lead_seconds, cycle_seconds {window}", ("completed", start, end)).fetchall()
@@ -47,26 +48,7 @@ def flow(db: Connection, start: str, end: str) -> dict[str, Any]:
 
 
 def steps(db: Connection, start: str, end: str) -> dict[str, int]:
-    """The boxes of checkbox roadmaps that were set to each state, by a verb or by hand."""
+    """How many roadmap steps were set to each state in the window, by a verb or by hand."""
     query = "SELECT count(*) FROM transitions WHERE kind = ? AND at BETWEEN ? AND ?"
     states = {"done": "done", "deferred": "deferred", "cancelled": "cancelled", "reopened": "open"}
     return {key: db.execute(query, (f"step.{state}", start, end)).fetchone()[0] for key, state in states.items()}
-
-
-def as_text(stats: dict[str, Any]) -> str:
-    lines = [f"lifecycle:stats (since {stats['since']}, as of {stats['as_of']})"]
-    lines.append(f"  window: {stats['window_start']} → {stats['as_of']}")
-    lines += [f"  {key}: {stats[key]}" for key in (*_STATUSES, "still_active")]
-    lines.append("  folder_totals: " + " ".join(f"{folder}={n}" for folder, n in stats["folder_totals"].items()))
-    lines.append("  flow: " + " ".join(f"{kind}={stats['flow'][kind]}" for kind in KINDS))
-    lines[-1] += " (every transition; the counts above go by where a scope is now)"
-    lines += [f"  {key}: {_span(stats['flow'][key])}" for key in ("lead_time", "cycle_time")]
-    if any(stats["steps"].values()):
-        lines.append("  steps: " + " ".join(f"{state}={count}" for state, count in stats["steps"].items()))
-    return "\n".join(lines)
-
-
-def _span(span: dict[str, Any]) -> str:
-    if not span["count"]:
-        return "none"
-    return f"median={spoken(span['median_seconds'])} p85={spoken(span['p85_seconds'])} (n={span['count']})"

@@ -8,113 +8,131 @@ from typing import NamedTuple
 import orjson
 
 from xledger.ledger.formats.exact_json import Object, object_of, text_of
-from xledger.ledger.formats.three_way import leaves
+from xledger.ledger.formats.three_way import Path, leaves
 from xledger.ledger.scope.criteria import criteria
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.times import EARLIEST
 
-_TOLD = (
-    "status",
-    "verdict",
-    "phase",
-    "outcome",
-    "fault",
-    "decision",
-    "replacement",
-    "kind",
-    "pointer",
-    "disposition",
-    "link",
-    "path",
-    "field",
-    "name",
-    "rule",
-    "owner",
-    "step",
-    "title",
-    "event",
-    "grant",
-    "message",
-    "reason",
+_SUMMARY_FIELDS = (
+    *("status", "verdict", "phase", "outcome", "fault", "decision", "replacement", "kind", "pointer", "disposition"),
+    *("link", "path", "field", "name", "rule", "owner", "step", "title", "event", "grant", "message", "reason"),
 )
+"""The fields of a payload that its summary quotes, in this order."""
+_ENVELOPE_FIELDS = ("id", "stream", "type", "at", "actor", "session", "command")
+_CHANGED_FIELDS_SHOWN = 5
 
 
 class Period(NamedTuple):
     status: str
     start: datetime
     end: datetime | None
+    """None while the scope still has this status."""
 
 
 def entry(event: Event) -> Object:
+    """An event as the log shows it."""
     data = None if event.data is None else orjson.loads(event.data)
-    envelope = {key: getattr(event, key) for key in ("id", "stream", "type", "at", "actor", "session", "command")}
-    fields = (data or {}) | object_of((data or {}).get("row"))
-    told = "redacted" if data is None else "; ".join(filter(None, (text_of(fields.get(key)) for key in _TOLD)))
-    return envelope | {
+    return {key: getattr(event, key) for key in _ENVELOPE_FIELDS} | {
         "version": event.version,
         "parents": event.parents,
         "authority": event.authority,
         "reconstructed": event.type.startswith("history."),
         "redacted": data is None,
-        "summary": told + " (over the WIP cap)" * bool(data and data.get("wip_cap_override")),
+        "summary": "redacted" if data is None else _summary(data),
         "data": data,
     }
 
 
 def entries(stream: Stream[Scope], reviews: Iterable[Event] = ()) -> list[Object]:
-    """A scope's events, each naming the criterion that it is about. Whole texts are left to the log."""
-    found = []
-    for event in stream:
-        told, before = entry(event), stream.at(event.parents)
-        data = told.pop("data") or {}
-        about = (
-            [each for each in criteria(before.brief) if each.key == data["item"]] if before and "item" in data else []
-        )
-        if about:
-            told["summary"] = f"{about[0].label} ({about[0].item.title}): {told['summary']}"
-        elif event.type.endswith(".edited") and before and (after := stream.at((event.id,))):
-            told["summary"] = "; ".join(
-                filter(None, [", ".join(changed_fields(before, after)[:5]), data.get("reason")])
-            )
-        found.append(told)
-    others = ({key: value for key, value in entry(event).items() if key != "data"} for event in reviews)
-    return list(heapq.merge(found, others, key=lambda each: each["at"]))
+    """A scope's events and those of its reviews, by time. Payloads are left out, since they hold whole briefs."""
+    own = [_scope_entry(stream, event) for event in stream]
+    found = list(heapq.merge(own, map(entry, reviews), key=lambda each: each["at"]))
+    for each in found:
+        del each["data"]
+    return found
 
 
 def periods(stream: Stream[Scope]) -> list[Period]:
-    """A clock that ran backwards gives a period of no length, never a negative one."""
-    found, heads = list[Period](), set[str]()
+    """Each stretch of time in one status. A clock that ran backwards gives an empty period, never a negative one."""
+    found: list[Period] = []
+    heads: set[str] = set()
+    status, changed_at = None, EARLIEST
     for event in stream:
         heads = heads.difference(event.parents) | {event.id}
-        scope, last = stream.at(tuple(sorted(heads))), found[-1] if found else None
-        current = last.status if last and last.end is None else None
-        if (scope and scope.status) != current:
-            at = max(datetime.fromisoformat(event.at), (last.end or last.start) if last else EARLIEST)
-            found[-1:] = [last._replace(end=last.end or at)] if last else []
-            found += [Period(scope.status, at, None)] if scope else []
+        scope = stream.at(tuple(sorted(heads)))
+        new_status = scope.status if scope else None
+        if new_status == status:
+            continue
+        changed_at = max(datetime.fromisoformat(event.at), changed_at)
+        if status is not None:
+            found[-1] = found[-1]._replace(end=changed_at)
+        if new_status is not None:
+            found.append(Period(new_status, changed_at, None))
+        status = new_status
     return found
 
 
 def changed_fields(before: Scope, after: Scope) -> list[str]:
-    paths = {path for path, _ in {*leaves(before.brief.data)} ^ {*leaves(after.brief.data)}}
-    return sorted({".".join(path[: 3 if path[1:2] in (("narratives",), ("metadata",)) else 2]) for path in paths})
+    """The fields that differ, such as `plan.title` or `plan.narratives.Overview`."""
+    differing = {*leaves(before.brief.data)} ^ {*leaves(after.brief.data)}
+    return sorted({_field_name(path) for path, _ in differing})
 
 
 def difference(stream: Stream[Scope], start: str, end: str) -> Object | None:
-    earlier, later = stream.as_of(start), stream.as_of(end)
-    before, after = earlier.state, later.state
-    if before and after:
-        fields = changed_fields(before, after)
-        change = (
-            "moved" if before.status != after.status else "edited" if fields or before.place != after.place else None
-        )
-    else:
-        fields, change = [], "added" if after else "removed" if before else None
-    sides = {
-        key: scope and {"status": scope.status, "path": scope.place.path}
-        for key, scope in (("from", before), ("to", after))
+    """How the brief changed between two times. None if it did not."""
+    at_start, at_end = stream.as_of(start), stream.as_of(end)
+    before, after = at_start.state, at_end.state
+    fields = changed_fields(before, after) if before and after else []
+    change = _kind_of_change(before, after, fields)
+    if change is None:
+        return None
+    return {
+        "name": stream.name,
+        "change": change,
+        "from": _status_and_path(before),
+        "to": _status_and_path(after),
+        "fields": fields,
+        "events": [event.id for event in stream if (event.id in at_start.events) != (event.id in at_end.events)],
     }
-    between = [event.id for event in stream if (event.id in earlier.events) != (event.id in later.events)]
-    return {"name": stream.name, "change": change, **sides, "fields": fields, "events": between} if change else None
+
+
+def _summary(data: Object) -> str:
+    fields = data | object_of(data.get("row"))
+    summary = "; ".join(filter(None, (text_of(fields.get(key)) for key in _SUMMARY_FIELDS)))
+    return f"{summary} (over the WIP cap)" if data.get("wip_cap_override") else summary
+
+
+def _scope_entry(stream: Stream[Scope], event: Event) -> Object:
+    """An entry whose summary names the criterion that the event is about, or the fields that it edited."""
+    found = entry(event)
+    data, before = found["data"] or {}, stream.at(event.parents)
+    if before is None:
+        return found
+    about = [each for each in criteria(before.brief) if each.key == data["item"]] if "item" in data else []
+    if about:
+        found["summary"] = f"{about[0].label} ({about[0].item.title}): {found['summary']}"
+    elif event.type.endswith(".edited") and (after := stream.at((event.id,))):
+        fields = ", ".join(changed_fields(before, after)[:_CHANGED_FIELDS_SHOWN])
+        found["summary"] = "; ".join(filter(None, [fields, data.get("reason")]))
+    return found
+
+
+def _field_name(path: Path) -> str:
+    depth = 3 if path[1:2] in (("narratives",), ("metadata",)) else 2
+    return ".".join(path[:depth])
+
+
+def _kind_of_change(before: Scope | None, after: Scope | None, fields: list[str]) -> str | None:
+    if before is None:
+        return "added" if after else None
+    if after is None:
+        return "removed"
+    if before.status != after.status:
+        return "moved"
+    return "edited" if fields or before.place != after.place else None
+
+
+def _status_and_path(scope: Scope | None) -> Object | None:
+    return {"status": scope.status, "path": scope.place.path} if scope else None

@@ -1,10 +1,52 @@
+from collections.abc import Iterator
+
 import click
 import orjson
 
 from xledger.commands.adapters.caller import Caller
+from xledger.commands.cli.options import as_of_option
 from xledger.commands.cli.output import Reply
 from xledger.commands.cli.verb import verb
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.times import spoken
+
+_COUNTS = ("promoted", "activated", "completed", "cancelled_or_failed", "still_active")
+_TIMES = ("lead_time", "cycle_time")
+
+
+@verb("lifecycle:stats", "--since 30d")
+@click.option("--since", default="7d", metavar="DURATION", help="The window: 24h, 7d (the default), 2w or P1DT12H.")
+@as_of_option
+def stats(caller: Caller, since: str, as_of: str | None) -> Reply:
+    """Count the scopes in each folder, and show the transitions, lead time and cycle time in a window."""
+    from xledger.commands.services.reports.stats import lifecycle_stats
+
+    found = lifecycle_stats(caller, since, as_of)
+    return Reply(found, "\n".join(_stats_lines(found)))
+
+
+def _stats_lines(found: Object) -> Iterator[str]:
+    transitions = {kind: count for kind, count in found["flow"].items() if kind not in _TIMES}
+    yield f"lifecycle:stats (since {found['since']}, as of {found['as_of']})"
+    yield f"  window: {found['window_start']} → {found['as_of']}"
+    for key in _COUNTS:
+        yield f"  {key}: {found[key]}"
+    yield f"  folder_totals: {_pairs(found['folder_totals'])}"
+    yield f"  flow: {_pairs(transitions)} (every transition; the counts above go by where a scope is now)"
+    for key in _TIMES:
+        yield f"  {key}: {_time_summary(found['flow'][key])}"
+    if any(found["steps"].values()):
+        yield f"  steps: {_pairs(found['steps'])}"
+
+
+def _pairs(counts: dict[str, int]) -> str:
+    return " ".join(f"{name}={count}" for name, count in counts.items())
+
+
+def _time_summary(times: Object) -> str:
+    if not times["count"]:
+        return "none"
+    return f"median={spoken(times['median_seconds'])} p85={spoken(times['p85_seconds'])} (n={times['count']})"
 
 
 @verb("lifecycle:event", "emit plan:approved --plan-ref https://github.com/o/r/pull/7 --approver ann", takes_actor=True)

@@ -1,0 +1,1 @@
+"""Checks on work as it is committed and merged."""

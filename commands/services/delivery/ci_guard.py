@@ -1,101 +1,135 @@
-"""What a change in git must not do to the briefs and the event files."""
+"""The CI guard: what a change in git must not do to the briefs and the event files."""
 
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 
-from xledger.commands.adapters import git
-from xledger.commands.services.delivery_branch import TRACKED
+from xledger.commands.adapters import git, git_delivery
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.adapters.git_delivery import ADDED, DELETED
+from xledger.commands.services.delivery_branch import TRACKED, delivery_tip, require_commit
 from xledger.commands.services.results import Check
+from xledger.commands.services.service import service
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
 from xledger.commands.work.tracked import scan
-from xledger.commands.work.tracked.briefs import Briefs
 from xledger.commands.work.tracked.compare import REFUSED_FIX, read_copies
+from xledger.commands.work.unit import UnitOfWork
+from xledger.commands.work.write import preview
 from xledger.ledger.errors import command
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.paths import LAYOUTS, Place, place_at, places_of
 from xledger.ledger.formats.xbrief import Brief
 from xledger.ledger.scope import audit, events
 from xledger.ledger.scope.file_state import Copy
+from xledger.ledger.scope.state import Scope
 from xledger.ledger.store import event_files
+from xledger.ledger.store.event import Event
 from xledger.ledger.store.event_files import FOLDER
 
 
-def faults(briefs: Briefs, base: str) -> Iterator[Check]:
-    """What is wrong with the change from a commit to the working tree."""
-    project, checkout = briefs.work.project, briefs.work.checkout
-    listed = git.paths(checkout, "diff", "--name-status", "--no-renames", "--relative", "-z", base, "--", *TRACKED)
-    changes = dict(zip(listed[1::2], listed[::2], strict=True))
-    changes |= dict.fromkeys(git.paths(checkout, "ls-files", "--others", "--exclude-standard", "-z", *LAYOUTS), "A")
-    yield from (Check(path, "error", cause, REFUSED_FIX) for path, cause in project.refused.items())
-    for stream in scan.conflicted(briefs.work):
-        if (scope := briefs.work.in_checkout(stream.name).state) and scope.conflicts:
-            yield Check(scope.place.path, "error", "its changes are in conflict", command("ledger:conflicts"))
+@service
+def check_change(caller: Caller, base_ref: str | None = None) -> list[Check]:
+    """Check all that has changed, committed or not, since this branch left `base_ref` or the delivery branch."""
+    with preview(caller) as work:
+        tip = delivery_tip(work.project)
+        ref = base_ref or tip
+        if not base_ref and not git.commit(work.checkout, tip):
+            caller.warn(f"There is no {tip}, so only uncommitted changes are checked. Pass --base-ref.")
+            ref = "HEAD"
+        commit = require_commit(work.project, ref, "--base-ref")
+        found = list(_faults(work, git_delivery.fork_point(work.checkout, commit) or commit))
+    return found or [Check("write-guard", "ok", f"nothing since {ref} bypasses the ledger")]
+
+
+def _faults(work: UnitOfWork, base: str) -> Iterator[Check]:
+    """What is wrong with the change from the commit `base` to the working tree."""
+    changes = git_delivery.changes_since(work.checkout, base, TRACKED)
+    changes |= dict.fromkeys(git_delivery.untracked(work.checkout, LAYOUTS, with_ignored=False), ADDED)
+    for path, cause in work.project.refused.items():
+        yield Check(path, "error", cause, REFUSED_FIX)
+    yield from _conflicts(work)
     for path, change in changes.items():
         place = place_at(path)
-        if (
-            path.startswith(f"{FOLDER}/")
-            and change != "A"
-            and path not in event_files.SETTINGS
-            and not _is_redaction(project, path)
-        ):
-            fix = f"Event files are only ever added. Restore it: git checkout {base[:12]} -- {shlex.quote(path)}"
-            yield Check(path, "error", f"this event file was {'deleted' if change == 'D' else 'altered'}", fix)
-        elif place and place.folder == "active" and change == "D":
-            yield from _departure(briefs, place)
-        elif place and place.folder == "completed" and change != "D":
-            yield from _arrival(briefs, place, base)
+        if path.startswith(f"{FOLDER}/"):
+            yield from _check_event_file(work.project, path, change, base)
+        elif place and place.folder == "active" and change == DELETED:
+            yield from _check_gone_from_active(work, place)
+        elif place and place.folder == "completed" and change != DELETED:
+            yield from _check_completed(work, place, base)
 
 
-def _is_redaction(project: Project, path: str) -> bool:
-    """Whether the file is its own events, with just the payloads blanked whose redactions are here too."""
+def _conflicts(work: UnitOfWork) -> Iterator[Check]:
+    for stream in scan.conflicted(work):
+        scope = work.in_checkout(stream.name).state
+        if scope and scope.conflicts:
+            yield Check(scope.place.path, "error", "its changes are in conflict", command("ledger:conflicts"))
+
+
+def _check_event_file(project: Project, path: str, change: str, base: str) -> Iterator[Check]:
+    if change == ADDED or path in event_files.SETTINGS or _is_only_redacted(project, path):
+        return
+    how = "deleted" if change == DELETED else "altered"
+    fix = f"Event files are only ever added. Restore it: git checkout {base[:12]} -- {shlex.quote(path)}"
+    yield Check(path, "error", f"this event file was {how}", fix)
+
+
+def _is_only_redacted(project: Project, path: str) -> bool:
+    """Whether the file still holds exactly its events, and this checkout has a redaction for each blanked payload."""
     name = path.rpartition("/")[2].removesuffix(".jsonl")
     held = event_files.events_in(project.db, name)
-    blanks = [event for event in held if event.data is None]
+    blanked = [event for event in held if event.data is None]
     is_exact = path == event_files.path_of(name) and checkout_events.read(project, name) == event_files.content_of(held)
-    return bool(blanks) and is_exact and all(checkout_events.holds_redaction(project, event) for event in blanks)
+    return bool(blanked) and is_exact and all(checkout_events.holds_redaction(project, event) for event in blanked)
 
 
-def _departure(briefs: Briefs, place: Place) -> Iterator[Check]:
-    if not any(read_copies(briefs.work.checkout, places_of(place.stream))):
+def _check_gone_from_active(work: UnitOfWork, place: Place) -> Iterator[Check]:
+    if not any(read_copies(work.checkout, places_of(place.stream))):
         fix = f"{command('ledger:rebuild')}, then end it with scope:complete, scope:fail or scope:cancel"
         yield Check(place.path, "error", "this active brief was deleted", fix)
-    elif (scope := briefs.in_file(place.stream)) and scope.folder == "cancelled" and not scope.gated:
+    elif (scope := work.briefs.in_file(place.stream)) and scope.folder == "cancelled" and not scope.gated:
         fix = f"{command('scope:restore', place.stream)}, then {command('scope:cancel', place.stream)}"
         yield Check(place.path, "error", "this active brief was cancelled by hand", fix)
 
 
-def _arrival(briefs: Briefs, place: Place, base: str) -> Iterator[Check]:
-    found, checkout = briefs.record_edits(place.stream), briefs.work.checkout
-    yield from (Check(state.path, "error", str(state.detail), state.refusal().fix) for state in found.unreadable)
-    stream = briefs.work.in_checkout(place.stream)
-    scope, ending = stream.state, audit.ending(stream)
-    if found.unreadable or not (scope and ending) or _status_at(briefs, place.stream, base) == scope.status:
+def _check_completed(work: UnitOfWork, place: Place, base: str) -> Iterator[Check]:
+    """Check a brief in completed/ that the change adds or alters."""
+    files = work.briefs.record_edits(place.stream)
+    if files.unreadable:
+        yield from (Check(state.path, "error", str(state.detail), state.refusal().fix) for state in files.unreadable)
         return
-    if (
-        not briefs.work.keeps_event_files
-        and "lifecycleWrite" in scope.brief.metadata
-        and ending.type != events.Completed.TYPE
-    ):
-        return  # with no event files, the stamp is all that another clone can go by
-    # Adoption runs no gate, so it vouches only in the change that brings the first event files.
-    adopted = audit.is_inherited(ending) and git.ask(checkout, "cat-file", "-e", f"{base}:./{FOLDER}") is not None
-    if (
-        adopted
-        or not scope.gated
-        or scope.folder != "completed"
-        or audit.bypassed_gate(stream, ending, briefs.work.stream)
-    ):
-        yield Check(place.path, "error", "it reached completed/ past the gate", command("scope:complete", place.stream))
-    elif briefs.work.keeps_event_files and ending.id in found.lacking and not audit.is_inherited(ending):
+    stream = work.in_checkout(place.stream)
+    scope, ending = stream.state, audit.ending(stream)
+    if not (scope and ending) or _ended_status_at(work.checkout, base, place.stream) == scope.status:
+        return
+    if _is_taken_on_trust(work, scope, ending):
+        return
+    past_the_gate, complete = "it reached completed/ past the gate", command("scope:complete", place.stream)
+    if _is_late_adoption(work.checkout, ending, base) or not scope.gated or scope.folder != "completed":
+        yield Check(place.path, "error", past_the_gate, complete)
+    elif audit.bypassed_gate(stream, ending, work.stream):
+        # The event claims to have passed the gate, so scope:complete alone would find nothing to do.
+        yield Check(place.path, "error", past_the_gate, f"{command('scope:undo', ending.id[:12])}, then {complete}")
+    elif work.keeps_event_files and ending.id in files.lacking and not audit.is_inherited(ending):
         yield Check(place.path, "error", "the change lacks the event file of its ending", command("ledger:record"))
 
 
-def _status_at(briefs: Briefs, name: str, commit: str) -> str | None:
-    """The status of a brief that was in completed/ already."""
+def _is_taken_on_trust(work: UnitOfWork, scope: Scope, ending: Event) -> bool:
+    """Without event files, another clone's only sign that a verb ended the scope is the stamp in the brief."""
+    is_stamped = "lifecycleWrite" in scope.brief.metadata
+    return not work.keeps_event_files and is_stamped and ending.type != events.Completed.TYPE
+
+
+def _is_late_adoption(checkout: Checkout, ending: Event, base: str) -> bool:
+    """Adoption runs no gate, so it excuses a completed brief only in the change that adds the first event files."""
+    return audit.is_inherited(ending) and git_delivery.exists_at(checkout, base, FOLDER)
+
+
+def _ended_status_at(checkout: Checkout, commit: str, name: str) -> str | None:
+    """The brief's status in the commit, if the commit already has it in completed/."""
     for place in (each for each in places_of(name) if each.folder == "completed"):
-        with suppress(exact_json.Unreadable):
-            content = git.ask(briefs.work.checkout, "cat-file", "blob", f"{commit}:./{place.path}") or b""
-            return Copy(place, Brief.parse(exact_json.decode(content))).status
+        if content := git_delivery.content_at(checkout, commit, place.path):
+            with suppress(exact_json.Unreadable):
+                return Copy(place, Brief.parse(exact_json.decode(content))).status
     return None

@@ -1,4 +1,7 @@
-"""The report as one page that loads nothing. Users' text reaches it as JSON, and is only ever set as text."""
+"""The report as one page that needs no other file.
+
+What users wrote is escaped, or reaches the page as JSON that the script inserts as text. It never becomes markup.
+"""
 
 import html
 import json
@@ -15,7 +18,8 @@ from xledger.projections.reports.html import charts
 from xledger.projections.reports.html.figures import DAY, Figures
 from xledger.projections.reports.percentiles import median, percentile
 
-MARK = '<meta name="generator" content="xledger report">'
+GENERATOR_TAG = '<meta name="generator" content="xledger report">'
+"""Near the top of every report. It shows that a file is an earlier report, and so may be overwritten."""
 
 
 def render(title: str, figures: Figures, cost: Object) -> str:
@@ -31,7 +35,7 @@ def render(title: str, figures: Figures, cost: Object) -> str:
         "gates": cost["gates"],
     }
     return Template(page).substitute(
-        mark=MARK,
+        generator_tag=GENERATOR_TAG,
         title=html.escape(title),
         as_of=timestamp(exact(figures.now)),
         style=style,
@@ -52,9 +56,16 @@ def _roadmaps(figures: Figures) -> str:
     counted = sorted(
         (each for each in figures.roadmaps if each["counted"]), key=lambda each: (not each["open"], each["path"])
     )
-    rows = "".join(f"<tr>{''.join(f'<td>{html.escape(str(each[key]))}</td>' for key in keys)}</tr>" for each in counted)
-    headings = "".join(f"<th>{key.title()}</th>" for key in keys)
-    return rows and f"<section><h2>Roadmap steps</h2><table><tr>{headings}</tr>{rows}</table></section>"
+    if not counted:
+        return ""
+    headings = _table_row("th", [key.title() for key in keys])
+    rows = "".join(_table_row("td", [each[key] for key in keys]) for each in counted)
+    return f"<section><h2>Roadmap steps</h2><table>{headings}{rows}</table></section>"
+
+
+def _table_row(tag: str, values: list[object]) -> str:
+    cells = "".join(f"<{tag}>{html.escape(str(value))}</{tag}>" for value in values)
+    return f"<tr>{cells}</tr>"
 
 
 def _tiles(figures: Figures) -> dict[str, object]:

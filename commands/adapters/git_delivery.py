@@ -1,0 +1,42 @@
+"""Asking git what a branch has changed, and what a commit holds. Paths are relative to the project."""
+
+from collections.abc import Sequence
+
+from xledger.commands.adapters import git
+from xledger.commands.adapters.checkout import Checkout
+
+ADDED, DELETED = "A", "D"
+"""Git's letters for two kinds of change. Any other letter means that the file was altered."""
+
+
+def fork_point(checkout: Checkout, commit: str) -> str | None:
+    """The latest commit that HEAD and this commit both descend from."""
+    return git.line(checkout, "merge-base", commit, "HEAD")
+
+
+def changes_since(checkout: Checkout, commit: str, folders: Sequence[str]) -> dict[str, str]:
+    """Git's letter for each tracked file that differs between the commit and the working tree.
+
+    A renamed file counts as one deleted and one added.
+    """
+    fields = git.paths(checkout, "diff", "--name-status", "--no-renames", "--relative", "-z", commit, "--", *folders)
+    return dict(zip(fields[1::2], fields[::2], strict=True))
+
+
+def untracked(checkout: Checkout, folders: Sequence[str], *, with_ignored: bool) -> list[str]:
+    exclusions = [] if with_ignored else ["--exclude-standard"]
+    return git.paths(checkout, "ls-files", "--others", *exclusions, "-z", "--", *folders)
+
+
+def paths_at(checkout: Checkout, commit: str, folders: Sequence[str]) -> set[str]:
+    return set(git.paths(checkout, "ls-tree", "-r", "--name-only", "-z", commit, "--", *folders))
+
+
+def exists_at(checkout: Checkout, commit: str, path: str) -> bool:
+    """Whether the commit has a file or a folder at the path."""
+    return git.ask(checkout, "cat-file", "-e", f"{commit}:./{path}") is not None
+
+
+def content_at(checkout: Checkout, commit: str, path: str) -> bytes | None:
+    """None if the commit has no such file."""
+    return git.ask(checkout, "cat-file", "blob", f"{commit}:./{path}")

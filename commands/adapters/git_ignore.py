@@ -1,0 +1,53 @@
+"""Asking git which files it overlooks, because of an ignore rule or a flag in the index."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from xledger.commands.adapters import environment, git
+from xledger.commands.adapters.checkout import Checkout
+
+
+class Rule(NamedTuple):
+    source: str
+    """The file that holds the rule."""
+    line: str
+    pattern: str
+
+
+def patterns(checkout: Checkout, folders: Sequence[str]) -> Iterator[str]:
+    """Every line of the ignore files of the user, the repository, the project and these folders."""
+    assert checkout.repository is not None
+    config = environment.variable("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    sources = [
+        git.line(checkout, "config", "--path", "core.excludesFile") or os.path.join(config, "git", "ignore"),
+        os.path.join(checkout.repository.common, "info", "exclude"),
+        *(os.path.join(folder, ".gitignore") for folder in (checkout.repository.top, ".", *folders)),
+    ]
+    for source in sources:
+        with suppress(OSError), open(checkout.full(source), encoding="utf-8-sig", errors="replace") as file:
+            yield from map(str.strip, file)
+
+
+def rules_hiding(checkout: Checkout, paths: Sequence[str]) -> dict[Rule, str]:
+    """Each rule that would hide any of the paths, with one path that it hides. The files need not exist."""
+    stdin = b"".join(os.fsencode(path) + b"\0" for path in paths)
+    listing = git.ask(checkout, "check-ignore", "-v", "-z", "--no-index", "--stdin", stdin=stdin) or b""
+    fields = [os.fsdecode(field) for field in listing.split(b"\0")[:-1]]
+    found = {}
+    for start in range(0, len(fields), 4):
+        source, line, pattern, path = fields[start : start + 4]
+        if not pattern.startswith("!"):  # git also lists the rules that make a path visible again
+            found[Rule(source, line, pattern)] = path
+    return found
+
+
+def flagged(checkout: Checkout, folders: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each tracked file whose changes git has been told to overlook, with the name of the flag."""
+    for entry in git.paths(checkout, "ls-files", "-v", "-z", "--", *folders):
+        tag, path = entry[0], entry[2:]
+        if tag in "Ss":
+            yield path, "skip-worktree"
+        elif tag.islower():
+            yield path, "assume-unchanged"

@@ -1,0 +1,27 @@
+"""How `ledger:log` and `scope:history` word one event."""
+
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.times import timestamp
+from xledger.ledger.wording import one_line
+
+
+def entry_line(entry: Object, *, with_stream: bool) -> str:
+    parts = (
+        timestamp(entry["at"]),
+        entry["id"][:12],
+        entry["type"],
+        entry["stream"] if with_stream else None,
+        entry["actor"],
+        _authority(entry["authority"]) if entry["authority"] else None,
+        entry["summary"],
+    )
+    return "  ".join(filter(None, map(one_line, parts)))
+
+
+def _authority(authority: Object) -> str:
+    phrases = []
+    if "lease" in authority:
+        phrases.append(f"as {authority.get('role')} under {authority['lease']}'s lease")
+    if "grant" in authority:
+        phrases.append(f"under {authority['grant']}")
+    return " ".join(phrases)

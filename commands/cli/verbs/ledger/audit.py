@@ -1,0 +1,47 @@
+import click
+
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.cli.options import Since, as_of_option, limit_option
+from xledger.commands.cli.output import Reply
+from xledger.commands.cli.verb import verb
+from xledger.commands.services.reports.audit import run_audit
+from xledger.ledger.times import timestamp
+from xledger.ledger.wording import one_line
+from xledger.projections.reports.audit import KINDS, Finding
+
+
+def _parse_kinds(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> set[str]:
+    named = set(" ".join(values).replace(",", " ").split())
+    if not named <= {*KINDS, "any"}:
+        raise click.BadParameter(f"give `any`, or some of {', '.join(KINDS)}.")
+    return set(KINDS) if "any" in named else named
+
+
+@verb("ledger:audit", "--since 7d --fail-on gate-bypassed,ticked-by-hand")
+@click.option(
+    "--fail-on",
+    multiple=True,
+    metavar="KINDS",
+    callback=_parse_kinds,
+    help=f"Exit 1 if there is a finding of one of these kinds: `any`, or some of {', '.join(KINDS)}.",
+)
+@click.option("--scope", help="Only the findings about this scope.")
+@click.option("--since", type=Since(), help="Only acts from this time on, or no older than an age such as 7d.")
+@limit_option
+@as_of_option
+def audit(
+    caller: Caller, fail_on: set[str], scope: str | None, since: str | None, limit: int | None, as_of: str | None
+) -> Reply:
+    """Check history against the rules, and list each act that went around one."""
+    report = run_audit(caller, fail_on=fail_on, reference=scope, since=since, limit=limit, as_of=as_of)
+    lines = [_line(finding) for finding in report.findings]
+    lines.append(", ".join(f"{kind}={count}" for kind, count in report.counts.items() if count) or "No findings.")
+    if report.failing:
+        lines.append(f"FAIL: {', '.join(report.failing)}")
+    return Reply(report.as_json(), "\n".join(lines), exit_code=1 if report.failing else 0)
+
+
+def _line(finding: Finding) -> str:
+    act = f"{one_line(finding.actor)}: {one_line(finding.message)}"
+    events = " ".join(event_id[:12] for event_id in finding.events)
+    return f"{timestamp(finding.at)}  {finding.kind}  {finding.stream}  {act} [{events}]"

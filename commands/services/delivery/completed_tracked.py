@@ -1,0 +1,83 @@
+"""Checking that work which has ended has reached the delivery branch.
+
+The check compares files, not commits, so a squash merge passes as any other does.
+"""
+
+from typing import NamedTuple
+
+from xledger.commands.adapters import git_delivery
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.services.delivery_branch import TRACKED, delivery_tip, require_commit
+from xledger.commands.services.scopes.lookup import resolve
+from xledger.commands.services.service import service
+from xledger.commands.work.unit import UnitOfWork
+from xledger.commands.work.write import preview
+from xledger.ledger.errors import Refusal, command
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.formats.paths import places_of
+from xledger.ledger.scope import audit
+from xledger.ledger.store import event_files
+from xledger.ledger.wording import counted, first_few
+from xledger.projections.read import scopes
+
+_ENDED_FOLDERS = ("completed", "cancelled")
+_SHOWN = 20
+
+
+class Delivered(NamedTuple):
+    tip: str
+    """The branch that was checked."""
+    names: list[str]
+
+    def as_json(self) -> Object:
+        return {"ok": True, "tip": self.tip, "landed": self.names}
+
+
+@service
+def require_delivered(
+    caller: Caller, reference: str | None = None, *, issue: int | None = None, tip: str | None = None
+) -> Delivered:
+    """Check one scope, or those that refer to an issue, or else all that have ended.
+
+    `tip` names another branch to check in place of the delivery branch.
+    """
+    with preview(caller) as work:
+        tip = tip or delivery_tip(work.project)
+        commit = require_commit(work.project, tip, "--tip")
+        names = _names_to_check(work, reference, issue)
+        delivered = git_delivery.paths_at(work.checkout, commit, TRACKED)
+        causes = {name: cause for name in names if (cause := _why_undelivered(work, name, delivered))}
+    if causes:
+        lines = first_few([f"{name}: {cause}" for name, cause in causes.items()], _SHOWN)
+        message = "\n  ".join([f"{tip} lacks the ending of {counted(len(causes), 'scope')}:", *lines])
+        fix = "End the work, commit its brief with the files under .xledger/, merge that, and fetch."
+        raise Refusal("not-landed", message, fix, unlanded=causes, tip=tip)
+    return Delivered(tip, names)
+
+
+def _names_to_check(work: UnitOfWork, reference: str | None, issue: int | None) -> list[str]:
+    if reference:
+        return [resolve(work.project, reference)]
+    if not issue:
+        return [each.name for each in scopes.listed(work.db, folders=_ENDED_FOLDERS)]
+    if names := scopes.with_issue(work.db, None, issue):
+        return names
+    raise Refusal("scope-not-found", f"No scope refers to issue {issue}.", command("scope:list"))
+
+
+def _why_undelivered(work: UnitOfWork, name: str, delivered: set[str]) -> str | None:
+    """None if the `delivered` paths include the ended brief and the event file that records its ending."""
+    stream = work.stream(name)
+    scope = stream.state
+    if scope is None or scope.folder not in _ENDED_FOLDERS:
+        return "it has not ended"
+    if delivered.isdisjoint(place.path for place in places_of(name) if place.folder == scope.folder):
+        return f"its brief is not in {scope.folder}/ there"
+    ending = audit.ending(stream)
+    if not work.keeps_event_files or ending is None or audit.is_inherited(ending):
+        return None
+    files = event_files.of_stream(work.db, name)
+    paths = [event_files.path_of(file) for event_id, file in files if event_id == ending.id]
+    if delivered.isdisjoint(paths):
+        return f"its brief is there, but not its event file {paths[0]}"
+    return None

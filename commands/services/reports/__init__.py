@@ -1,0 +1,1 @@
+"""Reports on what the ledger holds. None of them records an event."""

@@ -1,0 +1,132 @@
+"""Reading history: the log, one scope's timeline, and what changed between two moments."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from itertools import islice
+from typing import NamedTuple
+
+from xledger.commands.adapters import clock
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.services.scopes.lookup import event_named, stream_named
+from xledger.commands.services.service import service
+from xledger.commands.work.open import read
+from xledger.commands.work.project import Project
+from xledger.ledger.errors import BadUsage, Refusal, command
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.kinds import is_brief
+from xledger.ledger.store import log
+from xledger.ledger.times import exact, instant
+from xledger.projections.reports import timeline
+
+_POLL_SECONDS = 0.25
+
+Receiver = Callable[[Iterator[Object]], None]
+"""Takes entries of the log. They are read from the ledger as it iterates, so it must finish before it returns."""
+
+
+class LogQuery(NamedTuple):
+    """An event must meet every condition that is set. Where a condition has several values, any one will do."""
+
+    references: Sequence[str] = ()
+    """Scopes or other streams, as a user would name them."""
+    types: Sequence[str] = ()
+    actors: Sequence[str] = ()
+    sessions: Sequence[str] = ()
+    since: str | None = None
+    until: str | None = None
+    last: int | None = None
+    """Keep only this many of the latest events."""
+
+
+class ScopeHistory(NamedTuple):
+    name: str
+    title: str
+    events: list[Object]
+    periods: list[Object]
+    """Each stretch of time that the scope spent in one status."""
+
+    def as_json(self) -> Object:
+        totals = Counter[str]()
+        for period in self.periods:
+            totals[period["status"]] += period["seconds"]
+        return {"name": self.name, "events": self.events, "periods": self.periods, "seconds_by_status": dict(totals)}
+
+
+@service
+def read_log(caller: Caller, query: LogQuery, receive: Receiver, receive_new: Receiver | None = None) -> None:
+    """Pass the matching events to `receive`, oldest first, without holding the log in memory.
+
+    Given `receive_new`, go on to pass it the events that arrive later, and never return.
+    """
+    with read(caller) as project:
+        streams = [name for reference in query.references for name in _with_reviews(project, reference)]
+        wanted = log.Filter(streams, query.types, query.actors, query.sessions, query.since, query.until)
+        seen = log.count(project.db)
+        if receive_new:  # an event that arrives while these are read must not be passed on twice
+            wanted = wanted._replace(positions=(0, seen))
+        receive(map(timeline.entry, log.matching(project.db, wanted, query.last)))
+    if receive_new:
+        _follow(caller, wanted, seen, receive_new)
+
+
+@service
+def scope_history(caller: Caller, reference: str, as_of: str | None = None) -> ScopeHistory:
+    with read(caller) as project:
+        stream, reviews = (project.stream(name).as_of(as_of) for name in _with_reviews(project, reference))
+    if not (stream.events and is_brief(stream.name)):
+        when = " by then" if as_of else ""
+        raise Refusal("scope-not-found", f"{stream.name} has no history{when}.", command("scope:list"))
+    now = instant(as_of) or clock.now()
+    periods = [_period_json(period, now) for period in timeline.periods(stream) if period.status]
+    title = stream.state.brief.title if stream.state else stream.name
+    return ScopeHistory(stream.name, title, timeline.entries(stream, reviews), periods)
+
+
+@service
+def differences(caller: Caller, start: str, end: str = "now", limit: int | None = None) -> list[Object]:
+    """How each brief changed between two moments. A moment is a time, the start of an event's id, or `now`."""
+    with read(caller) as project:
+        start, end = _time_of(project, start), _time_of(project, end)
+        between = log.matching(project.db, log.Filter(since=min(start, end), until=max(start, end)))
+        names = sorted(filter(is_brief, {event.stream for event in between}))
+        found = (timeline.difference(project.stream(name), start, end) for name in names)
+        return list(islice(filter(None, found), limit))
+
+
+def _follow(caller: Caller, wanted: log.Filter, seen: int, receive: Receiver) -> None:
+    while True:
+        time.sleep(_POLL_SECONDS)
+        with read(caller) as project:  # opening the ledger again imports any event files that git has brought
+            latest = log.count(project.db)
+            receive(map(timeline.entry, log.matching(project.db, wanted._replace(positions=(seen, latest)))))
+        seen = latest
+
+
+def _with_reviews(project: Project, reference: str) -> tuple[str, str]:
+    """The stream's name and that of its reviews, which are kept apart but belong to its history."""
+    name = stream_named(project, reference)
+    return name, f"review/{name}"
+
+
+def _period_json(period: timeline.Period, now: datetime) -> Object:
+    length = (period.end or now) - period.start
+    return {
+        "status": period.status,
+        "from": exact(period.start),
+        "to": exact(period.end) if period.end else None,
+        "seconds": max(0, round(length.total_seconds())),
+    }
+
+
+def _time_of(project: Project, moment: str) -> str:
+    if moment == "now":
+        return exact(clock.now())
+    if parsed := instant(moment):
+        return exact(parsed)
+    if re.fullmatch("[0-9a-f]{6,64}", moment):
+        return event_named(project, moment).at
+    fix = "Give a time such as 2026-07-05T14:00:00Z, or at least 6 characters of an event's id."
+    raise BadUsage("bad-usage", f"{moment!r} is not an ISO time, an event or `now`.", fix)

@@ -1,0 +1,36 @@
+"""Lifecycle statistics over a window of time."""
+
+from datetime import timedelta
+
+from xledger.commands.adapters import clock
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.services.service import service
+from xledger.commands.work.report import report
+from xledger.commands.work.tracked import folders
+from xledger.ledger.errors import BadUsage
+from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.times import before, duration, exact, instant, timestamp
+from xledger.projections.reports import stats
+
+
+@service
+def lifecycle_stats(caller: Caller, since: str = "7d", as_of: str | None = None) -> Object:
+    """`since` is the length of the window, which ends now or at `as_of`."""
+    span = duration(since)
+    if span is None:
+        raise BadUsage("bad-usage", f"{since!r} is not a duration.", "Give --since one such as 7d, 24h or P1DT12H.")
+    with report(caller, as_of, or_blank=True) as project:
+        now = instant(as_of) or clock.now()
+        start, end = exact(before(now, span)), exact(now)
+        return {
+            "since": since,
+            "since_ms": span // timedelta(milliseconds=1),
+            "as_of": timestamp(end),
+            "window_start": timestamp(start),
+            "project_root": caller.checkout.root,
+            "lifecycle_root": caller.checkout.full(folders.layout(project)),
+            **stats.counts(project.db, start, end),
+            "semantics": stats.SEMANTICS,
+            "flow": stats.flow(project.db, start, end),
+            "steps": stats.steps(project.db, start, end),
+        }
