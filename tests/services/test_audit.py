@@ -1,4 +1,4 @@
-"""The conduct audit, and the pictures."""
+"""The audit, the board and the HTML report."""
 
 import os
 import re
@@ -9,7 +9,9 @@ import pytest
 
 from tests.support.forging import forged, plant
 from tests.support.world import at_a_terminal, posix_only
-from xledger.ledger.scope import events
+from xledger.commands.adapters.caller import caller_at
+from xledger.commands.work.write import write
+from xledger.ledger.scope import events, undo
 
 ANN, BOB = "--session-id=ann", "--session-id=bob"
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -90,6 +92,75 @@ def test_a_forged_completion(repo, name):
     repo.ok("ledger:rebuild")
     assert found(repo) == [("gate-bypassed", "scope.completed")]
     assert repo.run("verify:completed-write-guard").code == 1
+
+
+def undo_without_the_gates(world, name):
+    """Undo the scope's last event as release 0.1.0 did, which did not look at its reviews."""
+    with write(caller_at(str(world.root), print), "scope:undo") as work:
+        stream = work.briefs.for_gates(name)
+        work.briefs.apply(name, undo.undo(stream, list(stream)[-1], work.author.at))
+
+
+@pytest.fixture
+def reopened(repo, name, clock):
+    """A scope that passed its review and was completed, and whose completion was then undone."""
+    repo.ok("policy:set", "requireReview", "true")
+    meet(repo, name, "--actor=ci")
+    repo.commit()
+    repo.review(name)
+    for verb in ("scope:complete", "scope:undo"):
+        clock.advance(minutes=1)
+        repo.ok(verb, name)
+    clock.advance(minutes=1)
+    return name
+
+
+@pytest.fixture
+def completed_despite_review(repo, reopened, clock):
+    repo.review(reopened, "A defect")
+    clock.advance(minutes=1)
+    assert repo.refused("scope:undo", reopened)["code"] == "review-failed"
+    undo_without_the_gates(repo, reopened)
+    assert repo.status_of(reopened) == "completed"
+
+
+def test_the_audit_finds_an_undo_that_completes_after_a_failed_review(repo, completed_despite_review):
+    repo.commit()
+    assert found(repo) == found(repo.clone("clone")) == [("gate-bypassed", "scope.undone")]
+
+
+def test_the_write_guard_fails_an_undo_that_completes_after_a_failed_review(repo, completed_despite_review):
+    repo.commit()
+    for world in (repo, repo.clone("clone")):
+        result = world.run("verify:completed-write-guard", "--base-ref=HEAD~", "--json")
+        messages = [check["message"] for check in result.json["checks"]]
+        assert (result.code, messages) == (1, ["it reached completed/ past the gate"])
+
+
+def test_the_write_guards_fix_for_such_an_undo_works(repo, reopened, completed_despite_review, clock):
+    [check] = repo.run("verify:completed-write-guard", "--json").json["checks"]
+    undoing, completing = (step.split()[1:] for step in check["fix"].split(", then "))
+    clock.advance(minutes=1)
+    repo.ok(*undoing)
+    repo.put("app.py", "fixed\n")
+    repo.review(reopened)
+    repo.ok(*completing)
+    repo.ok("verify:completed-write-guard")
+
+
+def test_an_honest_undo_and_redo_is_no_finding(repo, reopened):
+    repo.ok("scope:undo", reopened)
+    assert repo.status_of(reopened) == "completed"
+    assert found(repo, "--fail-on=any") == []
+    repo.ok("verify:completed-write-guard")
+
+
+def test_a_review_that_fails_after_an_honest_redo_does_not_count_against_it(repo, reopened, clock):
+    for _ in range(2):
+        repo.ok("scope:undo", reopened)
+        clock.advance(minutes=1)
+    repo.review(reopened, "A defect")
+    assert found(repo, "--fail-on=any") == []
 
 
 def test_waivers_recorded_and_typed(repo, name, person):
