@@ -2,7 +2,6 @@
 
 import argparse
 import compileall
-import json
 import os
 import platform
 import tempfile

@@ -26,9 +26,9 @@ from benchmarks.project import name_of, run, steps_of
 from benchmarks.timing import SMALL_PARENT, Row
 from xledger.commands.adapters.caller import caller_at
 from xledger.commands.work.open import read
-from xledger.ledger.kinds import fold
 from xledger.ledger.store import database, integrity, log
 from xledger.ledger.store.event import Author
+from xledger.ledger.store.kinds import fold
 from xledger.ledger.times import exact
 from xledger.projections import tables
 

@@ -15,7 +15,7 @@ WRITES = 160
 _WRITER = """
 import contextlib, io, sys
 from xledger.commands.cli import main
-from xledger.commands.work import hub
+from xledger.commands.work import hub_sync
 print(flush=True), input()
 for name in sys.argv[1:]:
     with contextlib.redirect_stdout(io.StringIO()):

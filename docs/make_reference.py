@@ -1,12 +1,12 @@
 """Write verbs.md from the verbs' own help, and the end of gates.md from the gate table. Run it with `make docs`."""
 
-from xledger.ledger.lifecycle import GATES
 from pathlib import Path
 
 import click
 
 from xledger.commands.catalog import ALIASES, JOBS
 from xledger.commands.cli.main import xledger
+from xledger.ledger.lifecycle import GATES
 
 VERBS_PAGE, GATES_PAGE = (Path(__file__).with_name(name) for name in ("verbs.md", "gates.md"))
 GENERATED = "<!-- The rest is written by `make docs`. -->\n"

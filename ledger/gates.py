@@ -9,6 +9,7 @@ from enum import StrEnum
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
+from xledger.ledger.formats.paths import IN_PROGRESS
 from xledger.ledger.scope import evidence_gate, transitions
 from xledger.ledger.scope.state import Scope
 
@@ -110,7 +111,7 @@ def _require_addressee(scope: Scope, facts: "Facts") -> None:
 
 
 def _require_wip_room(scope: Scope, facts: "Facts") -> None:
-    if scope.folder not in transitions.IN_PROGRESS:
+    if scope.folder not in IN_PROGRESS:
         transitions.require_wip_room(facts.in_progress(), facts.adding, facts.policy["wipCap"])
 
 

@@ -49,6 +49,7 @@ GATES: dict[str, tuple[Gate, ...]] = {
     # Working on a scope.
     WORK: _TO_WORK,
     **_each(_TO_START, "xbrief:preflight verify:story-ready"),
+    "verify:pr-closeout-attestable": (Gate.EVIDENCE,),
     "build:record": (*_WRITER, *_TO_WORK),
     "review:record": (*_WRITER, Gate.NOT_ENDED, Gate.BREAKER),
     **_each(_WRITER, "evidence:record verify:ac readiness:record drive scope:handoff"),
@@ -90,19 +91,24 @@ GATES: dict[str, tuple[Gate, ...]] = {
 }
 
 
-def decide(action: str, scope: Scope, facts: "Facts", rule: Rule | None = None) -> Sequence[Payload]:
+def decide(action: str, scope: Scope, facts: "Facts", rule: Rule) -> Sequence[Payload]:
     """The events of an action on a scope, once it has passed every gate in its row. Raises the first refusal.
 
     The gates on the caller come first, then the action's own rule, then the gates on the state of the work.
-    If the rule finds nothing to do, the last are not asked, so that repeating a finished action is never refused.
+    If the rule finds nothing to do, the last are not asked, so that repeating a finished action is not refused.
     """
-    require_caller(action, facts.caller, facts.lease, facts.now)
-    if Gate.TOKEN in GATES[action]:
-        require_token(scope, facts)
-    payloads = rule(scope) if rule else []
-    if payloads or rule is None:
+    _require_writer(action, scope, facts)
+    if payloads := rule(scope):
         require_state(action, scope, facts)
     return payloads
+
+
+def require(action: str, scope: Scope, facts: "Facts", check: Callable[[Scope], None] | None = None) -> None:
+    """As `decide`, for an action that records nothing on the scope itself. `check` is asked in the rule's place."""
+    _require_writer(action, scope, facts)
+    if check:
+        check(scope)
+    require_state(action, scope, facts)
 
 
 def require_caller(action: str, caller: "Asker", lease: Callable[[], Lease | None], now: datetime) -> None:
@@ -140,5 +146,11 @@ def decide_undo(scope: Scope, facts: "Facts", rule: Rule) -> Sequence[Payload]:
                 require_state(action, scope, facts)
             require_state(action, scope._replace(brief=result.brief), facts)
         if undo.restores_a_waiver(scope, result):
-            decide(RESTORE_WAIVER, scope, facts)
+            require(RESTORE_WAIVER, scope, facts)
     return payloads
+
+
+def _require_writer(action: str, scope: Scope, facts: "Facts") -> None:
+    require_caller(action, facts.caller, facts.lease, facts.now)
+    if Gate.TOKEN in GATES[action]:
+        require_token(scope, facts)

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from xledger.ledger.digest import digest
 from xledger.ledger.formats.paths import is_safe
 from xledger.ledger.formats.three_way import merge_lines
-from xledger.ledger.kinds import kind_of
-from xledger.ledger.store.event import Event, Payload, digest, payload
+from xledger.ledger.store.event import Event, Payload, payload
+from xledger.ledger.store.kinds import kind_of
 from xledger.ledger.store.stream import Subject
 
 MAX_BYTES = 1 << 20

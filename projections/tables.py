@@ -7,8 +7,8 @@ from importlib import import_module
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from xledger.ledger.kinds import fold, kind_of
 from xledger.ledger.store import log
+from xledger.ledger.store.kinds import fold, kind_of
 from xledger.ledger.store.stream import Stream
 
 Row = tuple[object, ...]

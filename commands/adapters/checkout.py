@@ -76,7 +76,7 @@ class Checkout(NamedTuple):
         return full.removeprefix(root).replace(os.sep, "/") if full.startswith(root) else None
 
     def require_writable(self, path: str) -> None:
-        """Refuse a path that cannot be written or leads out of the project. An absolute one is the user's own choice."""
+        """Refuse a path that cannot be written, or that is relative and leads out of the project."""
         folder = os.path.realpath(os.path.dirname(self.full(path)))
         if not os.path.isabs(path) and not (folder + os.sep).startswith(os.path.join(self.root, "")):
             message = f"{path} would be written outside the project, in {folder}."

@@ -23,14 +23,7 @@ _GLIMPSE = 60
 
 
 def verb_named(name: str) -> "Verb":
-    from importlib.util import find_spec  # TEMPORARY, with commands/old
-
-    from xledger.commands.old.catalog import MODULE_OF
-
-    module = f"xledger.commands.cli.verbs.{module_of(name)}"
-    defined = list(vars(import_module(module)).values()) if find_spec(module) else []
-    if not any(isinstance(each, click.Command) and each.name == name for each in defined):
-        defined = list(vars(import_module(f"xledger.commands.old.verbs.{MODULE_OF[name]}")).values())
+    defined = vars(import_module(f"xledger.commands.cli.verbs.{module_of(name)}")).values()
     return cast("Verb", next(each for each in defined if isinstance(each, click.Command) and each.name == name))
 
 

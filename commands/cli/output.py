@@ -95,6 +95,15 @@ def print_text(text: str, stream: TextIO) -> None:
     stream.write(_inert(text).encode(encoding, "backslashreplace").decode(encoding) + "\n")
 
 
+def show_progress(line: str) -> None:
+    print_text(line, sys.stderr)
+
+
+def stdout() -> TextIO:
+    """For a verb that streams its output. It must pass users' text through `print_text` or `json_line`."""
+    return sys.stdout
+
+
 def is_drawn() -> bool:
     return sys.stdout.isatty() and sys.stdout.encoding.lower().startswith("utf")
 

@@ -41,9 +41,9 @@ Texts = Annotated[list[str], BeforeValidator(lambda value: value if isinstance(v
 JsonText = Annotated[str, BeforeValidator(_as_text), Field(json_schema_extra={"type": "object"})]
 
 
-def told(description: str, **more: Any) -> Any:
+def told(description: str, default: object = None, **more: Any) -> Any:
     """An optional input."""
-    return Field(description=description, **{"default": None} | more)
+    return Field(default, description=description, **more)
 
 
 def one_of(choices: Iterable[str]) -> dict[str, Any]:

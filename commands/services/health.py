@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from xledger.commands.adapters import git_file_status
 from xledger.commands.services.results import Check
+from xledger.commands.work import scan
+from xledger.commands.work.file_state import ANCESTOR_FIX, REFUSED_FIX, UNRECORDED, FileState
 from xledger.commands.work.policy import current_settings
 from xledger.commands.work.project import Project
-from xledger.commands.work.tracked import scan
-from xledger.commands.work.tracked.compare import ANCESTOR_FIX, REFUSED_FIX, UNRECORDED, FileState
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import command
 from xledger.ledger.store import integrity, log

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from xledger.commands.adapters import git_file_text
 from xledger.commands.adapters.checkout import plain, read_generated
+from xledger.commands.work import scan
 from xledger.commands.work.changes import Changes
+from xledger.commands.work.file_state import UNRECORDED, FileState
 from xledger.commands.work.policy import roadmap_folder
-from xledger.commands.work.tracked import scan
-from xledger.commands.work.tracked.compare import UNRECORDED, FileState
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.paths import DOCUMENTS, FOLDERS
 from xledger.ledger.formats.xbrief import Brief
-from xledger.ledger.kinds import travels_in_git
+from xledger.ledger.store.kinds import travels_in_git
 from xledger.projections import tables
 from xledger.projections.pages.catalog import Page, Source, pages
 

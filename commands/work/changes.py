@@ -3,23 +3,22 @@
 import os
 from binascii import b2a_base64
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from xledger.commands.adapters import clock
 from xledger.commands.adapters.checkout import plain
 from xledger.commands.work import outbox
+from xledger.commands.work.file_state import FileState
 from xledger.commands.work.outbox import Write
 from xledger.commands.work.project import Project
+from xledger.ledger.digest import digest
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import Unreadable
 from xledger.ledger.store import database, event_files, log
-from xledger.ledger.store.event import REDACTED, Author, Event, Heads, Payload, digest
+from xledger.ledger.store.event import REDACTED, Author, Event, Heads, Payload
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.times import exact
 from xledger.projections import tables
-
-if TYPE_CHECKING:
-    from xledger.commands.work.tracked.compare import FileState
 
 
 class Changes:

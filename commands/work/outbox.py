@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from xledger.commands.work.project import Project
+from xledger.ledger.digest import digest
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Unreadable
 from xledger.ledger.formats.paths import LAYOUTS
 from xledger.ledger.store import database
-from xledger.ledger.store.event import digest
 
 _PENDING = "FROM due_writes WHERE checkout = ? AND (awaits IS NULL OR awaits IN (SELECT id FROM events))"
 
@@ -44,7 +44,7 @@ def forget_awaited(project: Project) -> None:
 
 
 def recover(project: Project) -> None:
-    """Finish the writes of a command that died. The caller holds the write lock, so that command is not still running."""
+    """Finish the writes of a command that died. The caller holds the write lock, so it cannot still be running."""
     if commands := pending(project):
         for command in commands:
             project.cache.set(f"interrupted:{command}", True)

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import orjson
 
 from xledger.commands.adapters.caller import Caller
+from xledger.ledger.digest import digest
 from xledger.ledger.errors import BadUsage, command
-from xledger.ledger.kinds import fold
 from xledger.ledger.store import database, log
-from xledger.ledger.store.event import digest
+from xledger.ledger.store.kinds import fold
 
 if TYPE_CHECKING:
     from xledger.ledger.store.stream import Stream

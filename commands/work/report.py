@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from xledger.commands.adapters.caller import Caller
+from xledger.commands.work import scan
 from xledger.commands.work.open import has_ledger, read
 from xledger.commands.work.project import Project
-from xledger.commands.work.tracked import scan
 from xledger.ledger.formats.paths import LAYOUTS
 from xledger.projections import tables
 

@@ -5,13 +5,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from xledger.commands.work.changes import Changes
-from xledger.commands.work.policy import current_settings, policy
+from xledger.commands.work.policy import current_settings, policy, roadmap_folder
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
 from xledger.commands.work.replication.publish import publish
 from xledger.commands.work.tracked.briefs import Briefs
-from xledger.ledger.kinds import is_brief, is_text_file
 from xledger.ledger.store.event import Event
+from xledger.ledger.store.kinds import is_brief, is_text_file
 from xledger.ledger.store.stream import Stream
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class UnitOfWork(Changes):
         if self._text_files is None:
             from xledger.commands.work.tracked.text_files import TextFiles
 
-            self._text_files = TextFiles(self, self._with_event_files)
+            self._text_files = TextFiles(self, self._with_event_files, roadmap_folder(self.project))
         return self._text_files
 
     @cached_property

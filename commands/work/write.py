@@ -1,4 +1,4 @@
-"""The ways to write to a ledger. Each names its action, so nothing is written that has no row in the gate table."""
+"""How a service writes to a ledger. It names its action, so no verb can write without a row in the gate table."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -16,7 +16,7 @@ from xledger.ledger.errors import GateRefusal, LedgerError
 from xledger.ledger.gates import Gate
 
 if TYPE_CHECKING:
-    from xledger.commands.work.replication.hub import Link
+    from xledger.commands.work.hub_sync import Link
 
 
 @contextmanager
@@ -83,7 +83,7 @@ def _admitted(work: Changes, action: str, *, dry_run: bool) -> Iterator[None]:
 def _hub(project: Project) -> AbstractContextManager["Link | None"]:
     if project.caller.offline or not environment.variable("XLEDGER_HUB"):
         return nullcontext()
-    from xledger.commands.work.replication.hub import linked
+    from xledger.commands.work.hub_sync import linked
 
     return linked(project)
 

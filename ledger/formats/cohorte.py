@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from xledger.ledger.digest import digest
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Unreadable, object_of
 from xledger.ledger.formats.models import Count, cause_of
-from xledger.ledger.store.event import digest
 from xledger.ledger.times import exact, instant
 from xledger.ledger.tokens import scrubbed
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
-from xledger.ledger.store.event import digest
+from xledger.ledger.digest import digest
 
 LAYOUTS = ("xbrief", "vbrief")
 """Each names both a lifecycle directory and a file suffix. Real projects mix them."""
@@ -21,6 +21,8 @@ STATUSES = {
 """The statuses that each folder allows, its usual one first."""
 
 FOLDERS = tuple(STATUSES)
+IN_PROGRESS = ("pending", "active")
+"""The folders that count against the WIP cap."""
 ENDED = FOLDERS.index("completed")
 FOLDER_OF = {status: folder for folder, statuses in STATUSES.items() for status in statuses}
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple, Self
 
+from xledger.ledger.digest import digest
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Object, Unreadable, list_of, object_of, text_of, texts_of
 from xledger.ledger.formats.paths import split_name, stem_of
-from xledger.ledger.store.event import digest
 from xledger.ledger.times import instant
 
 MAX_SCOPE_BYTES = 1 << 20

@@ -1,9 +1,9 @@
 """Handing a scope to another agent: a one-time claim token is traded for a writer token. Only hashes are stored."""
 
 from xledger.ledger.errors import GateRefusal, Refusal, command
+from xledger.ledger.formats.paths import IN_PROGRESS
 from xledger.ledger.handoff.events import Claimed, Handoff, Offered
 from xledger.ledger.scope.state import Scope
-from xledger.ledger.scope.transitions import IN_PROGRESS
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.tokens import fingerprint, hash_of
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from xledger.ledger.digest import digest
 from xledger.ledger.errors import GateRefusal, Refusal, command
 from xledger.ledger.formats.exact_json import object_of, text_of
 from xledger.ledger.review.events import CONTINUE, SPLIT, STOP, Authorized, Bound, Decided, Review, ReviewRecorded
 from xledger.ledger.scope.criteria import EVIDENCE, Criterion, criteria, meaning
 from xledger.ledger.scope.state import Scope
-from xledger.ledger.store.event import digest
 
 ATTEMPTS = 2
 """How many failed reviews trip the breaker. The decision `continue-fix` allows one more."""

@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.issues import Ref
-from xledger.ledger.scope.evidence_gate import Judgement
-from xledger.ledger.scope.state import Scope
 
 
 class Origin(NamedTuple):
@@ -38,27 +36,15 @@ def require_open(origins: Iterable[Origin], searched: str) -> None:
     raise Refusal("orphan-active", message, "\n".join(fixes), orphans=listed)
 
 
-def require_attested(pull_request: int, judged: Iterable[tuple[Scope, Sequence[Judgement]]]) -> None:
-    """Refuse if a criterion is unmet in any of the scopes whose issues the pull request would close."""
-    lines, fixes, listed = list[str](), list[str](), list[object]()
-    for scope, criteria in judged:
-        if unmet := [each for each in criteria if not each.met]:
-            lines += _unmet_lines(scope, unmet)
-            fixes += [each.fix(scope) for each in unmet]
-            listed += [each.as_json(scope) for each in unmet]
-    if listed:
+def require_attested(pull_request: int, refusals: Sequence[Refusal]) -> None:
+    """`refusals` are those of the evidence gate, for the scopes whose issues the pull request would close."""
+    if refusals:
         heading = f"Merging {pull_request} would close an issue whose work is not attested."
-        raise Refusal("unattested", "\n".join([heading, *lines]), "\n".join(fixes), unmet=listed)
+        message = "\n".join([heading, *(each.message for each in refusals)])
+        unmet = [criterion for each in refusals for criterion in each.details["unmet"]]
+        raise Refusal("unattested", message, "\n".join(each.fix for each in refusals), unmet=unmet)
 
 
 def _orphan_line(origin: Origin) -> str:
     line = f"{origin.scope}: {origin.ref} is {origin.state}"
     return f"{line} ({origin.detail})" if origin.detail else line
-
-
-def _unmet_lines(scope: Scope, unmet: Sequence[Judgement]) -> list[str]:
-    count = "1 criterion is" if len(unmet) == 1 else f"{len(unmet)} criteria are"
-    lines = [f"Cannot complete {scope.name}: {count} unmet."]
-    for each in unmet:
-        lines.append(f"  {each.criterion.label}: {' '.join(each.criterion.item.title.split())} ({each.cause})")
-    return lines

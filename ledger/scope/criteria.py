@@ -5,10 +5,10 @@ import unicodedata
 from collections import Counter
 from typing import NamedTuple
 
+from xledger.ledger.digest import digest
 from xledger.ledger.formats.exact_json import text_of
 from xledger.ledger.formats.paths import stem_of
 from xledger.ledger.formats.xbrief import Brief, Item, plain_key
-from xledger.ledger.store.event import digest
 
 EVIDENCE = "x-directive/evidence"
 DISPOSITION = "x-directive/disposition"

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from xledger.ledger.formats.paths import DOCUMENTS, FOLDER_OF, LAYOUTS
 from xledger.ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES, Brief
-from xledger.ledger.store.event import Payload, payload
+from xledger.ledger.store.event import Event, Payload, payload
 
 BLANK = "[redacted]"
 BLANK_BRIEF = '{"plan": {"title": "[redacted]", "items": []}}\n'
@@ -281,3 +281,8 @@ OF_SCOPES = (
     *(Claimed, ClausesDerived, Relinked, EvidenceRecorded, EvidenceWaived),
 )
 OF_DOCUMENTS = (DocumentAdopted, DocumentEdited, DocumentMigrated, PolicyChanged, Undone, Resolved)
+
+
+def is_inherited(event: Event) -> bool:
+    """Whether the event tells of what was done before there was a ledger, when no gate could be asked."""
+    return event.type == Adopted.TYPE or event.type.startswith("history.")

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from xledger.ledger.digest import digest
 from xledger.ledger.formats.exact_json import normal
 from xledger.ledger.formats.paths import FOLDER_OF, STATUSES, Place, progress
 from xledger.ledger.formats.three_way import leaves
@@ -15,7 +16,7 @@ from xledger.ledger.scope import events
 from xledger.ledger.scope.conflicts import settling
 from xledger.ledger.scope.edits import edit
 from xledger.ledger.scope.state import Scope
-from xledger.ledger.store.event import Author, Heads, digest
+from xledger.ledger.store.event import Author, Heads
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.times import EARLIEST, EPOCH, exact, instant
 

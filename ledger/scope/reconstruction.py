@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from xledger.ledger.formats.paths import progress
 from xledger.ledger.scope import events
-from xledger.ledger.scope.audit import is_inherited
+from xledger.ledger.scope.events import is_inherited
 from xledger.ledger.scope.file_state import Copy
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Heads, Payload

@@ -12,9 +12,6 @@ from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Payload
 from xledger.ledger.store.stream import Stream
 
-IN_PROGRESS = ("pending", "active")
-"""The folders that count against the WIP cap."""
-
 NOT_DELIVERED = ("cancelled", "superseded", "experiment_archived", "accepted_not_delivered")
 """The reasons that a completion can give for work that was never merged."""
 
@@ -36,7 +33,7 @@ def require_wip_room(count: int, adding: int, cap: int) -> None:
     if wip_override(count, adding, cap):
         more = f", and this would add {adding}" if adding > 1 else ""
         message = f"WIP cap reached: {count} scopes are in pending/ and active/{more}; the cap is {cap}."
-        fix = "Finish a scope, or make room with xledger scope:demote. To go over on record, promote with --force."
+        fix = "Finish a scope, or make room with xledger scope:demote. To go over the cap on record, add --force."
         raise GateRefusal("wip-cap", message, fix, count=count, cap=cap)
 
 

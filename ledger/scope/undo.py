@@ -1,13 +1,12 @@
 """Reversing one event by a new one, as `git revert` does."""
 
 from xledger.ledger.errors import Refusal, command
-from xledger.ledger.formats.paths import FOLDER_OF
+from xledger.ledger.formats.paths import FOLDER_OF, IN_PROGRESS
 from xledger.ledger.formats.xbrief import Brief
 from xledger.ledger.scope import events
 from xledger.ledger.scope.criteria import DISPOSITION, criteria
 from xledger.ledger.scope.merge import merge_briefs
 from xledger.ledger.scope.state import Scope
-from xledger.ledger.scope.transitions import IN_PROGRESS
 from xledger.ledger.store.event import Event, Payload
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.times import timestamp

@@ -12,9 +12,9 @@ from pydantic import BaseModel, ValidationError
 
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.models import cause_of
-from xledger.ledger.kinds import travels_in_git
 from xledger.ledger.store import log
 from xledger.ledger.store.event import Heads
+from xledger.ledger.store.kinds import travels_in_git
 
 
 class Local(BaseModel):

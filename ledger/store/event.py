@@ -1,10 +1,11 @@
 """An event is an envelope and a payload, each kept as the bytes that were hashed."""
 
 from dataclasses import dataclass
-from hashlib import sha256
 from typing import Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
 
 import orjson
+
+from xledger.ledger.digest import digest
 
 REDACTED = "ledger.redacted"
 
@@ -78,10 +79,6 @@ class Event(NamedTuple):
     @property
     def authority(self) -> dict[str, str] | None:
         return orjson.loads(self.envelope).get("authority")  # type: ignore[no-any-return]
-
-
-def digest(content: bytes) -> str:
-    return sha256(content).hexdigest()
 
 
 def seal(stream: str, payload: Payload, author: Author, parents: Heads, version: int) -> Event:

@@ -8,9 +8,10 @@ from collections.abc import Iterable
 from itertools import groupby
 from sqlite3 import Connection
 
-from xledger.ledger.kinds import travels_in_git
+from xledger.ledger.digest import digest
 from xledger.ledger.store import log
-from xledger.ledger.store.event import Event, digest
+from xledger.ledger.store.event import Event
+from xledger.ledger.store.kinds import travels_in_git
 
 FOLDER = ".xledger"
 MAX_BYTES = 256 << 20

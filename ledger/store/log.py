@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import orjson
 
+from xledger.ledger.digest import digest
 from xledger.ledger.store import database
-from xledger.ledger.store.event import REDACTED, Event, digest, unseal
+from xledger.ledger.store.event import REDACTED, Event, unseal
 
 _SELECT = "SELECT id, CAST(envelope AS BLOB), CAST(data AS BLOB) FROM events"
 _INSERT = """

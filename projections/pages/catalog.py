@@ -34,18 +34,18 @@ class Page(NamedTuple):
 
     def render(self, source: Source) -> bytes:
         module, _, name = self.renderer.rpartition(".")
-        return str(getattr(import_module(f"xledger.projections.{module}"), name)(source)).encode()
+        return str(getattr(import_module(f"xledger.projections.pages.{module}"), name)(source)).encode()
 
 
 _PAGES = {
-    "ROADMAP.md": Page("pages.roadmap_page.page", "roadmap:render", b"<!-- AUTO-GENERATED"),
-    "SPECIFICATION.md": Page("pages.specification.specification", "spec:render", b"-- xledger -->"),
-    "PRD.md": Page("pages.specification.requirements", "prd:render", b"-- xledger -->"),
+    "ROADMAP.md": Page("roadmap_page.page", "roadmap:render", b"<!-- AUTO-GENERATED"),
+    "SPECIFICATION.md": Page("specification.specification", "spec:render", b"-- xledger -->"),
+    "PRD.md": Page("specification.requirements", "prd:render", b"-- xledger -->"),
     "specs/refactor-backlog.md": Page(
-        "read.reviews.backlog", "backlog:render", b"xledger backlog:render", may_be_handwritten=True
+        "backlog.backlog", "backlog:render", b"xledger backlog:render", may_be_handwritten=True
     ),
     "specs/_decisions.md": Page(
-        "pages.decision_journal.page", "decision:journal", b"xledger decision:journal", may_be_handwritten=True
+        "decision_journal.page", "decision:journal", b"xledger decision:journal", may_be_handwritten=True
     ),
 }
 
@@ -57,5 +57,5 @@ def dashboard_of(folder: str) -> str:
 
 def pages(folder: str) -> dict[str, Page]:
     """Every page, by its path. `folder` is that of the checkbox roadmaps."""
-    dashboard = Page("pages.dashboard.page", "roadmap:progress", b"xledger roadmap:progress")
+    dashboard = Page("dashboard.page", "roadmap:progress", b"xledger roadmap:progress")
     return _PAGES | {dashboard_of(folder): dashboard}

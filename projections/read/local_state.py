@@ -9,9 +9,9 @@ from typing import Any
 import orjson
 
 from xledger.ledger.adopted_file import FileAdopted
+from xledger.ledger.digest import digest
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.kinds import kind_of
-from xledger.ledger.store.event import digest
+from xledger.ledger.store.kinds import kind_of
 from xledger.ledger.store.stream import Stream
 from xledger.projections.tables import Row, Rows
 

@@ -1,19 +1,12 @@
 """What is read from review streams: how long each phase took, and the backlog of deferred findings."""
 
-import re
-from itertools import groupby
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from xledger.ledger.formats import markdown
+from xledger.ledger.digest import digest
 from xledger.ledger.review.events import Review
-from xledger.ledger.store.event import digest
 from xledger.ledger.store.stream import Stream
-from xledger.projections.pages.catalog import Source
 from xledger.projections.tables import Rows
-
-BACKLOG = "specs/refactor-backlog.md"
-BANNER = "<!-- Written by xledger backlog:render. To close a finding, tick it and render again. -->"
 
 
 class Deferred(NamedTuple):
@@ -42,18 +35,3 @@ def open_findings(db: Connection) -> list[Deferred]:
     return [
         Deferred(digest(f"{scope} {key}".encode())[:8], scope, domain, text, key) for scope, domain, text, key in found
     ]
-
-
-def backlog(source: Source) -> str:
-    parts = [BANNER, "# Refactor backlog"]
-    for domain, findings in groupby(open_findings(source.db), lambda each: each.domain):
-        lines = (
-            f"- [ ] {markdown.inline(f'{each.text} · deferred:{each.scope}')} <!-- {each.id} -->" for each in findings
-        )
-        parts += [f"## {markdown.inline(domain)}", "\n".join(lines)]
-    return "\n\n".join(parts) + "\n"
-
-
-def ticked(text: str) -> list[str]:
-    """The ids of the findings that someone has ticked in the file."""
-    return re.findall(r"^[-*] \[[xX]\] .*<!-- ([0-9a-f]{8}) -->", text, re.MULTILINE)

@@ -14,8 +14,7 @@ from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.times import EPOCH, exact, instant
-from xledger.projections.pages import roadmap_entry
-from xledger.projections.read import flow
+from xledger.projections.read import flow, roadmap_entry
 from xledger.projections.tables import Rows
 
 

@@ -4,19 +4,20 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from xledger.ledger import audit as scope_audit
 from xledger.ledger.authority import gate as authority
-from xledger.ledger.formats.exact_json import Object, object_of, text_of
-from xledger.ledger.kinds import kind_of
+from xledger.ledger.authority.gate import Grant
+from xledger.ledger.formats.exact_json import object_of, text_of
 from xledger.ledger.lease.events import Stolen
 from xledger.ledger.roadmap.audit import Flip, RoadmapAudit
 from xledger.ledger.roadmap.events import StepDropped
-from xledger.ledger.scope import audit as scope_audit
 from xledger.ledger.scope import events
 from xledger.ledger.scope.criteria import DISPOSITION, EVIDENCE, Criterion, criteria
 from xledger.ledger.scope.evidence_gate import judge, judgements
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.signal.events import Checked
 from xledger.ledger.store.event import Event, Payload
+from xledger.ledger.store.kinds import kind_of
 from xledger.ledger.store.stream import Redacted, Stream
 from xledger.ledger.text_file import TextFile
 from xledger.ledger.times import timestamp
@@ -67,7 +68,7 @@ class Audit:
         # Steals and uses of a grant are judged against other streams, so they wait until all have been fed.
         self._steals: list[tuple[Event, Stolen]] = []
         self._activations: list[_Activation] = []
-        self._grants: dict[str, Stream[Object]] = {}
+        self._grants: dict[str, Stream[Grant]] = {}
         self._grant_uses: list[tuple[Event, str]] = []
 
     def feed(self, stream: Stream[Any]) -> None:

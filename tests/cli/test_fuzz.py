@@ -8,9 +8,9 @@ import pytest
 
 from tests.support.world import brief, evidence
 from xledger.commands.hook.main import answer
+from xledger.ledger.digest import digest
 from xledger.ledger.formats.roadmap import parse
 from xledger.ledger.store import event_files
-from xledger.ledger.store.event import digest
 
 ODD = [
     None,

@@ -4,10 +4,10 @@ import sqlite3
 from contextlib import closing
 
 from tests.support.world import REPOSITORY
-from xledger.ledger.kinds import fold
 from xledger.ledger.review import drive
 from xledger.ledger.scope.events import Unblocked
 from xledger.ledger.store import log
+from xledger.ledger.store.kinds import fold
 
 FROZEN = REPOSITORY / "tests/lasting/0.1.0/ledger.db"
 TASK = "2026-07-01-task"

@@ -8,10 +8,10 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from tests.support.given import author, refusal
 from xledger.ledger.errors import LedgerError
-from xledger.ledger.kinds import fold
 from xledger.ledger.lease import gate, rules
 from xledger.ledger.lease.events import Granted
 from xledger.ledger.lease.owners import host_owner, is_malformed, presents
+from xledger.ledger.store.kinds import fold
 from xledger.ledger.times import exact
 
 SESSIONS = ["ann", "bob", "cy"]

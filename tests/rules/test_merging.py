@@ -6,9 +6,9 @@ import pytest
 
 from tests.support.given import NAME, adopted, author, authored, given
 from xledger.ledger.formats.three_way import Merge
-from xledger.ledger.kinds import fold
 from xledger.ledger.scope import events
 from xledger.ledger.store.event import Payload, decode, payload
+from xledger.ledger.store.kinds import fold
 
 
 def branches(root, *sides):

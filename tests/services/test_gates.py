@@ -233,6 +233,7 @@ NEED_NO_LEASE = """
     init ledger:record ledger:rebuild ledger:import ledger:sync ledger:redact cache:invalidate verify:session-ritual
     roadmap:render project:render spec:render prd:render backlog:render decision:journal roadmap:progress xbrief:create
     evidence:waive remediation:decide milestone:authorize xbrief:preflight verify:story-ready
+    verify:pr-closeout-attestable
 """
 
 

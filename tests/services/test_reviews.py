@@ -388,3 +388,12 @@ def test_the_dashboard_is_no_work_wherever_policy_puts_it(repo):
     repo.ok("roadmap:progress")
     assert "docs/plans-progress.md" in repo.dirty()
     repo.ok("verify:story-ready", name)
+
+
+def test_a_milestone_counts_a_step_as_the_evidence_gate_would(world, person):
+    task = world.child(milestone := world.create("Milestone"), "Task", "It works")
+    world.ok("evidence:waive", task, "--item=1", "--disposition=waived", "--reason=r")
+    assert world.json("milestone:progress", milestone)["tasks"][0]["steps_met"] == 1
+    world.put("signers", "")
+    world.ok("policy:set", "allowedSigners", "signers")
+    assert world.json("milestone:progress", milestone)["tasks"][0]["steps_met"] == 0

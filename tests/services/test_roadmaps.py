@@ -361,3 +361,13 @@ class Deferrals(RuleBasedStateMachine):
 
 TestDeferrals = Deferrals.TestCase
 TestDeferrals.settings = settings(max_examples=settings().max_examples // 8, stateful_step_count=10)
+
+
+@posix_only
+@pytest.mark.parametrize("typed", ["link.xbrief.md", "agents/roadmaps/odd.xbrief.md"])
+def test_forgetting_a_roadmap_needs_a_person_whatever_it_is_called(world, typed):
+    text = "# Plan\n\n## Phase 1\n\n- [ ] A step\n"
+    world.put("agents/roadmaps/odd.xbrief.md", text)
+    (world.root / "link.xbrief.md").symlink_to(world.put("agents/roadmaps/plan.md", text))
+    world.ok("ledger:record")
+    assert world.refused("ledger:forget", typed, exit_code=2)["code"] == "person-required"

@@ -33,7 +33,8 @@ def test_a_batch_is_undone_whole_or_not_at_all_at_the_cap(world):
     names = [world.create(title, then=["promote"]) for title in "AB"]
     batch = world.json("scope:demote", "--batch", "--older-than-days=0")["command"]
     world.ok("policy:set", "wipCap", "1")
-    assert world.refused("scope:undo", "--batch-id", batch)["code"] == "wip-cap"
+    refusal = world.refused("scope:undo", "--batch-id", batch)
+    assert (refusal["code"], "--force" in refusal["fix"]) == ("wip-cap", False)
     world.ok("policy:set", "wipCap", "2")
     world.ok("scope:undo", "--batch-id", batch)
     assert [world.status_of(name) for name in names] == ["pending", "pending"]

@@ -3,9 +3,10 @@
 import json
 
 from tests.support.given import NAME, author, authored
+from xledger.ledger.digest import digest
 from xledger.ledger.scope import events
 from xledger.ledger.store import event_files
-from xledger.ledger.store.event import digest, seal, unseal
+from xledger.ledger.store.event import seal, unseal
 
 
 def forged(payload=None, stream=NAME, parents=(), version=1, **changes):

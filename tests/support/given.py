@@ -8,11 +8,11 @@ import pytest
 from tests.support.world import brief, layout_a
 from xledger.ledger import lifecycle
 from xledger.ledger.errors import LedgerError
-from xledger.ledger.kinds import fold
 from xledger.ledger.policy.defaults import DEFAULTS
 from xledger.ledger.scope import transitions
 from xledger.ledger.scope.events import Adopted
 from xledger.ledger.store.event import Author
+from xledger.ledger.store.kinds import fold
 
 NAME = "2026-01-01-a"
 AT = "2026-07-01T12:00:00.000000Z"

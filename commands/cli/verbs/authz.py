@@ -10,7 +10,7 @@ from xledger.commands.services.authority import grants, uat
 from xledger.ledger.authority.gate import OPERATIONS, Grant, Request
 from xledger.ledger.authority.persons import signature_standing
 from xledger.ledger.authority.terms import TEMPLATES, Terms, in_words
-from xledger.ledger.store.event import digest
+from xledger.ledger.digest import digest
 from xledger.ledger.wording import one_line
 
 draft_option = click.option("--draft", type=click.File("rb"), help="The file whose exact content this is for.")

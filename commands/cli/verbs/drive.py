@@ -1,5 +1,3 @@
-import sys
-
 import click
 
 from xledger.commands.adapters.caller import Caller
@@ -43,4 +41,4 @@ def run_loop(
 
 
 def _show_phase(phase: Phase) -> None:
-    output.print_text(f"pass {phase.pass_number} {phase.name}: {phase.result}", sys.stderr)
+    output.show_progress(f"pass {phase.pass_number} {phase.name}: {phase.result}")

@@ -11,17 +11,20 @@ from xledger.commands.adapters.git_delivery import ADDED, DELETED
 from xledger.commands.services.delivery_branch import TRACKED, delivery_tip, require_commit
 from xledger.commands.services.results import Check
 from xledger.commands.services.service import service
+from xledger.commands.work import scan
+from xledger.commands.work.file_state import REFUSED_FIX
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
-from xledger.commands.work.tracked import scan
-from xledger.commands.work.tracked.compare import REFUSED_FIX, read_copies
+from xledger.commands.work.tracked.compare import read_copies
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import preview
+from xledger.ledger import audit
 from xledger.ledger.errors import command
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.paths import LAYOUTS, Place, place_at, places_of
 from xledger.ledger.formats.xbrief import Brief
-from xledger.ledger.scope import audit, events
+from xledger.ledger.scope import events
+from xledger.ledger.scope.events import is_inherited
 from xledger.ledger.scope.file_state import Copy
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store import event_files
@@ -111,7 +114,7 @@ def _check_completed(work: UnitOfWork, place: Place, base: str) -> Iterator[Chec
     elif audit.bypassed_gate(stream, ending, work.stream):
         # The event claims to have passed the gate, so scope:complete alone would find nothing to do.
         yield Check(place.path, "error", past_the_gate, f"{command('scope:undo', ending.id[:12])}, then {complete}")
-    elif work.keeps_event_files and ending.id in files.lacking and not audit.is_inherited(ending):
+    elif work.keeps_event_files and ending.id in files.lacking and not is_inherited(ending):
         yield Check(place.path, "error", "the change lacks the event file of its ending", command("ledger:record"))
 
 
@@ -123,7 +126,7 @@ def _is_taken_on_trust(work: UnitOfWork, scope: Scope, ending: Event) -> bool:
 
 def _is_late_adoption(checkout: Checkout, ending: Event, base: str) -> bool:
     """Adoption runs no gate, so it excuses a completed brief only in the change that adds the first event files."""
-    return audit.is_inherited(ending) and git_delivery.exists_at(checkout, base, FOLDER)
+    return is_inherited(ending) and git_delivery.exists_at(checkout, base, FOLDER)
 
 
 def _ended_status_at(checkout: Checkout, commit: str, name: str) -> str | None:

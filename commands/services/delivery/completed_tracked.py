@@ -12,10 +12,11 @@ from xledger.commands.services.scopes.lookup import resolve
 from xledger.commands.services.service import service
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import preview
+from xledger.ledger import audit
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import places_of
-from xledger.ledger.scope import audit
+from xledger.ledger.scope.events import is_inherited
 from xledger.ledger.store import event_files
 from xledger.ledger.wording import counted, first_few
 from xledger.projections.read import scopes
@@ -74,7 +75,7 @@ def _why_undelivered(work: UnitOfWork, name: str, delivered: set[str]) -> str | 
     if delivered.isdisjoint(place.path for place in places_of(name) if place.folder == scope.folder):
         return f"its brief is not in {scope.folder}/ there"
     ending = audit.ending(stream)
-    if not work.keeps_event_files or ending is None or audit.is_inherited(ending):
+    if not work.keeps_event_files or ending is None or is_inherited(ending):
         return None
     files = event_files.of_stream(work.db, name)
     paths = [event_files.path_of(file) for event_id, file in files if event_id == ending.id]

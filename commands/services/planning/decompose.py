@@ -13,6 +13,7 @@ from xledger.commands.work.tracked import folders
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger.authority.gate import DECOMPOSE, Request
+from xledger.ledger.digest import digest
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats import decomposition as draft_format
 from xledger.ledger.formats.decomposition import Story
@@ -20,7 +21,6 @@ from xledger.ledger.formats.exact_json import Object, Unreadable, text_of
 from xledger.ledger.formats.paths import name_for
 from xledger.ledger.scope import decomposition, edits
 from xledger.ledger.scope.state import Scope
-from xledger.ledger.store.event import digest
 from xledger.projections.read import queue
 
 

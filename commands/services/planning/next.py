@@ -10,8 +10,8 @@ from xledger.commands.services.scopes.facts import CurrentFacts
 from xledger.commands.services.scopes.lifecycle import activate_in
 from xledger.commands.services.scopes.lookup import resolve
 from xledger.commands.services.service import service
+from xledger.commands.work import scan
 from xledger.commands.work.local import snapshots
-from xledger.commands.work.tracked import scan
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import preview, write
 from xledger.ledger.authority.persons import OPERATOR

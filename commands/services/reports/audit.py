@@ -8,12 +8,12 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import signatures
 from xledger.commands.services.scopes.lookup import stream_named
 from xledger.commands.services.service import service
+from xledger.commands.work import scan
 from xledger.commands.work.open import read
 from xledger.commands.work.project import Project
-from xledger.commands.work.tracked import scan
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.kinds import is_brief, kind_of
+from xledger.ledger.store.kinds import is_brief, kind_of
 from xledger.ledger.store.stream import Stream
 from xledger.projections import tables
 from xledger.projections.reports.audit import KINDS, Finding, audit

@@ -16,8 +16,8 @@ from xledger.commands.work.open import read
 from xledger.commands.work.project import Project
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.kinds import is_brief
 from xledger.ledger.store import log
+from xledger.ledger.store.kinds import is_brief
 from xledger.ledger.times import exact, instant
 from xledger.projections.reports import timeline
 

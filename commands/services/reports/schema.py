@@ -5,9 +5,9 @@ from dataclasses import is_dataclass
 from xledger.commands.services.service import service
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.kinds import KINDS, subject_of
 from xledger.ledger.store.event import Payload
-from xledger.ledger.store.validation import Envelope, adapter
+from xledger.ledger.store.kinds import KINDS, subject_of
+from xledger.ledger.validation import Envelope, adapter
 
 
 @service

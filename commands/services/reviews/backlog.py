@@ -13,8 +13,9 @@ from xledger.commands.work.write import write
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.review.events import FindingClosed, stream_of
+from xledger.projections.pages.backlog import BACKLOG, ticked
 from xledger.projections.read import reviews
-from xledger.projections.read.reviews import BACKLOG, Deferred
+from xledger.projections.read.reviews import Deferred
 
 
 class Findings(NamedTuple):
@@ -64,7 +65,7 @@ def render_backlog(caller: Caller, *, check: bool = False) -> Rendered:
         # A file that differs from ours only by its ticks holds nobody's own text, so no copy of it need be kept.
         if present.replace(b"- [x] ", b"- [ ] ") == render.content_of(work, BACKLOG):
             work.vouch_for(BACKLOG, present)
-        closed = _close(work, set(reviews.ticked(present.decode(errors="replace"))), "ticked in the backlog")
+        closed = _close(work, set(ticked(present.decode(errors="replace"))), "ticked in the backlog")
         changed = render.generate(work, BACKLOG, check=check)
     return Rendered(BACKLOG, changed, closed)
 

@@ -19,6 +19,7 @@ from xledger.commands.work.open import read
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger import lifecycle
+from xledger.ledger.digest import digest
 from xledger.ledger.errors import BadUsage, LedgerError, Refusal
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.review import drive as rules
@@ -36,7 +37,6 @@ from xledger.ledger.scope import transitions
 from xledger.ledger.scope.criteria import meaning
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store import database
-from xledger.ledger.store.event import digest
 from xledger.ledger.wording import first_few
 
 _ACTION = "drive"

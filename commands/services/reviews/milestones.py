@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.reviews.history import add_to_review, review_of
+from xledger.commands.services.scopes.facts import criteria_of
 from xledger.commands.services.scopes.lifecycle import require
 from xledger.commands.services.scopes.lookup import load, relatives
 from xledger.commands.services.service import service
@@ -13,7 +14,7 @@ from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.review import gate
 from xledger.ledger.review.events import Review, stream_of
-from xledger.ledger.scope.evidence_gate import judgements
+from xledger.ledger.scope.evidence_gate import Judgement
 from xledger.ledger.scope.state import Scope
 
 
@@ -73,7 +74,7 @@ def progress(caller: Caller, reference: str, as_of: str | None = None) -> Progre
             raise Refusal("scope-not-found", f"{name} did not exist then.", command("scope:history", name))
         children = (_scope_as_of(work, child.name, as_of) for child in relatives(work, milestone, "child"))
         scopes = [child for child in children if child]
-        tasks = [_task(scope, _review_as_of(work, scope.name, as_of)) for scope in scopes]
+        tasks = [_task(scope, criteria_of(work, scope), _review_as_of(work, scope.name, as_of)) for scope in scopes]
         plan = gate.plan_of(milestone, scopes)
         authorisation = gate.authorisation(_review_as_of(work, name, as_of), plan)
     tasks = [task._replace(replaces=_predecessor(task, tasks)) for task in tasks]
@@ -88,8 +89,8 @@ def _review_as_of(work: UnitOfWork, name: str, as_of: str | None) -> Review:
     return work.stream(stream_of(name)).as_of(as_of).state or Review()
 
 
-def _task(scope: Scope, review: Review) -> Task:
-    criteria, decided = judgements(scope), review.decision
+def _task(scope: Scope, criteria: list[Judgement], review: Review) -> Task:
+    decided = review.decision
     return Task(
         scope=scope.name,
         title=scope.brief.title,

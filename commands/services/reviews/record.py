@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from xledger.commands.adapters import git
@@ -10,13 +11,12 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import work_digest
 from xledger.commands.services.reviews.arguments import require_seconds
 from xledger.commands.services.reviews.history import add_to_review, review_of
-from xledger.commands.services.scopes.facts import CurrentFacts
 from xledger.commands.services.scopes.lifecycle import require
 from xledger.commands.services.scopes.lookup import load
 from xledger.commands.services.service import service
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
-from xledger.ledger import lifecycle
+from xledger.ledger.digest import digest
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats import cohorte
 from xledger.ledger.formats.exact_json import Object, Unreadable
@@ -25,7 +25,6 @@ from xledger.ledger.review.events import BuildRecorded, ReadinessRecorded, Revie
 from xledger.ledger.scope.criteria import meaning
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.scope.transitions import require_folder
-from xledger.ledger.store.event import Payload, digest
 from xledger.projections.read import scopes
 
 P = TypeVar("P", ReadinessRecorded, BuildRecorded, ReviewRecorded)
@@ -92,7 +91,7 @@ def record_readiness(
 def record_build(caller: Caller, reference: str, report: Report, *, seconds: float | None = None) -> RecordedBuild:
     with write(caller, "build:record") as work:
         scope = load(work, reference)
-        _require_in_folder(work, "build:record", scope, "record a build of", "active")
+        require(work, "build:record", scope, partial(require_folder, verb="record a build of", needed="active"))
         build = _parse(work, scope, report, reports.build, seconds)
         add_to_review(work, scope, replace(build, commit=git.head(work.checkout)))
     return RecordedBuild(scope.name, build.phase, build.fault)
@@ -112,7 +111,7 @@ def record_review(
         scope = load(work, reference)
         # Work that was completed by hand can still be reviewed, so that it can then be completed through the gates.
         folder = "completed" if scope.folder == "completed" else "active"
-        _require_in_folder(work, "review:record", scope, "review", folder)
+        require(work, "review:record", scope, partial(require_folder, verb="review", needed=folder))
         earlier = review_of(work, scope)
         review = _bind(work, scope, _parse(work, scope, report, reports.review, seconds), report, earlier)
         if timed_out:
@@ -121,18 +120,6 @@ def record_review(
         state = add_to_review(work, scope, review)
         decision_needed = work.policy["remediationBreaker"] and gate.is_tripped(scope, state)
     return RecordedReview(scope.name, review, state.failures, decision_needed)
-
-
-def _require_in_folder(work: UnitOfWork, action: str, scope: Scope, verb: str, folder: str) -> None:
-    """Ask the action's gates in the order that a transition does: the caller, the folder, the state of the work."""
-
-    def check_folder(scope: Scope) -> list[Payload]:
-        require_folder(scope, verb, folder)
-        return []
-
-    facts = CurrentFacts(work)
-    lifecycle.decide(action, scope, facts, check_folder)
-    lifecycle.require_state(action, scope, facts)  # `decide` leaves these out for a rule that gives no events
 
 
 def _parse(work: UnitOfWork, scope: Scope, report: Report, parse: Callable[[str], P], seconds: float | None) -> P:

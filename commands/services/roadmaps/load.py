@@ -20,7 +20,7 @@ def everything(work: UnitOfWork) -> list[RoadmapFile]:
 def named(work: UnitOfWork, reference: str) -> RoadmapFile:
     """Accepts a name or a path, even an old one. If files share the name, the path decides, or else being active."""
     path = work.checkout.inside(reference)
-    streams = work.text_files.family(first_stream_of("roadmap", path or reference))
+    streams = work.text_files.streams_named(first_stream_of("roadmap", path or reference))
     found = _of_streams(work, streams) if path else []
     if not found:
         message = f"There is no roadmap {reference} in {roadmap_folder(work.project)}/."

@@ -10,9 +10,9 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Unreadable, text_of
 from xledger.ledger.formats.paths import place_at
-from xledger.ledger.kinds import kind_of
 from xledger.ledger.roadmap.links import relinked
 from xledger.ledger.scope.edits import edit
+from xledger.ledger.store.kinds import kind_of
 from xledger.ledger.text_file import MAX_BYTES, TextFile
 from xledger.projections.pages.catalog import pages
 

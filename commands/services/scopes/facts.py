@@ -7,17 +7,16 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from xledger.commands.services.scopes.lookup import relatives
+from xledger.commands.work import scan
 from xledger.commands.work.local import leases, snapshots
-from xledger.commands.work.tracked import scan
 from xledger.commands.work.unit import UnitOfWork
-from xledger.ledger.formats.paths import stem_of
-from xledger.ledger.kinds import kind_of
+from xledger.ledger.formats.paths import IN_PROGRESS, stem_of
 from xledger.ledger.lease.gate import Lease
 from xledger.ledger.scope.criteria import DISPOSITION
 from xledger.ledger.scope.evidence_gate import Judgement, Signed, judgements
 from xledger.ledger.scope.state import Scope
-from xledger.ledger.scope.transitions import IN_PROGRESS
 from xledger.ledger.store import log
+from xledger.ledger.store.kinds import kind_of
 from xledger.projections.read import scopes
 
 if TYPE_CHECKING:

@@ -1,6 +1,6 @@
 """Changing a scope's status. Every other service that moves a scope does so through the steps at the top."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
@@ -32,9 +32,9 @@ _OVERLAPS_SHOWN = 5
 # Steps within a unit of work.
 
 
-def require(work: UnitOfWork, action: str, scope: Scope) -> None:
-    """Raise unless the action passes every gate in its row of the table."""
-    lifecycle.decide(action, scope, CurrentFacts(work))
+def require(work: UnitOfWork, action: str, scope: Scope, check: Callable[[Scope], None] | None = None) -> None:
+    """Raise unless the action passes every gate in its row of the table, and any `check` of its own."""
+    lifecycle.require(action, scope, CurrentFacts(work), check)
 
 
 def apply(work: UnitOfWork, action: str, scope: Scope, rule: Rule) -> Change:
@@ -93,7 +93,7 @@ def promote_batch(caller: Caller, references: Sequence[str], reason: str | None,
         names = names or in_folder(work, "proposed")
         promotable = [scope for name in names if (scope := _promotable(work, name))]
         if promotable and not force:
-            lifecycle.decide("scope:promote", promotable[0], CurrentFacts(work, adding=len(promotable)))
+            lifecycle.require("scope:promote", promotable[0], CurrentFacts(work, adding=len(promotable)))
         rule = partial(transitions.promote, reason=reason, override=_wip_override(work, len(promotable)))
         # The batch as a whole has met the cap, so each scope meets only the other gates.
         return _apply_to_each(work, "scope:promote --force", names, rule)

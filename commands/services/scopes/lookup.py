@@ -4,8 +4,8 @@ import os
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.service import service
+from xledger.commands.work import scan
 from xledger.commands.work.project import Project
-from xledger.commands.work.tracked import scan
 from xledger.commands.work.tracked.compare import all_places
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import BadUsage, Refusal, command

@@ -7,9 +7,9 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import summary
 from xledger.commands.services.scopes.lookup import resolve
 from xledger.commands.services.service import require_choice, service
+from xledger.commands.work import scan
 from xledger.commands.work.open import read
 from xledger.commands.work.report import report
-from xledger.commands.work.tracked import scan
 from xledger.commands.work.tracked.compare import Comparison
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import Refusal, command

@@ -65,7 +65,13 @@ def _undo_all(work: UnitOfWork, events: list[Event], reason: str | None) -> list
 def _undo(work: UnitOfWork, event: Event, reason: str | None) -> Undoing:
     scope = work.briefs.load(event.stream)
     reverse = partial(rules.undo, work.stream(scope.name), event, work.author.at, reason)
-    recorded = work.briefs.apply(scope.name, lifecycle.decide_undo(scope, CurrentFacts(work), lambda _: reverse()))
+    try:
+        payloads = lifecycle.decide_undo(scope, CurrentFacts(work), lambda _: reverse())
+    except Refusal as refusal:
+        if refusal.code == "wip-cap":  # its usual fix offers --force, and only a promotion can put that on record
+            refusal.fix = "Finish a scope, or make room with xledger scope:demote."
+        raise
+    recorded = work.briefs.apply(scope.name, payloads)
     return Undoing(event, Change(work.briefs.load(scope.name), recorded, scope))
 
 

@@ -7,8 +7,9 @@ from xledger.commands.services.results import Change
 from xledger.commands.services.scopes.lifecycle import require
 from xledger.commands.services.scopes.lookup import stream_named
 from xledger.commands.services.service import service
+from xledger.commands.work import scan
 from xledger.commands.work.report import report
-from xledger.commands.work.tracked import git_conflicts, scan
+from xledger.commands.work.tracked import git_conflicts
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger.formats.exact_json import Object

@@ -70,7 +70,7 @@ def sync(caller: Caller) -> Synced:
     """Push the events that the hub lacks, and pull those that this ledger lacks."""
     if not environment.variable("XLEDGER_HUB"):
         raise BadUsage("no-hub", "There is no hub.", "Set XLEDGER_HUB to a PostgreSQL URL.")
-    from xledger.commands.work.replication.hub import linked  # it loads SQLAlchemy
+    from xledger.commands.work.hub_sync import linked  # it loads SQLAlchemy
 
     # Opening the link pulls, and closing it pushes.
     with write_local(caller, "ledger:sync", create=True) as work, linked(work.project) as link:

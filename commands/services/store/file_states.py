@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from xledger.commands.work.tracked.compare import ANCESTOR_FIX, REFUSED_FIX, UNRECORDED, FileState
+from xledger.commands.work.file_state import ANCESTOR_FIX, REFUSED_FIX, UNRECORDED, FileState
 from xledger.ledger.formats.exact_json import Object
 
 _SHOWN = 20

@@ -9,6 +9,7 @@ from xledger.commands.work.write import write
 from xledger.ledger import lifecycle, text_file
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.store.kinds import kind_of
 
 
 class Forgotten(NamedTuple):
@@ -23,13 +24,13 @@ class Forgotten(NamedTuple):
 def forget(caller: Caller, path: str, reason: str | None = None) -> Forgotten:
     """A roadmap needs a person, because removing it also drops the work that it defers."""
     action, inside = "ledger:forget", caller.checkout.inside(path) or ""
-    # A person is asked before the ledger is opened, so the file's name has to tell whether it is a roadmap.
-    if inside.endswith(".md") and not path.endswith(".xbrief.md"):
+    with write(caller, action, dry_run=True) as work:
+        name = _stream_at(work, inside)
+    if name is None:
+        raise Refusal("sheet-not-found", f"{path} is no decision, artifact or roadmap.", command("status"))
+    if kind_of(name) == "roadmap":
         action, caller = lifecycle.FORGET_ROADMAP, caller.confirmed("remove a roadmap with whatever it defers")
     with write(caller, action) as work:
-        name = _stream_at(work, inside)
-        if name is None:
-            raise Refusal("sheet-not-found", f"{path} is no decision, artifact or roadmap.", command("status"))
         work.text_files.apply(name, [text_file.Forgotten(reason)])
     return Forgotten(inside)
 

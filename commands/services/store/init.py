@@ -9,16 +9,18 @@ from xledger.commands.services.service import service
 from xledger.commands.services.sessions import freshness
 from xledger.commands.services.store import file_states
 from xledger.commands.services.store.record import record_other_edits
+from xledger.commands.work import scan
+from xledger.commands.work.file_state import UNRECORDED, FileState
 from xledger.commands.work.local import deft_files, snapshots
-from xledger.commands.work.tracked import folders, scan
-from xledger.commands.work.tracked.compare import UNRECORDED, Comparison, FileState
+from xledger.commands.work.tracked import folders
+from xledger.commands.work.tracked.compare import Comparison
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write, write_local
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import FOLDERS, PROJECT_DEFINITION
-from xledger.ledger.kinds import is_text_file, kind_of
 from xledger.ledger.scope.events import DocumentAdopted
 from xledger.ledger.scope.file_state import Copy
+from xledger.ledger.store.kinds import is_text_file, kind_of
 from xledger.projections.pages import registry
 from xledger.projections.read import scopes
 from xledger.projections.reports.validation import Problem, imperfections

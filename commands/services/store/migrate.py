@@ -11,7 +11,8 @@ from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.services.scopes.facts import CurrentFacts
 from xledger.commands.services.service import service
 from xledger.commands.services.triage import decision_log
-from xledger.commands.work.tracked import folders, scan
+from xledger.commands.work import scan
+from xledger.commands.work.tracked import folders
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger import lifecycle

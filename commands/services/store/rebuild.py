@@ -11,18 +11,20 @@ from xledger.commands.services import render
 from xledger.commands.services.service import service
 from xledger.commands.services.store import file_states
 from xledger.commands.services.triage import decision_log
+from xledger.commands.work import scan
+from xledger.commands.work.file_state import FileState
 from xledger.commands.work.local import deft_files
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
-from xledger.commands.work.tracked import folders, git_conflicts, scan
-from xledger.commands.work.tracked.compare import FileState, all_places
+from xledger.commands.work.tracked import folders, git_conflicts
+from xledger.commands.work.tracked.compare import all_places
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import preview, write
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import FOLDERS
-from xledger.ledger.kinds import is_brief, is_text_file
 from xledger.ledger.policy.settings import CHANGE_LOG
+from xledger.ledger.store.kinds import is_brief, is_text_file
 from xledger.projections import tables
 
 _END_OF_A_REDACTED_LINE = b',"data":null}\n'

@@ -6,8 +6,8 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.service import service
 from xledger.commands.services.store import file_states
 from xledger.commands.services.triage import decision_log
-from xledger.commands.work.tracked import scan
-from xledger.commands.work.tracked.compare import FileState
+from xledger.commands.work import scan
+from xledger.commands.work.file_state import FileState
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger.formats.exact_json import Object

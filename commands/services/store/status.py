@@ -5,9 +5,9 @@ from typing import NamedTuple
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.service import service
 from xledger.commands.services.store import file_states
+from xledger.commands.work import scan
+from xledger.commands.work.file_state import UNRECORDED, FileState
 from xledger.commands.work.local import deft_files
-from xledger.commands.work.tracked import scan
-from xledger.commands.work.tracked.compare import UNRECORDED, FileState
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import preview
 from xledger.ledger.errors import Refusal, command

@@ -6,9 +6,9 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import plain
 from xledger.commands.services import signatures
 from xledger.commands.services.service import service
+from xledger.commands.work import scan
 from xledger.commands.work.open import read
 from xledger.commands.work.project import Project
-from xledger.commands.work.tracked import scan
 from xledger.commands.work.write import preview
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import delivery_branch
-from xledger.commands.services.scopes.facts import criteria_of
+from xledger.commands.services.scopes.lifecycle import require
 from xledger.commands.services.scopes.lookup import load
 from xledger.commands.services.service import service
 from xledger.commands.services.triage import issue_states, repos
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import preview
-from xledger.ledger.errors import BadUsage
+from xledger.ledger.errors import BadUsage, GateRefusal
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref, origins
 from xledger.ledger.formats.paths import LAYOUTS, stem_of
@@ -68,7 +68,13 @@ def verify_attested(caller: Caller, pull_request: int, repo: str | None = None) 
     closes = _closed_by(Ref(repo, pull_request))
     with preview(caller) as work:
         scopes = _active_scopes_of(work, closes, repo) if closes else []
-        closeout.require_attested(pull_request, [(each, criteria_of(work, each)) for each in scopes])
+        refusals = []
+        for scope in scopes:
+            try:
+                require(work, "verify:pr-closeout-attestable", scope)
+            except GateRefusal as refusal:
+                refusals.append(refusal)
+    closeout.require_attested(pull_request, refusals)
     return Attested(closes)
 
 

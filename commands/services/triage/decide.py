@@ -218,7 +218,7 @@ def _can_write_to_github(caller: Caller) -> bool:
 def _close_on_github(caller: Caller, ref: Ref, reason: str | None) -> None:
     """Each step first looks whether it has been done, so that a run which failed midway can be repeated."""
     from xledger.commands.adapters import github
-    from xledger.ledger.formats import issue_comments
+    from xledger.ledger.scope import issue_comments
 
     with github.connected() as client, issue_cache.opened(caller.checkout) as cache:
         issue = client.issue(ref)

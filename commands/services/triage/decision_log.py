@@ -7,10 +7,11 @@ from xledger.commands.work.changes import Changes
 from xledger.commands.work.local import jsonl_logs
 from xledger.commands.work.tracked import folders
 from xledger.ledger import triage
+from xledger.ledger.digest import digest
 from xledger.ledger.formats.exact_json import Unreadable
 from xledger.ledger.formats.issues import Ref
 from xledger.ledger.formats.paths import LAYOUTS
-from xledger.ledger.store.event import Author, digest
+from xledger.ledger.store.event import Author
 from xledger.ledger.times import EPOCH, exact, instant
 from xledger.projections import tables
 from xledger.projections.read.triage import log_lines

@@ -10,7 +10,8 @@ from xledger.commands.services.results import summary
 from xledger.commands.services.scopes.lifecycle import advance
 from xledger.commands.services.service import service
 from xledger.commands.services.triage import repos
-from xledger.commands.work.tracked import folders, scan
+from xledger.commands.work import scan
+from xledger.commands.work.tracked import folders
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger.errors import Refusal, command

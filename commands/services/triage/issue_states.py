@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from xledger.commands.adapters import clock, github_access, issue_cache
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.issue_cache import Entry
-from xledger.commands.work.tracked import scan
+from xledger.commands.work import scan
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import LedgerError, command
 from xledger.ledger.formats.issues import Ref, origins

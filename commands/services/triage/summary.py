@@ -9,7 +9,7 @@ from xledger.commands.services.service import service
 from xledger.commands.work.report import report
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.scope.transitions import IN_PROGRESS
+from xledger.ledger.formats.paths import IN_PROGRESS
 from xledger.projections.read import scopes, triage
 
 

@@ -10,9 +10,9 @@ from xledger.commands.services.service import service
 from xledger.commands.services.triage import repos
 from xledger.commands.work.write import write
 from xledger.ledger.errors import Refusal
-from xledger.ledger.formats import issue_comments
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref, origins
+from xledger.ledger.scope import issue_comments
 from xledger.ledger.scope.state import Scope
 
 

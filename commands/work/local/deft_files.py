@@ -5,14 +5,14 @@ from typing import Any
 
 from xledger.commands.adapters.checkout import plain, read_generated
 from xledger.commands.work.changes import Changes
+from xledger.commands.work.file_state import FileState
 from xledger.commands.work.local import jsonl_logs, local_events, snapshots
-from xledger.commands.work.tracked.compare import FileState
 from xledger.ledger.adopted_file import FileAdopted
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Unreadable
 from xledger.ledger.formats.xbrief import MAX_SCOPE_BYTES
-from xledger.ledger.kinds import subject_of
 from xledger.ledger.store import log
+from xledger.ledger.store.kinds import subject_of
 from xledger.projections.read import signals
 from xledger.projections.read.local_state import FOLDERS, PATHS, files
 from xledger.projections.tables import SNAPSHOT_KINDS

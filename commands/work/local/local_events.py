@@ -11,8 +11,8 @@ from xledger.commands.work.changes import Changes
 from xledger.commands.work.local import jsonl_logs, snapshots
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.kinds import kind_of
 from xledger.ledger.store.event import Payload
+from xledger.ledger.store.kinds import kind_of
 from xledger.ledger.wording import first_few
 from xledger.projections.read import local_state
 

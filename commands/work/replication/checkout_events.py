@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 from xledger.commands.adapters.checkout import Checkout, changed_at, is_settled
 from xledger.commands.work.project import Project
+from xledger.ledger.digest import digest
 from xledger.ledger.formats.exact_json import Unreadable, encodable
-from xledger.ledger.kinds import travels_in_git
 from xledger.ledger.store import database, event_files, log
-from xledger.ledger.store.event import REDACTED, Event, digest
+from xledger.ledger.store.event import REDACTED, Event
 from xledger.ledger.store.event_files import FOLDER, Sealed, path_of
+from xledger.ledger.store.kinds import travels_in_git
 
 if TYPE_CHECKING:
     from xledger.commands.work.replication.receive import Receiver

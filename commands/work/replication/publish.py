@@ -4,9 +4,9 @@ from typing import Protocol
 
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.replication import checkout_events
-from xledger.ledger.kinds import is_brief, travels_in_git
 from xledger.ledger.store import event_files, log
 from xledger.ledger.store.event import REDACTED, Event
+from xledger.ledger.store.kinds import is_brief, travels_in_git
 from xledger.ledger.wording import counted, first_few
 
 WRITE_ALL_EVENT_FILES = "carry-all"

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from sqlite3 import Connection, IntegrityError, ProgrammingError
 
-from xledger.ledger.kinds import fold
 from xledger.ledger.store import event_files, log
 from xledger.ledger.store.event import REDACTED, Event
 from xledger.ledger.store.event_files import Sealed
+from xledger.ledger.store.kinds import fold
 from xledger.projections import tables
 
 _CHUNK = 20_000
@@ -28,7 +28,7 @@ class Receiver:
         """The parcels that are not in the log yet. After `settle`, only those with a missing ancestor are left."""
 
     def offer(self, label: str, parcel: Iterable[Sealed]) -> list[Event] | None:
-        from xledger.ledger.store.validation import validated
+        from xledger.ledger.validation import validated
 
         try:
             self.waiting[label] = [validated(sealed) for sealed in parcel]
@@ -99,7 +99,7 @@ class Receiver:
 
     def _validate_redactions(self, ready: dict[str, list[Event]]) -> Iterator[tuple[str, str]]:
         """Check each redaction before it takes effect, while the payload that it blanks can still be read."""
-        from xledger.ledger.store.validation import validate_redaction
+        from xledger.ledger.validation import validate_redaction
 
         offered = [event for parcel in ready.values() for event in parcel]
         for redaction in (each for each in offered if each.type == REDACTED):

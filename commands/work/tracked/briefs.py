@@ -4,17 +4,18 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from xledger.commands.work.changes import Changes
+from xledger.commands.work.file_state import TAINTED, FileState
 from xledger.commands.work.replication import checkout_events
-from xledger.commands.work.tracked.compare import TAINTED, Comparison, FileState, compare, read_copies
+from xledger.commands.work.tracked.compare import Comparison, compare, read_copies
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import normal
 from xledger.ledger.formats.paths import DOCUMENTS, PROJECT_DEFINITION, is_safe, numbered, places_of
 from xledger.ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES
-from xledger.ledger.kinds import fold
 from xledger.ledger.scope import events
 from xledger.ledger.scope.file_state import Verdict, adopter
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import REDACTED, Event, Heads, Payload
+from xledger.ledger.store.kinds import fold
 from xledger.ledger.store.stream import Stream
 from xledger.projections.read import scopes
 
@@ -75,7 +76,7 @@ class Briefs:
         return self.record_edits(name).stream.at(self._bases[name])
 
     def find(self, name: str, *, conflicted: bool = False) -> Scope | None:
-        """The scope, with any outside edit recorded. It refuses an unreadable file, and a conflict unless `conflicted`."""
+        """The scope, with outside edits recorded. Refuses an unreadable file, and a conflict unless `conflicted`."""
         found = self.record_edits(name)
         found.stream.require_known()
         if found.unreadable:

@@ -6,8 +6,8 @@ from contextlib import suppress
 from xledger.commands.adapters import git_merge
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.work.changes import Changes
+from xledger.commands.work.file_state import FileState
 from xledger.commands.work.tracked.briefs import Briefs
-from xledger.commands.work.tracked.compare import FileState
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.paths import FOLDER_OF, place_at, places_of
 from xledger.ledger.formats.xbrief import Brief
@@ -49,7 +49,7 @@ def mend_log(work: Changes, path: str) -> None:
 
 
 def _broken_by_git(briefs: Briefs, name: str, state: FileState) -> bool:
-    """Whether git made the file unreadable: by markers, or by keeping a key that both sides added on different lines."""
+    """Whether git made the file unreadable: by its markers, or by keeping twice a key that both sides added."""
     if (cause := state.detail or "").endswith(exact_json.REPEATED_KEY):
         return is_splice(briefs.work.stream(name), exact_json.decode(briefs.work.checkout.read(state.path) or b""))
     return exact_json.CONFLICT_MARKERS in cause

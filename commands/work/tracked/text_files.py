@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from xledger.commands.work.changes import Changes
-from xledger.commands.work.policy import roadmap_folder
+from xledger.commands.work.file_state import FileState
 from xledger.commands.work.replication import checkout_events
-from xledger.commands.work.tracked.compare import FileState
 from xledger.ledger import text_file as text_files
+from xledger.ledger.digest import digest
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Unreadable, normal
 from xledger.ledger.formats.paths import LAYOUTS
-from xledger.ledger.kinds import kind_of
 from xledger.ledger.store import log
-from xledger.ledger.store.event import Author, Event, Heads, Payload, digest
+from xledger.ledger.store.event import Author, Event, Heads, Payload
+from xledger.ledger.store.kinds import kind_of
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.text_file import TEXT_EVENTS, TextFile, first_stream_of
 from xledger.ledger.times import EPOCH, exact, instant
@@ -34,9 +34,10 @@ class _Files(NamedTuple):
 
 
 class TextFiles:
-    def __init__(self, work: Changes, with_event_files: Callable[[str], Stream[Any]]) -> None:
+    def __init__(self, work: Changes, with_event_files: Callable[[str], Stream[Any]], roadmap_folder: str) -> None:
         """`with_event_files` gives as much of a stream as this checkout has event files for."""
         self.work, self.checkout, self._with_event_files = work, work.checkout, with_event_files
+        self._roadmap_folder = roadmap_folder
         self._listings: dict[str, dict[str, list[str]]] = {}
         self._same_named: dict[str, list[str]] = {}
         self._files: dict[str, _Files] = {}
@@ -173,12 +174,12 @@ class TextFiles:
     def _paths(self, kind: str) -> set[str]:
         """The files of a kind: those on record, wherever they lie, and any others in the kind's own folders."""
         found = set(filter(self.checkout.stat, table.paths(self.work.db, kind)))
-        folders = {"decision": [f"{top}/decisions" for top in LAYOUTS], "roadmap": [roadmap_folder(self.work.project)]}
+        folders = {"decision": [f"{top}/decisions" for top in LAYOUTS], "roadmap": [self._roadmap_folder]}
         walked = (path for folder in folders.get(kind, ()) for path in self.checkout.walk(folder))
         return found.union(path for path in walked if path.endswith(text_files.ENDINGS[kind]))
 
     def streams_named(self, first_stream: str) -> list[str]:
-        """The streams of the files that share one file name, having matched each file to its own. Usually there is one."""
+        """The streams of the files that share one file name, each matched to its file. Usually there is one."""
         if first_stream not in self._same_named:
             names = self._same_named[first_stream] = log.streams_between(self.work.db, first_stream, first_stream)
             names += log.streams_between(self.work.db, f"{first_stream}~", f"{first_stream}~g")

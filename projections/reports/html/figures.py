@@ -8,13 +8,13 @@ from itertools import accumulate, takewhile
 from math import ceil
 from typing import Any, NamedTuple
 
+from xledger.ledger.audit import Streams
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import FOLDER_OF, FOLDERS
-from xledger.ledger.kinds import kind_of
 from xledger.ledger.roadmap.audit import RoadmapAudit
-from xledger.ledger.scope.audit import Streams
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
+from xledger.ledger.store.kinds import kind_of
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.times import EPOCH, before, timestamp
 from xledger.projections.read import flow, roadmaps

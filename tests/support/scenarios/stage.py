@@ -1,6 +1,5 @@
 """A project in which one verb's `--help` example and its other scenarios are run."""
 
-from xledger.ledger import lifecycle
 import json
 import shlex
 import shutil
@@ -9,6 +8,7 @@ from dataclasses import asdict
 
 from tests.support.github import REPO, issue
 from tests.support.world import World
+from xledger.ledger import lifecycle
 
 PREPARATIONS = {}
 """For each verb: the fixture that its project starts from, and the function that prepares and runs its scenarios."""

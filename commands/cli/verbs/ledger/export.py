@@ -1,8 +1,6 @@
-import sys
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.cli.out_files import created, new_file
-from xledger.commands.cli.output import NOTHING, Reply
+from xledger.commands.cli.output import NOTHING, Reply, stdout
 from xledger.commands.cli.verb import verb
 from xledger.commands.cli.verbs.ledger._exchange import out_option, path_argument
 from xledger.commands.services.store import exchange
@@ -16,7 +14,7 @@ def export(caller: Caller, path: str | None, out: str | None) -> Reply:
     """Write every event, local ones too, as JSON Lines: to a new FILE, or else to stdout."""
     path = path or out or "-"
     if path == "-":
-        exchange.export_events(caller, sys.stdout.buffer.write)
+        exchange.export_events(caller, stdout().buffer.write)
         return Reply(NOTHING, "")
     with created(new_file(path)) as file:
         count = exchange.export_events(caller, file.write)

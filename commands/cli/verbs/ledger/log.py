@@ -1,6 +1,5 @@
 import csv
 import io
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
@@ -67,22 +66,22 @@ def show_log(
 
 def _print_lines(line_of: Callable[[Object], str], entries: Iterator[Object]) -> None:
     for entry in entries:
-        output.print_text(line_of(entry), sys.stdout)
-    sys.stdout.flush()  # with --follow, a reader at the end of a pipe is waiting for these
+        output.print_text(line_of(entry), output.stdout())
+    output.stdout().flush()  # with --follow, a reader at the end of a pipe is waiting for these
 
 
 def _print_json_array(entries: Iterator[Object]) -> None:
     """Entry by entry, so that the whole log is never in memory."""
-    sys.stdout.write("[")
+    output.stdout().write("[")
     separator = ""
     for entry in entries:
-        sys.stdout.write(f"{separator}\n{output.json_line(entry)}")
+        output.stdout().write(f"{separator}\n{output.json_line(entry)}")
         separator = ","
-    sys.stdout.write("\n]\n")
+    output.stdout().write("\n]\n")
 
 
 def _print_csv_table(entries: Iterator[Object]) -> None:
-    output.print_text(_csv_row(_COLUMNS), sys.stdout)
+    output.print_text(_csv_row(_COLUMNS), output.stdout())
     _print_lines(_csv_line, entries)
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from xledger.ledger.digest import digest
 from xledger.ledger.formats import markdown
 from xledger.ledger.scope.evidence_gate import Judgement
 from xledger.ledger.scope.state import Scope
-from xledger.ledger.store.event import digest
 
 _REJECTION_MARK = "<!-- xledger:rejected -->"
 _DIGEST_LENGTH = 16

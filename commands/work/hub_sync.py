@@ -10,10 +10,11 @@ from xledger.commands.work.policy import current_settings
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
 from xledger.commands.work.replication.receive import Receiver
+from xledger.ledger.digest import digest
 from xledger.ledger.errors import require_extra
 from xledger.ledger.formats.paths import PROJECT_DEFINITION
 from xledger.ledger.store import database, hub, log
-from xledger.ledger.store.event import Event, digest
+from xledger.ledger.store.event import Event
 
 
 class Link:

@@ -7,12 +7,13 @@ from typing import Annotated, Any
 import orjson
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
+from xledger.ledger.digest import digest
 from xledger.ledger.formats.models import cause_of
 from xledger.ledger.formats.paths import is_safe
-from xledger.ledger.kinds import kind_of, subject_of
 from xledger.ledger.redaction import is_superseded
-from xledger.ledger.store.event import Event, Payload, decode, digest, unseal
+from xledger.ledger.store.event import Event, Payload, decode, unseal
 from xledger.ledger.store.event_files import Sealed
+from xledger.ledger.store.kinds import kind_of, subject_of
 from xledger.ledger.store.stream import Redacted, Stream
 from xledger.ledger.times import exact, instant
 

@@ -4,14 +4,15 @@ import time
 from collections.abc import Iterable
 
 from xledger.commands.adapters.checkout import changed_at
+from xledger.commands.work.file_state import REFUSED_FIX, FileState
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
-from xledger.commands.work.tracked.compare import REFUSED_FIX, FileState, all_places, differing, places_in
+from xledger.commands.work.tracked.compare import all_places, differing, places_in
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.paths import DOCUMENTS, FOLDERS, LAYOUTS, is_safe
-from xledger.ledger.kinds import is_brief
 from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.kinds import is_brief
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.wording import counted, first_few
 from xledger.projections.read import scopes

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, cast
 from xledger.ledger import lifecycle
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.paths import PROJECT_DEFINITION
-from xledger.ledger.kinds import fold
 from xledger.ledger.policy.settings import settings
 from xledger.ledger.review.events import Bound, Review, stream_of
 from xledger.ledger.scope import events, undo
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
+from xledger.ledger.store.kinds import fold
 from xledger.ledger.store.stream import Stream
 
 if TYPE_CHECKING:
@@ -42,11 +42,6 @@ class _FactsThen:
 
     def signed_waivers(self, scope: Scope) -> None:
         """The audit lists every waiver with how its signature stands, as a finding of its own."""
-
-
-def is_inherited(event: Event) -> bool:
-    """Whether it tells of what was done before there was a ledger, and so a gate."""
-    return event.type == events.Adopted.TYPE or event.type.startswith("history.")
 
 
 def bypassed_gate(stream: Stream[Scope], event: Event, streams: Streams) -> bool:
