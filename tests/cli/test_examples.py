@@ -30,5 +30,5 @@ def test_the_example_succeeds_and_has_something_to_do(request, verb):
 
 
 @pytest.mark.parametrize("verb", [each for each in VERBS if each in GATES])
-def test_the_example_asks_the_verbs_own_row_of_the_gate_table(request, verb):
+def test_the_verb_asks_its_own_row_of_the_gate_table(request, verb):
     assert verb in {action.partition(" ")[0] for action in record_of(verb, request)["actions"]}

@@ -36,11 +36,14 @@ class Stage(World):
     def __init__(self, root, verb, clock, github, patch):
         super().__init__(root)
         self.verb, self.clock, self.github, self.patch = verb, clock, github, patch
-        self.record = {"scenarios": {}}
+        self.record = {"scenarios": {}, "actions": []}
 
     def run(self, *args):
         self.clock.advance(seconds=1)  # events of one instant would be ordered by their ids, which are random
-        return super().run(*args)
+        asked, ask = self.record["actions"] if args[0] == self.verb else [], lifecycle.require_caller
+        with self.patch.context() as patch:
+            patch.setattr(lifecycle, "require_caller", lambda action, *rest: asked.append(action) or ask(action, *rest))
+            return super().run(*args)
 
     def do(self, *lines):
         """Run commands that only prepare. Returns the JSON of the last."""
@@ -72,11 +75,7 @@ class Stage(World):
         """
         words = self.example_words(unknown)
         before = shutil.copytree(self.root, self.root.with_name("before"), symlinks=True)
-        with self.patch.context() as patch:
-            asked = self.record["actions"] = []
-            ask = lifecycle.require_caller
-            patch.setattr(lifecycle, "require_caller", lambda action, *rest: asked.append(action) or ask(action, *rest))
-            self.keep_example(words, self.run(*words), shows)
+        self.keep_example(words, self.run(*words), shows)
         shutil.rmtree(self.root)
         before.rename(self.root)
         if undo:
