@@ -25,6 +25,7 @@ def install(folder: Path, commit: str) -> Path:
     """The folder of that commit's programs, installed as a user would have them."""
     subprocess.run([sys.executable, "-m", "venv", folder], check=True)
     pip = [folder / "bin/python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    commit = subprocess.check_output(["git", "rev-parse", commit], cwd=REPOSITORY, text=True).strip()
     subprocess.run([*pip, f"git+{REPOSITORY.as_uri()}@{commit}"], check=True)
     return folder / "bin"
 
