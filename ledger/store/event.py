@@ -1,6 +1,6 @@
 """An event is an envelope and a payload, each kept as the bytes that were hashed."""
 
-from dataclasses import dataclass
+from dataclasses import FrozenInstanceError, dataclass
 from typing import Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
 
 import orjson
@@ -31,7 +31,16 @@ class Payload:
         """This payload without its free text, to be folded in its place after a redaction. None forbids redaction."""
         return None
 
-    # These two are written here because having `dataclass` generate them for each class costs a tenth of a command.
+    # `dataclass` would generate the next four methods for each subclass, and every command would pay for that at start.
+    def __setattr__(self, name: str, value: object) -> None:
+        """A payload is frozen: each field is set once, when the payload is made."""
+        if name in self.__dict__:
+            raise FrozenInstanceError(f"cannot assign to field {name!r}")
+        self.__dict__[name] = value
+
+    def __delattr__(self, name: str) -> None:
+        raise FrozenInstanceError(f"cannot delete field {name!r}")
+
     def __eq__(self, other: object) -> bool:
         return type(self) is type(other) and vars(self) == vars(other)
 
@@ -45,7 +54,7 @@ P = TypeVar("P", bound=Payload)
 @dataclass_transform(frozen_default=True)
 def payload(cls: type[P]) -> type[P]:
     cls.__doc__ = cls.__doc__ or " "  # without one, `dataclass` spends start-up time on making a docstring
-    return dataclass(frozen=True, eq=False, repr=False, match_args=False)(cls)
+    return dataclass(eq=False, repr=False, match_args=False)(cls)
 
 
 class Author(NamedTuple):

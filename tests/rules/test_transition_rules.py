@@ -1,3 +1,4 @@
+from dataclasses import FrozenInstanceError
 from functools import partial
 
 import pytest
@@ -130,3 +131,12 @@ def test_no_detour_leads_round_the_gate(history):
 def test_an_item_that_failed_before_its_scope_did_stays_closed():
     stream = given(adopted("running", items=[{"title": "a", "status": "failed"}]), events.Failed())
     assert then(stream, decide("complete", stream.state)).brief.items()[0].status == "failed"
+
+
+def test_a_payload_cannot_be_changed():
+    payload = events.Blocked("why")
+    with pytest.raises(FrozenInstanceError):
+        payload.reason = "another"
+    with pytest.raises(FrozenInstanceError):
+        del payload.reason
+    assert payload == events.Blocked("why")
