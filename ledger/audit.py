@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from xledger.ledger.policy.fields import Policy
 
 Streams = Callable[[str], Stream[Any]]
-"""Gives any stream of the ledger by its name."""
+"""Gives as much of a stream as this checkout has, so that one commit gets the same verdict on every machine."""
 
 
 class _FactsThen:
@@ -49,13 +49,15 @@ def bypassed_gate(stream: Stream[Scope], event: Event, streams: Streams) -> bool
     before, after = stream.at(event.parents), stream.at((event.id,))
     if after is None or after.status != "completed":
         return False
-    if event.type == events.Completed.TYPE:
-        # The verb has always asked the policy and the reviews of its own branch. Another branch's must not judge it.
-        return before is not None and _is_refused(before, _FactsThen(lambda name: fold(name, ()), event.at))
-    if after.gated and before and event.type == events.Undone.TYPE and undo.actions_leading_to(before, after):
-        # In release 0.1.0 an undo asked no gate about reviews.
+    is_undo = event.type == events.Undone.TYPE and after.gated and before is not None
+    is_redo = is_undo and undo.actions_leading_to(stream.up_to(event.parents), after)
+    if before is None or not (is_redo or event.type == events.Completed.TYPE):
+        return not after.gated and (before is None or before.status != "completed")
+    if is_redo and undo.GATED not in (event.authority or {}) and event.id in streams(stream.name).events:
+        # Release 0.1.0 asked an undo nothing about reviews, so that is asked now.
         return _is_refused(before, _FactsThen(streams, event.at))
-    return not after.gated and (before is None or before.status != "completed")
+    # The verb has asked the policy and the reviews of its own branch, and those of other branches must not judge it.
+    return _is_refused(before, _FactsThen(lambda name: fold(name, ()), event.at))
 
 
 def _is_refused(scope: Scope, facts: _FactsThen) -> bool:

@@ -16,6 +16,7 @@ from xledger.ledger.store.event import Payload
 
 if TYPE_CHECKING:
     from xledger.ledger.gates import Asker, Facts, RecordedFacts
+    from xledger.ledger.store.stream import Stream
 
 Rule = Callable[[Scope], Sequence[Payload]]
 """Gives the events of an action, or none if there is nothing to do. It refuses a scope in the wrong folder."""
@@ -24,6 +25,7 @@ WORK = "work"
 """Building or fixing a running scope. No verb does that: the hook, `drive` and `next` ask on an agent's behalf."""
 RESTORE_WAIVER = "scope:undo (bringing back a waiver)"
 DROP_DEFERRED_STEP = "roadmap:step (cancelling a deferred step)"
+RECORD_RITUAL = "verify:session-ritual (the gated tier, by a caller with a session id)"
 FORGET_ROADMAP = "ledger:forget (a roadmap)"
 
 _WRITER = (Gate.LEASE, Gate.TOKEN)
@@ -53,8 +55,9 @@ GATES: dict[str, tuple[Gate, ...]] = {
     "build:record": (*_WRITER, *_TO_WORK),
     "review:record": (*_WRITER, Gate.NOT_ENDED, Gate.BREAKER),
     **_each(_WRITER, "evidence:record verify:ac readiness:record drive scope:handoff"),
-    **_each(_WRITER, "scope:block scope:unblock scope:fail"),
-    # An undo also meets the gates of the status that it leads to: see `decide_undo`.
+    **_each(_WRITER, "scope:block scope:unblock"),
+    "scope:fail": (*_WRITER, Gate.ADDRESSEE),  # failing ends the handoff, and failed work can then be completed
+    # An undo also meets the gates of the status that it leads to: see `require_undo`.
     "scope:undo": _WRITER,
     RESTORE_WAIVER: (Gate.PERSON,),
     # Planning work and taking it back are not the writer's alone, so they need no token.
@@ -84,6 +87,7 @@ GATES: dict[str, tuple[Gate, ...]] = {
     **_each((), "decision:journal roadmap:progress"),
     # The lease's own rules decide these.
     **_each((), "session:start session:ready verify:session-ritual"),
+    RECORD_RITUAL: (Gate.LEASE,),
     **_each((), "occupancy:heartbeat occupancy:grant occupancy:release occupancy:steal"),
     # These change only what this machine keeps.
     **_each((), "update freshness:bind hooks:install hooks:uninstall lifecycle:event cache:invalidate"),
@@ -133,21 +137,24 @@ def require_recorded(action: str, scope: Scope, facts: "RecordedFacts") -> None:
             RECORDED_CHECKS[gate](scope, facts)
 
 
-def decide_undo(scope: Scope, facts: "Facts", rule: Rule) -> Sequence[Payload]:
-    """An undo meets its own row, and then the rows of the actions that would have led to the same state."""
+def require_undo(history: "Stream[Scope]", result: Scope, facts: "Facts", *, force: bool) -> list[str]:
+    """Beyond its own row, an undo meets the rows of the actions that would have led to the same result.
+
+    Returns those actions. `force` has the meaning that it has for a promotion.
+    """
     from xledger.ledger.scope import undo
 
-    payloads = decide("scope:undo", scope, facts, rule)
-    for payload in payloads:
-        result = undo.result_of(scope, payload)
-        for action in undo.actions_leading_to(scope, result):
-            if action == "scope:complete":
-                # The result has its criteria ticked, as any completed brief does. Only the scope shows what is unmet.
-                require_state(action, scope, facts)
-            require_state(action, scope._replace(brief=result.brief), facts)
-        if undo.restores_a_waiver(scope, result):
-            require(RESTORE_WAIVER, scope, facts)
-    return payloads
+    scope, actions = history.state, undo.actions_leading_to(history, result)
+    assert scope is not None
+    for action in actions:
+        if action == "scope:complete":
+            # The result has its criteria ticked, as any completed brief does. Only the scope shows what is unmet.
+            require_state(action, scope, facts)
+        row = "scope:promote --force" if force and action == "scope:promote" else action
+        require_state(row, scope._replace(brief=result.brief), facts)
+    if undo.restores_a_waiver(scope, result):
+        require(RESTORE_WAIVER, scope, facts)
+    return actions
 
 
 def _require_writer(action: str, scope: Scope, facts: "Facts") -> None:

@@ -8,6 +8,7 @@ import click
 
 from xledger.commands.adapters import clock
 from xledger.commands.cli.output import Reply
+from xledger.commands.services.service import MAX_SECONDS
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Unreadable
@@ -48,7 +49,7 @@ class Seconds(click.FloatRange):
         )
 
 
-TEXT, SECONDS = Text(), Seconds(0, 1e6)
+TEXT, SECONDS = Text(), Seconds(0, MAX_SECONDS)
 
 scope_argument = click.argument("scope")
 reason_option = click.option("--reason", help="Why, for the record.")
@@ -57,7 +58,7 @@ limit_option = click.option("--limit", type=click.IntRange(0, 10**9), metavar="N
 key_option = click.option("--key", metavar="FILE", help="Sign it with this SSH key.")
 check_option = click.option("--check", is_flag=True, help="Write nothing; exit 1 if the file is out of date.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
-person_option = click.option("--confirm", "person_confirms", is_flag=True, help="Confirm that you mean it.")
+person_option = click.option("--confirm", "person_confirms", is_flag=True, help="Confirm an act that needs a person.")
 """For a verb that may need a person. The verb does not see it: it goes to the caller's `ask_person`."""
 repo_option = click.option("--repo", metavar="OWNER/NAME", help="The repository, if not origin's.")
 confirm_option = click.option("--confirm", is_flag=True, help="Confirm that you mean it.")

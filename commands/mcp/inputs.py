@@ -13,6 +13,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from xledger.commands.adapters.caller import Caller, caller_at
+from xledger.commands.services.service import MAX_SECONDS
 from xledger.ledger.formats.exact_json import Object, encodable
 from xledger.ledger.times import exact, instant
 from xledger.ledger.tokens import scrubbed
@@ -36,7 +37,7 @@ def _as_text(value: object) -> str:
 
 Name = Annotated[str, AfterValidator(_not_blank)]
 Time = Annotated[str, AfterValidator(_time)]
-Seconds = Annotated[float, Field(ge=0, le=1e6)]
+Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
 Texts = Annotated[list[str], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 JsonText = Annotated[str, BeforeValidator(_as_text), Field(json_schema_extra={"type": "object"})]
 

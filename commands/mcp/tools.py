@@ -23,7 +23,7 @@ from xledger.commands.mcp.inputs import (
 from xledger.commands.services.planning.next import next_action
 from xledger.commands.services.reviews import acceptance
 from xledger.commands.services.reviews.record import Report, record_review
-from xledger.commands.services.scopes import evidence, handoff, lifecycle, show
+from xledger.commands.services.scopes import evidence, handoff, show, transitions
 from xledger.commands.services.scopes.create import create
 from xledger.commands.services.triage.promote import promote_issue
 from xledger.ledger.errors import BadUsage
@@ -39,7 +39,7 @@ AsOf = Annotated[Time | None, Field(description="An ISO time: report on the ledg
 
 
 class Next(WritingTool):
-    """Give the next action for a scope, or for the best ready scope. The action will not be refused."""
+    """Give the next action for a scope, or for the best ready scope. The action that it gives will not be refused."""
 
     scope: str | None = told(_SCOPE)
     claim: bool = told("First activate the scope, or the best ready scope. This needs no lease.", default=False)
@@ -119,7 +119,7 @@ class ScopePromote(WritingTool):
         if len(named) > 1 or not (named or self.from_issue):
             raise BadUsage("bad-usage", "Name one scope.", "Give the input scope.")
         if not self.from_issue:
-            return Answer(lifecycle.promote(caller, named[0], self.reason).as_json())
+            return Answer(transitions.promote(caller, named[0], self.reason).as_json())
         change = promote_issue(
             caller,
             self.from_issue,
@@ -142,7 +142,7 @@ class ScopeActivate(_Transition):
     """Start pending work whose dependencies are met: move it to active/."""
 
     def run(self, caller: Caller) -> Answer:
-        return Answer(lifecycle.activate(caller, self.scope, self.reason).as_json())
+        return Answer(transitions.activate(caller, self.scope, self.reason).as_json())
 
 
 class ScopeClaim(WritingTool):
@@ -163,14 +163,14 @@ class ScopeBlock(_Transition):
     """Mark active work as blocked."""
 
     def run(self, caller: Caller) -> Answer:
-        return Answer(lifecycle.change_status(caller, "scope:block", self.scope, self.reason).as_json())
+        return Answer(transitions.change_status(caller, "scope:block", self.scope, self.reason).as_json())
 
 
 class ScopeUnblock(_Transition):
     """Mark blocked work as running again."""
 
     def run(self, caller: Caller) -> Answer:
-        return Answer(lifecycle.change_status(caller, "scope:unblock", self.scope, self.reason).as_json())
+        return Answer(transitions.change_status(caller, "scope:unblock", self.scope, self.reason).as_json())
 
 
 class EvidenceRecord(WritersTool):
@@ -235,7 +235,7 @@ class ScopeComplete(_Transition):
 
     def run(self, caller: Caller) -> Answer:
         delivery = {name: value for name, value in self if value and name not in _Transition.model_fields}
-        return Answer(lifecycle.complete(caller, self.scope, self.reason, delivery).as_json())
+        return Answer(transitions.complete(caller, self.scope, self.reason, delivery).as_json())
 
 
 TOOLS: dict[str, type[Tool]] = {

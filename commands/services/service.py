@@ -13,6 +13,9 @@ from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Unreadable, encodable
 from xledger.ledger.tokens import scrubbed
 
+MAX_SECONDS = 1_000_000
+"""The longest time limit or duration that a caller may give."""
+
 P = ParamSpec("P")
 R = TypeVar("R")
 
@@ -50,3 +53,8 @@ def required_text(value: object, name: str) -> str:
 def require_choice(value: object, name: str, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise BadUsage("bad-usage", f"{value!r} is not a known {name}.", f"Use one of {', '.join(choices)}.")
+
+
+def require_seconds(value: float | None, name: str) -> None:
+    if value is not None and not 0 <= value <= MAX_SECONDS:
+        raise BadUsage("bad-usage", f"The {name} must be from 0 to {MAX_SECONDS} seconds.", f"Correct the {name}.")

@@ -6,7 +6,7 @@ from typing import TypeVar
 import orjson
 
 from xledger.commands.adapters import ssh
-from xledger.commands.work.policy import guarding
+from xledger.commands.work.policy import strict_value
 from xledger.commands.work.project import Project
 from xledger.ledger.authority.persons import signature_standing
 from xledger.ledger.errors import BadUsage, Refusal
@@ -24,7 +24,7 @@ P = TypeVar("P", bound=Payload)
 
 def allowed_signers(project: Project) -> str | None:
     """The path of the allowed-signers file. If the policy names one, grants and waivers must be signed."""
-    path = guarding(project, "allowedSigners")
+    path = strict_value(project, "allowedSigners")
     return project.checkout.full(path) if path else None
 
 

@@ -24,7 +24,7 @@ def policy(project: Project, briefs: "Briefs | None" = None) -> "Policy":
     return cast("Policy", {name: setting.current for name, setting in found.items()})
 
 
-def guarding(project: Project, name: str) -> Any:
+def strict_value(project: Project, name: str) -> Any:
     """The value of a field whose default allows everything.
 
     An invalid value is refused, because falling back to the default would let a typing error turn the guard off.

@@ -41,7 +41,7 @@ def write(
     ):
         work = UnitOfWork(project, caller.actor, caller.session)
         work.push = link.push if link else None
-        with _admitted(work, action, dry_run=dry_run):
+        with _gated(work, action, dry_run=dry_run):
             yield work
     if warn_of_edits and not dry_run:
         for state in work.outside_edits:
@@ -53,7 +53,7 @@ def write_local(caller: Caller, action: str, *, dry_run: bool = False, create: b
     """As `write`, for events that stay on this machine, such as leases and grants. The hub is not asked."""
     with read(caller, create=create) as project, project.write_lock() if dry_run else locked(project):
         work = Changes(project, caller.actor, caller.session)
-        with _admitted(work, action, dry_run=dry_run):
+        with _gated(work, action, dry_run=dry_run):
             yield work
 
 
@@ -65,8 +65,8 @@ def preview(caller: Caller) -> Iterator[UnitOfWork]:
 
 
 @contextmanager
-def _admitted(work: Changes, action: str, *, dry_run: bool) -> Iterator[None]:
-    """Put the caller to the action's gates, run the block, and commit."""
+def _gated(work: Changes, action: str, *, dry_run: bool) -> Iterator[None]:
+    """Ask the action's gates on the person and the lease, run the block, and commit."""
     try:
         lifecycle.require_caller(action, work.caller, lambda: leases.current(work.project), work.now)
         if Gate.LEASE in lifecycle.GATES[action]:
@@ -89,7 +89,7 @@ def _hub(project: Project) -> AbstractContextManager["Link | None"]:
 
 
 def _count(project: Project, refusal: GateRefusal, verb: str) -> None:
-    """Record the refusal for the process cost. It stands whether or not it can be counted."""
+    """Record the refusal for the process cost. If that fails, the refusal is still raised."""
     from xledger.commands.work.local import local_events
     from xledger.ledger.signal.events import Refused
 

@@ -4,16 +4,27 @@ from xledger.ledger.errors import GateRefusal, Refusal, command
 from xledger.ledger.formats.paths import IN_PROGRESS
 from xledger.ledger.handoff.events import Claimed, Handoff, Offered
 from xledger.ledger.scope.state import Scope
+from xledger.ledger.scope.undo import undone
+from xledger.ledger.store.event import Heads
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.tokens import fingerprint, hash_of
 
 
 def standing(handoff: Handoff | None, stream: Stream[Scope]) -> Handoff | None:
-    """A handoff ends once its scope has left pending/ and active/, wherever that was recorded."""
+    """A handoff ends when its scope leaves pending/ and active/, wherever that was recorded.
+
+    If that is undone, the handoff stands again. Otherwise a cancel and its undo would rid anyone of the token.
+    """
     if handoff is None:
         return None
-    later = (stream.at((each,)) for each in stream.events.keys() - stream.ancestry(handoff.offer.anchor))
-    return handoff if all(scope and scope.folder in IN_PROGRESS for scope in later) else None
+
+    def is_in_progress(point: Heads) -> bool:
+        scope = stream.at(point)
+        return scope is not None and scope.folder in IN_PROGRESS
+
+    later = (stream.events[each] for each in stream.events.keys() - stream.ancestry(handoff.offer.anchor))
+    exits = {each.id for each in later if is_in_progress(each.parents) and not is_in_progress((each.id,))}
+    return handoff if is_in_progress(stream.heads) and exits <= undone(stream) else None
 
 
 def offer(stream: Stream[Scope], scope: Scope, token: str, to: str | None, *, forced: bool) -> Offered:

@@ -23,7 +23,8 @@ def require_not_ended(scope: Scope, review: Review) -> None:
     if review.decision and review.is_terminal:
         replacement = review.decision.replacement
         message = f"{scope.name} was ended by the decision {review.decision.decision}."
-        fix = command("next", replacement) if replacement else f"A person must {command('scope:cancel', scope.name)}"
+        closing = f"Stop, and report it. To close it: {command('scope:cancel', scope.name)}"
+        fix = command("next", replacement) if replacement else closing
         raise GateRefusal("terminal-decision", message, fix)
 
 
@@ -45,7 +46,7 @@ def require_ready(scope: Scope, review: Review) -> None:
     verdict = review.readiness
     if verdict and verdict.verdict == "NOT-READY" and verdict.plan == meaning(scope.brief):
         message = f"{scope.name} was judged NOT-READY: {'; '.join(verdict.gaps) or 'no gap was named'}."
-        raise GateRefusal("not-ready", message, f"Close the gaps in {scope.place.path}.", gaps=verdict.gaps)
+        raise GateRefusal("not-ready", message, _close_the_gaps(scope), gaps=verdict.gaps)
 
 
 def require_pass(scope: Scope, review: Review, is_current: IsCurrent) -> None:
@@ -146,3 +147,11 @@ def require_authorised(task: Scope, milestone: Scope, review: Review, plan: str)
 
 def _choices(review: Review) -> list[str]:
     return [CONTINUE, SPLIT, STOP] if review.failures <= ATTEMPTS else [SPLIT, STOP]
+
+
+def _close_the_gaps(scope: Scope) -> str:
+    judge_again = command("readiness:record", scope.name, "--report", "VERDICT")
+    fix = f"Close the gaps in {scope.place.path}, or have it judged again: {judge_again}"
+    if scope.folder == "pending":
+        fix += f"\nIf the hook denies that edit, make the brief a proposal again: {command('scope:demote', scope.name)}"
+    return fix

@@ -39,21 +39,23 @@ def resolve(stream: Stream[Scope], keep: str, reason: str | None = None) -> dict
             resolved[f"{stream.name[:230]}-{other.head[:6]}"] = settling(other, other.head, reason)
     if not resolved and at_conflict is not None and stream.heads_of(ancestries) != stream.heads:
         settled = merge(at_conflict, settled, now)  # keep what was done after the conflict arose
-    return {stream.name: settling(_reopen_swept_items(settled), chosen[0], reason), **resolved}
+    return {stream.name: settling(_reopen_items_closed_by_ending(settled), chosen[0], reason), **resolved}
 
 
-def _reopen_swept_items(scope: Scope) -> Scope:
+def _reopen_items_closed_by_ending(scope: Scope) -> Scope:
     """Reopen the items that the losing side closed by failing or cancelling the scope.
 
     If the scope is completed and a criterion is now unmet, it counts as not having passed the gate.
     """
     brief = scope.brief.draft()
-    swept = [
-        each for each in criteria(brief) if scope.is_open(each) and each.item.status in scope.swept - {scope.status}
+    closed_by_ending = [
+        each
+        for each in criteria(brief)
+        if scope.is_open(each) and each.item.status in scope.closed_by_ending - {scope.status}
     ]
-    for each in swept:
-        each.item.fields["status"] = scope.status if scope.status in scope.swept else "pending"
-    scope = scope._replace(brief=brief) if swept else scope
+    for each in closed_by_ending:
+        each.item.fields["status"] = scope.status if scope.status in scope.closed_by_ending else "pending"
+    scope = scope._replace(brief=brief) if closed_by_ending else scope
     return (
         scope._replace(gated=False)
         if scope.status == "completed" and not all(f.met for f in judgements(scope))

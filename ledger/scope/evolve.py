@@ -48,7 +48,7 @@ def _apply_authored(previous: Scope | None, payload: events.Authored, event: Eve
     if isinstance(payload, events.Migrated) and previous:
         return _accept_typed_records(_carry_records_over(scope, previous))
     if payload.status in _ENDS_OPEN_ITEMS and not isinstance(payload, events.Edited):
-        scope = _note_sweep(scope, previous.brief if previous else None)
+        scope = _note_items_closed_by_ending(scope, previous.brief if previous else None)
     match payload:
         case events.Created():
             scope = scope._replace(creation=Creation(event.id, scope.brief.title))
@@ -78,7 +78,7 @@ def _carry_records_over(scope: Scope, previous: Scope) -> Scope:
     return scope._replace(
         vouched=previous.vouched | stale | {(new.record or "", new.wording) for _, new in current},
         attestations=tuple(attestations),
-        spared=frozenset(new.key for old, new in pairs if old.key in previous.spared),
+        closed_before_ending=frozenset(new.key for old, new in pairs if old.key in previous.closed_before_ending),
     )
 
 
@@ -126,12 +126,17 @@ def _accept_typed_records(scope: Scope) -> Scope:
     return scope._replace(vouched=scope.vouched | {pair for pair in present if pair[0] not in orphaned})
 
 
-def _note_sweep(scope: Scope, earlier: Brief | None) -> Scope:
+def _note_items_closed_by_ending(scope: Scope, earlier: Brief | None) -> Scope:
     """Note that the scope failed or was cancelled, and which items already had that status in the `earlier` brief."""
-    if scope.status in scope.swept:
+    if scope.status in scope.closed_by_ending:
         return scope
-    spared = {each.key for each in criteria(earlier) if each.item.status == scope.status} if earlier else set()
-    return scope._replace(swept=scope.swept | {scope.status}, spared=scope.spared | spared)
+    closed_before_ending = (
+        {each.key for each in criteria(earlier) if each.item.status == scope.status} if earlier else set()
+    )
+    return scope._replace(
+        closed_by_ending=scope.closed_by_ending | {scope.status},
+        closed_before_ending=scope.closed_before_ending | closed_before_ending,
+    )
 
 
 def _apply_transition(scope: Scope, payload: events.Transition, event: Event) -> Scope:
@@ -151,7 +156,7 @@ def _apply_ending(scope: Scope, payload: events.Transition, event: Event) -> Sco
     metadata = scope.brief.plan["metadata"] = scope.brief.metadata
     metadata["lifecycleWrite"] = {"action": _CLOSING_ACTION[payload.STATUS], "writtenAt": timestamp(event.at)}
     if not isinstance(payload, events.Completed):
-        scope = _note_sweep(scope, scope.brief)
+        scope = _note_items_closed_by_ending(scope, scope.brief)
         for item in scope.brief.items():
             if item.status in OPEN:
                 item.fields["status"] = payload.STATUS

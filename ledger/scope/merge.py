@@ -49,8 +49,8 @@ def merge(base: Scope | None, ours: Scope, theirs: Scope) -> Scope:
         kept=theirs.kept if ours.kept == base.kept else ours.kept,
         attestations=(*ours.attestations, *(each for each in theirs.attestations if each.item not in kept)),
         vouched=ours.vouched | theirs.vouched,
-        swept=ours.swept | theirs.swept,
-        spared=ours.spared | theirs.spared,
+        closed_by_ending=ours.closed_by_ending | theirs.closed_by_ending,
+        closed_before_ending=ours.closed_before_ending | theirs.closed_before_ending,
         conflicts=(*inherited, *(Conflict(field, (ours.head, theirs.head)) for field in disputed + fields)),
     )
 

@@ -67,9 +67,9 @@ class Scope(NamedTuple):
     attestations: tuple[Attestation, ...] = ()
     vouched: frozenset[tuple[str, str]] = frozenset()
     """Digests of each piece of evidence or waiver, and of the wording it was given for. Under any other it is stale."""
-    swept: frozenset[str] = frozenset()
+    closed_by_ending: frozenset[str] = frozenset()
     """The statuses that failing or cancelling the scope has put on its open items."""
-    spared: frozenset[str] = frozenset()
+    closed_before_ending: frozenset[str] = frozenset()
     """The keys of the items that had such a status before the scope failed or was cancelled."""
     conflicts: tuple[Conflict, ...] = ()
     kept: str = ""
@@ -89,4 +89,6 @@ class Scope(NamedTuple):
         Otherwise, failing a scope and then completing it would pass any gate.
         """
         status = criterion.item.status
-        return status not in _CLOSED or (status in self.swept and criterion.key not in self.spared)
+        return status not in _CLOSED or (
+            status in self.closed_by_ending and criterion.key not in self.closed_before_ending
+        )

@@ -1,10 +1,11 @@
 """Reversing one event by a new one, as `git revert` does."""
 
-from xledger.ledger.errors import Refusal, command
+from xledger.ledger.errors import GateRefusal, Refusal, command
 from xledger.ledger.formats.paths import FOLDER_OF, IN_PROGRESS
 from xledger.ledger.formats.xbrief import Brief
 from xledger.ledger.scope import events
 from xledger.ledger.scope.criteria import DISPOSITION, criteria
+from xledger.ledger.scope.evidence_gate import judge, judgements
 from xledger.ledger.scope.merge import merge_briefs
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event, Payload
@@ -13,6 +14,12 @@ from xledger.ledger.times import timestamp
 
 _ACTS = (events.Edited, events.Moved, events.Undone, events.EvidenceRecorded, events.EvidenceWaived)
 UNDOABLE = tuple(cls.TYPE for cls in (*events.TRANSITIONS, *_ACTS, events.DocumentEdited))
+
+GATED, OVER_THE_CAP = "gates", "wip_cap_override"
+"""Keys in an undo's `authority`: the actions whose gates it passed, and the count and cap that `--force` overrode.
+
+They are in the envelope because release 0.1.0 accepts new keys there, and not in a payload. Its own undos have none.
+"""
 
 
 def undone(stream: Stream[Scope]) -> set[str]:
@@ -40,6 +47,8 @@ def undo(stream: Stream[Scope], event: Event, at: str, reason: str | None = None
         message = f"Cannot undo {event.type} {event.id[:12]}: {', '.join(conflicts)} changed again since."
         raise Refusal("undo-overtaken", message, f"Undo the later event first: {command('scope:show', stream.name)}")
     target = before if moves else now
+    if target.status == now.status == "completed" and target.gated:
+        _require_still_proven(now, now._replace(brief=brief))
     if moves:
         brief = brief.draft()
         brief.plan.update(status=target.status, updated=timestamp(at))
@@ -54,11 +63,16 @@ def result_of(scope: Scope, payload: Payload) -> Scope:
     return scope._replace(brief=Brief(payload.text), place=place, status=payload.status, gated=payload.gated)
 
 
-def actions_leading_to(scope: Scope, result: Scope) -> list[str]:
-    """The actions with gates that would otherwise be needed to get from the scope to the result."""
+def actions_leading_to(history: Stream[Scope], result: Scope) -> list[str]:
+    """The actions with gates that would otherwise be needed to get from the end of this history to the result."""
+    scope = history.state
+    assert scope is not None
     if result.status == "completed":
-        is_completion = scope.status != "completed" or (result.gated and not scope.gated)
-        return ["scope:complete"] if is_completion else []
+        # Taking back the cancellation of finished work completes nothing, since that completion has stood all along.
+        standing = _before_cancellation(history) if scope.status == "cancelled" else scope
+        is_restored = scope.status == "completed" or _unmet(result) <= _unmet(standing)
+        was_completed = standing.status == "completed" and (standing.gated or not result.gated)
+        return [] if was_completed and is_restored else ["scope:complete"]
     promotes = result.folder in IN_PROGRESS and scope.folder not in IN_PROGRESS
     activates = result.folder == "active" and scope.folder != "active"
     return ["scope:promote"] * promotes + ["scope:activate"] * activates
@@ -69,3 +83,26 @@ def restores_a_waiver(scope: Scope, result: Scope) -> bool:
         return {(each.key, each.wording, each.record) for each in criteria(brief) if DISPOSITION in each.item.fields}
 
     return not waivers(result.brief) <= waivers(scope.brief)
+
+
+def _require_still_proven(scope: Scope, result: Scope) -> None:
+    """Completing a scope ticks its criteria, so the evidence gate would not notice if an undo took a record away."""
+
+    def proven(state: Scope) -> set[str]:
+        return {each.key for each in criteria(state.brief) if judge(state, each).met}
+
+    lost = (proven(scope) - proven(result)) | (_unmet(result) - _unmet(scope))
+    if labels := [each.label for each in criteria(result.brief) if each.key in lost]:
+        message = f"{scope.name} is completed, and this undo would leave item {', '.join(labels)} unproven."
+        fix = f"Undo the completion first. To find its event: {command('scope:show', scope.name)}"
+        raise GateRefusal("evidence-missing", message, fix)
+
+
+def _unmet(scope: Scope) -> set[str]:
+    return {each.criterion.key for each in judgements(scope) if not each.met}
+
+
+def _before_cancellation(history: Stream[Scope]) -> Scope:
+    """The scope's last state that was not `cancelled`, or its first if it never had another status."""
+    states = [state for event in history if (state := history.at((event.id,)))]
+    return next((each for each in reversed(states) if each.status != "cancelled"), states[0])

@@ -15,6 +15,7 @@ from xledger.ledger.scope import events
 from xledger.ledger.scope.criteria import DISPOSITION, EVIDENCE, Criterion, criteria
 from xledger.ledger.scope.evidence_gate import judge, judgements
 from xledger.ledger.scope.state import Scope
+from xledger.ledger.scope.undo import OVER_THE_CAP
 from xledger.ledger.signal.events import Checked
 from xledger.ledger.store.event import Event, Payload
 from xledger.ledger.store.kinds import kind_of
@@ -23,10 +24,10 @@ from xledger.ledger.text_file import TextFile
 from xledger.ledger.times import timestamp
 
 KINDS = {
-    "gate-bypassed": "a completion that did not pass the evidence gate",
+    "gate-bypassed": "a completion that did not pass its gates",
     "ticked-by-hand": "a criterion or a step closed or deleted in the file, with no record that meets it",
     "waiver": "a criterion that was let go unmet",
-    "forced-promotion": "a promotion over the WIP cap",
+    "forced-promotion": "a promotion or an undo over the WIP cap",
     "mid-work-steal": "a lease taken from a holder who was at work",
     "expired-grant": "an act under a grant that had run out",
     "self-evidence": "evidence recorded by the actor who then completed the work",
@@ -102,6 +103,9 @@ class Audit:
             case events.Promoted(wip_cap_override=dict(override)):
                 message = f"promoted with {override.get('count')} in progress and a cap of {override.get('cap')}"
                 yield _finding(event, "forced-promotion", message)
+            case events.Undone() if forced := (event.authority or {}).get(OVER_THE_CAP):
+                count, _, cap = forced.partition("/")
+                yield _finding(event, "forced-promotion", f"undone with {count} in progress and a cap of {cap}")
             case events.EvidenceWaived():
                 yield _finding(event, "waiver", f"{payload.disposition}: {payload.reason} ({self._approval(event)})")
             case events.Completed() if before:
@@ -163,7 +167,7 @@ def _bypass(event: Event, after: Scope, latest: Scope | None) -> Finding:
 def _of_roadmap(stream: Stream[TextFile]) -> Iterator[Finding]:
     history = RoadmapAudit(stream)
     for event in history.moves:
-        yield _finding(event, "gate-bypassed", "archived with no sweep")
+        yield _finding(event, "gate-bypassed", "archived by hand")
     for flip in history.flips:
         message = f"{flip.title}: {flip.after} {_how_changed(flip)}"
         if flip.was_deferred and flip.after in ("cancelled", "deleted"):

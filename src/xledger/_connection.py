@@ -1,16 +1,16 @@
 """The public API for taking work through its lifecycle."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from typing import NamedTuple, Self
 
 from xledger._caller import library_caller
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.connection import held_open
 from xledger.commands.services.planning.next import next_action
 from xledger.commands.services.results import Change, summary
-from xledger.commands.services.scopes import evidence, lifecycle
+from xledger.commands.services.scopes import evidence, transitions
 from xledger.commands.services.scopes.create import create
 from xledger.commands.services.scopes.show import list_scopes
 from xledger.commands.services.service import required_text
@@ -26,6 +26,9 @@ class Scope(NamedTuple):
     folder: str
     status: str
     title: str
+
+
+_Named = Scope | str | os.PathLike[str]
 
 
 class Advice(NamedTuple):
@@ -49,33 +52,45 @@ class Connection:
     Threads may share a connection. A scope is given as a `Scope`, or in any way that the verbs accept.
     """
 
-    def __init__(self, caller: Caller) -> None:
-        self._caller = caller
+    def __init__(self, opened_as: Caller) -> None:
+        self._opened_as, self._held = opened_as, ExitStack()
+
+    def __enter__(self) -> Self:
+        self._held.enter_context(held_open(self._caller))
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._held.close()
+
+    @property
+    def _caller(self) -> Caller:
+        """Made for each call, because a program that runs for long may be handed a writer token meanwhile."""
+        return library_caller(self._opened_as.given_root, self._opened_as.given_actor, self._opened_as.given_session)
 
     def create(self, title: str, items: Iterable[str] = ()) -> Scope:
         """Write a new brief into `proposed/`. `items` are its acceptance criteria."""
-        if isinstance(items, str) or not isinstance(items, Iterable):
+        if isinstance(items, str | Mapping) or not isinstance(items, Iterable):
             raise BadUsage("bad-usage", "The items must be a list of criteria.", 'Write items=["..."].')
         return _scope(create(self._caller, title, list(items)))
 
-    def promote(self, scope: Scope | str) -> Scope:
+    def promote(self, scope: _Named) -> Scope:
         """Accept proposed work, as `scope:promote` does."""
-        return _scope(lifecycle.promote(self._caller, _name(scope)))
+        return _scope(transitions.promote(self._caller, _name(scope)))
 
-    def activate(self, scope: Scope | str) -> Scope:
+    def activate(self, scope: _Named) -> Scope:
         """Start pending work, as `scope:activate` does."""
-        return _scope(lifecycle.activate(self._caller, _name(scope)))
+        return _scope(transitions.activate(self._caller, _name(scope)))
 
-    def record_evidence(self, scope: Scope | str, item: str | int, kind: str, pointer: str) -> Scope:
+    def record_evidence(self, scope: _Named, item: str | int, kind: str, pointer: str | os.PathLike[str]) -> Scope:
         """Meet one criterion, as `evidence:record` does. `item` is its id, or its position counting from 1."""
         item = str(item) if isinstance(item, int) else item
-        return _scope(evidence.record(self._caller, _name(scope), item, kind, pointer).change)
+        return _scope(evidence.record(self._caller, _name(scope), item, kind, _text(pointer, "pointer")).change)
 
-    def complete(self, scope: Scope | str) -> Scope:
+    def complete(self, scope: _Named) -> Scope:
         """Finish active work, as `scope:complete` does."""
-        return _scope(lifecycle.complete(self._caller, _name(scope)))
+        return _scope(transitions.complete(self._caller, _name(scope)))
 
-    def next(self, scope: Scope | str | None = None, *, claim: bool = False) -> Advice:
+    def next(self, scope: _Named | None = None, *, claim: bool = False) -> Advice:
         """The next action on this scope, or on the best one. `claim` first activates it, as `next --claim` does."""
         advice, claimed = next_action(self._caller, None if scope is None else _name(scope), claim=claim)
         return Advice(advice.action, advice.scope, advice.reason, advice.argv, advice.needs, claimed)
@@ -86,22 +101,26 @@ class Connection:
         return [Scope(each.name, each.path, each.folder, each.status, each.title) for each in found]
 
 
-@contextmanager
 def connect(
     root: str | os.PathLike[str] | None = None, *, actor: str | None = None, session: str | None = None
-) -> Iterator[Connection]:
+) -> Connection:
     """Connect to the project at `root`, by default the one here. `xledger init` must have been run there.
 
     `actor` and `session` are what `--actor` and `--session-id` are to the verbs, and have the same defaults.
+    Within a `with` block the database is kept open, which makes each call quicker.
     """
     caller = library_caller(root, actor, session)
-    with held_open(caller):
-        yield Connection(caller)
+    with held_open(caller):  # so that a project with no ledger fails here
+        return Connection(caller)
 
 
-def _name(scope: Scope | str) -> str:
-    return scope.name if isinstance(scope, Scope) else required_text(scope, "scope")
+def _name(scope: _Named) -> str:
+    return scope.name if isinstance(scope, Scope) else _text(scope, "scope")
 
 
 def _scope(change: Change) -> Scope:
     return Scope(**summary(change.scope))
+
+
+def _text(value: object, name: str) -> str:
+    return required_text(os.fspath(value) if isinstance(value, os.PathLike) else value, name)

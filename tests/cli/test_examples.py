@@ -31,4 +31,7 @@ def test_the_example_succeeds_and_has_something_to_do(request, verb):
 
 @pytest.mark.parametrize("verb", [each for each in VERBS if each in GATES])
 def test_the_verb_asks_its_own_row_of_the_gate_table(request, verb):
-    assert verb in {action.partition(" ")[0] for action in record_of(verb, request)["actions"]}
+    asked = record_of(verb, request)["asked"]
+    assert ["require_caller", verb] in asked
+    # Opening a write asks only about the person and the lease. The other gates need the service to name the scope.
+    assert ["require_state", verb] in asked or set(GATES[verb]) <= {"person", "lease"}

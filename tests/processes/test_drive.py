@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.world import REPOSITORY, finish, posix_only, verdict
+from tests.support.world import REPOSITORY, XLEDGER, finish, posix_only, verdict
 
 pytestmark = posix_only
 
@@ -177,3 +177,10 @@ def test_killed_in_each_phase_it_repeats_none_that_finished(drive, repo):
     hook.unlink()
     assert drive.run("--resume").code == 0
     assert (drive.calls(), len(drive.fixes())) == (["build"] * 2 + ["review"] * 2 + ["fix"] * 2 + ["review"], 1)
+
+
+def test_a_pass_is_not_recorded_once_others_have_tripped_the_breaker(drive, repo):
+    repo.set_policy(remediationBreaker=True)
+    fails = [XLEDGER, "review:record", drive.name, f"--report={json.dumps(A['report'])}"]
+    assert drive.plan(BUILT, PASS | {"meanwhile": [fails, fails]}).run().code == 3
+    assert repo.refused("scope:complete", drive.name)["code"] == "decision-needed"

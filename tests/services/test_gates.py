@@ -84,6 +84,12 @@ def verb(name, *flags):
     return run
 
 
+def batch(world, scope):
+    answer = world.run("scope:promote", "--batch", scope, "--json").json
+    refusals = [answer] if "error" in answer else answer["skipped"]
+    return refusals[0]["error"]["code"] if refusals else None
+
+
 def code_of(call):
     try:
         call()
@@ -110,10 +116,11 @@ RECORD = {"item": "1", "kind": "test", "pointer": "p"}
 WAYS = {
     "promote": Way(verb("scope:promote"), "proposed", f"lease {PROMOTE}"),
     "promote --force": Way(verb("scope:promote", "--force"), "proposed", "lease name not-ended"),
+    "promote --batch": Way(batch, "proposed", f"lease {PROMOTE}"),
     "activate": Way(verb("scope:activate"), "pending", f"lease token {ACTIVATE}"),
     "next --claim": Way(verb("next", "--claim"), "pending", f"token {ACTIVATE}"),
     "complete": Way(verb("scope:complete"), "running", f"lease token {COMPLETE}"),
-    "fail": Way(verb("scope:fail"), "running", "lease token"),
+    "fail": Way(verb("scope:fail"), "running", "lease token addressee"),
     "block": Way(verb("scope:block"), "running", "lease token"),
     "unblock": Way(verb("scope:unblock"), "blocked", "lease token"),
     "cancel": Way(verb("scope:cancel"), "running", "lease"),
@@ -134,6 +141,7 @@ WAYS = {
     "story-ready": Way(verb("verify:story-ready", "--allow-dirty"), "running", START),
     # A scope outside pending/ and active/ has no handoff, so the token and the addressee cannot stop it.
     "undo to pending": Way(verb("scope:undo"), "pending", f"lease {PROMOTE}", (events.Demoted(),)),
+    "undo --force": Way(verb("scope:undo", "--force"), "pending", "lease name not-ended", (events.Demoted(),)),
     "undo from failed to running": Way(
         verb("scope:undo"),
         "running",
@@ -154,6 +162,7 @@ WAYS = {
     "tool block": Way(tool("scope_block"), "running", "lease token"),
     "tool unblock": Way(tool("scope_unblock"), "blocked", "lease token"),
     "tool evidence": Way(tool("evidence_record", **RECORD), "running", "lease token"),
+    "tool verify": Way(tool("verify_ac", capture_only=True), "running", "lease token"),
     "tool review": Way(tool("review_record", report=verdict()), "running", "lease token not-ended breaker"),
     "tool complete": Way(tool("scope_complete"), "running", f"lease token {COMPLETE}"),
     "api promote": Way(method("promote"), "proposed", f"lease {PROMOTE}"),
@@ -262,3 +271,9 @@ def test_the_table_and_the_verbs_flags_agree():
         assert name in GATES or "--offline" not in flags or name in ("next", "mcp"), name
         assert ("--writer-token" in flags) == (Gate.TOKEN in gates and name != "next"), name  # it reads the variable
         assert "--confirm" in flags or Gate.PERSON not in gates, name
+
+
+def test_a_stranger_with_a_session_id_does_not_record_the_gated_ritual(world):
+    world.ok("session:start", "--session-id=bob")
+    assert world.refused("verify:session-ritual", "--tier=gated", "--session-id=eve")["code"] == "lease-held"
+    world.ok("verify:session-ritual", "--tier=gated")

@@ -2,6 +2,7 @@
 
 import logging
 import pickle
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir
 
@@ -91,6 +92,7 @@ def test_the_session_is_the_one_that_the_lease_knows(world):
         lambda ledger: ledger.create("Work", items="One criterion"),
         lambda ledger: ledger.create("Work", items=[{"title": "One"}]),
         lambda ledger: ledger.create("Work", items=None),
+        lambda ledger: ledger.create("Work", items={"One": "Two"}),
         lambda ledger: ledger.promote(None),
         lambda ledger: ledger.record_evidence("work", "1", "hearsay", "p"),
         lambda ledger: ledger.record_evidence("work", "1", "test", ""),
@@ -113,8 +115,9 @@ def test_a_token_in_an_argument_is_not_stored(world):
 
 
 def test_connecting_needs_a_project(empty):
-    assert error_of(xledger.connect(empty.root).__enter__).fix == "xledger init"
-    assert error_of(xledger.connect(empty.root / "nowhere").__enter__).code == "no-such-folder"
+    assert error_of(xledger.connect, empty.root).fix == "xledger init"
+    assert error_of(xledger.connect, empty.root / "nowhere").code == "no-such-folder"
+    assert error_of(xledger.connect, 5).code == "bad-usage"
     assert list(empty.root.iterdir()) == []
 
 
@@ -137,3 +140,24 @@ def test_an_error_survives_a_process_pool(world):
         error = error_of(ledger.complete, world.create("Work"))
     copy = pickle.loads(pickle.dumps(error))
     assert (type(copy), str(copy), copy.as_json()) == (type(error), str(error), error.as_json())
+
+
+def test_a_writer_token_that_comes_after_connecting_counts(world, monkeypatch):
+    name = world.create("Work", then=["promote"])
+    with xledger.connect(world.root) as ledger:
+        claim = world.json("scope:handoff", name)["claim_token"]
+        token = world.json("scope:claim", name, "--claim-token", claim)["writer_token"]
+        assert error_of(ledger.activate, name).code == "writer-token"
+        monkeypatch.setenv("XLEDGER_WRITER_TOKEN", token)
+        assert ledger.activate(name).status == "running"
+
+
+def test_a_script_needs_no_with_block_and_prints_no_warning(world):
+    script = """if True:
+        import pathlib, xledger
+        ledger = xledger.connect()
+        path = pathlib.Path(ledger.create("Work with no criteria").path)
+        assert ledger.complete(ledger.activate(ledger.promote(path))).status == "completed"
+    """
+    result = world.spawn("-c", script, program=[sys.executable])
+    assert (result.code, result.out, result.err) == (0, "", "")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 import time
 
@@ -16,6 +17,8 @@ print(f"run {number} on {os.environ['XLEDGER_SCOPE']}", flush=True)
 if step.get("edit"):
     with open("app.py", "a") as file:
         file.write(f"# {number}\n")
+for argv in step.get("meanwhile", ()):
+    subprocess.run(argv, check=True)
 if "report" in step:
     with open(os.environ["XLEDGER_REPORT"], "w") as file:
         file.write(step["report"] if isinstance(step["report"], str) else json.dumps(step["report"]))

@@ -11,7 +11,7 @@ from xledger.ledger.errors import command
 @click.argument("scope", required=False)
 @click.option("--claim", is_flag=True, help="First activate SCOPE, or the best ready scope. This needs no lease.")
 def next_action(caller: Caller, scope: str | None, claim: bool) -> Reply:
-    """Give the next action for SCOPE, or for the best ready scope. The action will not be refused."""
+    """Give the next action for SCOPE, or for the best ready scope. The action that it gives will not be refused."""
     found = planning.next_action(caller, scope, claim=claim)
     advice = found.advice
     lines = [f"Claimed {advice.scope}.", advice.reason] if found.claimed else [advice.reason]

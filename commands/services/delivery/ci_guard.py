@@ -111,7 +111,7 @@ def _check_completed(work: UnitOfWork, place: Place, base: str) -> Iterator[Chec
     past_the_gate, complete = "it reached completed/ past the gate", command("scope:complete", place.stream)
     if _is_late_adoption(work.checkout, ending, base) or not scope.gated or scope.folder != "completed":
         yield Check(place.path, "error", past_the_gate, complete)
-    elif audit.bypassed_gate(stream, ending, work.stream):
+    elif audit.bypassed_gate(stream, ending, work.in_checkout):
         # The event claims to have passed the gate, so scope:complete alone would find nothing to do.
         yield Check(place.path, "error", past_the_gate, f"{command('scope:undo', ending.id[:12])}, then {complete}")
     elif work.keeps_event_files and ending.id in files.lacking and not is_inherited(ending):

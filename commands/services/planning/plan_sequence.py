@@ -80,7 +80,7 @@ def verify(caller: Caller, kind: str, target: str) -> Entry:
 
 
 def open_scopes(work: UnitOfWork, entry: Entry) -> list[Scope]:
-    """The entry's scopes that have not ended. Refuses a pending entry whose scopes all have."""
+    """The entry's scopes that have not ended. Refuses if the entry is pending but all its scopes have ended."""
     found = _scopes_of_entry(work, entry)
     rules.require_open(entry, {scope.name: scope.status for scope in found})
     return [scope for scope in found if progress(scope.status) < ENDED]

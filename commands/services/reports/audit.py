@@ -59,7 +59,7 @@ def _findings(project: Project, name: str | None, as_of: str | None) -> list[Fin
     if not as_of:
         _record_edits(work, name)
     streams = (stream.as_of(as_of) for stream in _streams(work, name))
-    found = audit(streams, signatures.approval(project), project.stream)
+    found = audit(streams, signatures.approval(project), work.in_checkout)
     if name:
         own_events = work.stream(name).events.keys()
         found = [each for each in found if each.stream == name or not own_events.isdisjoint(each.events)]
@@ -76,7 +76,7 @@ def _record_edits(work: UnitOfWork, name: str | None) -> None:
 
 
 def _streams(work: UnitOfWork, name: str | None) -> Iterator[Stream[Any]]:
-    """Given a name, only other scopes are left out: a finding in a stream such as the lease may be about this one."""
+    """With a scope named, skip the other scopes. Keep streams such as leases, whose findings may concern it."""
     edited = {stream.name: stream for stream in work.changed_streams()}
 
     def is_wanted(other: str) -> bool:

@@ -8,6 +8,7 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import signatures
 from xledger.commands.services.service import service
 from xledger.commands.work.open import read
+from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.times import EARLIEST, exact, instant
 from xledger.projections import tables
 from xledger.projections.reports import process_cost
@@ -25,7 +26,7 @@ def html_report(caller: Caller, as_of: str | None = None) -> HtmlReport:
     now = instant(as_of) or clock.now()
     with read(caller) as project:
         streams = (stream.as_of(as_of) for stream in tables.replay(project.db))
-        figures = Figures(streams, now, signatures.approval(project), project.stream)
+        figures = Figures(streams, now, signatures.approval(project), UnitOfWork(project).in_checkout)
         cost = process_cost.rollup(project.db, (exact(EARLIEST), exact(now)), label="")
     text = page.render(os.path.basename(caller.checkout.root), figures, cost)
     return HtmlReport(text.encode(errors="backslashreplace"), len(figures.scopes))

@@ -6,12 +6,11 @@ from typing import NamedTuple
 from xledger.commands.adapters import processes
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import user_commands, work_digest
-from xledger.commands.services.reviews.arguments import require_seconds
 from xledger.commands.services.reviews.history import add_to_review, review_of
 from xledger.commands.services.scopes.facts import criteria_of
 from xledger.commands.services.scopes.lifecycle import apply, require
 from xledger.commands.services.scopes.lookup import load
-from xledger.commands.services.service import service
+from xledger.commands.services.service import require_seconds, service
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger.errors import BadUsage, command
@@ -103,8 +102,8 @@ def verify(
     `timeout` limits each command. `capture_only` lists the commands instead. With `soft`, it is no error that no scope
     is running.
     """
-    require_seconds(timeout, "timeout")
     # The gates are asked first, so that no command runs for a caller who could not record its result.
+    require_seconds(timeout, "timeout")
     with write(caller, _ACTION, dry_run=True) as work:
         reference = reference or _running_scope(work, soft=soft)
         if not reference:

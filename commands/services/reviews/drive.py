@@ -179,7 +179,9 @@ class _Loop:
         result = self.agents.run(phase, pass_number, latest.blocking_items if latest else ())
         with write(self.caller, _ACTION) as work:
             scope = _load(work, self.name)
-            transitions.require_folder(scope, "drive", "active")
+            # While the agent ran, someone else may have ended the work or tripped the breaker.
+            action = "review:record" if phase == "review" else "build:record"
+            require(work, action, scope, partial(transitions.require_folder, verb="drive", needed="active"))
             self._record(work, scope, _bind(work, scope, result, watch))
         self.phases.append(Phase(phase, pass_number, _summary(result), result.seconds))
         self.progress.phase_done(self.phases[-1])

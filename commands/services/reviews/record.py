@@ -9,11 +9,10 @@ from typing import NamedTuple, TypeVar
 from xledger.commands.adapters import git
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import work_digest
-from xledger.commands.services.reviews.arguments import require_seconds
 from xledger.commands.services.reviews.history import add_to_review, review_of
 from xledger.commands.services.scopes.lifecycle import require
 from xledger.commands.services.scopes.lookup import load
-from xledger.commands.services.service import service
+from xledger.commands.services.service import require_seconds, service
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger.digest import digest
@@ -102,7 +101,6 @@ def record_review(
     caller: Caller, reference: str, report: Report | None, *, seconds: float | None = None, timed_out: bool = False
 ) -> RecordedReview:
     """With `timed_out`, the review is recorded as unverified, and any report is ignored."""
-    require_seconds(seconds, "seconds")
     if timed_out:
         report = Report(b"")
     if report is None:
@@ -124,6 +122,7 @@ def record_review(
 
 def _parse(work: UnitOfWork, scope: Scope, report: Report, parse: Callable[[str], P], seconds: float | None) -> P:
     """The report's event. `seconds`, if given, replaces the time that the report states."""
+    require_seconds(seconds, "duration")
     try:
         text = cohorte.decode(report.content)
         payload = parse(text)

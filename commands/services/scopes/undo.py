@@ -7,6 +7,7 @@ from typing import NamedTuple
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import Change
 from xledger.commands.services.scopes.facts import CurrentFacts
+from xledger.commands.services.scopes.lifecycle import wip_override
 from xledger.commands.services.scopes.lookup import events_starting, load
 from xledger.commands.services.service import service
 from xledger.commands.work.unit import UnitOfWork
@@ -15,6 +16,7 @@ from xledger.ledger import lifecycle
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.scope import undo as rules
+from xledger.ledger.scope.state import Scope
 from xledger.ledger.scope.undo import UNDOABLE
 from xledger.ledger.store import log
 from xledger.ledger.store.event import Event
@@ -37,6 +39,7 @@ def undo(
     event_id: str | None = None,
     batch: str | None = None,
     reason: str | None = None,
+    force: bool = False,
     dry_run: bool = False,
 ) -> list[Undoing]:
     """Undo one event, or all that the command `batch` did, or else the latest act on any scope.
@@ -47,32 +50,45 @@ def undo(
     try:
         with write(caller, "scope:undo", dry_run=dry_run) as work:
             events = _of_batch(work, batch) if batch else _one(work, target, event_id)
-            return _undo_all(work, events, reason)
+            return _undo_all(work, events, reason, force=force)
     except BadUsage as error:
         if error.code != "person-required":
             raise
     # Only now is it known that a person is needed. They are asked outside the write lock, about these same events.
     with write(caller.confirmed("bring back a waiver"), "scope:undo", dry_run=dry_run) as work:
-        return _undo_all(work, events, reason)
+        return _undo_all(work, events, reason, force=force)
 
 
-def _undo_all(work: UnitOfWork, events: list[Event], reason: str | None) -> list[Undoing]:
+def _undo_all(work: UnitOfWork, events: list[Event], reason: str | None, *, force: bool) -> list[Undoing]:
     if not events:
         raise Refusal("nothing-to-undo", "There is no such act to undo.", command("ledger:log", "--limit", "20"))
-    return [_undo(work, event, reason) for event in events]
+    return [_undo(work, event, reason, force=force) for event in events]
 
 
-def _undo(work: UnitOfWork, event: Event, reason: str | None) -> Undoing:
-    scope = work.briefs.load(event.stream)
-    reverse = partial(rules.undo, work.stream(scope.name), event, work.author.at, reason)
-    try:
-        payloads = lifecycle.decide_undo(scope, CurrentFacts(work), lambda _: reverse())
-    except Refusal as refusal:
-        if refusal.code == "wip-cap":  # its usual fix offers --force, and only a promotion can put that on record
-            refusal.fix = "Finish a scope, or make room with xledger scope:demote."
-        raise
+def _undo(work: UnitOfWork, event: Event, reason: str | None, *, force: bool) -> Undoing:
+    scope, author = work.briefs.load(event.stream), work.author
+    reverse = partial(rules.undo, work.stream(scope.name), event, author.at, reason)
+    payloads = lifecycle.decide("scope:undo", scope, CurrentFacts(work), lambda _: reverse())
+    for payload in payloads:
+        if passed := _pass_the_gates(work, event, rules.result_of(scope, payload), force=force):
+            work.author = author._replace(authority=(author.authority or {}) | passed)
     recorded = work.briefs.apply(scope.name, payloads)
+    work.author = author
     return Undoing(event, Change(work.briefs.load(scope.name), recorded, scope))
+
+
+def _pass_the_gates(work: UnitOfWork, event: Event, result: Scope, *, force: bool) -> dict[str, str]:
+    """Ask the gates of the state that the undo leads to. Returns what its event is to say about them."""
+    try:
+        actions = lifecycle.require_undo(work.briefs.for_gates(event.stream), result, CurrentFacts(work), force=force)
+    except Refusal as refusal:
+        undoing = f"Undoing {event.type} {event.id[:12]} would make the scope {result.status}."
+        refusal.message = f"{undoing} {refusal.message}"
+        raise
+    passed = {rules.GATED: " ".join(actions)} if actions else {}
+    if force and "scope:promote" in actions and (override := wip_override(work, 1)):
+        passed[rules.OVER_THE_CAP] = "{count}/{cap}".format_map(override)
+    return passed
 
 
 def _of_batch(work: UnitOfWork, batch: str) -> list[Event]:

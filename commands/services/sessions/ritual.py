@@ -19,6 +19,7 @@ from xledger.commands.work.write import write_local
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.lease import rules as lease_rules
 from xledger.ledger.lease.events import Granted
+from xledger.ledger.lifecycle import RECORD_RITUAL
 from xledger.ledger.ritual import events, rules
 from xledger.ledger.ritual.gate import GATED_STEPS, Lapse, Ritual, Step
 from xledger.ledger.signal.events import SESSION_START
@@ -89,7 +90,7 @@ def ready(caller: Caller) -> Ready:
     tier, quick_steps = _tier_needed(caller, owner), Steps()
     if tier:
         quick_steps, _ = _run_quick_ritual(caller, "session:ready", owner, tier, {})
-    lapse, gated_steps = _check_ritual(caller, "session:ready", gated=True)
+    lapse, gated_steps = _check_ritual(caller, RECORD_RITUAL, gated=True)
     if lapse:
         refusal = lapse.refusal()
         refusal.fix = f"Mend that, then run: xledger session:ready --session-id={owner.session}"
@@ -100,7 +101,8 @@ def ready(caller: Caller) -> Ready:
 @service
 def verify(caller: Caller, tier: str = "quick") -> Verified:
     """Refuse unless the ritual is fresh. The tier `gated` also runs the gated steps."""
-    lapse, steps = _check_ritual(caller, "verify:session-ritual", gated=tier == "gated")
+    action = RECORD_RITUAL if tier == "gated" and caller.session else "verify:session-ritual"
+    lapse, steps = _check_ritual(caller, action, gated=tier == "gated")
     if lapse:
         if not leases.ritual_is_skipped():
             raise lapse.refusal()
@@ -193,8 +195,6 @@ def _check_ritual(caller: Caller, action: str, *, gated: bool) -> tuple[Lapse | 
             return lapse, {}
         steps = ritual_steps.run(project, rules.gated_steps_due(snapshots.of(project, stream)))
     with write_local(caller, action) as work:
-        if caller.session:
-            leases.require_lease(work, caller.session)
         # If another start has replaced the ritual while the steps ran, their results are not that ritual's.
         if stream == snapshots.latest_stream(work.project, "ritual"):
             local_events.record(work, stream, [events.Checked(steps)])

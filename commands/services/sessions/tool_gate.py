@@ -16,7 +16,7 @@ from xledger.commands.services.service import service
 from xledger.commands.services.sessions import running
 from xledger.commands.work.local import leases, snapshots
 from xledger.commands.work.open import has_ledger, locked, read
-from xledger.commands.work.policy import guarding, policy
+from xledger.commands.work.policy import policy, strict_value
 from xledger.commands.work.project import Project
 from xledger.ledger.errors import LedgerError, Refusal
 from xledger.ledger.formats.exact_json import Object, encodable
@@ -117,7 +117,7 @@ class _Facts:
         return policy(self.project)
 
     def runtime_authority(self) -> Object:
-        authority: Object = guarding(self.project, "runtimeAuthority")
+        authority: Object = strict_value(self.project, "runtimeAuthority")
         return authority
 
     def ritual_lapse(self) -> Lapse | None:

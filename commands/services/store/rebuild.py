@@ -73,7 +73,7 @@ def rebuild(caller: Caller, *, force: bool = False, latest: bool = False) -> Reb
 
 @service
 def write_tree(caller: Caller, out: str, *, latest: bool = False, as_of: str | None = None) -> TreeWritten:
-    """Write the project's files under the folder `out`. Nothing is recorded, and nothing there is lost."""
+    """Write the project's files under the folder `out`. Nothing is recorded, and no file there is overwritten."""
     with preview(caller) as work:
         scan.warn(work.project)
         root = os.path.realpath(out)

@@ -21,7 +21,7 @@ _SHARED = ("grant", "uat", "escalation")
 
 
 def adopt(work: Changes) -> None:
-    """Record the files that Directive left. Only a new checkout does, so nobody gets a grant by writing a file."""
+    """Record the files that Directive left. This happens only in a new checkout, so writing a file grants nothing."""
     project = work.project
     is_first = not log.last_stream_under(work.db, f"generation/{project.instance}")
     if not snapshots.latest_stream(project, "generation"):

@@ -36,13 +36,18 @@ class Stage(World):
     def __init__(self, root, verb, clock, github, patch):
         super().__init__(root)
         self.verb, self.clock, self.github, self.patch = verb, clock, github, patch
-        self.record = {"scenarios": {}, "actions": []}
+        self.record = {"scenarios": {}, "asked": []}
 
     def run(self, *args):
         self.clock.advance(seconds=1)  # events of one instant would be ordered by their ids, which are random
-        asked, ask = self.record["actions"] if args[0] == self.verb else [], lifecycle.require_caller
+        asked = self.record["asked"] if args[0] == self.verb else []
+
+        def noting(name, ask):
+            return lambda action, *rest: asked.append([name, action.partition(" ")[0]]) or ask(action, *rest)
+
         with self.patch.context() as patch:
-            patch.setattr(lifecycle, "require_caller", lambda action, *rest: asked.append(action) or ask(action, *rest))
+            for name in ("require_caller", "require_state"):
+                patch.setattr(lifecycle, name, noting(name, getattr(lifecycle, name)))
             return super().run(*args)
 
     def do(self, *lines):

@@ -7,7 +7,7 @@ from xledger.commands.cli.options import (
 )
 from xledger.commands.cli.output import Reply, moved
 from xledger.commands.cli.verb import verb
-from xledger.commands.services.scopes import lifecycle
+from xledger.commands.services.scopes import transitions
 from xledger.ledger.scope.transitions import NOT_DELIVERED
 
 
@@ -22,6 +22,6 @@ from xledger.ledger.scope.transitions import NOT_DELIVERED
 @click.option("--delivery-branch", metavar="BRANCH", help="Where it was delivered.")
 @click.option("--non-delivery", type=click.Choice(NOT_DELIVERED), metavar="WHY", help=", ".join(NOT_DELIVERED) + ".")
 def complete(caller: Caller, scope: str, reason: str | None, **delivery: str | None) -> Reply:
-    """Finish active work, once every open criterion has evidence or a waiver, and any review that is due."""
+    """Finish active work, once every open criterion has evidence or a waiver, and any review that is due has passed."""
     stated = {key: value for key, value in delivery.items() if value}
-    return moved("Completed", lifecycle.complete(caller, scope, reason, stated))
+    return moved("Completed", transitions.complete(caller, scope, reason, stated))

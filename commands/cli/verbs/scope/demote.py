@@ -6,7 +6,7 @@ from xledger.commands.cli.options import (
 )
 from xledger.commands.cli.output import Reply, moved, moved_each
 from xledger.commands.cli.verb import verb
-from xledger.commands.services.scopes import lifecycle
+from xledger.commands.services.scopes import transitions
 
 
 @verb("scope:demote", "--batch --older-than-days 30", takes_actor=True)
@@ -26,5 +26,5 @@ def demote(caller: Caller, scope: str | None, batch: bool, days: int, reason: st
     if batch == (scope is not None):
         raise click.UsageError("Name one scope, or pass --batch.")
     if scope is None:
-        return moved_each("Demoted", lifecycle.demote_stale(caller, days, reason))
-    return moved("Demoted", lifecycle.change_status(caller, "scope:demote", scope, reason))
+        return moved_each("Demoted", transitions.demote_stale(caller, days, reason))
+    return moved("Demoted", transitions.change_status(caller, "scope:demote", scope, reason))

@@ -9,7 +9,7 @@ from xledger.commands.cli.options import (
 )
 from xledger.commands.cli.output import Reply, moved, moved_each
 from xledger.commands.cli.verb import verb
-from xledger.commands.services.scopes import lifecycle
+from xledger.commands.services.scopes import transitions
 
 
 @verb("scope:promote", "rate-limit", takes_actor=True)
@@ -35,12 +35,12 @@ def promote(
     """Accept proposed work: move it to pending/, and write its acceptance clauses into the brief."""
     references += (path,) if path else ()
     if batch and not from_issue:
-        done = lifecycle.promote_batch(caller, references, reason, force=force)
+        done = transitions.promote_batch(caller, references, reason, force=force)
         return moved_each("Promoted", done)._replace(exit_code=int(bool(done.skipped)))
     if batch or len(references) > 1 or not (references or from_issue):
         raise click.UsageError("Name one scope or one issue, or pass --batch.")
     if not from_issue:
-        return moved("Promoted", lifecycle.promote(caller, references[0], reason, force=force))
+        return moved("Promoted", transitions.promote(caller, references[0], reason, force=force))
     from xledger.commands.services.triage.promote import promote_issue
 
     return moved("Promoted", promote_issue(caller, from_issue, references, reason, force=force, **about_issue))

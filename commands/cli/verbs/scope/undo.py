@@ -16,6 +16,7 @@ from xledger.commands.services.scopes import undo as undoing
 @click.option("--decision-id", metavar="EVENT", help="The event to undo. A unique start of its id will do.")
 @click.option("--batch-id", metavar="COMMAND", help="Undo all that one command did.")
 @click.option("--latest", is_flag=True, help="Undo the latest act on any scope.")
+@click.option("--force", is_flag=True, help="Go over the WIP cap, on record.")
 @dry_run_option
 @reason_option
 @person_option
@@ -25,17 +26,20 @@ def undo(
     decision_id: str | None,
     batch_id: str | None,
     latest: bool,
+    force: bool,
     dry_run: bool,
     reason: str | None,
 ) -> Reply:
     """Reverse a transition, an edit or a piece of evidence, by a new event.
 
-    Given a scope, it undoes the latest act on it. Undoing an undo does the act again.
+    Given a scope, it undoes the latest of those. Undoing an undo does the act again.
     An undo must pass the gates of the status that it leads to, and only a person can bring back a waiver.
     """
     if sum(map(bool, (target, decision_id, batch_id, latest))) != 1:
         raise click.UsageError("Give exactly one of a scope, an event, --decision-id, --batch-id and --latest.")
-    undone = undoing.undo(caller, target=target, event_id=decision_id, batch=batch_id, reason=reason, dry_run=dry_run)
+    undone = undoing.undo(
+        caller, target=target, event_id=decision_id, batch=batch_id, reason=reason, force=force, dry_run=dry_run
+    )
     lines = [_line(each, "Would undo" if dry_run else "Undid") for each in undone]
     return Reply({"undone": [each.as_json() for each in undone], "dry_run": dry_run}, "\n".join(lines))
 
