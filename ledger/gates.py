@@ -133,7 +133,7 @@ def _require_milestone(scope: Scope, facts: "Facts") -> None:
 
         for milestone, tasks in facts.milestones(scope):
             review = facts.review(milestone.name) or Review()
-            gate.require_authorised(scope, milestone, review, gate.plan_of(milestone, tasks))
+            gate.require_authorized(scope, milestone, review, gate.plan_of(milestone, tasks))
 
 
 def _require_running(scope: Scope, facts: "Facts") -> None:

@@ -117,7 +117,7 @@ def plan_of(milestone: Scope, tasks: Iterable[Scope]) -> str:
     return digest("\n".join(plans).encode())
 
 
-def authorise(
+def authorize(
     milestone: Scope, tasks: Sequence[Scope], review: Review, expected: str | None, reason: str | None
 ) -> list[Authorized]:
     """No event if this plan is authorised already. If `expected` is given, the plan's digest must start with it."""
@@ -131,15 +131,15 @@ def authorise(
     return [] if review.authorized == plan else [Authorized(plan, reason)]
 
 
-def authorisation(review: Review, plan: str) -> str:
+def authorization(review: Review, plan: str) -> str:
     """`none`, `current`, or `stale` if it was another plan that was authorised."""
     if review.authorized is None:
         return "none"
     return "current" if review.authorized == plan else "stale"
 
 
-def require_authorised(task: Scope, milestone: Scope, review: Review, plan: str) -> None:
-    if (state := authorisation(review, plan)) != "current":
+def require_authorized(task: Scope, milestone: Scope, review: Review, plan: str) -> None:
+    if (state := authorization(review, plan)) != "current":
         cause = "whose plan has changed since it was authorised" if state == "stale" else "which is not authorised"
         message = f"{task.name} is part of {milestone.name}, {cause}."
         raise GateRefusal("not-authorized", message, command("milestone:authorize", milestone.name))

@@ -47,7 +47,8 @@ def undo(stream: Stream[Scope], event: Event, at: str, reason: str | None = None
         message = f"Cannot undo {event.type} {event.id[:12]}: {', '.join(conflicts)} changed again since."
         raise Refusal("undo-overtaken", message, f"Undo the later event first: {command('scope:show', stream.name)}")
     target = before if moves else now
-    if target.status == now.status == "completed" and target.gated:
+    finished = _before_cancellation(stream) if now.status == "cancelled" else target
+    if target.status == now.status and finished.status == "completed" and finished.gated:
         _require_still_proven(now, now._replace(brief=brief))
     if moves:
         brief = brief.draft()
@@ -93,8 +94,8 @@ def _require_still_proven(scope: Scope, result: Scope) -> None:
 
     lost = (proven(scope) - proven(result)) | (_unmet(result) - _unmet(scope))
     if labels := [each.label for each in criteria(result.brief) if each.key in lost]:
-        message = f"{scope.name} is completed, and this undo would leave item {', '.join(labels)} unproven."
-        fix = f"Undo the completion first. To find its event: {command('scope:show', scope.name)}"
+        message = f"{scope.name} was completed, and this undo would leave item {', '.join(labels)} unproven."
+        fix = f"First undo the completion, and any later act. For their ids: {command('scope:show', scope.name)}"
         raise GateRefusal("evidence-missing", message, fix)
 
 

@@ -147,3 +147,11 @@ def test_a_criterion_added_while_it_was_cancelled_must_be_met(world):
     cancel = world.json("scope:cancel", name)["event"]
     world.edit(name, items=[{"title": "New", "status": "pending"}])
     assert world.refused("scope:undo", cancel)["code"] == "evidence-missing"
+
+
+def test_cancelling_completed_work_is_no_way_to_take_its_evidence(world):
+    name = world.create("Work", "It works", then=["promote", "activate"])
+    recorded = world.json("evidence:record", name, "--item=1", "--kind=test", "--pointer=p")["event"]
+    for verb in ("scope:complete", "scope:cancel"):
+        world.ok(verb, name)
+    assert world.refused("scope:undo", recorded)["code"] == "evidence-missing"

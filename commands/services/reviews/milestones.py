@@ -18,7 +18,7 @@ from xledger.ledger.scope.evidence_gate import Judgement
 from xledger.ledger.scope.state import Scope
 
 
-class Authorisation(NamedTuple):
+class Authorization(NamedTuple):
     scope: str
     digest: str
     changed: bool
@@ -54,15 +54,15 @@ class Progress(NamedTuple):
 
 
 @service
-def authorize(caller: Caller, reference: str, digest: str | None = None, reason: str | None = None) -> Authorisation:
+def authorize(caller: Caller, reference: str, digest: str | None = None, reason: str | None = None) -> Authorization:
     """`digest` is the start of the digest of the plan that the caller has read, in case it has changed since."""
     with write(caller, "milestone:authorize") as work:
         milestone = load(work, reference)
         require(work, "milestone:authorize", milestone)
         tasks = relatives(work, milestone, "child")
-        payloads = gate.authorise(milestone, tasks, review_of(work, milestone), digest, reason)
+        payloads = gate.authorize(milestone, tasks, review_of(work, milestone), digest, reason)
         add_to_review(work, milestone, *payloads)
-    return Authorisation(milestone.name, gate.plan_of(milestone, tasks), changed=bool(payloads))
+    return Authorization(milestone.name, gate.plan_of(milestone, tasks), changed=bool(payloads))
 
 
 @service
@@ -76,9 +76,9 @@ def progress(caller: Caller, reference: str, as_of: str | None = None) -> Progre
         scopes = [child for child in children if child]
         tasks = [_task(scope, criteria_of(work, scope), _review_as_of(work, scope.name, as_of)) for scope in scopes]
         plan = gate.plan_of(milestone, scopes)
-        authorisation = gate.authorisation(_review_as_of(work, name, as_of), plan)
+        authorization = gate.authorization(_review_as_of(work, name, as_of), plan)
     tasks = [task._replace(replaces=_predecessor(task, tasks)) for task in tasks]
-    return Progress(name, milestone.status, plan, authorisation, tasks)
+    return Progress(name, milestone.status, plan, authorization, tasks)
 
 
 def _scope_as_of(work: UnitOfWork, name: str, as_of: str | None) -> Scope | None:
