@@ -40,6 +40,10 @@ class BadUsage(LedgerError):
     exit_code = 2
 
 
+class Overtaken(Exception):
+    """A writer changed what a reader was reading. No user meets this: the service that was reading is run again."""
+
+
 def require_extra(extra: str, module: str) -> None:
     from importlib.util import find_spec
 

@@ -39,6 +39,10 @@ class Caller(NamedTuple):
     """Given an act and the actor, it raises unless a person confirms the act. Only the command line can ask."""
     is_person: bool = False
     """Whether a person has confirmed. See `confirmed`."""
+    tell: Callable[[str], None] | None = None
+    """Takes a line that is of use only at once, such as whom a write is waiting for. By default it is a warning."""
+    was_overtaken: bool = False
+    """Whether the service is being run again, because a writer changed what it was reading."""
 
     @property
     def session(self) -> str | None:
@@ -56,7 +60,8 @@ class Caller(NamedTuple):
         Call it before taking the write lock, so that no other writer waits for someone's typing.
         """
         self.ask_person(act, self.actor)
-        return self._replace(is_person=True)
+        # A read that is run again may hold the lock, and a person's key may ask for its passphrase during one.
+        return self._replace(is_person=True, was_overtaken=False)
 
     def flags(self) -> list[str]:
         """The flags with which another command would run as this caller."""

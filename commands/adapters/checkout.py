@@ -53,6 +53,9 @@ class Checkout(NamedTuple):
         except OSError as error:
             raise Unreadable(error.strerror or str(error), path) from error
 
+    def has(self, path: str) -> bool:
+        return os.path.lexists(self.full(path))
+
     def stat(self, path: str) -> os.stat_result | None:
         with suppress(*_ABSENT):
             return os.stat(self.full(path))

@@ -97,7 +97,8 @@ def _caller(given: dict[str, Any], warn: Callable[[str], None]) -> Caller:
         writer_token=given["writer_token"],
         offline=bool(given["offline"]),
     )
-    return caller._replace(ask_person=partial(_ask_at_the_terminal, confirm=bool(given["person_confirms"])))
+    ask_person = partial(_ask_at_the_terminal, confirm=bool(given["person_confirms"]))
+    return caller._replace(ask_person=ask_person, tell=output.show_progress)
 
 
 def _ask_at_the_terminal(act: str, actor: str, *, confirm: bool) -> None:

@@ -7,26 +7,40 @@ calls, and raises only `LedgerError`. The command line, the hook, MCP and the Py
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
-from xledger.ledger.errors import BadUsage
+from xledger.commands.adapters.caller import Caller
+from xledger.ledger.errors import BadUsage, Overtaken
 from xledger.ledger.formats.exact_json import Unreadable, encodable
 from xledger.ledger.tokens import scrubbed
 
 MAX_SECONDS = 1_000_000
 """The longest time limit or duration that a caller may give."""
 
+_ATTEMPTS = 20
+
 P = ParamSpec("P")
 R = TypeVar("R")
 
 
 def service(function: Callable[P, R]) -> Callable[P, R]:
+    """A service that a writer overtakes is run again. So a step that reads after another has written is a service."""
+
     @wraps(function)
     def call(*args: P.args, **options: P.kwargs) -> R:
         with system_errors_explained():
+            for _ in range(_ATTEMPTS - 1):
+                try:
+                    return function(*args, **options)
+                except Overtaken:
+                    args = cast("Any", [_again(each) if isinstance(each, Caller) else each for each in args])
             return function(*args, **options)
 
     return call
+
+
+def _again(caller: Caller) -> Caller:
+    return caller._replace(was_overtaken=True)
 
 
 @contextmanager
@@ -35,6 +49,9 @@ def system_errors_explained() -> Iterator[None]:
     fix = "Remove the cause, then run the command again."
     try:
         yield
+    except Overtaken:
+        message = "Other commands kept changing the ledger while this one was reading it."
+        raise BadUsage("store-changed", message, "Run the command again.") from None
     except Unreadable as cause:
         raise BadUsage("unreadable", f"Cannot read {cause.path or 'a file'}: {cause}.", fix) from None
     except BrokenPipeError:  # whoever reads our output has gone, so there is nobody to tell

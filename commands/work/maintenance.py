@@ -1,13 +1,13 @@
 """Rare work on the database itself. It loads Alembic, so no everyday command imports it."""
 
 import os
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
-from xledger.commands.work import outbox
-from xledger.commands.work.project import Project, connected
+from xledger.commands.work import outbox, write_mark
+from xledger.commands.work.connect import connected
+from xledger.commands.work.project import Project
 from xledger.commands.work.replication.publish import WRITE_ALL_EVENT_FILES
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.store import database, event_files, integrity, log
@@ -16,16 +16,14 @@ from xledger.projections import tables
 
 
 def prepare(project: Project, loose: Checkout | None, *, repair: bool) -> None:
-    """Create or upgrade the database, and take over the `loose` one that the project had before it was in git."""
-    if not project.writable:
-        if database.is_current(project.db):
-            return
-        raise database.not_writable(project.checkout.database)
-    with project.write_lock():
-        if repair or not database.is_current(project.db):
-            _migrate(project)
-        if loose and os.path.exists(loose.database):
-            _absorb(project, loose)
+    """Create or upgrade the database, and take over the `loose` one that the project had before it was in git.
+
+    The caller holds the write lock, or is a reader with a copy of its own.
+    """
+    if repair or not database.is_current(project.db):
+        _migrate(project)
+    if loose and os.path.exists(loose.database):
+        _absorb(project, loose)
 
 
 def _migrate(project: Project) -> None:
@@ -39,7 +37,7 @@ def _migrate(project: Project) -> None:
         runner.upgrade(connection)
         if fault := integrity.first_fault(project.db) or integrity.first_misplaced(project.db):
             message = f"The log is damaged at event {fault.event}: {fault.cause}."
-            raise BadUsage("store-damaged", message, "Restore the ledger from a backup.")
+            raise BadUsage("store-damaged", message, database.DAMAGED_FIX)
         runner.recreate(connection, tables.READ_TABLES)
         project.db.execute(
             "INSERT INTO instance SELECT lower(hex(randomblob(6))) WHERE NOT EXISTS (SELECT 1 FROM instance)"
@@ -53,11 +51,21 @@ def _migrate(project: Project) -> None:
 
 
 def _absorb(project: Project, loose: Checkout) -> None:
-    """Move a ledger from `.deft/` into git's directory. It only adds missing events, so a crash can be retried."""
-    with connected(project.caller._replace(checkout=loose)) as old, old.write_lock():
+    """Move a ledger from `.deft/` into git's directory. It only adds missing events, so a crash can be retried.
+
+    A reader that cannot have both locks at once gathers the events in its own copy, and leaves the move to another.
+    """
+    with (
+        connected(project.caller._replace(checkout=loose), project.verb) as old,
+        old.write_lock() if project.verb else old.lock_if_free(),
+    ):
+        if project.is_copy or not old.has_write_lock:
+            project.use_copy()
+            old.use_copy()
         if not database.is_current(old.db):
             _migrate(old)
-        outbox.recover(old)
+        if not project.is_copy:
+            outbox.recover(old)
         with database.transaction(project.db):
             if not log.count(project.db):
                 project.db.execute("UPDATE instance SET id = ?", (old.instance,))
@@ -68,16 +76,17 @@ def _absorb(project: Project, loose: Checkout) -> None:
             project.cache.set(WRITE_ALL_EVENT_FILES, True)
             memos = [(project.checkout.name, *row) for row in old.db.execute("SELECT key, value FROM memos")]
             project.db.executemany("REPLACE INTO memos VALUES (?, ?, ?)", memos)
-    for ending in ("", "-wal", "-shm", "-turn"):
+    if project.is_copy:
+        return
+    for ending in ("", "-wal", "-shm", "-turn", "-holder", write_mark.ENDING):
         with suppress(FileNotFoundError):
             os.unlink(loose.database + ending)
     project.warn(f"The project is now in git, so its ledger moved to {project.checkout.database}.")
 
 
-@contextmanager
-def blank_project(caller: Caller) -> Iterator[Project]:
-    """An empty ledger in memory, for a reader in a place that has no ledger and cannot be given one."""
-    with closing(database.connect(":memory:")) as db:
-        project = Project(caller, db, writable=False)
-        _migrate(project)
-        yield project
+def blank_project(caller: Caller) -> Project:
+    """An empty ledger in memory, which the caller must close."""
+    project = Project(caller, writable=False)
+    project.db, project.is_copy = database.connect(":memory:"), True
+    _migrate(project)
+    return project

@@ -22,6 +22,9 @@ class Write(NamedTuple):
     offset: int | None = None
     """If set, the content is added to a log that is this long."""
 
+    def may_replace(self, present: bytes | None) -> bool:
+        return present is None or digest(present) == self.replaces
+
 
 def note(project: Project, command: str, writes: Iterable[Write], awaits: str | None = None) -> None:
     """Put writes in the outbox. With `awaits`, they are done only once that event is in the log."""
@@ -38,6 +41,11 @@ def pending(project: Project) -> list[str]:
     ]
 
 
+def due(project: Project) -> list[Write]:
+    query = f"SELECT path, content, replaces, offset {_PENDING} ORDER BY number"
+    return [Write(*row) for row in project.db.execute(query, (project.checkout.name,))]
+
+
 def forget_awaited(project: Project) -> None:
     """Drop the writes whose event never came. After a pull under the hub's lock, that means it was never committed."""
     project.db.execute("DELETE FROM due_writes WHERE awaits NOT NULL AND awaits NOT IN (SELECT id FROM events)")
@@ -48,13 +56,13 @@ def recover(project: Project) -> None:
     if commands := pending(project):
         for command in commands:
             project.cache.set(f"interrupted:{command}", True)
-        query = f"SELECT path, content, replaces, offset {_PENDING} ORDER BY number"
-        perform(project, [Write(*row) for row in project.db.execute(query, (project.checkout.name,))])
+        perform(project, due(project))
 
 
 def perform(project: Project, writes: list[Write]) -> None:
     folders = {write.path.rpartition("/")[0] for write in writes if write.path.startswith(LAYOUTS)}
     undisturbed = [folder for folder in folders if project.is_undisturbed(folder)]
+    project.announce_writes()
     for write in writes:
         try:
             _perform(project, write)
@@ -76,7 +84,7 @@ def _perform(project: Project, write: Write) -> None:
     except Unreadable as cause:
         project.warn(f"{write.path} was left as it is: {cause}.")
         return
-    if present is None or digest(present) == write.replaces:
+    if write.may_replace(present):
         project.checkout.write(write.path, write.content)
     elif present != write.content:
         project.warn(f"{write.path} changed while it was being written, and was left as it is.")

@@ -1,7 +1,7 @@
 """Opening a ledger for a report, which reads the tables as they are now or as they were at some time."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.work import scan
@@ -20,7 +20,7 @@ def report(caller: Caller, as_of: str | None, *, or_blank: bool = False) -> Iter
     if or_blank and not has_ledger(caller.checkout) and not any(map(caller.checkout.stat, LAYOUTS)):
         from xledger.commands.work.maintenance import blank_project
 
-        with blank_project(caller) as project:
+        with closing(blank_project(caller)) as project:
             yield project
         return
     with read(caller) as project:

@@ -8,7 +8,7 @@ from xledger.commands.adapters import environment
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.local import leases
-from xledger.commands.work.open import locked, read
+from xledger.commands.work.open import locked, opened, read
 from xledger.commands.work.project import Project
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger import lifecycle
@@ -35,8 +35,7 @@ def write(
     recorded turns `warn_of_edits` off.
     """
     with (
-        read(caller, create=create, repair=repair) as project,
-        project.write_lock() if dry_run else locked(project),
+        _steady(caller) if dry_run else _locked(caller, action, create=create, repair=repair) as project,
         nullcontext() if dry_run else _hub(project) as link,
     ):
         work = UnitOfWork(project, caller.actor, caller.session)
@@ -51,7 +50,7 @@ def write(
 @contextmanager
 def write_local(caller: Caller, action: str, *, dry_run: bool = False, create: bool = False) -> Iterator[Changes]:
     """As `write`, for events that stay on this machine, such as leases and grants. The hub is not asked."""
-    with read(caller, create=create) as project, project.write_lock() if dry_run else locked(project):
+    with _steady(caller) if dry_run else _locked(caller, action, create=create) as project:
         work = Changes(project, caller.actor, caller.session)
         with _gated(work, action, dry_run=dry_run):
             yield work
@@ -60,8 +59,20 @@ def write_local(caller: Caller, action: str, *, dry_run: bool = False, create: b
 @contextmanager
 def preview(caller: Caller) -> Iterator[UnitOfWork]:
     """A unit of work that is never committed, for a verb that judges the files as they are and records nothing."""
-    with read(caller) as project, project.write_lock():
+    with _steady(caller) as project:
         yield UnitOfWork(project, caller.actor, caller.session)
+
+
+@contextmanager
+def _steady(caller: Caller) -> Iterator[Project]:
+    with read(caller) as project, project.steady():
+        yield project
+
+
+@contextmanager
+def _locked(caller: Caller, action: str, *, create: bool, repair: bool = False) -> Iterator[Project]:
+    with opened(caller, action.partition(" (")[0], create=create, repair=repair) as project, locked(project):
+        yield project
 
 
 @contextmanager

@@ -1,36 +1,59 @@
-"""Opening the SQLite database, locking it for writing, and explaining its errors."""
+"""Opening the SQLite database, and explaining its errors."""
 
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
+from io import FileIO
 from sqlite3 import Connection
 
 from xledger.ledger.errors import BadUsage, LedgerError
 from xledger.migrations import HEAD
 
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 25
+"""How long a write waits for other writers. Agents' hosts often kill a command after 30 seconds, message unread."""
+
+DAMAGED_FIX = "Restore the ledger from a backup, or rebuild it from the event files: xledger doctor --fix"
 
 
 def connect(path: str) -> Connection:
-    """Open the database for writing, creating it if need be."""
+    """Open the database for writing, creating it if need be. This reads nothing, so it never waits."""
     db = sqlite3.connect(path, timeout=PATIENCE_SECONDS, isolation_level=None)
-    try:
-        db.executescript("PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY")
-    except sqlite3.Error:
-        db.close()
-        raise
+    db.execute("PRAGMA temp_store = MEMORY")
     return db
 
 
-def connect_read_only(path: str) -> Connection:
-    """Open a database that cannot be written."""
+def connect_read_only(path: str, *, immutable: bool = False) -> Connection:
+    """Open a database that cannot be written.
+
+    A reader of a WAL database needs the -wal and -shm files, and here it cannot create them. If there is no journal,
+    the main file holds everything and can be read as `immutable`, which takes no lock.
+    """
     from pathlib import Path
 
-    # A reader of a WAL database needs the -wal and -shm files, and here it cannot create them. If they are
-    # absent, no writer has the database open and the main file holds all of it, so it can be read as immutable.
-    mode = "mode=ro" if os.path.exists(path + "-wal") else "immutable=1"
-    return sqlite3.connect(f"{Path(path).as_uri()}?{mode}", uri=True, isolation_level=None)
+    uri = f"{Path(path).as_uri()}?{'immutable=1' if immutable else 'mode=ro'}"
+    db = sqlite3.connect(uri, uri=True, isolation_level=None)
+    db.execute("PRAGMA temp_store = MEMORY")
+    return db
+
+
+def has_journal(path: str) -> bool:
+    return os.path.exists(path + "-wal") or os.path.exists(path + "-journal")
+
+
+def file_times(path: str, *endings: str) -> list[object]:
+    """Something that changes whenever one of these files of the database does."""
+    times: list[object] = []
+    for ending in endings:
+        with suppress(FileNotFoundError):
+            found = os.stat(path + ending)
+            times.append((ending, found.st_ino, found.st_size, found.st_mtime_ns))
+    return times
+
+
+def beside(path: str, ending: str) -> FileIO:
+    """Open a small file beside the database for writing in place, creating it if need be."""
+    return FileIO(path + ending, "r+", opener=lambda name, flags: os.open(name, flags | os.O_CREAT, 0o666))
 
 
 def copy(db: Connection, path: str) -> Connection:
@@ -44,16 +67,41 @@ def writable(path: str) -> bool:
     return os.access(os.path.dirname(path), os.W_OK) and (not os.path.exists(path) or os.access(path, os.W_OK))
 
 
-@contextmanager
-def write_lock(path: str, patience: float = PATIENCE_SECONDS) -> Iterator[None]:
-    """Exclude other writers across a commit and the file writes that follow it.
+def can_read(db: Connection, seconds: float) -> bool:
+    """Make a connection's first read. With WAL, no writer can block the reads that follow it."""
+    with _waiting(db, seconds):
+        return _unless_busy(db, "PRAGMA synchronous = FULL") and _unless_busy(db, "PRAGMA schema_version")
 
-    The lock is a transaction on a second, empty database. That works on every platform, and ends if the process dies.
-    """
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    with closing(sqlite3.connect(path + "-turn", timeout=patience, isolation_level=None)) as lock:
-        lock.execute("BEGIN IMMEDIATE")
+
+def begins(db: Connection) -> bool:
+    return _unless_busy(db, "BEGIN IMMEDIATE")
+
+
+def is_free(db: Connection) -> bool:
+    """Whether a write could begin at once."""
+    with _waiting(db, 0):
+        if is_begun := begins(db):
+            db.execute("ROLLBACK")
+    return is_begun
+
+
+def _unless_busy(db: Connection, statement: str) -> bool:
+    try:
+        db.execute(statement).fetchall()
+    except sqlite3.OperationalError as error:
+        if not error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_PROTOCOL")):
+            raise
+        return False
+    return True
+
+
+@contextmanager
+def _waiting(db: Connection, seconds: float) -> Iterator[None]:
+    db.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
+    try:
         yield
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {PATIENCE_SECONDS * 1000:.0f}")
 
 
 @contextmanager
@@ -74,10 +122,15 @@ def is_scrub_due(db: Connection) -> bool:
     return bool(db.execute("PRAGMA user_version").fetchone()[0])
 
 
-def scrub(db: Connection) -> None:
-    """Rewrite the database and empty its journal, so that no free page holds redacted text."""
+def scrub(db: Connection, seconds: float) -> None:
+    """Rewrite the database and empty its journal, so that no free page holds redacted text.
+
+    The journal cannot be emptied under a reader. If one stays for more than these seconds, the scrub is still due.
+    """
     db.executescript("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")
-    if not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+    with _waiting(db, seconds):
+        is_blocked = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+    if not is_blocked:
         db.execute("PRAGMA user_version = 0")
 
 
@@ -116,6 +169,10 @@ def not_writable(path: str) -> LedgerError:
     return BadUsage("store-read-only", f"Cannot write the ledger {path}.", f"Allow writes to {folder}.")
 
 
+def damaged(path: str, cause: object) -> LedgerError:
+    return BadUsage("store-damaged", f"The ledger {path} is damaged: {cause}.", DAMAGED_FIX)
+
+
 def _explain(error: sqlite3.Error, path: str) -> LedgerError:
     name: str = getattr(error, "sqlite_errorname", "")
     if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
@@ -128,4 +185,4 @@ def _explain(error: sqlite3.Error, path: str) -> LedgerError:
         return BadUsage("store-io", f"Cannot use the ledger {path}: {error}.", fix)
     if "no such table" in str(error):
         return BadUsage("table-missing", f"The ledger has {error}.", "xledger ledger:rebuild")
-    return BadUsage("store-damaged", f"The ledger {path} is damaged: {error}.", "Restore it from a backup.")
+    return damaged(path, error)

@@ -61,7 +61,7 @@ def read_log(caller: Caller, query: LogQuery, receive: Receiver, receive_new: Re
 
     Given `receive_new`, go on to pass it the events that arrive later, and never return.
     """
-    with read(caller) as project:
+    with read(caller, streams=True) as project:
         streams = [name for reference in query.references for name in _with_reviews(project, reference)]
         wanted = log.Filter(streams, query.types, query.actors, query.sessions, query.since, query.until)
         seen = log.count(project.db)
@@ -99,10 +99,15 @@ def differences(caller: Caller, start: str, end: str = "now", limit: int | None 
 def _follow(caller: Caller, wanted: log.Filter, seen: int, receive: Receiver) -> None:
     while True:
         time.sleep(_POLL_SECONDS)
-        with read(caller) as project:  # opening the ledger again imports any event files that git has brought
-            latest = log.count(project.db)
-            receive(map(timeline.entry, log.matching(project.db, wanted._replace(positions=(seen, latest)))))
-        seen = latest
+        seen, entries = _entries_after(caller, wanted, seen)
+        receive(iter(entries))
+
+
+@service
+def _entries_after(caller: Caller, wanted: log.Filter, seen: int) -> tuple[int, list[Object]]:
+    with read(caller) as project:  # opening the ledger again imports any event files that git has brought
+        latest = log.count(project.db)
+        return latest, list(map(timeline.entry, log.matching(project.db, wanted._replace(positions=(seen, latest)))))
 
 
 def _with_reviews(project: Project, reference: str) -> tuple[str, str]:

@@ -1,6 +1,5 @@
 """The review loop. It keeps all of its state in the ledger, so it can be killed at any point and resumed."""
 
-import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
@@ -36,7 +35,7 @@ from xledger.ledger.review.reports import PhaseResult
 from xledger.ledger.scope import transitions
 from xledger.ledger.scope.criteria import meaning
 from xledger.ledger.scope.state import Scope
-from xledger.ledger.store import database
+from xledger.ledger.store.lock import Busy, Lock
 from xledger.ledger.wording import first_few
 
 _ACTION = "drive"
@@ -123,8 +122,8 @@ def _only_drive_of(caller: Caller, name: str) -> Iterator[None]:
     path = f"{caller.checkout.database}-{digest(name.encode())[:8]}"
     with ExitStack() as stack:
         try:
-            stack.enter_context(database.write_lock(path, patience=0))
-        except sqlite3.OperationalError:
+            stack.enter_context(Lock(path, caller.warn).held(_ACTION, "never"))
+        except Busy:
             raise Refusal("driven", f"Another process is driving {name}.", "Let it finish, or stop it.") from None
         yield
 

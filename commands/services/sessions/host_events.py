@@ -64,7 +64,7 @@ def _session_of(caller: Caller) -> str:
 
 @contextmanager
 def _recording(project: Project, session: str) -> Iterator[Changes]:
-    with locked(project):
+    with locked(project, "briefly"):
         work = Changes(project, session, session)
         yield work
         work.commit()

@@ -186,6 +186,7 @@ def _timing(name: str, ms: int, *, skipped: bool = False) -> Object:
     return {"name": name, "duration_ms": ms} | ({"skipped": True} if skipped else {})
 
 
+@service
 def _check_ritual(caller: Caller, action: str, *, gated: bool) -> tuple[Lapse | None, Steps]:
     """Why the ritual is not ready, if it is not. With `gated`, this also runs, records and returns the gated steps."""
     with read(caller) as project:

@@ -48,17 +48,12 @@ def why_stopped(project: Project, scope: Running) -> Refusal | None:
     inputs = [__version__, reviewed, changed, scope.digest, breaker]
     cached = project.cache.get(key)
     if not cached or cached["inputs"] != inputs:
-        with project.write_lock():
-            project.cache.set(key, cached := {"inputs": inputs, "refusal": _ask_the_gates(project, scope.name)})
+        project.cache.set(key, cached := {"inputs": inputs, "refusal": _ask_the_gates(project, scope.name)})
     return cached["refusal"] and Refusal(**cached["refusal"])
 
 
 def _rows(project: Project, condition: str, value: object) -> Iterator[Any]:
-    """A few rows and then the rest, since there can be thousands and the first usually settles the question.
-
-    No query is left open between rows. `why_stopped` writes to the cache, and SQLite would refuse that write if
-    another process had committed since an open query began.
-    """
+    """A few rows and then the rest, since there can be thousands and the first usually settles the question."""
     query = f"{_SELECT} WHERE {condition} LIMIT ? OFFSET ?"
     first = project.db.execute(query, (value, _FIRST_ROWS, 0)).fetchall()
     yield from first

@@ -22,6 +22,7 @@ from xledger.ledger.errors import LedgerError, Refusal
 from xledger.ledger.formats.exact_json import Object, encodable
 from xledger.ledger.lease import gate
 from xledger.ledger.ritual.gate import Lapse
+from xledger.ledger.store.lock import Busy
 from xledger.ledger.tool_guard import order
 from xledger.ledger.tool_guard.fence import Running
 from xledger.ledger.tool_guard.postures import Stance
@@ -163,11 +164,19 @@ def _require_grants(facts: _Facts, actions: list[ToolAction]) -> None:
 
     if campaign := campaign_of(uat):
         from xledger.commands.services.authority import grant_check
+        from xledger.commands.work.changes import Changes
 
         ids = [each for scope in facts.running_scopes() for each in scope.ids()]
         requests = [Request(action.kind, action.path, work=ids) for action in actions]
-        with _recording(facts) as work:
+        try:
+            with _recording(facts) as work:
+                request, decision = grant_check.check(work, requests)
+        except Busy:
+            # The verdict can do without its record, but a grant for one use must be spent before it allows anything.
+            work = Changes(facts.project, facts.session, facts.session)
             request, decision = grant_check.check(work, requests)
+            if any(event.stream.startswith("grant/") for event in work.events):
+                raise
         if not decision.allowed:
             raise decision.refusal(request, campaign)
 
@@ -189,10 +198,13 @@ def _count(facts: _Facts, tool: str, refusal: Refusal) -> None:
 
 @contextmanager
 def _recording(facts: _Facts) -> Iterator["Changes"]:
-    """Record local events in the ledger that is open already. `write_local` would load far more, and open it again."""
+    """Record local events in the ledger that is open already. `write_local` would load far more, and open it again.
+
+    It raises `Busy` rather than wait for a writer that has stalled.
+    """
     from xledger.commands.work.changes import Changes
 
-    with locked(facts.project):
+    with locked(facts.project, "briefly"):
         work = Changes(facts.project, facts.session, facts.session)
         yield work
         work.commit()

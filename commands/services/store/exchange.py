@@ -40,7 +40,7 @@ class Synced(NamedTuple):
 def export_events(caller: Caller, write_line: Callable[[bytes], object]) -> int:
     """Pass every event, local ones too, to `write_line` as a line of JSON. Returns how many there were."""
     count = 0
-    with read(caller) as project:
+    with read(caller, streams=True) as project:
         for event in log.select(project.db, "ORDER BY position"):
             write_line(event_files.line_of(event))
             count += 1
@@ -60,7 +60,7 @@ def import_events(caller: Caller, lines: Iterable[bytes]) -> Imported:
 @service
 def backup(caller: Caller, path: str) -> int:
     """Copy the database to `path`, where there must be no file yet. Returns how many events the copy holds."""
-    with read(caller) as project, closing(database.copy(project.db, path)) as copy:
+    with read(caller, streams=True) as project, closing(database.copy(project.db, path)) as copy:
         copy.execute("PRAGMA journal_mode = DELETE")  # so that the copy is one file, with no WAL beside it
         return log.count(copy)
 

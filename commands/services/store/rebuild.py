@@ -14,12 +14,13 @@ from xledger.commands.services.triage import decision_log
 from xledger.commands.work import scan
 from xledger.commands.work.file_state import FileState
 from xledger.commands.work.local import deft_files
+from xledger.commands.work.open import read
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
 from xledger.commands.work.tracked import folders, git_conflicts
 from xledger.commands.work.tracked.compare import all_places
 from xledger.commands.work.unit import UnitOfWork
-from xledger.commands.work.write import preview, write
+from xledger.commands.work.write import write
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import FOLDERS
@@ -74,8 +75,9 @@ def rebuild(caller: Caller, *, force: bool = False, latest: bool = False) -> Reb
 @service
 def write_tree(caller: Caller, out: str, *, latest: bool = False, as_of: str | None = None) -> TreeWritten:
     """Write the project's files under the folder `out`. Nothing is recorded, and no file there is overwritten."""
-    with preview(caller) as work:
-        scan.warn(work.project)
+    with read(caller, streams=True) as project:  # once it has begun to write, it cannot be run again
+        scan.warn(project)
+        work = UnitOfWork(project)
         root = os.path.realpath(out)
         target, count = Checkout(root, work.checkout.database, root, None), 0
         # The files are made twice, so that a large project never has to fit in memory.

@@ -80,7 +80,7 @@ def take_checkpoint(caller: Caller, key: str | None = None) -> NewCheckpoint:
         _require_sound_log(work.project)
         reached = {name: work.in_checkout(name).heads for name in work.lagging(bool)}
         taken = checkpoint.take(work.db, work.project.instance, reached)
-    # Signing comes after the write lock is released, since the key may ask for its passphrase.
+    # Signing comes after the read, which may hold the write lock, since the key may ask for its passphrase.
     content = taken.content()
     signature = signatures.sign(content, key, signatures.CHECKPOINT) if key else None
     return NewCheckpoint(content, signature, len(taken.heads))

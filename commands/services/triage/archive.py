@@ -61,7 +61,8 @@ def archive_closed(caller: Caller, repo: str | None, days: int, *, dry_run: bool
     cutoff = exact(before(now, timedelta(days=days)))
     moved = Moved([], [], dry_run)
     # The unit of work is always a dry run, since only the cache changes and the ledger records nothing.
-    with write(caller, "triage:cache-archive", dry_run=True) as work, issue_cache.opened(caller.checkout) as cache:
+    # The cache commits last, so that it is as it was if the read is overtaken and this is run again.
+    with issue_cache.opened(caller.checkout) as cache, write(caller, "triage:cache-archive", dry_run=True) as work:
         for entry in cache.closed_in(repo and repo.lower()):
             if (entry.issue["closed_at"] or entry.fetched_at) > cutoff:
                 continue
