@@ -39,7 +39,7 @@ def checkout(project: Project, *, thorough: bool) -> Iterator[Check]:
 
 
 def _files(project: Project, *, thorough: bool) -> Iterator[Check]:
-    with project.write_lock():
+    with project.steady():
         work = UnitOfWork(project)
         differing = _differing_files(work, thorough=thorough)
         conflicted = [stream.name for stream in scan.conflicted(work)] if thorough else []

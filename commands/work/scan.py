@@ -103,7 +103,7 @@ def quick_scan(work: UnitOfWork, folders: Iterable[str] = FOLDERS) -> list[FileS
     project = work.project
     if not disturbed(project, folders):
         return []
-    with project.write_lock():
+    with project.steady():
         since, folders = started(), disturbed(project, folders)
         found = [state for state in states(work, recently_changed(project, folders)) if state.state != "behind"]
         mark_checked(project, folders, since, found)

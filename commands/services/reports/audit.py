@@ -69,7 +69,7 @@ def _findings(project: Project, name: str | None, as_of: str | None) -> list[Fin
 
 def _record_edits(work: UnitOfWork, name: str | None) -> None:
     """Turn outside edits into events, in memory. Otherwise anyone could hide an edit by never recording it."""
-    with work.project.write_lock():
+    with work.project.steady():
         for each in [name] if name and is_brief(name) else scan.full_scan(work):
             work.briefs.record_edits(each)
         work.text_files.record_all_edits("roadmap")

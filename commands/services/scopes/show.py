@@ -83,7 +83,7 @@ def list_scopes(
 
 @service
 def show(caller: Caller, reference: str, as_of: str | None = None) -> Shown:
-    with read(caller) as project, project.write_lock():
+    with read(caller) as project, project.steady():
         files = UnitOfWork(project).briefs.comparison(resolve(project, reference))
         scan.warn_of(project, [] if as_of else files.states())
         stream = files.stream.as_of(as_of)

@@ -72,7 +72,7 @@ def import_events(project: Project, paths: list[str]) -> None:
 def lacking(project: Project, stream: str) -> dict[str, str]:
     """The stream's events that this checkout does not hold, each with the name of its file."""
     filed = event_files.of_stream(project.db, stream)
-    present = {name for name in {name for _, name in filed} if os.path.lexists(project.checkout.full(path_of(name)))}
+    present = {name for name in {name for _, name in filed} if project.checkout.has(path_of(name))}
     held = {event for event, name in filed if name in present}
     return {event: name for event, name in filed if event not in held}
 
