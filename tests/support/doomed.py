@@ -8,7 +8,7 @@ import sys
 from xledger.commands.cli import main
 
 
-def run(root, fatal, args, environment):
+def run(root, fatal, args, environment, how="SIGKILL"):
     os.environ.clear()
     os.environ.update(environment)
     seen = 0
@@ -17,7 +17,7 @@ def run(root, fatal, args, environment):
         nonlocal seen
         seen += 1
         if seen == fatal:
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), getattr(signal, how))
 
     def audit(event, details):
         writes = event == "open" and "x" in str(details[1])

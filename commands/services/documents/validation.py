@@ -1,6 +1,7 @@
 """Validating the brief files as they are on disk. This needs no ledger."""
 
 import os
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
@@ -9,6 +10,7 @@ from xledger.commands.services.results import Check
 from xledger.commands.services.service import service
 from xledger.commands.work.open import has_ledger
 from xledger.commands.work.tracked.compare import all_places, read_copies
+from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import preview
 from xledger.ledger.errors import BadUsage, Refusal
 from xledger.ledger.formats.conformance import bare_keys
@@ -47,9 +49,10 @@ def validate(
     if directory and not os.path.isdir(checkout.full(directory)):
         fix = "Give --vbrief-dir the folder that holds pending/, active/ and the rest, or leave it out."
         raise BadUsage("bad-usage", f"{directory} is not a folder.", fix)
-    found = _stale_pages(caller) if not directory and has_ledger(checkout) else []
     directories = [directory.rstrip("/\\")] if directory else LAYOUTS
-    copies, unreadable = read_copies(checkout, all_places(checkout, directories))
+    with preview(caller) if not directory and has_ledger(checkout) else nullcontext() as work:
+        found, checkout = (_stale_pages(work), work.checkout) if work else ([], checkout)
+        copies, unreadable = read_copies(checkout, all_places(checkout, directories))
     found += [Problem("error", "unreadable", state.path, state.detail or "") for state in unreadable]
     found += problems(copies, strict_origin_types=strict_origin_types)
     errors = [each for each in found if each.level == "error"]
@@ -67,15 +70,14 @@ def check_conformance(caller: Caller) -> list[Check]:
     return errors or [Check("conformance", "ok", f"no bare key in {counted(len(copies), 'file')}")]
 
 
-def _stale_pages(caller: Caller) -> list[Problem]:
+def _stale_pages(work: UnitOfWork) -> list[Problem]:
     stale = []
-    with preview(caller) as work:
-        for path in filter(work.checkout.stat, render.in_use(work)):
-            render.record_edits_to_open_work(work)
-            work.briefs.record_edits(SPECIFICATION)
-            try:
-                render.generate(work, path, check=True)
-            except Refusal as refusal:
-                code = "stale-roadmap" if path == roadmap_page.PATH else "stale-page"
-                stale.append(Problem("warning", code, path, f"it is stale; refresh it with: {refusal.fix}"))
+    for path in filter(work.checkout.stat, render.in_use(work)):
+        render.record_edits_to_open_work(work)
+        work.briefs.record_edits(SPECIFICATION)
+        try:
+            render.generate(work, path, check=True)
+        except Refusal as refusal:
+            code = "stale-roadmap" if path == roadmap_page.PATH else "stale-page"
+            stale.append(Problem("warning", code, path, f"it is stale; refresh it with: {refusal.fix}"))
     return stale

@@ -93,7 +93,7 @@ def stream_named(project: Project, reference: str) -> str:
 
 def _is_on_disk(project: Project, name: str) -> bool:
     """In just this spelling: where the file system ignores case, another would start a second stream."""
-    found = (each for each in places_of(name) if os.path.lexists(project.checkout.full(each.path)))
+    found = (each for each in places_of(name) if project.checkout.has(each.path))
     return any(each.file_name in project.checkout.names(f"{each.directory}/{each.folder}") for each in found)
 
 
