@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from typing import cast
 
-from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, func, make_url, select, text
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, func, make_url, select, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from xledger.ledger.errors import BadUsage, LedgerError, Refusal
-from xledger.ledger.store.hub import lock
+from xledger.ledger.store.hub import WAITING_FOR, lock
+from xledger.ledger.store.lock import Lock
 from xledger.migrations.hub import HEAD, VERSION_TABLE
 
 # A failure to connect carries no error code.
@@ -16,22 +18,34 @@ _MISCONFIGURED = ("authentication failed", "no password supplied", "does not exi
 
 
 @contextmanager
-def connected(address: str) -> Iterator[Connection]:
-    url = _parsed(address)
+def connected(address: str, local: Lock | None = None, client: str = "xledger") -> Iterator[Connection]:
+    """`local` is the write lock, whose patience the hub shares. `client` is our name for those who wait for us."""
+    from xledger.commands.adapters.hub_watch import GaveUp, Watch, Watched  # it needs the extra
+
+    url, watch = _parsed(address), Watch(local)
     options = {"connect_timeout": "10", "client_encoding": "utf8"}
     url = url.update_query_dict({key: value for key, value in options.items() if key not in url.query})
     try:
-        with _engine(url).connect() as connection:
-            _require_current(connection)
+        with watch.connect(_engine(url).connect) as connection:
+            info = connection.info
+            watch.holder = lambda: info.get(WAITING_FOR)
+            cast(Watched, connection.connection.driver_connection).watch = watch
+            _require_current(connection, client)
             yield connection
+    except GaveUp as error:
+        raise _explain(error, url, is_outage=True) from None
     except DBAPIError as error:
-        raise _explain(error, url) from None
+        raise _explain(error.orig, url, is_outage=isinstance(error, OperationalError)) from None
 
 
 @cache
 def _engine(url: URL) -> Engine:
     """A server that runs many commands keeps its compiled statements."""
-    return create_engine(url, poolclass=NullPool, isolation_level="READ COMMITTED")
+    from xledger.commands.adapters.hub_watch import Watched
+
+    engine = create_engine(url, poolclass=NullPool, isolation_level="READ COMMITTED")
+    event.listen(engine, "do_connect", lambda dialect, record, args, options: Watched.connect(*args, **options))
+    return engine
 
 
 def _parsed(address: str) -> URL:
@@ -46,8 +60,10 @@ def _parsed(address: str) -> URL:
     return url.set(drivername="postgresql+psycopg")
 
 
-def _require_current(connection: Connection) -> None:
-    exists = connection.scalar(select(func.to_regclass(VERSION_TABLE)))
+def _require_current(connection: Connection, client: str) -> None:
+    """The client's name goes with the first statement, to save a round trip."""
+    named = func.set_config("application_name", client, False)
+    exists = connection.scalar(select(func.to_regclass(VERSION_TABLE), named))
     found = connection.scalar(text(f"SELECT max(version_num) FROM {VERSION_TABLE}")) if exists else ""
     if found > HEAD:
         message = f"A newer xledger set up the hub (schema {found}; this one knows {HEAD})."
@@ -61,11 +77,11 @@ def _require_current(connection: Connection) -> None:
         connection.commit()
 
 
-def _explain(error: DBAPIError, url: URL) -> LedgerError:
-    cause = " ".join(str(error.orig).strip().partition("\n")[0].split())
+def _explain(error: BaseException | None, url: URL, *, is_outage: bool) -> LedgerError:
+    cause = " ".join(str(error).strip().partition("\n")[0].split())
     for secret in filter(None, (url.password, *url.normalized_query.get("password", ()))):
         cause = cause.replace(secret, "***")
-    if isinstance(error, OperationalError) and not any(words in cause for words in _MISCONFIGURED):
+    if is_outage and not any(words in cause for words in _MISCONFIGURED):
         fix = "Run the command again once the hub is back. To write without it, and risk a conflict, add --offline."
         return Refusal("hub-unavailable", f"The hub did not answer: {cause}.", fix)
     return BadUsage("hub-failed", f"The hub refused: {cause}.", "Check XLEDGER_HUB, and what its role may do.")

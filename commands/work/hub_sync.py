@@ -58,7 +58,7 @@ def linked(project: Project) -> Iterator[Link | None]:
     """Connect and pull. It gives None for a project with no name, commit or event, which has nothing to share yet."""
     require_extra("postgres", "psycopg")
     address = environment.variable("XLEDGER_HUB")
-    with hub_connection.connected(address) as connection:
+    with hub_connection.connected(address, project.lock, project.holder) as connection:
         url = connection.engine.url
         cache_key = f"hub:{digest(repr((url.host, url.port, url.database)).encode())[:16]}"
         name = environment.variable("XLEDGER_HUB_PROJECT") or current_settings(project)["hubProject"].current

@@ -76,7 +76,7 @@ class Project:
         if self.has_write_lock or self.is_copy or not self.writable:
             yield
             return
-        with self.lock.held(self._holder, wait, self.db):
+        with self.lock.held(self.holder, wait, self.db):
             if self._file not in (None, _identity(self.checkout.database)):
                 message = f"The ledger {self.checkout.database} was replaced while this command ran."
                 raise BadUsage("store-changed", message, "Run the command again.")
@@ -95,7 +95,8 @@ class Project:
             yield self.has_write_lock
 
     @property
-    def _holder(self) -> str:
+    def holder(self) -> str:
+        """This command, as those who wait for it are told."""
         facts = [f"pid {os.getpid()}"]
         with suppress(BadUsage):  # an unusable session id stops only the verbs that need one
             session, actor = self.caller.session, self.caller.actor
@@ -138,7 +139,11 @@ class Project:
 
     def scrub_if_due(self) -> None:
         if self.writable and database.is_scrub_due(self.db):
-            with self.lock_if_free("briefly" if self.verb else "never") as is_locked:
+            # A reader answers on a full disk too, and leaves the scrub to the next command.
+            with (
+                nullcontext() if self.verb else suppress(sqlite3.OperationalError),
+                self.lock_if_free("briefly" if self.verb else "never") as is_locked,
+            ):
                 if is_locked:
                     database.scrub(self.db, seconds=2 if self.verb else 0)
 

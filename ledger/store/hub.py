@@ -17,9 +17,17 @@ Cursor = tuple[int, str]
 _CHUNK = 2000
 # A client that hangs with the lock is cut off, so that the others can go on.
 _SETTINGS = """
-    SELECT set_config('lock_timeout', '120s', true), set_config('idle_in_transaction_session_timeout', '120s', true),
+    SELECT set_config('lock_timeout', '30s', true), set_config('idle_in_transaction_session_timeout', '120s', true),
     set_config('synchronous_commit', 'on', true)
 """
+_HOLDER = """
+    SELECT concat_ws(' at ', nullif(application_name, ''), host(client_addr))
+    FROM pg_locks JOIN pg_stat_activity USING (pid)
+    WHERE locktype = 'advisory' AND granted AND datid = database AND datname = current_database()
+    AND (classid::bigint << 32 | objid::bigint) = hashtextextended(:name, 0)
+"""
+WAITING_FOR = "xledger.waiting_for"
+"""A key of `Connection.info`: while the connection waits for a lock, it gives the client that held it."""
 
 
 class Hub:
@@ -86,4 +94,8 @@ def project_of(connection: Connection, commit: str | None, roots: list[str]) -> 
 def lock(connection: Connection, name: str) -> None:
     """Take the lock of this name until the transaction ends."""
     connection.execute(text(_SETTINGS))
-    connection.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
+    key = func.hashtextextended(name, 0)
+    if not connection.scalar(select(func.pg_try_advisory_xact_lock(key))):
+        connection.info[WAITING_FOR] = connection.scalar(text(_HOLDER), {"name": name}) or "another client"
+        connection.execute(select(func.pg_advisory_xact_lock(key)))
+        del connection.info[WAITING_FOR]
