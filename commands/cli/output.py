@@ -1,13 +1,16 @@
 """Printing. Users' text cannot drive the terminal, and no console's encoding can break a command."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TextIO, TypeVar
 
+import click
+
 from xledger.commands.services.results import Batch, Change, Check
-from xledger.ledger.errors import LedgerError
+from xledger.ledger.errors import BadUsage, LedgerError
 from xledger.ledger.formats import exact_json
 from xledger.ledger.wording import one_line
 
@@ -76,6 +79,22 @@ def show(reply: Reply, *, as_json: bool) -> None:
         _print_table(reply.text)
     elif reply.text:
         print_text(reply.text, sys.stdout)
+
+
+def deliver(reply: Reply, *, as_json: bool) -> None:
+    """Show the reply of a verb that has finished. If that fails, nobody must be told to run the verb again."""
+    try:
+        show(reply, as_json=as_json)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # what is still buffered would fail again
+        message = f"The command ran, and what it did is recorded, but its output was lost: {error.strerror}."
+        show_error(
+            BadUsage("io-error", message, "Remove the cause. To see what it did: xledger ledger:log"), as_json=False
+        )
+        raise click.exceptions.Exit(BadUsage.exit_code) from error
 
 
 def show_error(error: LedgerError, *, as_json: bool) -> None:

@@ -40,7 +40,7 @@ class Verb(click.Command):
         finally:
             for warning in dict.fromkeys(warnings):
                 output.show_warning(warning)
-        output.show(reply, as_json=as_json)
+        output.deliver(reply, as_json=as_json)
         return int(reply.exit_code)
 
 

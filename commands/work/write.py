@@ -9,11 +9,13 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.local import leases
 from xledger.commands.work.open import locked, opened, read
+from xledger.commands.work.outcome import Outcome
 from xledger.commands.work.project import Project
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger import lifecycle
 from xledger.ledger.errors import GateRefusal, LedgerError
 from xledger.ledger.gates import Gate
+from xledger.ledger.store import database
 
 if TYPE_CHECKING:
     from xledger.commands.work.hub_sync import Link
@@ -34,13 +36,15 @@ def write(
     Where there is a hub, the block runs under the hub's lock too. A verb that lists the outside edits which it
     recorded turns `warn_of_edits` off.
     """
+    outcome = Outcome()
     with (
+        outcome.stated(),
         _steady(caller) if dry_run else _locked(caller, action, create=create, repair=repair) as project,
         nullcontext() if dry_run else _hub(project) as link,
     ):
         work = UnitOfWork(project, caller.actor, caller.session)
         work.push = link.push if link else None
-        with _gated(work, action, dry_run=dry_run):
+        with _gated(work, action, outcome, dry_run=dry_run):
             yield work
     if warn_of_edits and not dry_run:
         for state in work.outside_edits:
@@ -50,9 +54,10 @@ def write(
 @contextmanager
 def write_local(caller: Caller, action: str, *, dry_run: bool = False, create: bool = False) -> Iterator[Changes]:
     """As `write`, for events that stay on this machine, such as leases and grants. The hub is not asked."""
-    with _steady(caller) if dry_run else _locked(caller, action, create=create) as project:
+    outcome = Outcome()
+    with outcome.stated(), _steady(caller) if dry_run else _locked(caller, action, create=create) as project:
         work = Changes(project, caller.actor, caller.session)
-        with _gated(work, action, dry_run=dry_run):
+        with _gated(work, action, outcome, dry_run=dry_run):
             yield work
 
 
@@ -76,7 +81,7 @@ def _locked(caller: Caller, action: str, *, create: bool, repair: bool = False) 
 
 
 @contextmanager
-def _gated(work: Changes, action: str, *, dry_run: bool) -> Iterator[None]:
+def _gated(work: Changes, action: str, outcome: Outcome, *, dry_run: bool) -> Iterator[None]:
     """Ask the action's gates on the person and the lease, run the block, and commit."""
     try:
         lifecycle.require_caller(action, work.caller, lambda: leases.current(work.project), work.now)
@@ -88,7 +93,7 @@ def _gated(work: Changes, action: str, *, dry_run: bool) -> Iterator[None]:
             _count(work.project, refusal, action.partition(" ")[0])
         raise
     if not dry_run:
-        work.commit()
+        outcome.commit(work)
 
 
 def _hub(project: Project) -> AbstractContextManager["Link | None"]:
@@ -104,7 +109,7 @@ def _count(project: Project, refusal: GateRefusal, verb: str) -> None:
     from xledger.commands.work.local import local_events
     from xledger.ledger.signal.events import Refused
 
-    with suppress(LedgerError):
+    with suppress(LedgerError), database.explained(project.checkout.database):
         work = Changes(project, project.caller.actor, project.caller.session)
         local_events.signal(work, Refused(refusal.code, verb))
         work.commit()
