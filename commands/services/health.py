@@ -10,7 +10,7 @@ from xledger.commands.work.policy import current_settings
 from xledger.commands.work.project import Project
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import command
-from xledger.ledger.store import integrity, log
+from xledger.ledger.store import database, integrity, log
 from xledger.ledger.wording import first_few
 
 _RESTORE = "Restore the ledger from a backup."
@@ -20,10 +20,12 @@ def store(project: Project, *, thorough: bool) -> Iterator[Check]:
     """Check that the ledger can be written and is still append-only. A thorough check also rehashes the whole log."""
     if not project.writable:
         yield Check("store", "error", "the ledger cannot be written", f"Allow writes to {project.checkout.home}.")
-    if missing := integrity.missing_triggers(project.db):
+    if thorough and (cause := database.first_damage(project.db)):
+        yield Check("store", "error", f"the database is damaged: {cause}", database.DAMAGED_FIX)
+    elif missing := integrity.missing_triggers(project.db):
         yield Check("store", "error", f"the trigger {', '.join(missing)} has been removed", _RESTORE)
     elif thorough and (fault := integrity.first_fault(project.db)):
-        yield Check("store", "error", f"event {fault.event} fails: {fault.cause}", _RESTORE)
+        yield Check("store", "error", f"event {fault.event} fails: {fault.cause}", database.DAMAGED_FIX)
     else:
         yield Check("store", "ok", f"{log.count(project.db)} events in {project.checkout.database}")
 

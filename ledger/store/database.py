@@ -134,6 +134,12 @@ def scrub(db: Connection, seconds: float) -> None:
         db.execute("PRAGMA user_version = 0")
 
 
+def first_damage(db: Connection) -> str | None:
+    """What SQLite finds wrong with the file, having read all of it."""
+    [(found,)] = db.execute("PRAGMA integrity_check(1)")
+    return None if found == "ok" else str(found).splitlines()[-1]
+
+
 def revision(db: Connection) -> str | None:
     if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").fetchone():
         return str(db.execute("SELECT max(version_num) FROM alembic_version").fetchone()[0])

@@ -1,11 +1,21 @@
-"""Running every check of a project's health."""
+"""Running every check of a project's health, and recovering a damaged database."""
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import health, hook_install
 from xledger.commands.services.delivery import ignored_files
 from xledger.commands.services.results import Check
 from xledger.commands.services.service import service
-from xledger.commands.work.open import read
+from xledger.commands.work import damage
+from xledger.commands.work.open import opened, read
+from xledger.ledger.store import log
+from xledger.ledger.wording import counted
+
+_FIX = "doctor --fix"
+_LOST = (
+    "leases and rituals, grants and the UAT lock, handoff tokens, escalations, ordered plans, cost, "
+    "and any event that has no event file"
+)
+_AFTER_LOSS = "Start each session again, and have a person grant and lock again. With a hub: xledger ledger:sync"
 
 
 @service
@@ -19,3 +29,20 @@ def doctor(caller: Caller) -> list[Check]:
         ]
         hooks = list(hook_install.checks(project, live=True))
     return checks + (hooks or [hook_install.NOWHERE])
+
+
+@service
+def recover(caller: Caller) -> list[Check]:
+    """If the database is damaged, set it aside and make a new one from the event files. Returns what was done."""
+    if (kept := damage.set_aside_if_damaged(caller, _FIX)) is None:
+        return []
+    caller.warn(f"The damaged ledger is kept as {kept}.")  # a warning is shown even if the rest fails
+    with opened(caller, _FIX) as project:
+        events = log.count(project.db)
+    if events:
+        done = f"rebuilt {counted(events, 'event')} from this checkout's event files"
+        rebuilt = Check("recovery", "ok", f"{done}; each other worktree adds its own with its next command")
+    else:
+        fix = "Restore the event files from git, or the ledger from a backup."
+        rebuilt = Check("recovery", "error", "none of the event files could be used, so the ledger is empty", fix)
+    return [rebuilt, Check("recovery", "warning", f"what only {kept} held is lost: {_LOST}", _AFTER_LOSS)]
