@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.work import write_mark
@@ -64,13 +64,54 @@ def _connect_reader(project: Project) -> None:
 def _connect_in_place(project: Project) -> bool:
     path = project.checkout.database
     project.close()
-    project.db = database.connect(path) if project.writable else database.connect_read_only(path)
+    is_in_use = database.has_journal(path)
+    db = database.connect(path) if project.writable else database.connect_read_only(path)
     try:
-        return database.can_read(project.db, _GLANCE_SECONDS)
+        if is_open := _opens_in_time(db) if is_in_use else _opens(db):
+            project.db = db
     except sqlite3.OperationalError:
         if project.writable:
             raise
         return False  # the last writer is removing the journal, or left only part of it
+    return is_open
+
+
+def _opens(db: sqlite3.Connection) -> bool:
+    """Make the first read. If that fails, the connection is closed."""
+    with ExitStack() as stack:
+        stack.callback(db.close)
+        if is_open := database.can_read(db, _GLANCE_SECONDS):
+            stack.pop_all()
+    return is_open
+
+
+def _opens_in_time(db: sqlite3.Connection) -> bool:
+    """As `_opens`, in a thread that can be left behind.
+
+    If a process was suspended as it set up the journal's index, SQLite retries for ten seconds, whatever its timeout.
+    """
+    from threading import Thread
+
+    outcome: list[bool | Exception] = []
+
+    def run() -> None:
+        try:
+            outcome.append(_opens(db))
+        except Exception as error:
+            outcome.append(error)
+
+    def close_later() -> None:
+        thread.join()
+        db.close()
+
+    (thread := Thread(target=run, daemon=True)).start()
+    thread.join(3 * _GLANCE_SECONDS)
+    if not outcome:
+        Thread(target=close_later, daemon=True).start()
+        return False
+    if isinstance(outcome[0], Exception):
+        raise outcome[0]
+    return outcome[0]
 
 
 def _copy_files(project: Project) -> bool:

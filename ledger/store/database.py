@@ -18,7 +18,7 @@ DAMAGED_FIX = "Restore the ledger from a backup, or rebuild it from the event fi
 
 def connect(path: str) -> Connection:
     """Open the database for writing, creating it if need be. This reads nothing, so it never waits."""
-    db = sqlite3.connect(path, timeout=PATIENCE_SECONDS, isolation_level=None)
+    db = sqlite3.connect(path, timeout=PATIENCE_SECONDS, isolation_level=None, check_same_thread=False)
     db.execute("PRAGMA temp_store = MEMORY")
     return db
 
@@ -32,7 +32,7 @@ def connect_read_only(path: str, *, immutable: bool = False) -> Connection:
     from pathlib import Path
 
     uri = f"{Path(path).as_uri()}?{'immutable=1' if immutable else 'mode=ro'}"
-    db = sqlite3.connect(uri, uri=True, isolation_level=None)
+    db = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
     db.execute("PRAGMA temp_store = MEMORY")
     return db
 

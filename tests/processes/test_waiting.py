@@ -40,6 +40,16 @@ def stopped_in_a_transaction(world, *flags):
     return suspended(world, 1, "scope:create", "--title=Stalled", *flags)
 
 
+@contextmanager
+def locking(world, script):
+    """Run a script that locks part of the database, prints a line, and waits for one."""
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", script, world.database], **pipes) as locker:
+        locker.stdout.readline()
+        yield
+        locker.communicate(b"\n")
+
+
 def test_readers_see_whole_commands_wherever_a_writer_stops(repo):
     parent = repo.create("Parent")
     name, other = repo.child(parent, "Child"), repo.create("Other", then=["promote"])
@@ -103,13 +113,21 @@ def test_a_reader_does_not_wait_for_a_process_that_has_locked_the_whole_file(rep
         "db.executescript('PRAGMA locking_mode = EXCLUSIVE; UPDATE scopes SET title = 12345');"
         "print(flush=True); input()"
     )
-    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
-    with subprocess.Popen([sys.executable, "-c", script, repo.database], **pipes) as locker:
-        locker.stdout.readline()
+    with locking(repo, script):
         with promptly():
             assert [each["title"] for each in repo.json("scope:list")] == ["12345"]
         assert repo.spawn("scope:promote", name, "--json", program=HASTY).json["error"]["code"] == "store-busy"
-        locker.communicate(b"\n")
+
+
+def test_a_reader_does_not_wait_for_a_process_that_is_setting_up_the_journals_index(repo):
+    """SQLite holds byte 128 of the -shm file meanwhile."""
+    name = repo.create("Work")
+    script = (
+        "import fcntl, sys; open(sys.argv[1] + '-wal', 'w'); index = open(sys.argv[1] + '-shm', 'w');"
+        "fcntl.lockf(index, fcntl.LOCK_EX, 1, 128); print(flush=True); input()"
+    )
+    with locking(repo, script), promptly():
+        assert repo.spawn("scope:show", name).code == 0
 
 
 def test_the_hook_gives_its_verdict_beside_a_stopped_writer(repo):
