@@ -10,7 +10,8 @@ _JOBS = {
     """,
     "work": """
         next scope:promote scope:activate scope:complete scope:fail scope:cancel scope:restore scope:block
-        scope:unblock scope:demote evidence:record evidence:waive scope:undo
+        scope:unblock scope:demote evidence:record evidence:waive scope:undo scope:reopen scope:rename
+        scope:remove
     """,
     "review": """
         review:record build:record readiness:record verify:ac drive remediation:decide milestone:authorize
@@ -51,7 +52,7 @@ _JOBS = {
     """,
     "ledger": """
         ledger:record ledger:rebuild ledger:forget doctor ledger:conflicts ledger:resolve ledger:sync ledger:export
-        ledger:import ledger:backup
+        ledger:import ledger:backup ledger:shelve
     """,
 }
 JOBS = {job: verbs.split() for job, verbs in _JOBS.items()}

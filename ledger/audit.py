@@ -33,8 +33,8 @@ class _FactsThen:
         definition = self._streams(PROJECT_DEFINITION).as_of(self._at).state
         return cast("Policy", {name: each.current for name, each in settings(definition and definition.brief).items()})
 
-    def review(self, name: str) -> Review | None:
-        return self._streams(stream_of(name)).as_of(self._at).state
+    def review(self, scope: Scope) -> Review | None:
+        return self._streams(stream_of(scope.first_name)).as_of(self._at).state
 
     def is_current(self, review: Review, judged: Bound) -> bool:
         """History does not say what the working tree held, so a pass gets the benefit of the doubt."""
@@ -66,14 +66,3 @@ def _is_refused(scope: Scope, facts: _FactsThen) -> bool:
     except Refusal:
         return True
     return False
-
-
-def ending(stream: Stream[Scope]) -> Event | None:
-    """The event that gave the scope its status, preferring one that passed a gate."""
-    status = stream.state and stream.state.status
-    for event in reversed(list(stream)):
-        before, after = stream.at(event.parents), stream.at((event.id,))
-        changed = after and (before is None or (before.status, before.gated) != (after.status, after.gated))
-        if changed and after and stream.state and (after.status, after.gated) == (status, stream.state.gated):
-            return event
-    return None

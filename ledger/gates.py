@@ -62,7 +62,7 @@ if TYPE_CHECKING:  # making a protocol class takes time that every command would
         @property
         def policy(self) -> Policy: ...
 
-        def review(self, name: str) -> Review | None:
+        def review(self, scope: Scope) -> Review | None:
             """None if nothing has been recorded about the scope's reviews."""
 
         def is_current(self, review: Review, judged: Bound) -> bool:
@@ -83,11 +83,17 @@ if TYPE_CHECKING:  # making a protocol class takes time that every command would
             """How many scopes the action brings into progress. Only in a batch is it more than one."""
 
         def lease(self) -> Lease | None: ...
-        def handoff(self, name: str) -> Handoff | None: ...
+        def handoff(self, scope: Scope) -> Handoff | None: ...
         def in_progress(self) -> int: ...
 
         def dependencies(self, scope: Scope) -> dict[str, Scope | None]:
-            """By name, with None for a name that no scope has."""
+            """As this checkout has them, by name. None for a name that no scope has here."""
+
+        def elsewhere(self, name: str) -> str | None:
+            """The status and the place of a scope that has got further in another checkout."""
+
+        def authorization(self, milestone: Scope) -> Review | None:
+            """The milestone's review stream, as far as this checkout has it."""
 
         def needs(self, name: str) -> Iterable[str]:
             """What any other scope waits for, so that a cycle can be named."""
@@ -97,14 +103,14 @@ if TYPE_CHECKING:  # making a protocol class takes time that every command would
 
 
 def require_token(scope: Scope, facts: "Facts") -> None:
-    if handoff := facts.handoff(scope.name):
+    if handoff := facts.handoff(scope):
         from xledger.ledger.handoff.rules import require_writer
 
         require_writer(handoff, scope.name, facts.caller.writer_token)
 
 
 def _require_addressee(scope: Scope, facts: "Facts") -> None:
-    if handoff := facts.handoff(scope.name):
+    if handoff := facts.handoff(scope):
         from xledger.ledger.handoff.rules import require_addressee
 
         require_addressee(handoff, scope.name, {facts.caller.actor, facts.caller.session})
@@ -123,6 +129,7 @@ def require_dependencies(scope: Scope, facts: "Facts") -> None:
             name: found and dependencies.status_of(found, needs_review=facts.policy["requireReview"])
             for name, found in facts.dependencies(scope).items()
         }
+        statuses |= {name: facts.elsewhere(name) or each for name, each in statuses.items() if each != "completed"}
         dependencies.require_met(scope, statuses, facts.needs)
 
 
@@ -132,7 +139,7 @@ def _require_milestone(scope: Scope, facts: "Facts") -> None:
         from xledger.ledger.review.events import Review
 
         for milestone, tasks in facts.milestones(scope):
-            review = facts.review(milestone.name) or Review()
+            review = facts.authorization(milestone) or Review()
             gate.require_authorized(scope, milestone, review, gate.plan_of(milestone, tasks))
 
 
@@ -149,21 +156,21 @@ def _require_invariants(scope: Scope, facts: "Facts") -> None:
 
 
 def _require_not_ended(scope: Scope, facts: "RecordedFacts") -> None:
-    if review := facts.review(scope.name):
+    if review := facts.review(scope):
         from xledger.ledger.review.gate import require_not_ended
 
         require_not_ended(scope, review)
 
 
 def _require_not_tripped(scope: Scope, facts: "RecordedFacts") -> None:
-    if (review := facts.review(scope.name)) and facts.policy["remediationBreaker"]:
+    if (review := facts.review(scope)) and facts.policy["remediationBreaker"]:
         from xledger.ledger.review.gate import require_not_tripped
 
         require_not_tripped(scope, review)
 
 
 def _require_ready(scope: Scope, facts: "RecordedFacts") -> None:
-    if review := facts.review(scope.name):
+    if review := facts.review(scope):
         from xledger.ledger.review.gate import require_ready
 
         require_ready(scope, review)
@@ -174,12 +181,12 @@ def _require_review(scope: Scope, facts: "RecordedFacts") -> None:
         from xledger.ledger.review.events import Review
         from xledger.ledger.review.gate import require_pass
 
-        review = facts.review(scope.name) or Review()
+        review = facts.review(scope) or Review()
         require_pass(scope, review, partial(facts.is_current, review))
 
 
 def _require_acceptance(scope: Scope, facts: "RecordedFacts") -> None:
-    if review := facts.review(scope.name):
+    if review := facts.review(scope):
         from xledger.ledger.review.gate import require_acceptance
 
         require_acceptance(scope, review, partial(facts.is_current, review))

@@ -55,10 +55,11 @@ GATES: dict[str, tuple[Gate, ...]] = {
     "build:record": (*_WRITER, *_TO_WORK),
     "review:record": (*_WRITER, Gate.NOT_ENDED, Gate.BREAKER),
     **_each(_WRITER, "evidence:record verify:ac readiness:record drive scope:handoff"),
-    **_each(_WRITER, "scope:block scope:unblock"),
+    **_each(_WRITER, "scope:block scope:unblock scope:rename scope:remove"),
     "scope:fail": (*_WRITER, Gate.ADDRESSEE),  # failing ends the handoff, and failed work can then be completed
-    # An undo also meets the gates of the status that it leads to: see `require_undo`.
+    # An undo and a reopening also meet the gates of the status that they lead to: see `require_undo`.
     "scope:undo": _WRITER,
+    "scope:reopen": (Gate.LEASE,),
     RESTORE_WAIVER: (Gate.PERSON,),
     # Planning work and taking it back are not the writer's alone, so they need no token.
     **_each((Gate.LEASE,), "scope:create scope:depend scope:decompose scope:claim"),
@@ -68,7 +69,7 @@ GATES: dict[str, tuple[Gate, ...]] = {
     "scope:handoff --force": (Gate.PERSON,),
     **_each((), "remediation:decide milestone:authorize"),
     # Other changes to the project's tracked files.
-    **_each((Gate.LEASE,), "backlog:close decision:write migrate:xbrief ledger:resolve ledger:forget"),
+    **_each((Gate.LEASE,), "backlog:close decision:write migrate:xbrief ledger:resolve ledger:forget ledger:shelve"),
     **_each((Gate.LEASE,), "roadmap:step roadmap:outcome roadmap:archive"),
     **_each((Gate.LEASE,), "issue:ingest issue:sync-from-xbrief reconcile:issues triage:bootstrap"),
     **_each((Gate.LEASE,), "triage:accept triage:reject triage:defer triage:needs-ac triage:mark-duplicate"),

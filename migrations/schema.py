@@ -31,6 +31,27 @@ Table(
     sqlite_with_rowid=False,
 )
 
+# Where each event came from. Losing this loses no history, but shelved events then stand elsewhere.
+
+Table(
+    "origins",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("via", Text, nullable=False),
+    Column("branch", Text),
+    Column("branch_created", Text),
+    Column("checkout", Text),
+    Column("worktree", Text),
+)
+
+Table(
+    "event_origins",
+    metadata,
+    Column("position", Integer, primary_key=True),
+    Column("origin", Integer, primary_key=True, index=True),
+    sqlite_with_rowid=False,
+)
+
 # Bookkeeping for each checkout. Losing it loses no history.
 
 Table(
@@ -145,6 +166,23 @@ Table(
     Column("session", Text, index=True),
     Column("worktree", Text, index=True),
     Column("fence", Text, nullable=False),
+)
+
+Table(
+    "endings",
+    metadata,
+    Column("stream", Text, nullable=False, index=True),
+    Column("event", Text),
+    Column("path", Text, nullable=False),
+)
+
+Table("unproven_scopes", metadata, Column("stream", Text, primary_key=True))
+
+Table(
+    "shelved_events",
+    metadata,
+    Column("stream", Text, primary_key=True),
+    Column("event", Text, primary_key=True),
 )
 
 Table(

@@ -1,9 +1,11 @@
-"""Asking git. The current commit is read from its files, because the hook needs it on every write."""
+"""Asking git."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 
 from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.adapters.git_refs import Refs
 from xledger.ledger.errors import BadUsage
 
 NO_HEAD = "none"
@@ -36,32 +38,17 @@ def commit(checkout: Checkout, ref: str) -> str | None:
 
 
 def head(checkout: Checkout) -> str:
-    repository = checkout.repository
-    if repository is None:
-        return NO_HEAD
-    target = _read(repository.directory, "HEAD").strip()
-    if not target.startswith("ref: "):
-        return target
-    ref = target.removeprefix("ref: ")
-    if loose := _read(repository.common, ref).strip():
-        return loose
-    before, found, _ = _read(repository.common, "packed-refs").partition(f" {ref}\n")
-    if found:
-        return before.rpartition("\n")[2]
-    is_elsewhere = ref == "refs/heads/.invalid"  # which is what HEAD says where refs are kept in a reftable
-    return (commit(checkout, "HEAD") if is_elsewhere else None) or NO_HEAD
+    return (Refs(checkout.repository).head() if checkout.repository else None) or NO_HEAD
 
 
 def branch(checkout: Checkout) -> str | None:
     """None on a detached HEAD, and outside git."""
-    ref = line(checkout, "symbolic-ref", "--quiet", "HEAD") if checkout.repository else None
-    return ref and ref.removeprefix("refs/heads/")
+    return Refs(checkout.repository).branch() if checkout.repository else None
 
 
 def default_branch(checkout: Checkout) -> str | None:
     """The default branch of the remote `origin`."""
-    ref = line(checkout, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
-    return ref and ref.removeprefix("refs/remotes/origin/")
+    return Refs(checkout.repository).default_branch() if checkout.repository else None
 
 
 def descends(checkout: Checkout, commit: str, ancestor: str) -> bool:
@@ -70,24 +57,12 @@ def descends(checkout: Checkout, commit: str, ancestor: str) -> bool:
     return ask(checkout, "merge-base", "--is-ancestor", "--", ancestor, commit) is not None
 
 
-def follows(checkout: Checkout, files: list[str], later: str, earlier: str) -> bool:
-    """Whether, at these paths, one text was committed before the other was written."""
-
-    def first_with(text: str, start: str) -> str | None:
-        blob = ask(checkout, "hash-object", "--stdin", stdin=text.replace("\r\n", "\n").encode()) or b""
-        search = (
-            "log",
-            "--format=%H",
-            "--no-patch",
-            "--full-history",
-            "--topo-order",
-            f"--find-object={blob.decode().strip()}",
-        )
-        found = line(checkout, *search, start, "--", *(f":(literal){path}" for path in files))
-        return found and found.split()[-1]
-
-    written = first_with(later, "HEAD")
-    return first_with(earlier, f"{written}^" if written else "HEAD") is not None
+def objects(checkout: Checkout, wanted: Sequence[tuple[str, str]]) -> list[str | None]:
+    """For each commit and path, the id of what is there, or None. A commit may also be a stage of the index."""
+    stdin = "".join(f"{commit}:./{path}\n" for commit, path in wanted).encode()
+    lines = (ask(checkout, "cat-file", "--batch-check=%(objectname)", stdin=stdin) or b"").splitlines()
+    found = [None if b" " in each else each.decode() for each in lines]
+    return found if len(found) == len(wanted) else [None] * len(wanted)
 
 
 def is_shallow(checkout: Checkout) -> bool:
@@ -108,9 +83,3 @@ def origin(checkout: Checkout, *, hosted: bool = False) -> str | None:
     if hosted and url and (url.startswith("file:") or ":" not in url[2:]):
         return None
     return url and "/".join(url.removesuffix("/").removesuffix(".git").replace(":", "/").split("/")[-2:])
-
-
-def _read(folder: str, name: str) -> str:
-    with suppress(OSError), open(os.path.join(folder, name), encoding="utf-8", errors="replace") as file:
-        return file.read()
-    return ""

@@ -40,3 +40,12 @@ def exists_at(checkout: Checkout, commit: str, path: str) -> bool:
 def content_at(checkout: Checkout, commit: str, path: str) -> bytes | None:
     """None if the commit has no such file."""
     return git.ask(checkout, "cat-file", "blob", f"{commit}:./{path}")
+
+
+def branches_holding(checkout: Checkout, paths: Sequence[str]) -> list[str]:
+    """The local and remote-tracking branches that have any of these files."""
+    listing = git.line(checkout, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes")
+    tips = [each.split(" ", 1) for each in (listing or "").splitlines() if not each.endswith("/HEAD")]
+    wanted = [(commit, path) for commit, _ in tips for path in paths]
+    holders = {commit for (commit, _), found in zip(wanted, git.objects(checkout, wanted), strict=True) if found}
+    return [ref.split("/", 2)[2] for commit, ref in tips if commit in holders]

@@ -29,9 +29,11 @@ class Commit(NamedTuple):
     """The id of the new blob at each path that changed. None if the path no longer holds a plain file."""
 
 
-def commits(checkout: Checkout, paths: Iterable[str]) -> Iterator[Commit]:
-    """The first-parent commits of HEAD that changed these paths, oldest first. One run of git lists them all."""
-    fields = map(str.strip, git.paths(checkout, *_LOG, "HEAD", "--", *paths))
+def commits(
+    checkout: Checkout, paths: Iterable[str], tip: str = "HEAD", *, only_added: bool = False
+) -> Iterator[Commit]:
+    """The first-parent commits of the tip that changed these paths, oldest first. One run of git lists them all."""
+    fields = map(str.strip, git.paths(checkout, *_LOG, *["--diff-filter=A"] * only_added, tip, "--", *paths))
     commit = None
     for field in fields:
         if field.startswith(":"):  # a change, whose path is the next field

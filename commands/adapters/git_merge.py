@@ -1,12 +1,15 @@
-"""Asking git about a merge, rebase or cherry-pick that has stopped at a conflict."""
+"""Asking git about a merge, rebase, cherry-pick or revert: what its sides were, and what was done after it."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from xledger.commands.adapters import git
 from xledger.commands.adapters.checkout import Checkout
 
-INDEX_STAGES = [":1", ":2", ":3"]
+THEIRS = ":3"
+"""The stage of the index that holds the other side of a conflict. It can stand where a commit does."""
 
 
 def unmerged_paths(checkout: Checkout) -> list[str]:
@@ -16,19 +19,56 @@ def unmerged_paths(checkout: Checkout) -> list[str]:
     return os.fsdecode(listing or b"").split("\0")[:-1]
 
 
-def sides(checkout: Checkout) -> list[str]:
-    """The common version, ours and theirs. They are commits or, after a squash or a stash, stages of the index."""
-    if git.commit(checkout, "MERGE_HEAD"):
-        return [git.line(checkout, "merge-base", "HEAD", "MERGE_HEAD") or ":1", "HEAD", "MERGE_HEAD"]
-    if picked := git.commit(checkout, "CHERRY_PICK_HEAD") or git.commit(checkout, "REBASE_HEAD"):
-        return [f"{picked}^", "HEAD", picked]
-    return INDEX_STAGES
+def their_commit(checkout: Checkout) -> str | None:
+    """The commit that git is merging into HEAD. None for a stash or a revert, of which only the index tells."""
+    heads = (git.commit(checkout, name) for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD"))
+    if found := next(filter(None, heads), None):
+        return found
+    directory = checkout.repository.directory if checkout.repository else ""
+    if any(os.path.isdir(os.path.join(directory, f"rebase-{kind}")) for kind in ("merge", "apply")):
+        return git.commit(checkout, "REBASE_HEAD")  # which git leaves behind when the rebase is over
+    with suppress(OSError), open(os.path.join(directory, "SQUASH_MSG"), "rb") as message:
+        newest = re.search(rb"^commit (\w+)", message.read(), re.MULTILINE)
+        return newest[1].decode() if newest else None
+    return None
 
 
 def files_at(checkout: Checkout, side: str, paths: list[str]) -> Iterator[tuple[str, bytes]]:
     """Those of the paths that the side has, each with its content."""
-    wanted = "".join(f"{side}:./{path}\n" for path in paths).encode()
-    blobs = (git.ask(checkout, "cat-file", "--batch-check=%(objectname)", stdin=wanted) or b"").splitlines()
-    for path, blob in zip(paths, blobs, strict=False):
-        if not blob.endswith(b"missing"):
-            yield path, git.ask(checkout, "cat-file", "blob", blob.decode()) or b""
+    for path, blob in zip(paths, git.objects(checkout, [(side, path) for path in paths]), strict=True):
+        if blob:
+            yield path, git.ask(checkout, "cat-file", "blob", blob) or b""
+
+
+def is_unstaged(checkout: Checkout, path: str) -> bool:
+    """Whether the index has the file, merged, and the working tree has changed it since."""
+    changes = git.line(checkout, "diff", "--name-status", "--no-renames", "--", f":(literal){path}")
+    return changes is not None and changes.startswith("M")
+
+
+def before_last_change(checkout: Checkout, path: str, commit: str | None) -> str | None:
+    """The commit that the file's present content was made from. None if a merge commit made it.
+
+    Given no `commit`, the present content is the working tree's.
+    """
+    pathspec = f":(literal){path}"
+    if commit is None and git.line(checkout, "status", "--porcelain", "--no-renames", "--", pathspec):
+        return "HEAD"
+    last = git.line(checkout, "rev-list", "--max-count=1", commit or "HEAD", "--", pathspec)
+    parents = (last and git.line(checkout, "rev-parse", f"{last}^@")) or ""
+    return parents if len(parents.split()) == 1 else None
+
+
+def was_committed_before(checkout: Checkout, text: str, paths: Sequence[str], added: Sequence[str]) -> bool:
+    """Whether the text was at one of the `paths` in the history of the commit that added one of the files `added`."""
+    adding = git.line(
+        checkout, "log", "--format=%H", "--diff-filter=A", "--no-renames", "--no-show-signature", "HEAD", "--", *added
+    )
+    blob = git.ask(checkout, "hash-object", "--stdin", stdin=text.replace("\r\n", "\n").encode())
+    if not (adding and blob):
+        return False
+    search = ("log", "--format=%H", "--no-patch", "--full-history", f"--find-object={blob.decode().strip()}")
+    return (
+        git.line(checkout, *search, f"{adding.split()[-1]}^", "--", *(f":(literal){path}" for path in paths))
+        is not None
+    )

@@ -58,6 +58,7 @@ class ScopeList(Tool):
     status: Texts = told("With any of these statuses.", default=[], json_schema_extra={"items": one_of(FOLDER_OF)})
     tag: Texts = told("With all of these tags.", default=[])
     text: str | None = told("With this in its name, title, narratives or items, in any case.")
+    here: bool = told("Leave out the work in other worktrees and branches.", default=False)
     limit: int | None = told("List at most this many.", ge=0, le=10**9)
     as_of: AsOf = None
 
@@ -70,8 +71,9 @@ class ScopeList(Tool):
             text=self.text,
             limit=self.limit,
             as_of=self.as_of,
+            here=self.here,
         )
-        return Answer([each._asdict() for each in found])
+        return Answer([each.as_json() for each in found])
 
 
 class ScopeShow(Tool):

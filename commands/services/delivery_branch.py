@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from xledger.commands.adapters import environment, git, git_delivery
 from xledger.commands.work.policy import policy
 from xledger.commands.work.project import Project
+from xledger.commands.work.standing.delivery import delivery_of
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.paths import LAYOUTS
 from xledger.ledger.store.event_files import FOLDER
@@ -15,10 +16,13 @@ TRACKED = (*LAYOUTS, FOLDER)
 
 def delivery_tip(project: Project) -> str:
     """The name of the remote's delivery branch, such as `origin/main`, whether or not it has been fetched."""
-    branch = policy(project)["deliveryBranch"] or git.default_branch(project.checkout)
-    if not branch:
-        branch = "master" if git.commit(project.checkout, "origin/master") else "main"
-    return f"origin/{branch}"
+    return f"origin/{delivery_of(project).branch}"
+
+
+def landing_branch(project: Project) -> str:
+    """The branch that says what has landed: the remote's or, in a repository that has no remote, the local one."""
+    delivery = delivery_of(project)
+    return delivery.branch if delivery.local and not git.origin(project.checkout) else delivery_tip(project)
 
 
 def is_protected(project: Project, branch: str | None, named: Sequence[str] = ()) -> bool:

@@ -72,7 +72,7 @@ def content_of(
 
     if flags is None:
         flags = _last_flags(work, path)
-    with tables.as_of(work.db, as_of) if whole_ledger else checkout_tables(work):
+    with tables.as_of(work.db, as_of, work.project.shelved) if whole_ledger else checkout_tables(work):
         return _pages(work)[path].render(Source(work.db, brief, flags, roadmap_folder(work.project)))
 
 

@@ -35,6 +35,8 @@ class Changes:
         self.now = clock.now()
         self.author = Author(exact(self.now), actor, session, os.urandom(16).hex())
         self.events: list[Event] = []
+        self.unfiled: list[Event] = []
+        """Events on top of shelved ones. They are committed with the others, but get no file in this checkout."""
         self.writes: dict[str, Write] = {}
         self.cache_updates: dict[str, object] = {}
         self.notes: list[str] = []
@@ -43,6 +45,8 @@ class Changes:
         """The files that someone edited, added or moved by hand, and that this command has recorded."""
         self.regenerate: dict[str, Callable[[], None]] = {}
         """What writes each generated file again. These run last, so that they show all of this command's events."""
+        self.in_transaction: list[Callable[[], None]] = []
+        """Bookkeeping that is committed with the events, once they are in the log."""
         self.after_commit: list[Callable[[], None]] = []
         self.push: Callable[[list[Event]], None] | None = None
         """Commits the events to the hub, where there is one."""
@@ -145,14 +149,17 @@ class Changes:
             # The hub's commit decides. If this process dies after it, the next pull makes these writes due.
             with database.transaction(self.db):
                 outbox.note(self.project, self.author.command, writes, awaits=self.events[-1].id)
-            self.push(self.events)
+            self.push(self.unfiled + self.events)
         with database.transaction(self.db, durable=bool(self.events)):
             position = log.count(self.db)
-            log.append(self.db, self.events)
+            log.append(self.db, self.unfiled + self.events)
+            for step in self.in_transaction:
+                step()
             event_files.index_after(self.db, position)
+            for name in {event.stream for event in self.unfiled}:
+                tables.refresh(self.db, self.project.whole_stream(name))
             for stream in self.changed_streams():
-                redacts = any(event.type == REDACTED for event in stream.events.values())
-                tables.refresh(self.db, self.project.stream(stream.name) if redacts else stream)
+                self._refresh_tables(stream)
             if self.events and not self.push:
                 outbox.note(self.project, self.author.command, writes)
             for key, value in self.cache_updates.items():
@@ -163,3 +170,13 @@ class Changes:
             outbox.perform(self.project, writes)
         for step in self.after_commit:
             step()
+
+    def _refresh_tables(self, stream: Stream[Any]) -> None:
+        """The stored rows show every event. Those that this command goes on to read still leave out the shelved."""
+        has_shelved = stream.name in self.project.shelved
+        if has_shelved or any(event.type == REDACTED for event in stream.events.values()):
+            tables.refresh(self.db, whole := self.project.whole_stream(stream.name))
+            if has_shelved:
+                tables.lay_over(self.db, [(stream.name, tables.rows_of(whole.up_to(stream.heads)))])
+        else:
+            tables.refresh(self.db, stream)

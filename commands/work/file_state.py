@@ -5,9 +5,10 @@ from typing import NamedTuple
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats import exact_json
 
-UNRECORDED = ("new", "edited", "moved", "ahead")
+UNRECORDED = ("new", "edited", "moved", "renamed", "ahead")
 REFUSED_FIX = "Restore the event file from git, or remove it. For one that the ledger knows: xledger ledger:rebuild"
 ANCESTOR_FIX = "Merge or cherry-pick the commit that holds the ancestor, or revert the one that needs it."
+TAKEN_BACK = "the work has ended, but only an earlier brief is here"
 TAINTED = (
     "it was edited from a text that has since been redacted, so it may hold the secret; note your changes, "
     "undo them, run xledger ledger:rebuild --latest, and make them again"

@@ -1,5 +1,6 @@
 """Keeping a ledger in step with the hub. The caller holds the write lock."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -10,10 +11,11 @@ from xledger.commands.work.policy import current_settings
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
 from xledger.commands.work.replication.receive import Receiver
+from xledger.commands.work.standing.shelved import hide_shelved
 from xledger.ledger.digest import digest
 from xledger.ledger.errors import require_extra
 from xledger.ledger.formats.paths import PROJECT_DEFINITION
-from xledger.ledger.store import database, hub, log
+from xledger.ledger.store import database, hub, log, origins
 from xledger.ledger.store.event import Event
 
 
@@ -27,9 +29,11 @@ class Link:
         sequence, pushed = (cursor[0], pushed) if cursor and remote.has(cursor) else (0, 0)
         self._unpushed = pushed, log.count(project.db)
         self._last: hub.Cursor | None = None
+        self._withheld = set[str]()
         receiver = Receiver(project.db)
         with database.transaction(project.db, durable=False):
-            receiver.take_each((f"event {sealed[0][:12]} of the hub", sealed) for sealed in remote.after(sequence))
+            pulled = ((f"event {sealed[0][:12]} of the hub", sealed) for sealed in remote.after(sequence))
+            receiver.take_each(pulled, origins.HUB)
             outbox.forget_awaited(project)
             project.cache.set(cache_key, [remote.last(), pushed])
         self.pulled, self.pushed = receiver.added, 0
@@ -41,8 +45,7 @@ class Link:
             self._unpushed = pushed, log.count(project.db)
 
     def push(self, events: list[Event]) -> None:
-        earlier = log.select(self.project.db, "WHERE position > ? AND position <= ? ORDER BY position", *self._unpushed)
-        self.pushed = self.remote.add(chain(earlier, events))
+        self.pushed = self.remote.add(chain(self._earlier(events), events))
         self._last = self.remote.last()
         self.remote.connection.commit()
 
@@ -50,7 +53,26 @@ class Link:
         """Push whatever is left, and note how far both sides have got. Call it after the local commit."""
         if self.remote.connection.in_transaction():
             self.push([])
+        self.project.cache.set(f"{self.cache_key}:withheld", sorted(self._withheld) or None)
         self.project.cache.set(self.cache_key, [self._last, log.count(self.project.db)])
+
+    def _earlier(self, events: list[Event]) -> Iterator[Event]:
+        """The events that have not been pushed, but for those of a pull request that was only looked at.
+
+        The hub would show those to every teammate. They are withheld until they land, or other events build on them.
+        """
+        project = self.project
+        hide_shelved(project)  # which also notes the events that have landed
+        strangers = defaultdict[str, set[str]](set)
+        for each in origins.only_read(project.db):
+            strangers[each.stream].add(each.id)
+        built_on, self._withheld = {parent for event in events for parent in event.parents}, set()
+        for name, ids in strangers.items():
+            self._withheld |= ids - project.whole_stream(name).without(ids - built_on).events.keys()
+        freed = set(project.cache.get(f"{self.cache_key}:withheld") or ()) - self._withheld
+        yield from sorted(event for event_id in freed for event in log.with_prefix(project.db, event_id))
+        unpushed = log.select(project.db, "WHERE position > ? AND position <= ? ORDER BY position", *self._unpushed)
+        yield from (event for event in unpushed if event.id not in self._withheld and event.id not in freed)
 
 
 @contextmanager

@@ -46,7 +46,8 @@ def _migrate(project: Project) -> None:
             tables.refresh(project.db, stream)
         # If the log's tail was cut, the event files that are still there bring it back.
         project.db.execute("DELETE FROM event_files WHERE position > ?", (log.count(project.db),))
-        project.db.execute("DELETE FROM memos WHERE key IN ('shards', 'absent')")
+        project.db.execute("DELETE FROM event_origins WHERE position > ?", (log.count(project.db),))
+        project.db.execute("DELETE FROM memos WHERE key IN ('shards', 'absent', ?)", (log.SHELVED_ROWS,))
         event_files.index_after(project.db, 0)
 
 

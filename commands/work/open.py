@@ -12,6 +12,7 @@ from xledger.commands.work import outbox
 from xledger.commands.work.connect import connected
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
+from xledger.commands.work.standing.shelved import hide_shelved
 from xledger.ledger.errors import BadUsage, LedgerError
 from xledger.ledger.store import database
 from xledger.ledger.store.lock import Wait
@@ -36,6 +37,7 @@ def read(caller: Caller, *, streams: bool = False) -> Iterator[Project]:
     ):
         is_stuck = not _recover_if_possible(project)
         with _snapshot(project, with_due_files=not is_stuck):
+            hide_shelved(project)
             yield project
 
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from xledger.commands.adapters.checkout import changed_at, is_settled
 from xledger.commands.work.project import Project
+from xledger.commands.work.replication import checkout_events
 from xledger.ledger import __version__
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.paths import PROJECT_DEFINITION, places_of
@@ -36,6 +37,10 @@ def strict_value(project: Project, name: str) -> Any:
     return setting.current
 
 
+def keeps_event_files(project: Project) -> bool:
+    return checkout_events.can_keep(project.checkout) and bool(current_settings(project)["eventFiles"].current)
+
+
 def roadmap_folder(project: Project) -> str:
     return str(current_settings(project)["roadmapFolder"].current)
 
@@ -49,7 +54,6 @@ def current_settings(project: Project, briefs: "Briefs | None" = None) -> dict[s
         return {name: Setting(*setting) for name, setting in cached["settings"].items()}
 
     from xledger.commands.work.changes import Changes
-    from xledger.commands.work.replication import checkout_events
     from xledger.commands.work.tracked.briefs import Briefs
 
     settled = all(map(is_settled, stats))

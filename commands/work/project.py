@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -41,6 +41,8 @@ class Project:
         """The event files that were left out, each with the cause."""
         self.waiting: dict[str, str] = {}
         """The streams that have an event file here whose ancestor is missing, each with the path of that file."""
+        self.shelved: dict[str, frozenset[str]] = {}
+        """By stream, the events that count for nothing in this checkout. `hide_shelved` finds them."""
         self._mark = write_mark.read(self.checkout)
         self._file = _identity(self.checkout.database)
 
@@ -55,6 +57,10 @@ class Project:
             shared.close()
 
     def stream(self, name: str) -> "Stream[Any]":
+        """The stream's events that are here or elsewhere."""
+        return self.whole_stream(name).without(self.shelved.get(name, ()))
+
+    def whole_stream(self, name: str) -> "Stream[Any]":
         return fold(name, log.of_stream(self.db, name))
 
     @cached_property
@@ -166,6 +172,7 @@ class Cache:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._unsaved: dict[str, bytes | None] = {}
+        self._steps: list[Callable[[], None]] = []
         self.is_deferred = False
         """Whether values are kept in memory even under the lock, as they are in a snapshot, which writes nothing."""
 
@@ -185,22 +192,31 @@ class Cache:
         else:
             self._unsaved[key] = encoded
 
+    def update(self, step: Callable[[], None]) -> None:
+        """As `set`, for bookkeeping in another table that a later command could do again. `step` writes it."""
+        if self._project.has_write_lock and not self.is_deferred:
+            self._store({}, [step])
+        else:
+            self._steps.append(step)
+
     def save(self) -> None:
         """Store what was learnt without the lock, unless that means waiting or the files have been written since."""
-        project, unsaved = self._project, self._unsaved
+        project, unsaved, steps = self._project, self._unsaved, self._steps
         self.discard()
-        if unsaved:
+        if unsaved or steps:
             # A reader answers on a full disk too.
             with suppress(sqlite3.OperationalError), project.lock_if_free() as is_locked:
                 if is_locked and project.is_abreast():
-                    self._store(unsaved)
+                    self._store(unsaved, steps)
 
     def discard(self) -> None:
-        self._unsaved = {}
+        self._unsaved, self._steps = {}, []
 
-    def _store(self, values: dict[str, bytes | None]) -> None:
+    def _store(self, values: dict[str, bytes | None], steps: Iterable[Callable[[], None]] = ()) -> None:
         db, name = self._project.db, self._project.checkout.name
         with nullcontext() if db.in_transaction else database.transaction(db, durable=False):
+            for step in steps:
+                step()
             for key, value in values.items():
                 if value is None:
                     db.execute("DELETE FROM memos WHERE checkout = ? AND key = ?", (name, key))

@@ -7,15 +7,17 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.work import scan
 from xledger.commands.work.open import has_ledger, read
 from xledger.commands.work.project import Project
+from xledger.commands.work.standing.shelved import hide_elsewhere
 from xledger.ledger.formats.paths import LAYOUTS
 from xledger.projections import tables
 
 
 @contextmanager
-def report(caller: Caller, as_of: str | None, *, or_blank: bool = False) -> Iterator[Project]:
+def report(caller: Caller, as_of: str | None, *, or_blank: bool = False, here: bool = False) -> Iterator[Project]:
     """A report of the present warns of files that differ from the ledger.
 
     With `or_blank`, a folder that holds no project at all reads as an empty ledger.
+    `here` leaves out the work that is elsewhere.
     """
     if or_blank and not has_ledger(caller.checkout) and not any(map(caller.checkout.stat, LAYOUTS)):
         from xledger.commands.work.maintenance import blank_project
@@ -26,5 +28,7 @@ def report(caller: Caller, as_of: str | None, *, or_blank: bool = False) -> Iter
     with read(caller) as project:
         if as_of is None:
             scan.warn(project)
-        with tables.as_of(project.db, as_of):
+        if here:
+            hide_elsewhere(project)
+        with tables.as_of(project.db, as_of, project.shelved):
             yield project

@@ -10,7 +10,7 @@ from xledger.commands.work.replication import checkout_events
 from xledger.commands.work.tracked.compare import all_places, differing, places_in
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import Refusal
-from xledger.ledger.formats.paths import DOCUMENTS, FOLDERS, LAYOUTS, is_safe
+from xledger.ledger.formats.paths import FOLDERS, LAYOUTS, is_safe
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.kinds import is_brief
 from xledger.ledger.store.stream import Stream
@@ -49,9 +49,9 @@ def require_whole_history(project: Project) -> None:
 
 
 def conflicted(work: UnitOfWork, as_of: str | None = None) -> list[Stream[Scope]]:
-    """The streams in conflict. For a project document only this branch counts, since branches may differ on it."""
-    names = scopes.conflicted(work.db)
-    streams = (work.in_checkout(name) if name in DOCUMENTS else work.stream(name) for name in names)
+    """The streams whose conflicts would stop a verb in this checkout."""
+    names = sorted({*scopes.conflicted(work.db), *work.lagging()})
+    streams = (work.briefs.as_found_by_gates(name) for name in names)
     return [stream for stream in (each.as_of(as_of) for each in streams) if stream.state and stream.state.conflicts]
 
 

@@ -5,12 +5,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from xledger.commands.work.changes import Changes
-from xledger.commands.work.policy import current_settings, policy, roadmap_folder
+from xledger.commands.work.policy import keeps_event_files, policy, roadmap_folder
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
-from xledger.commands.work.replication.publish import publish
-from xledger.commands.work.tracked.briefs import Briefs
-from xledger.ledger.store.event import Event
+from xledger.commands.work.replication.publish import WRITE_ALL_EVENT_FILES, publish
+from xledger.commands.work.standing.team_briefs import TeamBriefs
+from xledger.commands.work.tracked import links
+from xledger.commands.work.tracked.base import TrackedFiles
+from xledger.ledger.store.event import Heads
 from xledger.ledger.store.kinds import is_brief, is_text_file
 from xledger.ledger.store.stream import Stream
 
@@ -24,10 +26,11 @@ class UnitOfWork(Changes):
 
     def __init__(self, project: Project, actor: str | None = None, session: str | None = None) -> None:
         super().__init__(project, actor, session)
-        self.briefs = Briefs(self, lambda: self.keeps_event_files)
+        self.briefs = TeamBriefs(self, lambda: self.keeps_event_files)
         self.unrecorded_scopes: list[str] | None = None
         """Filled in by `scan.unrecorded_scopes`."""
         self._text_files: TextFiles | None = None
+        self._brought: dict[str, Heads] = {}
 
     @property
     def text_files(self) -> "TextFiles":
@@ -45,37 +48,57 @@ class UnitOfWork(Changes):
 
     @cached_property
     def keeps_event_files(self) -> bool:
-        return checkout_events.can_keep(self.checkout) and bool(current_settings(self.project)["eventFiles"].current)
+        return keeps_event_files(self.project)
 
     def lagging(self, wanted: Callable[[str], bool] = is_brief) -> list[str]:
-        """The streams for which the ledger has events that this checkout has no event file for."""
+        """The streams that have live events which this checkout has no event file for."""
         return list(filter(wanted, checkout_events.lagging(self.project))) if self.keeps_event_files else []
 
     def in_checkout(self, name: str) -> Stream[Any]:
         """As much of the stream as this checkout has reached."""
-        if is_brief(name):
-            return self.briefs.in_checkout(name)
-        return self.text_files.in_checkout(name) if is_text_file(name) else self._with_event_files(name)
+        tracked = self._tracking(name)
+        return tracked.in_checkout(name) if tracked else self._with_event_files(name)
 
-    def needed_event_files(self) -> set[str]:
-        """The event files that this checkout lacks, although its briefs and text files now show their events."""
-        return self.briefs.needed_event_files() | (self._text_files.needed_event_files() if self._text_files else set())
+    def with_team(self, name: str) -> Stream[Any]:
+        """All the live events of a stream that has no file, such as a review. Refuses those that only a file gave."""
+        stream = self.stream(name)
+        if self.keeps_event_files and (lacking := checkout_events.lacking(self.project, name)):
+            from xledger.commands.work.standing import bringing
 
-    def catch_up(self, events: list[Event]) -> None:
-        """Have the files show these events too."""
-        for event in events:
-            if is_text_file(event.stream):
-                self.text_files.catch_up(event)
-        self.briefs.catch_up([event for event in events if is_brief(event.stream)])
+            bringing.require_from_team(self.project, name, lacking)
+        return stream
+
+    def bring(self, name: str) -> None:
+        """Give this checkout all of the stream's live events."""
+        if tracked := self._tracking(name):
+            tracked.catch_up(name, self.stream(name).heads)
+        else:
+            self._brought[name] = self.stream(name).heads
 
     def commit(self) -> None:
-        self.briefs.update_links()
+        links.update(self.briefs)
         if self.keeps_event_files:
-            publish(self, tracked=self)
-        self.briefs.write_files()
-        if self._text_files:
-            self._text_files.write_files()
+            self._bring_reviews()
+            if self.cache_updates.get(WRITE_ALL_EVENT_FILES) or self.project.cache.get(WRITE_ALL_EVENT_FILES):
+                self.cache_updates[WRITE_ALL_EVENT_FILES] = None
+                for name in self.lagging(bool):
+                    self.bring(name)
+            publish(self, [*self._brought.items(), *(point for each in self._tracked() for point in each.bases())])
+        for each in self._tracked():
+            each.write_files()
         super().commit()
+
+    def _bring_reviews(self) -> None:
+        """A scope's gates rely on its reviews, so those travel with it, wherever they were recorded."""
+        for scope in filter(None, map(self.briefs.in_file, self.briefs.acted_on)):
+            if scope.folder and self.has_events(name := f"review/{scope.first_name}"):
+                self._brought[name] = self.with_team(name).heads
+
+    def _tracking(self, name: str) -> TrackedFiles[Any] | None:
+        return self.briefs if is_brief(name) else self.text_files if is_text_file(name) else None
+
+    def _tracked(self) -> list[TrackedFiles[Any]]:
+        return [self.briefs, *filter(None, [self._text_files])]
 
     def _with_event_files(self, name: str) -> Stream[Any]:
         """As much of the stream as this checkout has event files for."""

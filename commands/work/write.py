@@ -11,6 +11,7 @@ from xledger.commands.work.local import leases
 from xledger.commands.work.open import locked, opened, read
 from xledger.commands.work.outcome import Outcome
 from xledger.commands.work.project import Project
+from xledger.commands.work.standing.shelved import hide_shelved
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger import lifecycle
 from xledger.ledger.errors import GateRefusal, LedgerError
@@ -42,6 +43,8 @@ def write(
         _steady(caller) if dry_run else _locked(caller, action, create=create, repair=repair) as project,
         nullcontext() if dry_run else _hub(project) as link,
     ):
+        if not dry_run:
+            hide_shelved(project)  # only now, since other writers and the hub may have added events
         work = UnitOfWork(project, caller.actor, caller.session)
         work.push = link.push if link else None
         with _gated(work, action, outcome, dry_run=dry_run):
@@ -56,6 +59,8 @@ def write_local(caller: Caller, action: str, *, dry_run: bool = False, create: b
     """As `write`, for events that stay on this machine, such as leases and grants. The hub is not asked."""
     outcome = Outcome()
     with outcome.stated(), _steady(caller) if dry_run else _locked(caller, action, create=create) as project:
+        if not dry_run:
+            hide_shelved(project)
         work = Changes(project, caller.actor, caller.session)
         with _gated(work, action, outcome, dry_run=dry_run):
             yield work

@@ -93,6 +93,13 @@ class Brief:
             self._data = exact_json.loads(self.text)
         return self._data
 
+    def means(self, other: "Brief") -> bool:
+        """Whether the two say the same, whatever their layout, line ends or BOM."""
+        if exact_json.normal(self.text) == exact_json.normal(other.text):
+            return True
+        # To Python, true is equal to 1. In JSON it is not.
+        return self.data == other.data and exact_json.dumps(self.data) == exact_json.dumps(other.data)
+
     def draft(self) -> Self:
         """A copy whose data can be changed. Make all changes before reading its `text`, which is worked out once."""
         return type(self)(data=exact_json.copy(self.data))

@@ -113,7 +113,7 @@ def decide_remediation(
 
 def plan_of(milestone: Scope, tasks: Iterable[Scope]) -> str:
     """The digest that an authorisation is bound to."""
-    plans = sorted(f"{each.name} {meaning(each.brief)}" for each in (milestone, *tasks))
+    plans = sorted(f"{each.first_name} {meaning(each.brief)}" for each in (milestone, *tasks))
     return digest("\n".join(plans).encode())
 
 

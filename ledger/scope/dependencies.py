@@ -6,7 +6,7 @@ from xledger.ledger.errors import GateRefusal, Refusal, command
 from xledger.ledger.formats.exact_json import list_of, object_of, text_of
 from xledger.ledger.formats.paths import stem_of
 from xledger.ledger.scope.edits import edit
-from xledger.ledger.scope.evidence_gate import judgements
+from xledger.ledger.scope.evidence_gate import is_unproven, judgements
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Payload
 
@@ -16,10 +16,12 @@ Needs = Callable[[str], Iterable[str]]
 
 def status_of(dependency: Scope, *, needs_review: bool) -> str:
     """Moving a brief to `completed/` by hand does not meet a dependency, if the gates could have refused that."""
+    if is_unproven(dependency, needs_review=needs_review):
+        return "completed, but a merge has added a criterion"
     if dependency.status != "completed" or dependency.gated:
         return dependency.status
-    is_unproven = needs_review or not all(each.met for each in judgements(dependency))
-    return "completed by hand" if is_unproven else "completed"
+    could_refuse = needs_review or not all(each.met for each in judgements(dependency))
+    return "completed by hand" if could_refuse else "completed"
 
 
 def require_met(scope: Scope, statuses: Mapping[str, str | None], needs: Needs) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from xledger.ledger.formats.paths import DOCUMENTS, FOLDER_OF, LAYOUTS
+from xledger.ledger.formats.paths import DOCUMENTS, FOLDER_OF, LAYOUTS, is_safe
 from xledger.ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES, Brief
 from xledger.ledger.store.event import Event, Payload, payload
 
@@ -96,9 +96,68 @@ class Revised(Reconstructed):
 
 
 class Removed(Payload):
-    """A commit deleted the brief."""
+    """The brief is gone. Alone, it says that a commit deleted it. `Dropped` and `NameRetired` follow one too."""
 
     TYPE = "history.removed"
+
+
+@payload
+class Dropped(Payload):
+    """Someone removed the scope on purpose. Its history stays."""
+
+    TYPE = "scope.removed"
+
+    reason: str
+
+
+@payload
+class NameRetired(Payload):
+    """The scope goes on in the stream `name`."""
+
+    TYPE = "scope.name_retired"
+
+    name: str
+    reason: str | None = None
+
+    def validate(self, stream: str) -> None:
+        _require_names(self.name)
+
+
+@payload
+class Renamed(Payload):
+    """The scope comes from the stream `former_name`. This holds what it knew there beyond its brief: see `Scope`.
+
+    `endings` are the records of how it ended there, and `started` is when it was first activated.
+    """
+
+    TYPE = "scope.renamed"
+
+    names: list[str]
+    former_name: str
+    attestations: list[tuple[str, str, str, dict[str, Any]]]
+    vouched: list[tuple[str, str]]
+    closed_by_ending: list[str]
+    closed_before_ending: list[str]
+    unproven: list[str]
+    endings: list[tuple[str | None, str]]
+    started: str | None = None
+    reason: str | None = None
+
+    def validate(self, stream: str) -> None:
+        _require_names(self.former_name, *self.names)
+
+    def redacted(self) -> Payload:
+        return replace(self, attestations=[], reason=None)
+
+
+@payload
+class Reopened(Payload):
+    """Ended work was taken back into progress, by the `Undone` before this. `worktree` is where that was done."""
+
+    TYPE = "scope.reopened"
+
+    reason: str
+    worktree: str
 
 
 class DocumentAdopted(Adopted):
@@ -277,6 +336,7 @@ TRANSITIONS = (Promoted, Activated, Completed, Failed, Cancelled, Restored, Bloc
 OF_SCOPES = (
     *(Created, Ingested, Adopted, Found, Edited, Moved, Migrated, Undone, Resolved),
     *(Arrived, Shifted, Revised, Removed),
+    *(Dropped, NameRetired, Renamed, Reopened),
     *TRANSITIONS,
     *(Claimed, ClausesDerived, Relinked, EvidenceRecorded, EvidenceWaived),
 )
@@ -286,3 +346,8 @@ OF_DOCUMENTS = (DocumentAdopted, DocumentEdited, DocumentMigrated, PolicyChanged
 def is_inherited(event: Event) -> bool:
     """Whether the event tells of what was done before there was a ledger, when no gate could be asked."""
     return event.type == Adopted.TYPE or event.type.startswith("history.")
+
+
+def _require_names(*names: str) -> None:
+    if not all(map(is_safe, names)):
+        raise ValueError("it holds a name that no scope can have")

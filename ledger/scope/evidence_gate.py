@@ -71,6 +71,13 @@ def judgements(scope: Scope, signed: Signed = None) -> list[Judgement]:
     ]
 
 
+def is_unproven(scope: Scope, *, needs_review: bool) -> bool:
+    """Whether a merge has put a criterion beside the scope's completion, and the gates would now refuse it."""
+    if scope.status != "completed" or not scope.unproven:
+        return False
+    return any(needs_review or not each.met for each in judgements(scope) if each.criterion.key in scope.unproven)
+
+
 def require_evidence(scope: Scope, signed: Signed = None) -> None:
     unmet = [judgement for judgement in judgements(scope, signed) if not judgement.met]
     if unmet:

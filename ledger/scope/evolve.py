@@ -16,10 +16,15 @@ _CLOSING_ACTION = {"completed": "complete", "failed": "fail", "cancelled": "canc
 def evolve(scope: Scope | None, payload: Payload, event: Event) -> Scope | None:
     if isinstance(payload, events.Authored):
         return _apply_authored(scope, payload, event)
-    if scope is None or isinstance(payload, events.Removed):
+    if scope is None or isinstance(payload, events.Removed | events.Dropped | events.NameRetired):
         return None
     if isinstance(payload, events.Claimed):
         return scope._replace(head=event.id, holder=Holder(event.actor, event.session, payload.worktree))
+    if isinstance(payload, events.Reopened):
+        holder = Holder(event.actor, event.session, payload.worktree) if scope.folder == "active" else None
+        return scope._replace(head=event.id, holder=holder)
+    if isinstance(payload, events.Renamed):
+        return _apply_renaming(scope._replace(head=event.id), payload)
     scope = scope._replace(head=event.id, brief=scope.brief.draft())
     match payload:
         case events.Transition():
@@ -61,6 +66,17 @@ def _apply_authored(previous: Scope | None, payload: events.Authored, event: Eve
         case events.Undone() | events.Resolved():
             scope = _drop_absent_attestations(scope._replace(gated=payload.gated))
     return _accept_typed_records(scope)
+
+
+def _apply_renaming(scope: Scope, payload: events.Renamed) -> Scope:
+    return scope._replace(
+        names=(*payload.names,),
+        attestations=tuple(Attestation(*each) for each in payload.attestations),
+        vouched=frozenset((record, wording) for record, wording in payload.vouched),
+        closed_by_ending=frozenset(payload.closed_by_ending),
+        closed_before_ending=frozenset(payload.closed_before_ending),
+        unproven=frozenset(payload.unproven),
+    )
 
 
 def _carry_records_over(scope: Scope, previous: Scope) -> Scope:
@@ -169,7 +185,7 @@ def _apply_ending(scope: Scope, payload: events.Transition, event: Event) -> Sco
         metadata["completedSessionId"] = event.session
     if payload.capacity_bucket:
         metadata["capacityBucket"] = payload.capacity_bucket
-    return scope
+    return scope._replace(unproven=frozenset())
 
 
 def _apply_attestation(scope: Scope, payload: events.Attested, event: Event) -> Scope:

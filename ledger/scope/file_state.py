@@ -5,12 +5,13 @@ A point in a stream is a set of events, given by its heads. A base is the point 
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from itertools import combinations
 from typing import NamedTuple
 
 from xledger.ledger.digest import digest
 from xledger.ledger.formats.exact_json import normal
 from xledger.ledger.formats.paths import FOLDER_OF, STATUSES, Place, progress
-from xledger.ledger.formats.three_way import leaves
+from xledger.ledger.formats.three_way import Path, leaves
 from xledger.ledger.formats.xbrief import Brief, fingerprint
 from xledger.ledger.scope import events
 from xledger.ledger.scope.conflicts import settling
@@ -19,6 +20,8 @@ from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Author, Heads
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.times import EARLIEST, EPOCH, exact, instant
+
+_MOST_HEADS_COMBINED = 5
 
 
 class Copy(NamedTuple):
@@ -46,14 +49,28 @@ class Verdict(NamedTuple):
     parents: Heads = ()
 
 
-def judge(stream: Stream[Scope], base: Heads, copies: Sequence[Copy], *, adopting: bool = False) -> list[Verdict]:
-    """Judge a scope's files against `base`, the point in its stream that their checkout has reached."""
+def judge(
+    stream: Stream[Scope],
+    base: Heads,
+    copies: Sequence[Copy],
+    *,
+    adopting: bool = False,
+    changed_since_merge: Callable[[Copy], bool] = lambda copy: False,
+) -> list[Verdict]:
+    """Judge a scope's files against `base`, the point in its stream that their checkout has reached.
+
+    Where the base is a merge, some texts could be git's work or a person's. `changed_since_merge` tells which.
+    """
     scope = stream.at(base)
     if scope is None:
-        found = events.Adopted if adopting or stream.events else events.Found
-        return [Verdict(copy, "new", _first_event(copy, found)) for copy in copies]
+        return [_judge_new(stream, base, copy, adopting=adopting) for copy in copies]
     has_file_in_place = any(copy.place == scope.place for copy in copies)
-    return [_judge_copy(stream, base, scope, copy, has_file_in_place=has_file_in_place) for copy in copies]
+    return [
+        Verdict(copy, "behind")
+        if len(base) > 1 and _could_be_left_by_git(stream, base, copy) and not changed_since_merge(copy)
+        else _judge_copy(stream, base, scope, copy, has_file_in_place=has_file_in_place)
+        for copy in copies
+    ]
 
 
 def base_of(stream: Stream[Scope], held: Heads, copies: Sequence[Copy]) -> Heads:
@@ -65,10 +82,12 @@ def base_of(stream: Stream[Scope], held: Heads, copies: Sequence[Copy]) -> Heads
     if held == stream.heads:
         return held
     history, current, reached = _history(stream), stream.at(held), stream.ancestry(held)
-    if current and any(_is_copy_of(stream, current, copy) for copy in copies):
+    if current and any(_is_copy_of(stream, held, copy) for copy in copies):
         return held
-    for point, known in history:
-        if not reached.issuperset(point) and any(_is_copy_of(stream, known, copy) for copy in copies):
+    # A text that the brief has had here says nothing of other branches, even if it has had that text there too.
+    is_known = any(reached.issuperset(point) and _is_copy_of(stream, point, c) for point, _ in history for c in copies)
+    for point, _ in [] if is_known else history:
+        if any(_is_copy_of(stream, point, copy) for copy in copies):
             return stream.heads_of([*held, *point])
     if held or not (copies and history):
         return held
@@ -77,20 +96,28 @@ def base_of(stream: Stream[Scope], held: Heads, copies: Sequence[Copy]) -> Heads
     return () if (brief.stamped_at() or EARLIEST) < (nearest.brief.stamped_at() or EARLIEST) else point
 
 
-def succession(stream: Stream[Scope], base: Heads, copy: Copy, follows: Callable[[str, str], bool]) -> Verdict | None:
-    """Let the file's version win over the other sides of a merge, if git shows that it came after all of them.
+def succession(stream: Stream[Scope], base: Heads, copy: Copy, had_seen: Callable[[str, str], bool]) -> Verdict | None:
+    """Let the file's version win over the other sides of a merge, if its author had seen them all.
 
-    Clones that record the same brief at different commits seem to have made rival edits, although one version simply
-    followed the other. `follows(later, earlier)` asks git about the order of two texts.
+    Clones that record the same hand edits at different commits seem to have made rival edits, although one version
+    simply followed the other. The events cannot say so. `had_seen(event, text)` asks git whether that text was in
+    the history of the commit that added that event.
     """
-    merged, sides = stream.at(base), [side for head in base if (side := stream.at((head,)))]
-    shown = next((side for side in sides if _is_copy_of(stream, side, copy)), None)
-    if not (merged and shown) or (normal(merged.brief.text) == normal(copy.brief.text) and not merged.conflicts):
+    merged = stream.at(base)
+    shown = next((head for head in base if _is_copy_of(stream, (head,), copy)), None)
+    if not (merged and shown) or (merged.brief.means(copy.brief) and not merged.conflicts):
         return None
-    if not all(follows(copy.brief.text, side.brief.text) for side in sides if side is not shown):
-        return None
-    winner = merged._replace(place=shown.place, brief=shown.brief) if merged.status == shown.status else shown
-    return Verdict(copy, "edited", settling(winner, shown.head, "git has it as the later version"), base)
+    own_past = {text for each in stream.ancestry([shown]) for text in _texts(stream, (each,))}
+    for rival in (head for head in base if head != shown):
+        written = stream.subject.payload(stream.events[rival])
+        if not isinstance(written, events.Authored) or normal(written.text) in own_past:
+            return None
+        if not had_seen(shown, written.text):
+            return None
+    side = stream.at((shown,))
+    assert side is not None
+    winner = merged._replace(place=side.place, brief=side.brief) if merged.status == side.status else side
+    return Verdict(copy, "edited", settling(winner, shown, "git has it as the later version"), base)
 
 
 def builds_on_redacted(stream: Stream[Scope], verdict: Verdict) -> bool:
@@ -102,20 +129,22 @@ def builds_on_redacted(stream: Stream[Scope], verdict: Verdict) -> bool:
     return base is not None and base.brief.title == events.BLANK
 
 
-def point_of(stream: Stream[Scope], text: str) -> Heads | None:
-    """The latest point at which the brief had this text."""
-    return next((point for point, known in _history(stream) if normal(text) in _texts(stream, known)), None)
+def nearest_point(stream: Stream[Scope], points: Sequence[Heads], copy: Copy) -> Heads:
+    """Of these points, the one at which the brief was most like the file."""
+    states = [(point, state) for point in points if (state := stream.at(point))]
+    nearest = min(states, key=lambda e: (e[1].status != copy.status, _distance(copy.brief, e[1].brief)), default=None)
+    return nearest[0] if nearest else ()
 
 
 def is_splice(stream: Stream[Scope], text: str) -> bool:
     """Whether git could have made the text by merging: the stream has a merge, and the brief has had every line."""
-    known = "\n".join(each for _, state in _history(stream) for each in _texts(stream, state))
+    known = "\n".join(each for point, _ in _history(stream) for each in _texts(stream, point))
     return any(len(point) > 1 for point in stream.points()) and _lines(text) <= _lines(known)
 
 
 def fingerprints(stream: Stream[Scope]) -> set[str]:
     """The fingerprint of every text that the brief has had."""
-    return {fingerprint(text) for _, known in _history(stream) for text in _texts(stream, known)}
+    return {fingerprint(text) for point, _ in _history(stream) for text in _texts(stream, point)}
 
 
 def adopter(copy: Copy) -> Author:
@@ -128,20 +157,41 @@ def _first_event(copy: Copy, cls: type[events.Authored]) -> events.Authored:
     return copy.authored(cls if copy.place.folder else events.DocumentAdopted)
 
 
+def _judge_new(stream: Stream[Scope], base: Heads, copy: Copy, *, adopting: bool) -> Verdict:
+    """Judge a file where the checkout has no scope: there never was one, or it has been removed or renamed."""
+    if not any(stream.events[head].type in (events.Dropped.TYPE, events.NameRetired.TYPE) for head in base):
+        return Verdict(copy, "new", _first_event(copy, events.Adopted if adopting or stream.events else events.Found))
+    if any(_is_copy_of(stream, point, copy) for point, _ in _history(stream)):
+        return Verdict(copy, "behind")
+    return Verdict(copy, "new", _first_event(copy, events.Found), base)
+
+
+def _could_be_left_by_git(stream: Stream[Scope], base: Heads, copy: Copy) -> bool:
+    """Whether the file is not the merged brief, but one side's, or all sides' values in an order of git's own."""
+    scope = stream.at(base)
+    assert scope is not None
+    if copy.place == scope.place and copy.brief.means(scope.brief):
+        return False
+    reached = stream.ancestry(base)
+    points = [point for point, _ in _history(stream) if reached.issuperset(point)]
+    if len(base) <= _MOST_HEADS_COMBINED:  # an earlier merge of only some of the sides left no event
+        points += [some for count in range(2, len(base)) for some in combinations(base, count)]
+    if any(_is_copy_of(stream, point, copy) for point in points):
+        return True
+    return copy.place == scope.place and _unordered(copy.brief) == _unordered(scope.brief)
+
+
 def _judge_copy(stream: Stream[Scope], base: Heads, scope: Scope, copy: Copy, *, has_file_in_place: bool) -> Verdict:
-    if copy.place == scope.place and normal(copy.brief.text) == normal(scope.brief.text):
+    if copy.place == scope.place and copy.brief.means(scope.brief):
         return Verdict(copy, "clean" if base == stream.heads else "behind")
     if any(fingerprint(copy.brief.text) in each.fingerprints for each in stream.redactions.values()):
         return Verdict(copy, "behind")
-    if len(base) > 1 and (copy.place, copy.brief.data) == (scope.place, scope.brief.data):
-        return Verdict(copy, "behind")  # git made the same merge, but formatted it differently
     reached = stream.ancestry(base)
     history = [(point, known) for point, known in _history(stream) if reached.issuperset(point)]
-    for _, known in history:
+    for point, known in history:
         # An earlier text is usually an old copy. If only its wording differs, someone has changed the wording back.
         outdated = (known.status, known.place) != (scope.status, scope.place) or known.revision == scope.revision
-        # Just after a merge, though, it is one side's file that git has left in place.
-        if (outdated or len(base) > 1) and _is_copy_of(stream, known, copy):
+        if outdated and _is_copy_of(stream, point, copy):
             return Verdict(copy, "behind")
     if copy.status == scope.status or (copy.place.folder == scope.folder and not _status_fits_folder(copy)):
         if copy.place == scope.place or not has_file_in_place:
@@ -171,14 +221,24 @@ def _history(stream: Stream[Scope]) -> list[tuple[Heads, Scope]]:
     return [(point, state) for point in reversed(stream.points()) if (state := stream.at(point))]
 
 
-def _is_copy_of(stream: Stream[Scope], known: Scope, copy: Copy) -> bool:
-    return known.place == copy.place and normal(copy.brief.text) in _texts(stream, known)
+def _is_copy_of(stream: Stream[Scope], point: Heads, copy: Copy) -> bool:
+    known = stream.at(point)
+    if known is None or known.place != copy.place:
+        return False
+    return normal(copy.brief.text) in _texts(stream, point) or copy.brief.means(known.brief)
 
 
-def _texts(stream: Stream[Scope], known: Scope) -> list[str]:
-    """The text of a state as the ledger writes it and, if an event holds the whole brief, as its author wrote it."""
-    payload = stream.subject.payload(stream.events[known.head])
-    return [normal(known.brief.text), *([normal(payload.text)] if isinstance(payload, events.Authored) else [])]
+def _texts(stream: Stream[Scope], point: Heads) -> list[str]:
+    """The text at a point as the ledger writes it and, if its one event holds the whole brief, as that has it."""
+    known = stream.at(point)
+    payload = stream.subject.payload(stream.events[point[0]]) if len(point) == 1 else None
+    written = [payload.text] if isinstance(payload, events.Authored) else []
+    return [*map(normal, [known.brief.text, *written])] if known else []
+
+
+def _unordered(brief: Brief) -> set[tuple[Path, object]]:
+    """The brief's values, without their positions in lists."""
+    return {(tuple(step for step in path if not step.isdecimal()), value) for path, value in leaves(brief.data)}
 
 
 def _lines(text: str) -> set[str]:

@@ -4,7 +4,7 @@ from xledger.ledger.formats.exact_json import normal
 from xledger.ledger.formats.paths import ENDED, PROJECT_DEFINITION, progress
 from xledger.ledger.formats.three_way import Merge, Path
 from xledger.ledger.formats.xbrief import ENVELOPES, Brief
-from xledger.ledger.scope.criteria import RECORD_KEYS
+from xledger.ledger.scope.criteria import RECORD_KEYS, criteria
 from xledger.ledger.scope.state import Conflict, Scope
 
 # The ledger writes these fields itself. If two sides differ, both describe the same fact, so either will do.
@@ -51,6 +51,8 @@ def merge(base: Scope | None, ours: Scope, theirs: Scope) -> Scope:
         vouched=ours.vouched | theirs.vouched,
         closed_by_ending=ours.closed_by_ending | theirs.closed_by_ending,
         closed_before_ending=ours.closed_before_ending | theirs.closed_before_ending,
+        unproven=_unproven(base, winner, theirs if winner is ours else ours),
+        names=max(ours.names, theirs.names, key=len),
         conflicts=(*inherited, *(Conflict(field, (ours.head, theirs.head)) for field in disputed + fields)),
     )
 
@@ -109,6 +111,16 @@ def _winning_side(base: Scope, ours: Scope, theirs: Scope) -> Scope:
         changed or (ours, theirs),
         key=lambda side: (rank(side), side.status == "blocked", side.gated, side.holder != base.holder),
     )
+
+
+def _unproven(base: Scope, winner: Scope, other: Scope) -> frozenset[str]:
+    """A merged state meets the gates again: a completion does not cover the criteria that the other side added."""
+    inherited = (winner.unproven & other.unproven) | ((winner.unproven | other.unproven) - base.unproven)
+    if winner.status != "completed" or other.status == "completed" or base.status == "completed":
+        return inherited
+    seen = {(each.key, each.wording) for side in (winner, base) for each in criteria(side.brief)}
+    added = (each for each in criteria(other.brief) if (each.key, each.wording) not in seen)
+    return inherited | {each.key for each in added if other.is_open(each)}
 
 
 def _merged_revision(base: Scope, ours: Scope, theirs: Scope) -> str:

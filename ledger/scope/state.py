@@ -74,10 +74,23 @@ class Scope(NamedTuple):
     conflicts: tuple[Conflict, ...] = ()
     kept: str = ""
     """The event whose side won when a conflict was last resolved."""
+    unproven: frozenset[str] = frozenset()
+    """The keys of the criteria that a merge put beside a completion, which therefore never met them."""
+    names: tuple[str, ...] = ()
+    """Every name that it has had, in order. Empty if it was never renamed."""
 
     @property
     def name(self) -> str:
         return self.place.stream
+
+    @property
+    def first_name(self) -> str:
+        """Its reviews and its tokens stay under this name, whatever it is called later."""
+        return self.names[0] if self.names else self.name
+
+    @property
+    def former_names(self) -> tuple[str, ...]:
+        return tuple(each for each in self.names if each != self.name)
 
     @property
     def folder(self) -> str:
@@ -89,6 +102,6 @@ class Scope(NamedTuple):
         Otherwise, failing a scope and then completing it would pass any gate.
         """
         status = criterion.item.status
-        return status not in _CLOSED or (
-            status in self.closed_by_ending and criterion.key not in self.closed_before_ending
-        )
+        if status not in _CLOSED or criterion.key in self.unproven:
+            return True
+        return status in self.closed_by_ending and criterion.key not in self.closed_before_ending

@@ -50,8 +50,8 @@ def activate(scope: Scope, reason: str | None = None, worktree: str = "") -> lis
 def complete(
     scope: Scope, reason: str | None = None, default_bucket: str | None = None, delivery: dict[str, str] | None = None
 ) -> list[Payload]:
-    """A failed scope, or one that was moved by hand, may be completed in place, through the same gate."""
-    if scope.status == "completed" and scope.gated:
+    """A scope that failed, was moved by hand or is unproven since a merge is completed in place, by the same gate."""
+    if scope.status == "completed" and scope.gated and not scope.unproven:
         return []
     if scope.folder != "completed":
         require_folder(scope, "complete", "active")
@@ -110,7 +110,7 @@ def require_folder(scope: Scope, verb: str, needed: str) -> None:
 def require_conventional_name(scope: Scope) -> None:
     if not is_conventional(scope.name):
         message = f"{scope.place.file_name} is not named YYYY-MM-DD-lower-case-words.{scope.place.suffix}.json."
-        fix = f"Copy it to such a name, then run: {command('scope:cancel', scope.name)}"
+        fix = command("scope:rename", scope.name, "NAME")
         raise GateRefusal("bad-name", message, fix)
 
 

@@ -1,12 +1,14 @@
 """Events as lines of text, and the event files in which they travel in git.
 
 The table `event_files` says which events make up each file. It is only an index, and can be made again by grouping
-the events by command.
+the events by command and stream. A file that release 0.1.0 wrote can hold several streams.
 """
 
 from collections.abc import Iterable
 from itertools import groupby
 from sqlite3 import Connection
+
+import orjson
 
 from xledger.ledger.digest import digest
 from xledger.ledger.store import log
@@ -15,8 +17,10 @@ from xledger.ledger.store.kinds import travels_in_git
 
 FOLDER = ".xledger"
 MAX_BYTES = 256 << 20
-SETTINGS = {f"{FOLDER}/.gitattributes": b"* -text\n", f"{FOLDER}/.gitignore": b"!*.jsonl\n"}
-"""The files, with their content, that tell git never to ignore an event file or to convert its line ends."""
+SETTINGS = {f"{FOLDER}/.gitattributes": b"* -text linguist-generated\n", f"{FOLDER}/.gitignore": b"!*.jsonl\n"}
+"""These tell git never to ignore an event file or to convert its line ends, and a forge to fold it away in a diff."""
+FIRST_ATTRIBUTES = b"* -text\n"
+"""What release 0.1.0 wrote."""
 
 Sealed = tuple[str, bytes, bytes | None]
 """An id, an envelope and a payload, not yet checked."""
@@ -48,11 +52,11 @@ def content_of(events: Iterable[Event]) -> bytes:
 
 
 def grouped(events: Iterable[Event]) -> dict[str, list[Event]]:
-    """The events that travel in git, by the name of their file. Each command has one file."""
-    commands: dict[str, dict[str, Event]] = {}
+    """The events that travel in git, by the name of their file. A file holds one command's events on one stream."""
+    commands: dict[tuple[str, str], dict[str, Event]] = {}
     for event in events:
         if travels_in_git(event.stream):
-            commands.setdefault(event.command, {})[event.id] = event
+            commands.setdefault((event.command, event.stream), {})[event.id] = event
     return {name_of(each): list(each.values()) for each in commands.values()}
 
 
@@ -64,11 +68,12 @@ def index(db: Connection, name: str, ids: Iterable[str]) -> None:
 def index_after(db: Connection, position: int) -> None:
     """Assign a file to each event after `position` that has none in the index yet."""
     query = """
-        SELECT command, id, stream FROM events WHERE position > ?
-        AND NOT EXISTS (SELECT 1 FROM event_files WHERE position = events.position) ORDER BY +command
+        SELECT command, stream, id FROM events WHERE position > ?
+        AND NOT EXISTS (SELECT 1 FROM event_files WHERE position = events.position) ORDER BY +command, +stream
     """
-    for _, rows in groupby(db.execute(query, (position,)), key=lambda row: row[0]):
-        if ids := [event_id for _, event_id, stream in rows if travels_in_git(stream)]:
+    for (_, stream), rows in groupby(db.execute(query, (position,)), key=lambda row: row[:2]):
+        if travels_in_git(stream):
+            ids = [event_id for _, _, event_id in rows]
             index(db, name_of(ids), ids)
 
 
@@ -90,3 +95,15 @@ def of_stream(db: Connection, stream: str) -> list[tuple[str, str]]:
 
 def events_in(db: Connection, name: str) -> list[Event]:
     return list(log.select(db, "JOIN event_files USING (position) WHERE name = ?", name))
+
+
+def only_in(db: Connection, files: Iterable[str]) -> list[tuple[str, str]]:
+    """The stream and the id of each event that is in some of these files, and in no other."""
+    query = """
+        WITH chosen AS (SELECT value FROM json_each(?))
+        SELECT stream, id FROM events WHERE position IN (
+            SELECT position FROM event_files own WHERE name IN chosen
+            AND NOT EXISTS (SELECT 1 FROM event_files WHERE position = own.position AND +name NOT IN chosen)
+        )
+    """
+    return db.execute(query, (orjson.dumps(list(files)).decode(),)).fetchall()

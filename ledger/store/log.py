@@ -12,6 +12,9 @@ from xledger.ledger.digest import digest
 from xledger.ledger.store import database
 from xledger.ledger.store.event import REDACTED, Event, unseal
 
+SHELVED_ROWS = "shelved"
+"""The key of a cached entry that holds text from payloads, and so must not outlive a redaction."""
+
 _SELECT = "SELECT id, CAST(envelope AS BLOB), CAST(data AS BLOB) FROM events"
 _INSERT = """
     INSERT INTO events (position, id, stream, type, at, actor, session, command, envelope, data, chain)
@@ -43,6 +46,7 @@ def append(db: Connection, events: Iterable[Event]) -> list[Event]:
 def _blank(db: Connection, redaction: Event) -> None:
     blanked = "UPDATE events SET data = NULL WHERE id = ? AND stream = ? AND data NOT NULL"
     if db.execute(blanked, (target_of(redaction), redaction.stream)).rowcount:
+        db.execute("DELETE FROM memos WHERE key = ?", (SHELVED_ROWS,))
         database.note_scrub_due(db)
 
 

@@ -4,7 +4,7 @@ A stream is a graph, like a git history. The state at an event is `evolve` appli
 parents, and the state at several heads is their three-way merge. The result depends only on the set of events.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import Any, Generic, TypeVar
 
@@ -131,6 +131,10 @@ class Stream(Generic[S]):
     def up_to(self, ids: Iterable[str]) -> "Stream[S]":
         """The stream as someone saw it who knew only these events."""
         return Stream(self.subject, self.name, (self.events[each] for each in self.ancestry(ids)), self.redactions)
+
+    def without(self, ids: Collection[str]) -> "Stream[S]":
+        """The stream without these events, but for those that some other event builds on."""
+        return self.up_to(self.events.keys() - ids) if ids else self
 
     def as_of(self, at: str | None) -> "Stream[S]":
         return self if at is None else self.up_to(event.id for event in self if event.at <= at)

@@ -30,6 +30,8 @@ def rows(stream: Stream[Scope]) -> list[Row]:
     latest: dict[str, str] = {}
     started = None
     for event in stream:
+        if event.type == events.Renamed.TYPE:
+            started = started or instant(getattr(stream.subject.payload(event), "started", None))
         kind = None if event.id in undone_ids else _transition_kind(stream, event)
         # If two clones each made the same transition, it counts once.
         if kind is None or (kind in latest and latest[kind] not in stream.ancestry([event.id])):

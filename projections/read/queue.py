@@ -6,9 +6,10 @@ from sqlite3 import Connection
 
 from xledger.ledger.formats.globs import overlap
 
-# A dependency names a scope or, failing that, a plan id.
+# A dependency names a scope or, failing that, a plan id or a name that a scope once had.
 _SCOPE_NAMED = """coalesce(
-    (SELECT stream FROM scopes WHERE stream = {0}), (SELECT min(stream) FROM scopes WHERE plan_id = {0})
+    (SELECT stream FROM scopes WHERE stream = {0}), (SELECT min(stream) FROM scopes WHERE plan_id = {0}),
+    (SELECT min(stream) FROM scope_links former WHERE former.target = {0} AND former.kind = 'former')
 )"""
 _HAS_UNMET_DEPENDENCY = f"""EXISTS (
     SELECT 1 FROM scope_links link WHERE link.stream = candidate.stream AND kind = 'dependency'

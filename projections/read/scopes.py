@@ -9,12 +9,12 @@ from xledger.ledger.formats import exact_json, issues
 from xledger.ledger.formats.exact_json import text_of, texts_of
 from xledger.ledger.formats.paths import FOLDERS, stem_of
 from xledger.ledger.formats.xbrief import PLAN_LINKS, Brief, fingerprint
-from xledger.ledger.scope.events import Promoted
+from xledger.ledger.scope.events import NameRetired, Promoted
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.times import EPOCH, exact, instant
-from xledger.projections.read import flow, roadmap_entry
+from xledger.projections.read import endings, flow, roadmap_entry
 from xledger.projections.tables import Rows
 
 
@@ -38,12 +38,15 @@ class Card(NamedTuple):
 
 def rows(stream: Stream[Scope]) -> Rows:
     scope = stream.state
-    assert scope is not None
+    if scope is None:
+        is_renamed = any(stream.events[head].type == NameRetired.TYPE for head in stream.heads)
+        return _rows_of_history(stream) if is_renamed else {}
     brief = scope.brief
     stamped_at = exact(brief.stamped_at() or instant(scope.name[:10]) or EPOCH)
     listed = (scope.place.path, scope.folder, scope.status, brief.title, text_of(brief.plan.get("id")) or None)
     links = [(link.kind, link.target) for link in brief.links()]
     links += [("dependency", stem_of(each)) for each in brief.dependencies]
+    links += [("former", name) for name in scope.former_names]
     links += (
         [(kind, str(ref)) for kind in ("issue", "pr") for ref in issues.origins(brief, kind)]
         if brief.references
@@ -57,10 +60,16 @@ def rows(stream: Stream[Scope]) -> Rows:
         "scope_tags": [(tag,) for tag in dict.fromkeys(map(fold_text, texts_of(brief.plan.get("tags"))))],
         "scope_links": list(dict.fromkeys(links)),
         "roadmap_entries": roadmap_entry.rows(scope),
-        "transitions": flow.rows(stream),
+        "endings": endings.rows(stream),
+        "unproven_scopes": [()] * bool(scope.unproven and scope.status == "completed"),
         "running_scopes": [(*(scope.holder or (None,) * 3), json.dumps(brief.fence))] * (scope.status == "running"),
-        "costs": [("forced", event.at, "", None) for event in stream if _was_forced(stream, event)],
+        **_rows_of_history(stream),
     }
+
+
+def _rows_of_history(stream: Stream[Scope]) -> Rows:
+    forced = [("forced", event.at, "", None) for event in stream if _was_forced(stream, event)]
+    return {"transitions": flow.rows(stream), "costs": [*forced]}
 
 
 def _was_forced(stream: Stream[Scope], event: Event) -> bool:
@@ -156,10 +165,20 @@ def with_part(db: Connection, part: str) -> list[str]:
     return [name for (name,) in db.execute(query, (part,))]
 
 
-def linking_to(db: Connection, name: str) -> list[str]:
+def now_named(db: Connection, name: str) -> str:
+    """The name of the scope that once had this one. Any other name is given back as it is."""
+    [(found,)] = db.execute("SELECT min(stream) FROM scope_links WHERE target = ? AND kind = 'former'", (name,))
+    return str(found) if found and not folder_of(db, name) else name
+
+
+def linking_to(db: Connection, name: str, *, with_dependents: bool = False) -> list[str]:
     """The scopes that link to this one by its path, as their parent or their child."""
-    query = "SELECT DISTINCT stream FROM scope_links WHERE target = ? AND kind IN ('parent', 'child')"
-    return [source for (source,) in db.execute(query, (name,))]
+    query = "SELECT DISTINCT stream FROM scope_links WHERE target = ? AND kind IN ('parent', 'child', ?)"
+    return [source for (source,) in db.execute(query, (name, "dependency" if with_dependents else None))]
+
+
+def unproven(db: Connection) -> list[str]:
+    return [name for (name,) in db.execute("SELECT stream FROM unproven_scopes")]
 
 
 def recorded_files(db: Connection, folder: str | None = None) -> dict[str, tuple[str, str]]:

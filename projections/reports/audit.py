@@ -13,7 +13,8 @@ from xledger.ledger.roadmap.audit import Flip, RoadmapAudit
 from xledger.ledger.roadmap.events import StepDropped
 from xledger.ledger.scope import events
 from xledger.ledger.scope.criteria import DISPOSITION, EVIDENCE, Criterion, criteria
-from xledger.ledger.scope.evidence_gate import judge, judgements
+from xledger.ledger.scope.endings import ending
+from xledger.ledger.scope.evidence_gate import is_unproven, judge, judgements
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.scope.undo import OVER_THE_CAP
 from xledger.ledger.signal.events import Checked
@@ -78,6 +79,9 @@ class Audit:
             self._found += _of_roadmap(stream)
         elif kind == "grant":
             self._grants[stream.name.rpartition("/")[2]] = stream
+        if kind == "scope" and stream.state and is_unproven(stream.state, needs_review=False):
+            message = "a merge has added a criterion that its completion never met"
+            self._found.append(_finding(ending(stream) or next(iter(stream)), "gate-bypassed", message, stream.heads))
         for event in stream:
             payload = stream.subject.payload(event)
             self._found += _of_any_event(event, payload)

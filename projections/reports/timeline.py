@@ -17,11 +17,27 @@ from xledger.ledger.times import EARLIEST
 
 _SUMMARY_FIELDS = (
     *("status", "verdict", "phase", "outcome", "fault", "decision", "replacement", "kind", "pointer", "disposition"),
-    *("link", "path", "field", "name", "rule", "owner", "step", "title", "event", "grant", "message", "reason"),
+    *(
+        "link",
+        "path",
+        "field",
+        "former_name",
+        "name",
+        "rule",
+        "owner",
+        "step",
+        "title",
+        "event",
+        "grant",
+        "message",
+        "reason",
+    ),
 )
 """The fields of a payload that its summary quotes, in this order."""
 _ENVELOPE_FIELDS = ("id", "stream", "type", "at", "actor", "session", "command")
 _CHANGED_FIELDS_SHOWN = 5
+_LENGTH_OF_A_COMMAND_ID = 32
+"""A reconstructed event has a commit's hash in its place, which is longer."""
 
 
 class Period(NamedTuple):
@@ -38,17 +54,17 @@ def entry(event: Event) -> Object:
         "version": event.version,
         "parents": event.parents,
         "authority": event.authority,
-        "reconstructed": event.type.startswith("history."),
+        "reconstructed": event.type.startswith("history.") and len(event.command) != _LENGTH_OF_A_COMMAND_ID,
         "redacted": data is None,
         "summary": "redacted" if data is None else _summary(data),
         "data": data,
     }
 
 
-def entries(stream: Stream[Scope], reviews: Iterable[Event] = ()) -> list[Object]:
-    """A scope's events and those of its reviews, by time. Payloads are left out, since they hold whole briefs."""
-    own = [_scope_entry(stream, event) for event in stream]
-    found = list(heapq.merge(own, map(entry, reviews), key=lambda each: each["at"]))
+def entries(streams: Iterable[Stream[Scope]], reviews: Iterable[Event] = ()) -> list[Object]:
+    """A scope's events, under each of its names, and those of its reviews, by time. Payloads are left out."""
+    own = [[_scope_entry(stream, event) for event in stream] for stream in streams]
+    found = list(heapq.merge(*own, map(entry, reviews), key=lambda each: each["at"]))
     for each in found:
         del each["data"]
     return found

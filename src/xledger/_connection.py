@@ -98,7 +98,7 @@ class Connection:
     def scopes(self, *, folder: str | None = None) -> list[Scope]:
         """Every scope, or those in one folder, in the order of `scope:list`."""
         found = list_scopes(self._caller, folders=[] if folder is None else [folder])
-        return [Scope(each.name, each.path, each.folder, each.status, each.title) for each in found]
+        return [Scope(each.name, each.path, each.folder, each.status, each.title) for each, _, _ in found]
 
 
 def connect(

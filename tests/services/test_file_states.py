@@ -46,6 +46,7 @@ def test_reading_records_nothing(world, name):
 
 
 def test_a_recorded_edit_keeps_its_bytes(world, name):
+    world.edit(name, title="Reworded")
     text = json.dumps(json.loads(world.file(name).read_text()), indent="\t")
     path = world.put(world.file(name), text)
     world.ok("ledger:record")

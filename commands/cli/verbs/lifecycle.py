@@ -4,11 +4,12 @@ import click
 import orjson
 
 from xledger.commands.adapters.caller import Caller
-from xledger.commands.cli.options import as_of_option
+from xledger.commands.cli.options import as_of_option, here_option
 from xledger.commands.cli.output import Reply
 from xledger.commands.cli.verb import verb
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.times import spoken
+from xledger.ledger.wording import one_line
 
 _COUNTS = ("promoted", "activated", "completed", "cancelled_or_failed", "still_active")
 _TIMES = ("lead_time", "cycle_time")
@@ -16,12 +17,13 @@ _TIMES = ("lead_time", "cycle_time")
 
 @verb("lifecycle:stats", "--since 30d")
 @click.option("--since", default="7d", metavar="DURATION", help="The window: 24h, 7d (the default), 2w or P1DT12H.")
+@here_option
 @as_of_option
-def stats(caller: Caller, since: str, as_of: str | None) -> Reply:
+def stats(caller: Caller, since: str, here: bool, as_of: str | None) -> Reply:
     """Count the scopes in each folder, and show the transitions, lead time and cycle time in a window."""
     from xledger.commands.services.reports.stats import lifecycle_stats
 
-    found = lifecycle_stats(caller, since, as_of)
+    found = lifecycle_stats(caller, since, as_of, here=here)
     return Reply(found, "\n".join(_stats_lines(found)))
 
 
@@ -37,6 +39,8 @@ def _stats_lines(found: Object) -> Iterator[str]:
         yield f"  {key}: {_time_summary(found['flow'][key])}"
     if any(found["steps"].values()):
         yield f"  steps: {_pairs(found['steps'])}"
+    for each in found["elsewhere"]:
+        yield f"  elsewhere: {each['name']} is in {each['folder']}/ on {one_line(each['where'])}"
 
 
 def _pairs(counts: dict[str, int]) -> str:

@@ -15,27 +15,33 @@ from xledger.commands.work import scan
 from xledger.commands.work.file_state import REFUSED_FIX
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
+from xledger.commands.work.standing.shelved import hide_elsewhere
 from xledger.commands.work.tracked.compare import read_copies
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import preview
 from xledger.ledger import audit
 from xledger.ledger.errors import command
 from xledger.ledger.formats import exact_json
-from xledger.ledger.formats.paths import LAYOUTS, Place, place_at, places_of
+from xledger.ledger.formats.paths import ENDED, LAYOUTS, Place, place_at, places_of, progress
 from xledger.ledger.formats.xbrief import Brief
-from xledger.ledger.scope import events
+from xledger.ledger.scope import endings, events, renaming
 from xledger.ledger.scope.events import is_inherited
+from xledger.ledger.scope.evidence_gate import is_unproven, judgements
 from xledger.ledger.scope.file_state import Copy
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store import event_files
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.event_files import FOLDER
+from xledger.projections.read import scopes
+
+_TAKING_BACK = (events.Undone.TYPE, events.Restored.TYPE, events.Moved.TYPE, events.Removed.TYPE)
 
 
 @service
 def check_change(caller: Caller, base_ref: str | None = None) -> list[Check]:
     """Check all that has changed, committed or not, since this branch left `base_ref` or the delivery branch."""
     with preview(caller) as work:
+        hide_elsewhere(work.project)  # so that one commit gets the same verdict on every machine
         tip = delivery_tip(work.project)
         ref = base_ref or tip
         if not base_ref and not git.commit(work.checkout, tip):
@@ -53,10 +59,14 @@ def _faults(work: UnitOfWork, base: str) -> Iterator[Check]:
     for path, cause in work.project.refused.items():
         yield Check(path, "error", cause, REFUSED_FIX)
     yield from _conflicts(work)
+    yield from _unproven(work)
+    reverted = [place for path in changes if (place := place_at(path)) and _is_reverted(work, place, changes)]
+    for place in reverted:
+        yield Check(place.path, "error", "this ended work was taken back by git alone", _reopen(place))
     for path, change in changes.items():
         place = place_at(path)
         if path.startswith(f"{FOLDER}/"):
-            yield from _check_event_file(work.project, path, change, base)
+            yield from _check_event_file(work.project, path, change, base, reverted)
         elif place and place.folder == "active" and change == DELETED:
             yield from _check_gone_from_active(work, place)
         elif place and place.folder == "completed" and change != DELETED:
@@ -70,11 +80,38 @@ def _conflicts(work: UnitOfWork) -> Iterator[Check]:
             yield Check(scope.place.path, "error", "its changes are in conflict", command("ledger:conflicts"))
 
 
-def _check_event_file(project: Project, path: str, change: str, base: str) -> Iterator[Check]:
+def _unproven(work: UnitOfWork) -> Iterator[Check]:
+    for scope in filter(None, map(work.briefs.in_file, scopes.unproven(work.db))):
+        if is_unproven(scope, needs_review=work.policy["requireReview"]):
+            yield _unmet(scope, "a merge has added a criterion that its completion never met")
+
+
+def _unmet(scope: Scope, message: str) -> Check:
+    steps = [each.fix(scope) for each in judgements(scope) if not each.met] + [command("scope:complete", scope.name)]
+    return Check(scope.place.path, "error", message, ", then ".join(steps))
+
+
+def _is_reverted(work: UnitOfWork, place: Place, changes: dict[str, str]) -> bool:
+    """Whether the change takes an ended brief back, with no event that says so. Git never undoes an event."""
+    if changes[place.path] != DELETED or place.folder not in ("completed", "cancelled"):
+        return False
+    files = work.briefs.comparison(place.stream)
+    is_open = all(progress(each.copy.status) != ENDED and each.payload is None for each in files.verdicts)
+    loses_events = any(path.startswith(f"{FOLDER}/") and change == DELETED for path, change in changes.items())
+    is_explained = any(event.type in _TAKING_BACK for event in files.stream)
+    return files.is_taken_back() or (loses_events and is_open and not is_explained)
+
+
+def _reopen(place: Place) -> str:
+    return command("scope:reopen", place.stream, "--reason", "REASON")
+
+
+def _check_event_file(project: Project, path: str, change: str, base: str, reverted: list[Place]) -> Iterator[Check]:
     if change == ADDED or path in event_files.SETTINGS or _is_only_redacted(project, path):
         return
     how = "deleted" if change == DELETED else "altered"
     fix = f"Event files are only ever added. Restore it: git checkout {base[:12]} -- {shlex.quote(path)}"
+    fix += "".join(f"\nThen, to take the work back: {_reopen(place)}" for place in reverted[:1])
     yield Check(path, "error", f"this event file was {how}", fix)
 
 
@@ -88,8 +125,11 @@ def _is_only_redacted(project: Project, path: str) -> bool:
 
 
 def _check_gone_from_active(work: UnitOfWork, place: Place) -> Iterator[Check]:
+    files = work.briefs.record_edits(place.stream)
+    if files.stream.events and work.briefs.in_file(place.stream) is None:  # it was removed or renamed, on record
+        return
     if not any(read_copies(work.checkout, places_of(place.stream))):
-        fix = f"{command('ledger:rebuild')}, then end it with scope:complete, scope:fail or scope:cancel"
+        fix = f"{command('ledger:rebuild')}, then end it with scope:complete, scope:fail, scope:cancel or scope:remove"
         yield Check(place.path, "error", "this active brief was deleted", fix)
     elif (scope := work.briefs.in_file(place.stream)) and scope.folder == "cancelled" and not scope.gated:
         fix = f"{command('scope:restore', place.stream)}, then {command('scope:cancel', place.stream)}"
@@ -103,19 +143,33 @@ def _check_completed(work: UnitOfWork, place: Place, base: str) -> Iterator[Chec
         yield from (Check(state.path, "error", str(state.detail), state.refusal().fix) for state in files.unreadable)
         return
     stream = work.in_checkout(place.stream)
-    scope, ending = stream.state, audit.ending(stream)
-    if not (scope and ending) or _ended_status_at(work.checkout, base, place.stream) == scope.status:
+    scope, ending = stream.state, endings.ending(stream)
+    if not (scope and ending):
         return
+    if any(_ended_status_at(work.checkout, base, name) == scope.status for name in (scope.name, *scope.former_names)):
+        return
+    for name in reversed(scope.former_names):  # the ending that a rename carried over is judged where it was made
+        if ending.type == events.Resolved.TYPE and (before := renaming.before_departure(work.in_checkout(name))):
+            stream, ending = before, endings.ending(before) or ending
     if _is_taken_on_trust(work, scope, ending):
         return
+    unrecorded = {event.id for event in work.events}
     past_the_gate, complete = "it reached completed/ past the gate", command("scope:complete", place.stream)
-    if _is_late_adoption(work.checkout, ending, base) or not scope.gated or scope.folder != "completed":
+    if ending.id in unrecorded and not scope.gated and "lifecycleWrite" in scope.brief.metadata:
+        fix = f"If a verb ended it, commit its files under {FOLDER}/: {command('ledger:record')}. If not: {complete}"
+        yield Check(place.path, "error", f"{past_the_gate}, or the change lacks the event file of its ending", fix)
+    elif _is_late_adoption(work.checkout, ending, base) or not scope.gated or scope.folder != "completed":
         yield Check(place.path, "error", past_the_gate, complete)
     elif audit.bypassed_gate(stream, ending, work.in_checkout):
         # The event claims to have passed the gate, so scope:complete alone would find nothing to do.
         yield Check(place.path, "error", past_the_gate, f"{command('scope:undo', ending.id[:12])}, then {complete}")
-    elif work.keeps_event_files and ending.id in files.lacking and not is_inherited(ending):
-        yield Check(place.path, "error", "the change lacks the event file of its ending", command("ledger:record"))
+    elif scope.status == "completed" and not (is_inherited(ending) or scope.unproven) and _has_open_criterion(scope):
+        fix = f"{command('scope:reopen', place.stream, '--reason', 'REASON')}, then meet it and {complete}"
+        yield Check(place.path, "error", "it has a criterion that its completion never met", fix)
+
+
+def _has_open_criterion(scope: Scope) -> bool:
+    return any(not each.met and scope.is_open(each.criterion) for each in judgements(scope))
 
 
 def _is_taken_on_trust(work: UnitOfWork, scope: Scope, ending: Event) -> bool:

@@ -1,25 +1,22 @@
-"""Checking that work which has ended has reached the delivery branch.
+"""Checking that work which has ended has landed on the delivery branch."""
 
-The check compares files, not commits, so a squash merge passes as any other does.
-"""
-
+from collections.abc import Collection
 from typing import NamedTuple
 
 from xledger.commands.adapters import git_delivery
 from xledger.commands.adapters.caller import Caller
-from xledger.commands.services.delivery_branch import TRACKED, delivery_tip, require_commit
+from xledger.commands.services.delivery_branch import landing_branch, require_commit
+from xledger.commands.services.landed import landings
 from xledger.commands.services.scopes.lookup import resolve
 from xledger.commands.services.service import service
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import preview
-from xledger.ledger import audit
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.formats.paths import places_of
-from xledger.ledger.scope.events import is_inherited
+from xledger.ledger.formats.paths import LAYOUTS, places_of
 from xledger.ledger.store import event_files
 from xledger.ledger.wording import counted, first_few
-from xledger.projections.read import scopes
+from xledger.projections.read import endings, scopes
 
 _ENDED_FOLDERS = ("completed", "cancelled")
 _SHOWN = 20
@@ -43,11 +40,12 @@ def require_delivered(
     `tip` names another branch to check in place of the delivery branch.
     """
     with preview(caller) as work:
-        tip = tip or delivery_tip(work.project)
+        tip = tip or landing_branch(work.project)
         commit = require_commit(work.project, tip, "--tip")
         names = _names_to_check(work, reference, issue)
-        delivered = git_delivery.paths_at(work.checkout, commit, TRACKED)
-        causes = {name: cause for name in names if (cause := _why_undelivered(work, name, delivered))}
+        briefs = git_delivery.paths_at(work.checkout, commit, LAYOUTS)
+        landed = landings(work.project, names, tip=commit)
+        causes = {name: cause for name in names if (cause := _why_undelivered(work, name, briefs, landed))}
     if causes:
         lines = first_few([f"{name}: {cause}" for name, cause in causes.items()], _SHOWN)
         message = "\n  ".join([f"{tip} lacks the ending of {counted(len(causes), 'scope')}:", *lines])
@@ -66,19 +64,15 @@ def _names_to_check(work: UnitOfWork, reference: str | None, issue: int | None) 
     raise Refusal("scope-not-found", f"No scope refers to issue {issue}.", command("scope:list"))
 
 
-def _why_undelivered(work: UnitOfWork, name: str, delivered: set[str]) -> str | None:
-    """None if the `delivered` paths include the ended brief and the event file that records its ending."""
-    stream = work.stream(name)
-    scope = stream.state
-    if scope is None or scope.folder not in _ENDED_FOLDERS:
+def _why_undelivered(work: UnitOfWork, name: str, briefs: set[str], landed: Collection[str]) -> str | None:
+    """None if the scope has landed, and the branch still has its brief as ended. A revert takes only the brief back."""
+    ended = endings.of_scopes(work.db, [name])
+    if not ended:
         return "it has not ended"
-    if delivered.isdisjoint(place.path for place in places_of(name) if place.folder == scope.folder):
-        return f"its brief is not in {scope.folder}/ there"
-    ending = audit.ending(stream)
-    if not work.keeps_event_files or ending is None or is_inherited(ending):
-        return None
-    files = event_files.of_stream(work.db, name)
-    paths = [event_files.path_of(file) for event_id, file in files if event_id == ending.id]
-    if delivered.isdisjoint(paths):
-        return f"its brief is there, but not its event file {paths[0]}"
+    folder = scopes.folder_of(work.db, name)
+    paths = [place.path for place in places_of(name) if place.folder == folder] + [each.path for each in ended]
+    if briefs.isdisjoint(paths):
+        return f"its brief is not in {folder}/ there"
+    if name not in landed and ended[0].file and work.keeps_event_files:
+        return f"its brief is there, but not its event file {event_files.path_of(ended[0].file)}"
     return None

@@ -1,6 +1,7 @@
 """Writing a decision. This is apart from `decisions.py` because checking a record loads pydantic."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
@@ -44,9 +45,8 @@ def write_decision(
         written = _write(work, _record(work, fields, for_scopes), known)
         if not standalone:
             for name in (scope.name for scope in for_scopes):
-                # Loaded again, because a scope that is named twice has its pointer by the second time.
-                pointer = note_decision(work.briefs.load(name), written.path, written.record["decision"])
-                work.briefs.apply(name, pointer)
+                pointer = partial(note_decision, path=written.path, decision=written.record["decision"])
+                work.briefs.edit(name, pointer)
     return written
 
 

@@ -1,6 +1,6 @@
 """The next action on one scope. An action is offered only once its own row of the gate table has been passed."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from xledger.commands.services.scopes.facts import CurrentFacts, criteria_of
 from xledger.commands.services.scopes.lookup import relatives
@@ -13,6 +13,9 @@ from xledger.ledger.gates import Gate, require_dependencies
 from xledger.ledger.scope import evidence_gate, transitions
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.tokens import hash_of
+
+if TYPE_CHECKING:
+    from xledger.ledger.handoff.events import Handoff
 
 IDLE, WAIT = "idle", "wait"
 
@@ -62,7 +65,7 @@ def for_the_caller(work: UnitOfWork, advice: Advice) -> Advice:
         lifecycle.require_caller(advice.action, work.caller, facts.lease, work.now)
     except LedgerError as refusal:
         return wait_for(advice.scope, refusal)
-    handoff = facts.handoff(advice.scope) if Gate.TOKEN in lifecycle.GATES[advice.action] else None
+    handoff = handoff_of(work, advice.scope) if Gate.TOKEN in lifecycle.GATES[advice.action] else None
     if handoff and handoff.writer_hash and not has_token(work, handoff.writer_hash):
         needs += ("--writer-token",)
     return advice._replace(argv=advice.argv + work.caller.flags(), needs=needs)
@@ -72,6 +75,12 @@ def wait_for(name: str | None, refusal: LedgerError) -> Advice:
     blockers, cycle = (tuple(refusal.details.get(key, ())) for key in ("blockers", "cycle"))
     blockers = ("wipCap",) if refusal.code == "wip-cap" else blockers
     return Advice(WAIT, name, f"{refusal.message} Fix: {refusal.fix}", None, (), blockers, cycle)
+
+
+def handoff_of(work: UnitOfWork, name: str) -> "Handoff | None":
+    """None too if `name` is no scope's, as when it is a roadmap's path."""
+    scope = work.briefs.peek(name)
+    return scope and CurrentFacts(work).handoff(scope)
 
 
 def has_token(work: UnitOfWork, token_hash: str) -> bool:
@@ -85,13 +94,14 @@ def _next_action(work: UnitOfWork, scope: Scope) -> Advice:
         lifecycle.require_state(verb, scope, facts)
         return Advice(verb, name, reason, [verb, name, *args], needs)
 
-    if progress(scope.status) == ENDED and (scope.gated or scope.status != "completed"):
+    is_proven = scope.gated and not evidence_gate.is_unproven(scope, needs_review=facts.policy["requireReview"])
+    if progress(scope.status) == ENDED and (is_proven or scope.status != "completed"):
         return Advice(IDLE, name, f"{name} is {scope.status}.")
     if scope.folder == "proposed":
         # The verb would allow it, but a scope that cannot start would only take up room under the cap.
         require_dependencies(scope, facts)
         return offer("scope:promote", f"{name} is proposed, and the WIP cap has room for it.")
-    if (handoff := facts.handoff(name)) and not handoff.writer_hash:
+    if (handoff := facts.handoff(scope)) and not handoff.writer_hash:
         if handoff.offer.to not in (None, work.caller.actor, work.caller.session):
             return Advice(WAIT, name, f"{name} waits for {handoff.offer.to} to claim it.")
         needs = () if has_token(work, handoff.offer.token_hash) else ("--claim-token",)
@@ -100,9 +110,10 @@ def _next_action(work: UnitOfWork, scope: Scope) -> Advice:
         why = transitions.why_blocked(work.stream(name)).rstrip(".")
         return Advice(WAIT, name, f"{name} is blocked: {why}. Fix: {command('scope:unblock', name)}")
     # No gate makes a parent wait for its children, but `next` offers the children first.
-    children = relatives(work, scope, "child")
-    if tasks := tuple(each.name for each in children if each.status not in ("completed", "cancelled")):
-        return Advice(WAIT, name, f"{name} waits for its tasks: {', '.join(tasks)}.", blockers=tasks)
+    children = {each.name: work.briefs.in_file(each.name) for each in relatives(work, scope, "child")}
+    if tasks := tuple(n for n, here in children.items() if not here or here.status not in ("completed", "cancelled")):
+        listed = (f"{each} ({place})" if (place := facts.elsewhere(each)) else each for each in tasks)
+        return Advice(WAIT, name, f"{name} waits for its tasks: {', '.join(listed)}.", blockers=tasks)
     if scope.folder == "pending":
         return offer("scope:activate", f"{name} is ready: its dependencies are met.")
     lifecycle.require_state(lifecycle.WORK, scope, facts)

@@ -91,5 +91,5 @@ def _create(work: UnitOfWork, parent: Scope, story: Story, date: str | None) -> 
     created = decomposition.create(folders.layout(work.project), at, parent, story)
     name = briefs.free_name(name_for(story.title, date or at))
     briefs.apply(name, [created])
-    briefs.apply(parent.name, edits.list_child(briefs.load(parent.name), briefs.load(name)))
+    briefs.edit(parent.name, lambda here: edits.list_child(here, briefs.load(name)))
     return briefs.load(name)

@@ -5,8 +5,16 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
-from xledger.commands.services.planning.advice import IDLE, WAIT, Advice, advise, for_the_caller, has_token, wait_for
-from xledger.commands.services.scopes.facts import CurrentFacts
+from xledger.commands.services.planning.advice import (
+    IDLE,
+    WAIT,
+    Advice,
+    advise,
+    for_the_caller,
+    handoff_of,
+    has_token,
+    wait_for,
+)
 from xledger.commands.services.scopes.lifecycle import activate_in
 from xledger.commands.services.scopes.lookup import resolve
 from xledger.commands.services.service import service
@@ -141,7 +149,7 @@ def _stuck(work: UnitOfWork) -> Iterator[str]:
 
 def _is_kept_for_another(work: UnitOfWork, name: str) -> bool:
     """Whether the scope has been handed off, to someone else and with a token that the caller has not shown."""
-    handoff = CurrentFacts(work).handoff(name)
+    handoff = handoff_of(work, name)
     if handoff is None or (handoff.writer or handoff.offer.to) == work.caller.actor != OPERATOR:
         return False
     return not has_token(work, handoff.writer_hash or handoff.offer.token_hash)

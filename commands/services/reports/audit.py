@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import signatures
-from xledger.commands.services.scopes.lookup import stream_named
+from xledger.commands.services.scopes.lookup import names_of, stream_named
 from xledger.commands.services.service import service
 from xledger.commands.work import scan
 from xledger.commands.work.open import read
 from xledger.commands.work.project import Project
+from xledger.commands.work.standing.shelved import hide_elsewhere
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.store.kinds import is_brief, kind_of
@@ -40,9 +41,12 @@ def run_audit(
     since: str | None = None,
     limit: int | None = None,
     as_of: str | None = None,
+    here: bool = False,
 ) -> AuditReport:
     """Audit the whole ledger, or the one scope or stream that `reference` names."""
     with read(caller) as project:
+        if here:
+            hide_elsewhere(project)
         if fail_on:
             scan.require_whole_history(project)
         name = stream_named(project, reference) if reference else None
@@ -58,11 +62,12 @@ def _findings(project: Project, name: str | None, as_of: str | None) -> list[Fin
     work = UnitOfWork(project)
     if not as_of:
         _record_edits(work, name)
-    streams = (stream.as_of(as_of) for stream in _streams(work, name))
+    names = names_of(project, name) if name else []
+    streams = (stream.as_of(as_of) for stream in _streams(work, names))
     found = audit(streams, signatures.approval(project), work.in_checkout)
     if name:
-        own_events = work.stream(name).events.keys()
-        found = [each for each in found if each.stream == name or not own_events.isdisjoint(each.events)]
+        own_events = {event_id for each in names for event_id in work.stream(each).events}
+        found = [each for each in found if each.stream in names or not own_events.isdisjoint(each.events)]
     unrecorded = {event.id for event in work.events}
     return [_marked_unrecorded(each) if each.events[0] in unrecorded else each for each in found]
 
@@ -75,14 +80,14 @@ def _record_edits(work: UnitOfWork, name: str | None) -> None:
         work.text_files.record_all_edits("roadmap")
 
 
-def _streams(work: UnitOfWork, name: str | None) -> Iterator[Stream[Any]]:
+def _streams(work: UnitOfWork, names: list[str]) -> Iterator[Stream[Any]]:
     """With a scope named, skip the other scopes. Keep streams such as leases, whose findings may concern it."""
     edited = {stream.name: stream for stream in work.changed_streams()}
 
     def is_wanted(other: str) -> bool:
-        return other not in edited and (not name or other == name or kind_of(other) != "scope")
+        return other not in edited and (not names or other in names or kind_of(other) != "scope")
 
-    yield from tables.replay(work.db, is_wanted)
+    yield from tables.replay(work.db, is_wanted, work.project.shelved)
     yield from edited.values()
 
 

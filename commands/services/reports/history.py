@@ -3,20 +3,22 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
 from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
-from xledger.commands.services.scopes.lookup import event_named, stream_named
+from xledger.commands.services.scopes.lookup import event_named, names_of, stream_named
 from xledger.commands.services.service import service
 from xledger.commands.work.open import read
 from xledger.commands.work.project import Project
+from xledger.commands.work.standing.places import standings
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.store import log
+from xledger.ledger.store.event import Event
 from xledger.ledger.store.kinds import is_brief
 from xledger.ledger.times import exact, instant
 from xledger.projections.reports import timeline
@@ -67,7 +69,7 @@ def read_log(caller: Caller, query: LogQuery, receive: Receiver, receive_new: Re
         seen = log.count(project.db)
         if receive_new:  # an event that arrives while these are read must not be passed on twice
             wanted = wanted._replace(positions=(0, seen))
-        receive(map(timeline.entry, log.matching(project.db, wanted, query.last)))
+        receive(_entries(project, log.matching(project.db, wanted, query.last)))
     if receive_new:
         _follow(caller, wanted, seen, receive_new)
 
@@ -75,14 +77,16 @@ def read_log(caller: Caller, query: LogQuery, receive: Receiver, receive_new: Re
 @service
 def scope_history(caller: Caller, reference: str, as_of: str | None = None) -> ScopeHistory:
     with read(caller) as project:
-        stream, reviews = (project.stream(name).as_of(as_of) for name in _with_reviews(project, reference))
+        *streams, reviews = (project.stream(name).as_of(as_of) for name in _with_reviews(project, reference))
+    stream = next((each for each in streams if each.state), streams[0])
     if not (stream.events and is_brief(stream.name)):
         when = " by then" if as_of else ""
         raise Refusal("scope-not-found", f"{stream.name} has no history{when}.", command("scope:list"))
     now = instant(as_of) or clock.now()
-    periods = [_period_json(period, now) for period in timeline.periods(stream) if period.status]
+    spells = sorted((period for each in streams for period in timeline.periods(each)), key=lambda each: each.start)
+    periods = [_period_json(period, now) for period in spells if period.status]
     title = stream.state.brief.title if stream.state else stream.name
-    return ScopeHistory(stream.name, title, timeline.entries(stream, reviews), periods)
+    return ScopeHistory(stream.name, title, timeline.entries(streams, reviews), periods)
 
 
 @service
@@ -107,13 +111,18 @@ def _follow(caller: Caller, wanted: log.Filter, seen: int, receive: Receiver) ->
 def _entries_after(caller: Caller, wanted: log.Filter, seen: int) -> tuple[int, list[Object]]:
     with read(caller) as project:  # opening the ledger again imports any event files that git has brought
         latest = log.count(project.db)
-        return latest, list(map(timeline.entry, log.matching(project.db, wanted._replace(positions=(seen, latest)))))
+        return latest, list(_entries(project, log.matching(project.db, wanted._replace(positions=(seen, latest)))))
 
 
-def _with_reviews(project: Project, reference: str) -> tuple[str, str]:
-    """The stream's name and that of its reviews, which are kept apart but belong to its history."""
-    name = stream_named(project, reference)
-    return name, f"review/{name}"
+def _entries(project: Project, events: Iterable[Event]) -> Iterator[Object]:
+    standing = standings(project)
+    return (timeline.entry(event) | {"standing": standing(event)} for event in events)
+
+
+def _with_reviews(project: Project, reference: str) -> list[str]:
+    """The stream under each of its names, and then that of its reviews, which belong to its history too."""
+    names = names_of(project, stream_named(project, reference))
+    return [*names, f"review/{names[0]}"]
 
 
 def _period_json(period: timeline.Period, now: datetime) -> Object:

@@ -25,7 +25,7 @@ class HtmlReport(NamedTuple):
 def html_report(caller: Caller, as_of: str | None = None) -> HtmlReport:
     now = instant(as_of) or clock.now()
     with read(caller) as project:
-        streams = (stream.as_of(as_of) for stream in tables.replay(project.db))
+        streams = (stream.as_of(as_of) for stream in tables.replay(project.db, shelved=project.shelved))
         figures = Figures(streams, now, signatures.approval(project), UnitOfWork(project).in_checkout)
         cost = process_cost.rollup(project.db, (exact(EARLIEST), exact(now)), label="")
     text = page.render(os.path.basename(caller.checkout.root), figures, cost)

@@ -6,20 +6,22 @@ from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.service import service
 from xledger.commands.work.report import report
+from xledger.commands.work.standing.places import Places
 from xledger.commands.work.tracked import folders
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.times import before, duration, exact, instant, timestamp
+from xledger.projections.read import scopes
 from xledger.projections.reports import stats
 
 
 @service
-def lifecycle_stats(caller: Caller, since: str = "7d", as_of: str | None = None) -> Object:
+def lifecycle_stats(caller: Caller, since: str = "7d", as_of: str | None = None, *, here: bool = False) -> Object:
     """`since` is the length of the window, which ends now or at `as_of`."""
     span = duration(since)
     if span is None:
         raise BadUsage("bad-usage", f"{since!r} is not a duration.", "Give --since one such as 7d, 24h or P1DT12H.")
-    with report(caller, as_of, or_blank=True) as project:
+    with report(caller, as_of, or_blank=True, here=here) as project:
         now = instant(as_of) or clock.now()
         start, end = exact(before(now, span)), exact(now)
         return {
@@ -33,4 +35,9 @@ def lifecycle_stats(caller: Caller, since: str = "7d", as_of: str | None = None)
             "semantics": stats.SEMANTICS,
             "flow": stats.flow(project.db, start, end),
             "steps": stats.steps(project.db, start, end),
+            "elsewhere": [
+                {"name": name, "folder": folder, "place": place._asdict(), "where": str(place)}
+                for name, place in Places(project).of_streams().items()
+                if (folder := scopes.folder_of(project.db, name))
+            ],
         }

@@ -220,7 +220,9 @@ def _set_running(work: UnitOfWork, scope: Scope) -> Scope:
             if refusal.code != "not-ready":
                 raise
     elif scope.status == "blocked":
-        unblock = partial(rules.unblock, history=work.stream(scope.name), reviews=work.stream(stream_of(scope.name)))
+        unblock = partial(
+            rules.unblock, history=work.stream(scope.name), reviews=work.stream(stream_of(scope.first_name))
+        )
         return apply(work, "scope:unblock", scope, unblock).scope
     return scope
 

@@ -8,11 +8,11 @@ from xledger.ledger.store.event import Payload
 
 
 def review_of(work: UnitOfWork, scope: Scope) -> Review:
-    return CurrentFacts(work).review(scope.name) or Review()
+    return CurrentFacts(work).review(scope) or Review()
 
 
 def add_to_review(work: UnitOfWork, scope: Scope, *payloads: Payload) -> Review:
-    """Record the events, and return the new state. The brief is brought up to date too, as by any verb on a scope."""
-    work.briefs.apply(scope.name, [])
-    work.record(stream_of(scope.name), payloads)
+    """Record the events, and return the new state. None of the scope's own events is brought along for them."""
+    work.with_team(name := stream_of(scope.first_name))
+    work.record(name, payloads)
     return review_of(work, scope)

@@ -74,9 +74,9 @@ def progress(caller: Caller, reference: str, as_of: str | None = None) -> Progre
             raise Refusal("scope-not-found", f"{name} did not exist then.", command("scope:history", name))
         children = (_scope_as_of(work, child.name, as_of) for child in relatives(work, milestone, "child"))
         scopes = [child for child in children if child]
-        tasks = [_task(scope, criteria_of(work, scope), _review_as_of(work, scope.name, as_of)) for scope in scopes]
+        tasks = [_task(scope, criteria_of(work, scope), _review_as_of(work, scope, as_of)) for scope in scopes]
         plan = gate.plan_of(milestone, scopes)
-        authorization = gate.authorization(_review_as_of(work, name, as_of), plan)
+        authorization = gate.authorization(_review_as_of(work, milestone, as_of), plan)
     tasks = [task._replace(replaces=_predecessor(task, tasks)) for task in tasks]
     return Progress(name, milestone.status, plan, authorization, tasks)
 
@@ -85,8 +85,8 @@ def _scope_as_of(work: UnitOfWork, name: str, as_of: str | None) -> Scope | None
     return work.stream(name).as_of(as_of).state
 
 
-def _review_as_of(work: UnitOfWork, name: str, as_of: str | None) -> Review:
-    return work.stream(stream_of(name)).as_of(as_of).state or Review()
+def _review_as_of(work: UnitOfWork, scope: Scope, as_of: str | None) -> Review:
+    return work.stream(stream_of(scope.first_name)).as_of(as_of).state or Review()
 
 
 def _task(scope: Scope, criteria: list[Judgement], review: Review) -> Task:

@@ -79,8 +79,8 @@ def _split(work: UnitOfWork, scope: Scope, successor: Scope) -> None:
 def _add_task(work: UnitOfWork, milestone: Scope, task: Scope) -> None:
     briefs = work.briefs
     if task.name not in (link.target for link in milestone.brief.links()):
-        briefs.apply(milestone.name, edits.list_child(briefs.load(milestone.name), task))
-        briefs.apply(task.name, edits.name_parent(briefs.load(task.name), milestone))
+        briefs.edit(milestone.name, partial(edits.list_child, child=task))
+        briefs.edit(task.name, partial(edits.name_parent, parent=milestone))
 
 
 def _redirect_dependents(work: UnitOfWork, scope: Scope, successor: Scope, reason: str) -> None:
@@ -88,5 +88,5 @@ def _redirect_dependents(work: UnitOfWork, scope: Scope, successor: Scope, reaso
     removed = {scope.name, text_of(scope.brief.plan.get("id"))}
     for name in queue.linking(work.db, "dependency", *removed):
         added = [] if name == successor.name else [successor.name]
-        dependent = work.briefs.load(name)
-        work.briefs.apply(name, dependencies.change(dependent, added, removed, partial(queue.needs, work.db), reason))
+        needs = partial(queue.needs, work.db)
+        work.briefs.edit(name, partial(dependencies.change, add=added, remove=removed, needs=needs, reason=reason))

@@ -43,7 +43,7 @@ def warn_of_uncounted(caller: Caller, path: str, lines: list[int]) -> None:
 def _of_streams(work: UnitOfWork, names: Iterable[str]) -> list[RoadmapFile]:
     """A stream whose file has been forgotten is left out."""
     return [
-        roadmap_file(work.stream(name), text_file, roadmap_folder(work.project))
+        roadmap_file(work.text_files.for_verbs(name), text_file, roadmap_folder(work.project))
         for name in names
         if (text_file := work.text_files.load(name))
     ]

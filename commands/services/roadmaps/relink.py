@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from urllib.parse import quote
 
 from xledger.commands.adapters import git_file_text
@@ -12,6 +13,8 @@ from xledger.ledger.formats.exact_json import Unreadable, text_of
 from xledger.ledger.formats.paths import place_at
 from xledger.ledger.roadmap.links import relinked
 from xledger.ledger.scope.edits import edit
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.event import Payload
 from xledger.ledger.store.kinds import kind_of
 from xledger.ledger.text_file import MAX_BYTES, TextFile
 from xledger.projections.pages.catalog import pages
@@ -30,7 +33,7 @@ def relink(work: UnitOfWork, folder: str, moves: Mapping[str, str]) -> None:
         if path in skipped:
             continue
         if place := place_at(path):
-            _relink_brief(work, place.stream, moves)
+            work.briefs.relink(place.stream, partial(_relinked_brief, moves=moves))
         else:
             _relink_other_file(work, path, moves)
 
@@ -43,15 +46,14 @@ def _relink_text_file(work: UnitOfWork, name: str, in_checkout: TextFile, moves:
         work.text_files.write(kind_of(name), latest.path, text, _REASON, name=name)
 
 
-def _relink_brief(work: UnitOfWork, name: str, moves: Mapping[str, str]) -> None:
+def _relinked_brief(scope: Scope, moves: Mapping[str, str]) -> list[Payload]:
     """Only its references change. To change the text of a criterion would make its evidence stale."""
-    scope = work.briefs.load(name)
     brief = scope.brief.draft()
     for reference in brief.references:
         if text_of(reference.get("uri")):
             reference["uri"] = relinked("", reference["uri"], moves)
     changed = brief.data != scope.brief.data
-    work.briefs.apply(name, [edit(scope.place, scope.status, brief, _REASON)] if changed else [])
+    return [edit(scope.place, scope.status, brief, _REASON)] if changed else []
 
 
 def _relink_other_file(work: UnitOfWork, path: str, moves: Mapping[str, str]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import Change
-from xledger.commands.services.scopes.lookup import load
+from xledger.commands.services.scopes.lookup import load, resolve_in
 from xledger.commands.services.service import required_text, service
 from xledger.commands.work.tracked import folders
 from xledger.commands.work.unit import UnitOfWork
@@ -30,7 +30,7 @@ def create(
     tags = [required_text(each, "tag") for each in tags]
     with write(caller, "scope:create") as work:
         briefs, at = work.briefs, work.author.at
-        above = None if parent is None else load(work, parent)
+        above = None if parent is None else work.briefs.load_to_edit(resolve_in(work, parent))
         needed = [load(work, each) for each in depends_on]
         created = creation.create(folders.layout(work.project), at, title, items, tags, above, needed, reason)
         names = numbered(name_for(title, at))
@@ -38,7 +38,7 @@ def create(
         recorded = [] if briefs.is_taken(name) else briefs.apply(name, [created])
         scope = briefs.load(name)
         if above and recorded:
-            briefs.apply(above.name, edits.list_child(above, scope))
+            briefs.edit(above.name, lambda here: edits.list_child(here, scope))
     return Change(scope, recorded)
 
 

@@ -5,8 +5,8 @@ from functools import partial
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import Change
-from xledger.commands.services.scopes.lifecycle import apply
-from xledger.commands.services.scopes.lookup import load, resolve
+from xledger.commands.services.scopes.lifecycle import require
+from xledger.commands.services.scopes.lookup import load, resolve, resolve_in
 from xledger.commands.services.service import service
 from xledger.commands.work.write import write
 from xledger.ledger.formats.paths import stem_of
@@ -17,7 +17,7 @@ from xledger.projections.read import queue
 @service
 def depend(caller: Caller, reference: str, add: Sequence[str], remove: Sequence[str], reason: str | None) -> Change:
     with write(caller, "scope:depend") as work:
-        scope = load(work, reference)
+        scope = work.briefs.load_to_edit(resolve_in(work, reference))
         # A brief may spell a dependency as a plan id, or name one that no longer exists.
         named_by = {stem_of(each): queue.named(work.db, stem_of(each)) for each in scope.brief.dependencies}
         new = [name for each in add if (name := load(work, each).name) not in named_by.values()]
@@ -25,4 +25,6 @@ def depend(caller: Caller, reference: str, add: Sequence[str], remove: Sequence[
         spellings = {spelling for spelling, name in named_by.items() if gone & {spelling, name}}
         needs = partial(queue.needs, work.db)
         rule = partial(dependencies.change, add=new, remove=spellings, needs=needs, reason=reason)
-        return apply(work, "scope:depend", scope, rule)._replace(before=None)
+        require(work, "scope:depend", scope)
+        recorded = work.briefs.edit(scope.name, rule)
+        return Change(work.briefs.load_to_edit(scope.name), recorded)

@@ -10,7 +10,7 @@ from xledger.commands.services.scopes.lookup import relatives
 from xledger.commands.work import scan
 from xledger.commands.work.local import leases, snapshots
 from xledger.commands.work.unit import UnitOfWork
-from xledger.ledger.formats.paths import IN_PROGRESS, stem_of
+from xledger.ledger.formats.paths import IN_PROGRESS, is_safe, stem_of
 from xledger.ledger.lease.gate import Lease
 from xledger.ledger.scope.criteria import DISPOSITION
 from xledger.ledger.scope.evidence_gate import Judgement, Signed, judgements
@@ -50,7 +50,16 @@ class CurrentFacts:
         from xledger.projections.read import queue
 
         names = (queue.named(self.work.db, stem_of(each)) for each in scope.brief.dependencies)
-        return {name: self.work.briefs.peek(name) for name in names}
+        return {name: self.work.briefs.in_file(name) if is_safe(name) else None for name in names}
+
+    def elsewhere(self, name: str) -> str | None:
+        from xledger.commands.work.standing.places import Places
+
+        scope = self.work.briefs.peek(name)
+        here = scope and self.work.briefs.in_file(name)
+        if scope is None or (here and here.status == scope.status):
+            return None
+        return f"{scope.status} on {Places(self.work.project).of_stream(name) or 'another branch'}, not merged here"
 
     def needs(self, name: str) -> list[str]:
         from xledger.projections.read import queue
@@ -60,10 +69,15 @@ class CurrentFacts:
     def milestones(self, scope: Scope) -> Iterator[tuple[Scope, list[Scope]]]:
         return ((each, relatives(self.work, each, "child")) for each in relatives(self.work, scope, "parent"))
 
-    def review(self, name: str) -> "Review | None":
-        if not self.work.has_events(f"review/{name}"):
+    def review(self, scope: Scope) -> "Review | None":
+        if not self.work.has_events(name := f"review/{scope.first_name}"):
             return None
-        stream = self.work.stream(f"review/{name}")
+        stream = self.work.with_team(name)
+        stream.require_known()
+        return stream.state
+
+    def authorization(self, milestone: Scope) -> "Review | None":
+        stream = self.work.in_checkout(f"review/{milestone.first_name}")
         stream.require_known()
         return stream.state
 
@@ -72,12 +86,12 @@ class CurrentFacts:
 
         return work_digest.is_current(self.work.project, review.reports, judged)
 
-    def handoff(self, name: str) -> "Handoff | None":
-        if not log.has_stream(self.work.db, tokens := token_stream(self.work, name)):
+    def handoff(self, scope: Scope) -> "Handoff | None":
+        if not log.has_stream(self.work.db, tokens := token_stream(self.work, scope)):
             return None
         from xledger.ledger.handoff.rules import standing
 
-        return standing(self.work.stream(tokens).state, self.work.stream(name))
+        return standing(self.work.stream(tokens).state, self.work.stream(scope.name))
 
     def signed_waivers(self, scope: Scope) -> Signed:
         if DISPOSITION not in scope.brief.text:
@@ -92,5 +106,5 @@ def criteria_of(work: UnitOfWork, scope: Scope) -> list[Judgement]:
     return judgements(scope, CurrentFacts(work).signed_waivers(scope))
 
 
-def token_stream(work: UnitOfWork, name: str) -> str:
-    return snapshots.shared_stream(work.project, "token", name)
+def token_stream(work: UnitOfWork, scope: Scope) -> str:
+    return snapshots.shared_stream(work.project, "token", scope.first_name)

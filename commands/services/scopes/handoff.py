@@ -46,7 +46,7 @@ def hand_off(caller: Caller, reference: str, to: str | None = None, *, force: bo
     with write(caller.confirmed("take a scope from its writer") if force else caller, action) as work:
         require(work, action, scope := load(work, reference))
         offer = rules.offer(work.stream(scope.name), scope, token, to, forced=force)
-        work.record(token_stream(work, scope.name), [offer])
+        work.record(token_stream(work, scope), [offer])
     return Issued("claim", token, scope.name, "scope:claim")
 
 
@@ -55,8 +55,8 @@ def claim(caller: Caller, reference: str, claim_token: str) -> Issued:
     token = WRITER + secrets.token_hex(24)
     with write(caller, "scope:claim") as work:
         require(work, "scope:claim", scope := load(work, reference))
-        handoff = CurrentFacts(work).handoff(scope.name)
+        handoff = CurrentFacts(work).handoff(scope)
         claimed = rules.claim(handoff, scope.name, claim_token, {caller.actor, caller.session}, token)
-        work.record(token_stream(work, scope.name), [claimed])
+        work.record(token_stream(work, scope), [claimed])
         work.briefs.apply(scope.name, [Claimed(work.checkout.root)] if scope.folder == "active" else [])
     return Issued("writer", token, scope.name, "next")

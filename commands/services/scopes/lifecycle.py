@@ -7,6 +7,7 @@ from xledger.commands.services.results import Change
 from xledger.commands.services.scopes.facts import CurrentFacts
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger import lifecycle
+from xledger.ledger.errors import GateRefusal, command
 from xledger.ledger.lifecycle import Rule
 from xledger.ledger.scope import transitions
 from xledger.ledger.scope.state import Scope
@@ -21,7 +22,14 @@ def require(work: UnitOfWork, action: str, scope: Scope, check: Callable[[Scope]
 
 def apply(work: UnitOfWork, action: str, scope: Scope, rule: Rule) -> Change:
     """Put the action to its gates, and record the events that its rule gives."""
-    recorded = work.briefs.apply(scope.name, lifecycle.decide(action, scope, CurrentFacts(work), rule))
+    try:
+        payloads = lifecycle.decide(action, scope, CurrentFacts(work), rule)
+    except GateRefusal as refusal:
+        here = work.briefs.in_file(scope.name)
+        if refusal.code == "wrong-folder" and not (here and here.folder == scope.folder):
+            _name_the_place(work, scope, refusal)
+        raise
+    recorded = work.briefs.apply(scope.name, payloads)
     return Change(work.briefs.load(scope.name), recorded, scope)
 
 
@@ -65,3 +73,15 @@ def wip_override(work: UnitOfWork, adding: int) -> dict[str, int] | None:
         note = "Went over the WIP cap of {cap} with {count} in progress. That is on record."
         work.notes.append(note.format_map(override))
     return override
+
+
+def _name_the_place(work: UnitOfWork, scope: Scope, refusal: GateRefusal) -> None:
+    """The user can see the brief in another folder than the refusal says, so it has to say why."""
+    from xledger.commands.work.standing.places import Places
+
+    if place := Places(work.project).of_stream(scope.name):
+        refusal.message += f" That is on {place}, and not in this checkout."
+        refusal.details["place"] = place._asdict()
+        refusal.fix += f"\nIf that work is abandoned: {command('ledger:shelve', scope.name)}" * (
+            place.via != "delivery"
+        )

@@ -28,15 +28,23 @@ def names_on_disk(caller: Caller) -> list[str]:
 
 def load(work: UnitOfWork, reference: str) -> Scope:
     """The scope, with any outside edit to it recorded. One that has a conflict or cannot be read is refused."""
-    return work.briefs.load(resolve(work.project, reference))
+    return work.briefs.load(resolve_in(work, reference))
+
+
+def resolve_in(work: UnitOfWork, reference: str) -> str:
+    """As `resolve`, but if the scope's file has been renamed by hand, that is recorded and its new name is given."""
+    name = resolve(work.project, reference)
+    renamed = work.briefs.comparison(name).renamed
+    work.briefs.record_edits(name)
+    return renamed[1] if renamed else name
 
 
 def relatives(work: UnitOfWork, scope: Scope, kind: str) -> list[Scope]:
     """The scope's parents or its children, as `kind` says. Either side of the link may name the other."""
     from xledger.projections.read import queue
 
-    names = {link.target for link in scope.brief.links() if link.kind == kind}
-    names.update(queue.linking(work.db, "child" if kind == "parent" else "parent", scope.name))
+    names = {scopes.now_named(work.db, link.target) for link in scope.brief.links() if link.kind == kind}
+    names.update(queue.linking(work.db, "child" if kind == "parent" else "parent", scope.name, *scope.former_names))
     return list(filter(None, map(work.briefs.peek, sorted(names - {scope.name}))))
 
 
@@ -47,12 +55,14 @@ def in_folder(work: UnitOfWork, folder: str) -> list[str]:
 
 
 def resolve(project: Project, reference: str) -> str:
-    """Accepts a path (even a stale one), a file name, a stem, a `plan.id` or a unique part of a name."""
+    """Accepts a path (even a stale one), a file name, a stem, a former name, a `plan.id` or a unique part of a name."""
     reference = encodable(reference)
     _require_inside(project, reference)
     name = stem_of(reference.strip())
     if is_safe(name) and (scopes.folder_of(project.db, name) or _is_on_disk(project, name)):
         return name
+    if (renamed := scopes.now_named(project.db, name)) != name:
+        return renamed
     matches = scopes.with_plan_id(project.db, reference)
     if not matches and name and name == reference.strip():
         matches = list(
@@ -89,6 +99,11 @@ def stream_named(project: Project, reference: str) -> str:
     exact: tuple[str, ...] = (reference, f"document/{stem_of(reference)}", stem_of(reference))
     exact += (f"roadmap/{stem_of(reference).removesuffix('.md')}",)
     return next((name for name in exact if log.has_stream(project.db, name)), None) or resolve(project, reference)
+
+
+def names_of(project: Project, name: str) -> list[str]:
+    """Every name that a stream's scope has had, in order, whichever of them is given."""
+    return list(getattr(project.stream(scopes.now_named(project.db, name)).state, "names", ()) or [name])
 
 
 def _is_on_disk(project: Project, name: str) -> bool:

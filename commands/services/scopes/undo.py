@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
@@ -67,7 +68,10 @@ def _undo_all(work: UnitOfWork, events: list[Event], reason: str | None, *, forc
 
 def _undo(work: UnitOfWork, event: Event, reason: str | None, *, force: bool) -> Undoing:
     scope, author = work.briefs.load(event.stream), work.author
-    reverse = partial(rules.undo, work.stream(scope.name), event, author.at, reason)
+    if event.id not in (history := work.briefs.for_gates(scope.name)).events:
+        message = f"{event.type} {event.id[:12]} is not part of the work that this checkout builds on."
+        raise Refusal("not-undoable", message, command("ledger:log", "--scope", scope.name))
+    reverse = partial(rules.undo, history, event, author.at, reason)
     payloads = lifecycle.decide("scope:undo", scope, CurrentFacts(work), lambda _: reverse())
     for payload in payloads:
         if passed := _pass_the_gates(work, event, rules.result_of(scope, payload), force=force):
@@ -103,6 +107,7 @@ def _one(work: UnitOfWork, target: str | None, event_id: str | None) -> list[Eve
     if found or event_id:
         return [event for event in found if "/" not in event.stream or event.type in UNDOABLE]
     if target:
-        return [event for event in work.stream(load(work, target).name) if event.type in UNDOABLE][-1:]
+        return [event for event in work.briefs.for_gates(load(work, target).name) if event.type in UNDOABLE][-1:]
     acts = f"WHERE type IN ({', '.join('?' * len(UNDOABLE))}) AND instr(stream, '/') = 0"
-    return list(log.select(work.db, f"{acts} ORDER BY position DESC LIMIT 1", *UNDOABLE))
+    latest_first = log.select(work.db, f"{acts} ORDER BY position DESC", *UNDOABLE)
+    return list(islice((e for e in latest_first if e.id not in work.project.shelved.get(e.stream, ())), 1))

@@ -16,6 +16,7 @@ from xledger.ledger.store import log
 from xledger.ledger.tool_guard.fence import Fence, Running
 
 _SELECT = "SELECT stream, plan_id, path, digest, fence FROM running_scopes JOIN scopes USING (stream)"
+_FORMER_NAMES = "SELECT target FROM scope_links WHERE stream = ? AND kind = 'former'"
 _FIRST_ROWS = 10
 
 
@@ -40,12 +41,15 @@ def why_stopped(project: Project, scope: Running) -> Refusal | None:
     Asking the table means replaying the scope's events and its reviews, which would double the hook's time. So the
     answer is cached together with everything that it depends on, and a scope that has no reviews is not asked about.
     """
-    reviewed = log.last_position(project.db, f"review/{scope.name}")
-    if reviewed is None:
+    names = [scope.name, *(name for (name,) in project.db.execute(_FORMER_NAMES, (scope.name,)))]
+    reviews = [f"review/{name}" for name in names]
+    reviewed = [log.last_position(project.db, name) for name in reviews]
+    if not any(reviewed):
         return None
     breaker = policy(project)["remediationBreaker"]
     key, changed = f"stopped:{scope.name}", log.last_position(project.db, scope.name)
-    inputs = [__version__, reviewed, changed, scope.digest, breaker]
+    shelved = sorted(each for name in (scope.name, *reviews) for each in project.shelved.get(name, ()))
+    inputs = [__version__, reviewed, changed, shelved, scope.digest, breaker]
     cached = project.cache.get(key)
     if not cached or cached["inputs"] != inputs:
         project.cache.set(key, cached := {"inputs": inputs, "refusal": _ask_the_gates(project, scope.name)})

@@ -12,7 +12,7 @@ from xledger.commands.work.replication.receive import Receiver
 from xledger.commands.work.write import write_local
 from xledger.ledger.errors import BadUsage, Refusal
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.store import database, event_files, log
+from xledger.ledger.store import database, event_files, log, origins
 from xledger.ledger.store.event_files import Sealed
 
 
@@ -52,7 +52,7 @@ def import_events(caller: Caller, lines: Iterable[bytes]) -> Imported:
     """Add the events of an export that this ledger lacks. A bad line is left out, and the rest still count."""
     with write_local(caller, "ledger:import", create=True) as work, database.transaction(work.db):
         receiver = Receiver(work.db)
-        receiver.take_each(_labelled_events(lines, receiver))
+        receiver.take_each(_labelled_events(lines, receiver), origins.IMPORT)
         refused = receiver.problems()
     return Imported(receiver.added, refused)
 

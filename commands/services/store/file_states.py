@@ -2,15 +2,17 @@
 
 from collections import Counter
 
-from xledger.commands.work.file_state import ANCESTOR_FIX, REFUSED_FIX, UNRECORDED, FileState
+from xledger.commands.work.file_state import ANCESTOR_FIX, REFUSED_FIX, TAKEN_BACK, UNRECORDED, FileState
+from xledger.ledger.errors import command
 from xledger.ledger.formats.exact_json import Object
 
 _SHOWN = 20
 _UNUSABLE = ("unreadable", "refused", "waiting")
 _REMEDIES = {
     **dict.fromkeys(UNRECORDED, "To record the changes: xledger ledger:record"),
-    **dict.fromkeys(("missing", "stale"), "To restore the files: xledger ledger:rebuild"),
-    "behind": "To catch this checkout up with the whole ledger: xledger ledger:rebuild --latest",
+    "missing": "To restore the files: xledger ledger:rebuild. If a scope is meant to go: xledger scope:remove",
+    "stale": "To restore the files: xledger ledger:rebuild",
+    "behind": "Work on other branches comes with a merge. To replace old copies: xledger ledger:rebuild",
     "waiting": ANCESTOR_FIX,
     "refused": REFUSED_FIX,
     "unreadable": "Correct the unreadable files. To set them aside: xledger ledger:rebuild --force",
@@ -32,7 +34,9 @@ def listing(files: list[FileState]) -> list[str]:
 
 def remedies(files: list[FileState]) -> list[str]:
     """What to do about these files. Each remedy is given once."""
-    return list(dict.fromkeys(_REMEDIES[file.state] for file in files))
+    reverted = [file.name for file in files if file.detail == TAKEN_BACK]
+    reopen = [f"If it was reverted: {command('scope:reopen', name, '--reason', 'REASON')}" for name in reverted]
+    return [*reopen[:_SHOWN], *dict.fromkeys(_REMEDIES[file.state] for file in files)]
 
 
 def as_json(files: list[FileState]) -> list[Object]:

@@ -154,7 +154,7 @@ def _require_nothing_in_the_way(target: Checkout, tree: Iterable[tuple[str, byte
 def _tree(work: UnitOfWork, as_of: str | None, *, latest: bool) -> Iterator[tuple[str, bytes]]:
     """Each file's path and content. A tree of the past is made from the whole ledger, not only this checkout's part."""
     lagging = set() if latest or as_of else set(work.lagging(bool))
-    for stream in tables.replay(work.db, lambda name: is_brief(name) or is_text_file(name)):
+    for stream in tables.replay(work.db, lambda name: is_brief(name) or is_text_file(name), work.project.shelved):
         state = (work.in_checkout(stream.name) if stream.name in lagging else stream.as_of(as_of)).state
         if state and is_text_file(stream.name):
             yield state.path, state.text.encode()

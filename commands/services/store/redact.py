@@ -4,19 +4,20 @@ from binascii import a2b_base64
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.scopes.lookup import event_named
 from xledger.commands.services.service import service
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
-from xledger.ledger import redaction
+from xledger.ledger import redaction, shelf
 from xledger.ledger.displaced_file import DisplacedFile
 from xledger.ledger.errors import command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.store import log
 from xledger.ledger.store.event import Event
+from xledger.ledger.store.stream import Stream
 from xledger.ledger.wording import counted
 
 STILL_TO_CLEAN = (
@@ -44,6 +45,13 @@ def redact(caller: Caller, references: Sequence[str], reason: str) -> Redaction:
     redacted, words = list[str](), set[str]()
     with write(caller.confirmed("redact, which cannot be undone"), "ledger:redact") as work:
         for name, events in _events_by_stream(work, references).items():
+            shelved = [event for event in events if event.id in work.project.shelved.get(name, ())]
+            if shelved:
+                stream = work.project.whole_stream(name).up_to(work.project.shelved[name])
+                words.update(word for event in shelved for word in redaction.vanished_words(stream, event))
+                redacted += _redact_shelved(work, stream, shelved, reason)
+            if not (events := [event for event in events if event not in shelved]):
+                continue
             if not _is_displaced_file(name):
                 work.briefs.find(name, conflicted=True)  # this records the edit that takes the secret out
             words.update(word for event in events for word in redaction.vanished_words(work.stream(name), event))
@@ -72,8 +80,18 @@ def _redact_in_stream(work: UnitOfWork, name: str, events: list[Event], reason: 
         copy = f".deft/{name}"
         work.write(copy, None, work.checkout.read(copy))
     else:
-        work.catch_up(events)
+        work.briefs.catch_up(name, work.stream(name).heads)  # the text that replaced the secret may be elsewhere
         work.briefs.apply(name, payloads)
+    return [payload.event for payload in payloads]
+
+
+def _redact_shelved(work: UnitOfWork, stream: Stream[Any], events: list[Event], reason: str) -> list[str]:
+    """The redactions are shelved with the work that they blank, so that none of it comes into this checkout."""
+    payloads = redaction.redact(stream, events, reason)
+    added = [stream.add(payload, work.author) for payload in payloads]
+    if added:
+        work.unfiled += added
+        work.record(shelf.stream_of(stream.name), [shelf.Shelved([event.id for event in added], reason)])
     return [payload.event for payload in payloads]
 
 

@@ -61,7 +61,7 @@ def status(caller: Caller, as_of: str | None = None) -> Status:
             files, events = [], sum(1 for _ in log.matching(work.db, log.Filter(until=as_of)))
         else:
             files, events = _differing_files(work), log.count(work.db)
-        with tables.as_of(work.db, as_of):
+        with tables.as_of(work.db, as_of, work.project.shelved):
             totals = scopes.folder_totals(work.db)
             conflicts = [stream.name for stream in scan.conflicted(work, as_of)]
     return Status(caller.checkout.root, caller.checkout.database, events, totals, conflicts, files)

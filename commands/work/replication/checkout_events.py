@@ -1,15 +1,16 @@
 """A checkout's event files: those that are new to the ledger, and those of the ledger that the checkout lacks."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from xledger.commands.adapters.checkout import Checkout, changed_at, is_settled
+from xledger.commands.adapters.git_refs import Refs
 from xledger.commands.work.project import Project
 from xledger.ledger.digest import digest
 from xledger.ledger.formats.exact_json import Unreadable, encodable
-from xledger.ledger.store import database, event_files, log
+from xledger.ledger.store import database, event_files, log, origins
 from xledger.ledger.store.event import REDACTED, Event
 from xledger.ledger.store.event_files import FOLDER, Sealed, path_of
 from xledger.ledger.store.kinds import travels_in_git
@@ -58,15 +59,40 @@ def import_events(project: Project, paths: list[str]) -> None:
     for path in paths:
         _offer(receiver, project.checkout, path)
     with project.write_lock(), database.transaction(project.db, durable=False):
+        position = log.count(project.db)
         for parcel in receiver.settle().values():
             ids = {event.id for event in parcel}
             event_files.index(project.db, event_files.name_of(ids), ids)
+        if seen_on := origin(project, origins.FILE):
+            origins.note_after(
+                project.db, seen_on._replace(branch_created=None, checkout=None, worktree=None), position
+            )
     project.refused = {encodable(path): cause for path, cause in receiver.problems().items()}
     project.waiting = {event.stream: path for path, parcel in receiver.waiting.items() for event in parcel}
     for path, cause in list(project.refused.items())[:_SHOWN]:
         project.warn(f"Left out {path}: {cause}.")
     if len(project.refused) > _SHOWN:
         project.warn(f"Left out {len(project.refused) - _SHOWN} more event files. See: xledger status")
+
+
+def origin(project: Project, via: str) -> origins.Origin | None:
+    """This checkout, on the branch that it is on, as the origin of events. None outside git."""
+    checkout = project.checkout
+    if checkout.repository is None:
+        return None
+    refs = Refs(checkout.repository)
+    branch = refs.branch() or refs.branch_being_rebased()
+    return origins.Origin(via, branch, branch and refs.created(branch), checkout.name, encodable(checkout.root))
+
+
+def own(project: Project, ids: Collection[str]) -> set[str]:
+    """Those of the events that were recorded on this very branch. If it lacks them, a reset or a stash took them."""
+    here = origin(project, origins.VERB)
+    if here is None or not ids:
+        return set()
+    fields = slice(3) if here.branch else slice(None)  # with no branch, the worktree has to be the same
+    found = origins.of_events(project.db, ids)
+    return {event_id for event_id, noted in found.items() if any(each[fields] == here[fields] for each in noted)}
 
 
 def lacking(project: Project, stream: str) -> dict[str, str]:
@@ -93,8 +119,9 @@ def absent(project: Project) -> list[str]:
 
 
 def lagging(project: Project) -> list[str]:
-    """The streams with events that this checkout lacks."""
-    return sorted({event.stream for name in absent(project) for event in event_files.events_in(project.db, name)})
+    """The streams that have events elsewhere."""
+    lacked = event_files.only_in(project.db, absent(project))
+    return sorted({name for name, event_id in lacked if event_id not in project.shelved.get(name, ())})
 
 
 def altered(project: Project) -> Iterator[tuple[str, bytes]]:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from sqlite3 import Connection, IntegrityError, ProgrammingError
 
-from xledger.ledger.store import event_files, log
+from xledger.ledger.store import event_files, log, origins
 from xledger.ledger.store.event import REDACTED, Event
 from xledger.ledger.store.event_files import Sealed
 from xledger.ledger.store.kinds import fold
+from xledger.ledger.store.origins import Origin
 from xledger.projections import tables
 
 _CHUNK = 20_000
@@ -40,15 +41,19 @@ class Receiver:
         self.waiting.pop(label, None)
         self.refused[label] = cause
 
-    def take_each(self, labelled: Iterator[tuple[str, Sealed]]) -> None:
-        """Import a stream of single events, a chunk at a time, so that memory stays flat."""
+    def take_each(self, labelled: Iterator[tuple[str, Sealed]], via: str) -> None:
+        """Import a stream of single events, a chunk at a time, so that memory stays flat. `via` is their origin."""
         start = log.count(self.db)
         while chunk := list(islice(labelled, _CHUNK)):
             for label, sealed in chunk:
                 if log.sealed(self.db, sealed[0]) != sealed:
                     self.offer(label, [sealed])
             self.settle()
+            # An event that had only been read from a file is now known to be a teammate's.
+            noted = origins.of_events(self.db, (sealed[0] for _, sealed in chunk))
+            origins.replace(self.db, Origin(via), [id for id, found in noted.items() if origins.is_only_read(found)])
         event_files.index_after(self.db, start)
+        origins.note_after(self.db, Origin(via), start)
 
     def settle(self) -> dict[str, list[Event]]:
         """Append every parcel whose ancestors are all there, and return those."""

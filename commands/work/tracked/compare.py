@@ -2,19 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import partial
 from typing import NamedTuple
 
-from xledger.commands.adapters import git
 from xledger.commands.adapters.checkout import Checkout
-from xledger.commands.work.file_state import TAINTED, FileState
+from xledger.commands.work.file_state import TAINTED, TAKEN_BACK, FileState
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Unreadable
-from xledger.ledger.formats.paths import DOCUMENTS, FOLDERS, LAYOUTS, Place, is_safe, places_of, split_name
+from xledger.ledger.formats.paths import (
+    DOCUMENTS,
+    ENDED,
+    FOLDERS,
+    LAYOUTS,
+    Place,
+    is_safe,
+    places_of,
+    progress,
+    split_name,
+)
 from xledger.ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES, Brief, fingerprint
-from xledger.ledger.scope.file_state import Copy, Verdict, base_of, builds_on_redacted, judge, succession
+from xledger.ledger.scope.events import NameRetired
+from xledger.ledger.scope.file_state import Copy, Verdict, base_of, builds_on_redacted, judge
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Heads
 from xledger.ledger.store.stream import Stream
@@ -29,9 +38,35 @@ class Comparison(NamedTuple):
     unreadable: list[FileState]
     lacking: dict[str, str]
     """The events that the checkout has no file for, each with that file's name."""
+    has_event_files: bool
+    renamed: tuple[str, str] | None = None
+    """The old name and the new one, if this is one of them and the rename is still to be recorded."""
+
+    @property
+    def at_base(self) -> Scope | None:
+        return self.stream.at(self.base)
+
+    def is_new_or_missing(self) -> bool:
+        is_scope = "/" not in self.stream.name
+        return is_scope and not self.unreadable and (self.at_base is None) == bool(self.verdicts)
+
+    def may_be_renamed(self) -> bool:
+        is_retired = any(self.stream.events[head].type == NameRetired.TYPE for head in self.base)
+        return self.is_new_or_missing() or is_retired or bool(self.at_base and self.at_base.names)
+
+    def is_taken_back(self) -> bool:
+        """Whether the event files here end the work, and its only brief is from before that. A revert does this."""
+        scope = self.at_base
+        if not (scope and self.has_event_files and self.verdicts and progress(scope.status) == ENDED):
+            return False
+        return all(each.state == "behind" and each.copy.place.folder != scope.folder for each in self.verdicts)
 
     def states(self) -> list[FileState]:
-        name, scope, latest = self.stream.name, self.stream.at(self.base), self.stream.state
+        name, scope, latest = self.stream.name, self.at_base, self.stream.state
+        if self.renamed:
+            old, new = self.renamed
+            paths = [each.copy.place.path for each in self.verdicts] or ([scope.place.path] if scope else [])
+            return [FileState(path, name, "renamed", f"from {old}") for path in paths[:1] if name == new]
         if latest and not (scope or self.verdicts or self.unreadable):
             return [FileState(latest.place.path, name, "behind", "not in this checkout")]
         if scope and not (self.verdicts or self.unreadable):
@@ -42,6 +77,8 @@ class Comparison(NamedTuple):
             for each in self.verdicts
             if each.state != "clean"
         ]
+        if scope and self.is_taken_back():
+            found.append(FileState(scope.place.path, name, "missing", TAKEN_BACK))
         gaps = sorted(self.lacking.keys() & self.stream.ancestry(self.base)) if self.lacking else []
         if scope and gaps and len(self.lacking) < len(self.stream.events):
             found.append(
@@ -55,18 +92,23 @@ def compare(project: Project, stream: Stream[Scope], *, has_event_files: bool, a
     name, base = stream.name, stream.heads
     copies, unreadable = read_copies(project.checkout, places_of(name))
     lacking = checkout_events.lacking(project, name) if has_event_files and base else {}
+    lacking = {event_id: file for event_id, file in lacking.items() if event_id in stream.events}
     if lacking and (copies or checkout_events.has_folder(project.checkout)):
         base = base_of(stream, stream.heads_of(stream.events.keys() - lacking.keys()), copies)
     if path := project.waiting.get(name):  # its briefs show events that are not known, so they are no edits
-        return Comparison(stream, base, [], [FileState(path, name, "waiting", project.refused[path])], lacking)
-    verdicts = judge(stream, base, copies, adopting=adopting)
-    if len(base) > 1 and len(copies) == 1 and project.checkout.repository:
-        follows = partial(git.follows, project.checkout, [place.path for place in places_of(name)])
-        verdicts = [succession(stream, base, copies[0], follows) or verdicts[0]]
+        return Comparison(
+            stream, base, [], [FileState(path, name, "waiting", project.refused[path])], lacking, has_event_files
+        )
+    if len(base) > 1 and project.checkout.repository:
+        from xledger.commands.work.tracked import merges
+
+        verdicts = merges.judge_merged(project, stream, base, copies)
+    else:
+        verdicts = judge(stream, base, copies, adopting=adopting)
     if tainted := [each for each in verdicts if builds_on_redacted(stream, each)]:
         verdicts = [each for each in verdicts if each not in tainted]
         unreadable += [FileState(each.copy.place.path, name, "unreadable", TAINTED) for each in tainted]
-    return Comparison(stream, base, verdicts, unreadable, lacking)
+    return Comparison(stream, base, verdicts, unreadable, lacking, has_event_files)
 
 
 def read_copies(checkout: Checkout, places: Iterable[Place]) -> tuple[list[Copy], list[FileState]]:

@@ -39,7 +39,7 @@ def definition(briefs: "Briefs") -> tuple[Place, Brief]:
     """The project definition, or a blank one where it would lie."""
     from xledger.projections.pages.registry import blank_definition
 
-    if found := briefs.find(PROJECT_DEFINITION):
+    if found := briefs.find_here(PROJECT_DEFINITION):
         return found.place, found.brief
     top = layout(briefs.work.project)
     return Place(top, "", PROJECT_DEFINITION, top), blank_definition(top)

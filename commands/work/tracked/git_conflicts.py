@@ -5,15 +5,16 @@ from contextlib import suppress
 
 from xledger.commands.adapters import git_merge
 from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.adapters.git_merge import THEIRS
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.file_state import FileState
+from xledger.commands.work.tracked import merges
 from xledger.commands.work.tracked.briefs import Briefs
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.paths import FOLDER_OF, place_at, places_of
 from xledger.ledger.formats.xbrief import Brief
-from xledger.ledger.scope import events
-from xledger.ledger.scope.edits import edit
-from xledger.ledger.scope.file_state import Copy, is_splice, point_of
+from xledger.ledger.scope.file_state import Copy, is_splice, nearest_point
+from xledger.ledger.store.event import Heads, Payload
 
 _MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 
@@ -23,20 +24,20 @@ def streams(checkout: Checkout) -> set[str]:
 
 
 def mend(briefs: Briefs, name: str, *, unmerged: bool = False) -> None:
-    """Replace what git left by the merged events. If one side has no events, it is first recorded as an edit."""
+    """Replace what git left by the merged events. What a side's own events do not explain is first recorded."""
     stream, broken = briefs.work.stream(name), briefs.comparison(name).unreadable
     if not (stream.events and (broken or unmerged) and all(_broken_by_git(briefs, name, state) for state in broken)):
         return
-    common, *sides = _versions(briefs.work.checkout, name)
+    if not broken and _is_mended(briefs, name):
+        return
+    checkout, held = briefs.work.checkout, stream.ancestry(briefs.base(name))
+    sides = {side: _version(checkout, name, side) for side in ("HEAD", git_merge.their_commit(checkout) or THEIRS)}
+    unexplained = [edit for side, copy in sides.items() if copy for edit in _edits(briefs, name, held, side, copy)]
     briefs.set_aside(name)
-    briefs.discount(name, {exact_json.normal(side.brief.text) for side in sides if side})
-    origin = (common and point_of(stream, common.brief.text)) or briefs.in_checkout(name).heads
-    for side in filter(None, sides):
-        if (before := stream.at(origin)) and point_of(stream, side.brief.text) is None:
-            stays = side.status == before.status
-            briefs.record_side(
-                name, edit(side.place, side.status, side.brief) if stays else side.authored(events.Moved), origin
-            )
+    briefs.discount(name, {exact_json.normal(copy.brief.text) for copy in sides.values() if copy})
+    briefs.record_edits(name)
+    for payload, parents in unexplained:
+        briefs.catch_up(name, [briefs.work.add(name, payload, briefs.work.author, parents).id])
     briefs.work.notes.append(f"Mended git's conflict in {name}. Stage the result with git add.")
 
 
@@ -55,9 +56,25 @@ def _broken_by_git(briefs: Briefs, name: str, state: FileState) -> bool:
     return exact_json.CONFLICT_MARKERS in cause
 
 
-def _versions(checkout: Checkout, name: str) -> list[Copy | None]:
-    """The common version of a brief, then ours, then theirs."""
-    return [_version(checkout, name, side) for side in git_merge.sides(checkout)]
+def _is_mended(briefs: Briefs, name: str) -> bool:
+    """Whether an earlier command has done this already. Any change to the file since then is a person's."""
+    found = briefs.comparison(name)
+    is_in_place = found.at_base is not None and [each.copy.place for each in found.verdicts] == [found.at_base.place]
+    return is_in_place and briefs.work.project.cache.get(f"merged:{name}") == list(found.base)
+
+
+def _edits(briefs: Briefs, name: str, held: set[str], side: str, copy: Copy) -> list[tuple[Payload, Heads]]:
+    """The edit, if any, by which a side's file differs from that side's events, and the point that it was made at."""
+    project, stream = briefs.work.project, briefs.work.stream(name)
+    own = set() if side == THEIRS else merges.events_at(project, stream, side)
+    if own:
+        base = stream.heads_of(own)
+    else:  # a stash, a revert, or a project without event files: only the text says how far the side had got
+        added = held - merges.events_at(project, stream, "HEAD")
+        points = [point for point in stream.points() if held.issuperset(point)][::-1]
+        base = nearest_point(stream, [*points, *(stream.heads_of([*point, *added]) for point in points)], copy)
+    verdicts = merges.judge_merged(project, stream, base, [copy], "HEAD" if side == THEIRS else side)
+    return [(each.payload, stream.heads_of(stream.ancestry(each.parents) & held)) for each in verdicts if each.payload]
 
 
 def _version(checkout: Checkout, name: str, side: str) -> Copy | None:
@@ -65,7 +82,7 @@ def _version(checkout: Checkout, name: str, side: str) -> Copy | None:
     for path, content in git_merge.files_at(checkout, side, list(places)):
         with suppress(exact_json.Unreadable):
             place, brief = places[path], Brief.parse(exact_json.decode(content))
-            if side in git_merge.INDEX_STAGES and place.folder:
+            if side == THEIRS and place.folder:
                 # The index has both sides at one path, so only the status says which folder each was in.
                 place = place._replace(folder=FOLDER_OF.get(brief.status, place.folder))
             return Copy(place, brief)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.file_state import FileState
-from xledger.commands.work.replication import checkout_events
+from xledger.commands.work.tracked.base import TrackedFiles
 from xledger.ledger import text_file as text_files
 from xledger.ledger.digest import digest
 from xledger.ledger.errors import Refusal, command
@@ -33,16 +33,15 @@ class _Files(NamedTuple):
     fault: FileState | None = None
 
 
-class TextFiles:
+class TextFiles(TrackedFiles[TextFile]):
     def __init__(self, work: Changes, with_event_files: Callable[[str], Stream[Any]], roadmap_folder: str) -> None:
         """`with_event_files` gives as much of a stream as this checkout has event files for."""
-        self.work, self.checkout, self._with_event_files = work, work.checkout, with_event_files
+        super().__init__(work)
+        self.checkout, self._with_event_files = work.checkout, with_event_files
         self._roadmap_folder = roadmap_folder
         self._listings: dict[str, dict[str, list[str]]] = {}
         self._same_named: dict[str, list[str]] = {}
         self._files: dict[str, _Files] = {}
-        self._bases: dict[str, Heads] = {}
-        self._to_write: dict[str, None] = {}
 
     def names(self, kinds: Iterable[str] = text_files.ENDINGS) -> list[str]:
         """The stream of every text file of these kinds that is on record or on disk."""
@@ -103,21 +102,25 @@ class TextFiles:
         return [name for name in names if not self._files[name].fault]
 
     def load(self, name: str) -> TextFile | None:
-        """The file as the whole ledger has it, with any outside edit recorded. It refuses an unreadable one."""
+        """The file as a verb finds it, with any outside edit recorded. It refuses an unreadable one."""
         self.record_edits(name)
         self.work.stream(name).require_known()
         if fault := self._files[name].fault:
             raise fault.refusal()
-        text_file: TextFile | None = self.work.stream(name).state
+        text_file: TextFile | None = self.work.stream(name).at(self._base_for_verbs(name))
         return text_file
+
+    def for_verbs(self, name: str) -> Stream[TextFile]:
+        """The history of the file that `load` gives."""
+        stream, base = self.work.stream(name), self._base_for_verbs(name)
+        return stream if base == stream.heads else stream.up_to(base)
 
     def apply(self, name: str, payloads: Iterable[Payload]) -> list[Event]:
         self.load(name)
-        recorded, stream = self.work.record(name, payloads), self.work.stream(name)
-        if stream.state and len(stream.state.text.encode()) > text_files.MAX_BYTES:
-            message = f"{stream.state.path} would grow past the limit of {text_files.MAX_BYTES >> 20} MiB."
+        recorded, state = self._record_on(name, self._base_for_verbs(name), payloads), self._state(name)
+        if state and len(state.text.encode()) > text_files.MAX_BYTES:
+            message = f"{state.path} would grow past the limit of {text_files.MAX_BYTES >> 20} MiB."
             raise Refusal("too-large", message, "Shorten it, or split it.")
-        self._advance(name, stream.heads)
         return recorded
 
     def write(self, kind: str, path: str, text: str, reason: str | None = None, *, name: str | None = None) -> None:
@@ -141,28 +144,16 @@ class TextFiles:
         self._advance(name, self.work.stream(name).heads if latest else self._bases[name])
         return []
 
-    def catch_up(self, event: Event) -> None:
-        """Have the file show this event too."""
-        self.record_edits(event.stream)
-        self._advance(event.stream, self.work.stream(event.stream).heads_of([*self._bases[event.stream], event.id]))
-
-    def needed_event_files(self) -> set[str]:
-        found = set[str]()
-        for name, base in self._bases.items():
-            lacking = checkout_events.lacking(self.work.project, name)
-            found.update(lacking[each] for each in lacking.keys() & self.work.stream(name).ancestry(base))
-        return found
-
-    def in_checkout(self, name: str) -> Stream[TextFile]:
+    def _found_base(self, name: str) -> Heads:
         self.streams_named(name.partition("~")[0])
-        stream, base = self.work.stream(name), self._bases.get(name, self._files[name].base)
-        return stream if base == stream.heads else stream.up_to(base)
+        return self._files[name].base
+
+    def _base_for_verbs(self, name: str) -> Heads:
+        """Every verb on a text file is an edit. Only a file that is not here at all is taken from elsewhere."""
+        return self._base_for_edits(name) or self.work.stream(name).heads
 
     def _state(self, name: str) -> TextFile | None:
         return self.work.stream(name).at(self._bases.get(name, self._files[name].base))
-
-    def _advance(self, name: str, base: Heads) -> None:
-        self._bases[name], self._to_write[name] = base, None
 
     def _listing(self, kind: str) -> dict[str, list[str]]:
         if kind not in self._listings:
@@ -241,21 +232,20 @@ class TextFiles:
             raise Unreadable("it is not a JSON object")
         return TextFile(path, text)
 
-    def write_files(self) -> None:
-        for name in (each for each in self._to_write if not self._files[each].fault):
-            files, state = self._files[name], self._state(name)
-            present = {each.path: each.text for each in (*files.old, *filter(None, [files.own]))}
-            if state and not (files.own and _is_same(state, files.own)):
-                replaces = present.get(state.path)
-                if replaces is None and self.checkout.stat(state.path) and state.path not in self.work.writes:
-                    raise Refusal(
-                        "in-the-way", f"{state.path} exists.", f"Move it away, then: {command('ledger:rebuild')}"
-                    )
-                content = _saved_like(files.own.text, state.text) if files.own else state.text
-                self.work.write(state.path, content.encode(), None if replaces is None else replaces.encode())
-            for path, text in present.items():
-                if not (state and path == state.path):
-                    self.work.write(path, None, text.encode())
+    def _write(self, name: str) -> None:
+        if self._files[name].fault:
+            return
+        files, state = self._files[name], self._state(name)
+        present = {each.path: each.text for each in (*files.old, *filter(None, [files.own]))}
+        if state and not (files.own and _is_same(state, files.own)):
+            replaces = present.get(state.path)
+            if replaces is None and self.checkout.stat(state.path) and state.path not in self.work.writes:
+                raise Refusal("in-the-way", f"{state.path} exists.", f"Move it away, then: {command('ledger:rebuild')}")
+            content = _saved_like(files.own.text, state.text) if files.own else state.text
+            self.work.write(state.path, content.encode(), None if replaces is None else replaces.encode())
+        for path, text in present.items():
+            if not (state and path == state.path):
+                self.work.write(path, None, text.encode())
 
 
 def _is_same(one: TextFile, other: TextFile) -> bool:

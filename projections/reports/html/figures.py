@@ -101,6 +101,6 @@ class Figures:
             "days": round(max(0.0, (self.now - entered.start) / DAY), 2),
             "events": [
                 [timestamp(each["at"]), each["type"], each["actor"], each["summary"], each["id"][:12]]
-                for each in timeline.entries(stream)
+                for each in timeline.entries([stream])
             ],
         }

@@ -14,6 +14,7 @@ def entry_line(entry: Object, *, with_stream: bool) -> str:
         entry["actor"],
         _authority(entry["authority"]) if entry["authority"] else None,
         entry["summary"],
+        f"[{entry['standing']}]" if entry.get("standing", "here") != "here" else None,
     )
     return "  ".join(filter(None, map(one_line, parts)))
 

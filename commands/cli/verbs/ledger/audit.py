@@ -1,7 +1,7 @@
 import click
 
 from xledger.commands.adapters.caller import Caller
-from xledger.commands.cli.options import Since, as_of_option, limit_option
+from xledger.commands.cli.options import Since, as_of_option, here_option, limit_option
 from xledger.commands.cli.output import Reply
 from xledger.commands.cli.verb import verb
 from xledger.commands.services.reports.audit import run_audit
@@ -27,13 +27,20 @@ def _parse_kinds(ctx: click.Context, param: click.Parameter, values: tuple[str, 
 )
 @click.option("--scope", help="Only the findings about this scope.")
 @click.option("--since", type=Since(), help="Only acts from this time on, or no older than an age such as 7d.")
+@here_option
 @limit_option
 @as_of_option
 def audit(
-    caller: Caller, fail_on: set[str], scope: str | None, since: str | None, limit: int | None, as_of: str | None
+    caller: Caller,
+    fail_on: set[str],
+    scope: str | None,
+    since: str | None,
+    here: bool,
+    limit: int | None,
+    as_of: str | None,
 ) -> Reply:
     """Check history against the rules, and list each act that went around one."""
-    report = run_audit(caller, fail_on=fail_on, reference=scope, since=since, limit=limit, as_of=as_of)
+    report = run_audit(caller, fail_on=fail_on, reference=scope, since=since, limit=limit, as_of=as_of, here=here)
     lines = [_line(finding) for finding in report.findings]
     lines.append(", ".join(f"{kind}={count}" for kind, count in report.counts.items() if count) or "No findings.")
     if report.failing:

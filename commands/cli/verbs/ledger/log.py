@@ -16,7 +16,7 @@ from xledger.ledger.formats.exact_json import Object
 
 _COLUMNS = (
     *("id", "stream", "type", "at", "actor", "session", "command"),
-    *("summary", "authority", "reconstructed", "redacted"),
+    *("summary", "authority", "reconstructed", "redacted", "standing"),
 )
 
 

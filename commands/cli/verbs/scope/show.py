@@ -9,7 +9,7 @@ from xledger.commands.services.scopes.show import show as show_scope
 from xledger.ledger.authority.persons import signature_standing
 from xledger.ledger.formats.exact_json import object_of, text_of
 from xledger.ledger.scope.criteria import DISPOSITION, EVIDENCE
-from xledger.ledger.scope.evidence_gate import Judgement
+from xledger.ledger.scope.evidence_gate import Judgement, is_unproven
 from xledger.ledger.times import timestamp
 from xledger.ledger.wording import one_line
 
@@ -30,6 +30,15 @@ def _lines(shown: Shown) -> Iterator[str]:
     yield one_line(scope.brief.title or scope.name)
     yield f"  {scope.place.path}"
     yield f"  status: {scope.status}" + ("" if scope.gated else " (set by hand, past the gates)")
+    if is_unproven(scope, needs_review=False):
+        yield "  unproven: a merge has added a criterion that its completion never met"
+    if shown.place:
+        yield f"  latest work: on {one_line(str(shown.place))}, not in this checkout"
+    if landed := shown.landed:
+        commit = f"{landed.commit[:12]} at {landed.at}" if landed.commit else "before this shallow clone begins"
+        yield f"  landed: {commit}" + (f", released in {one_line(landed.release)}" if landed.release else "")
+    if scope.former_names:
+        yield f"  former names: {', '.join(scope.former_names)}"
     if scope.holder and scope.folder == "active":
         yield f"  held by: {one_line(scope.holder.actor)} in {scope.holder.worktree}"
     for conflict in scope.conflicts:

@@ -1,0 +1,95 @@
+"""Briefs as verbs use them: with the team's work on the same scope in other worktrees and branches.
+
+Most commands find that everything is here, so the code for what is elsewhere is imported only if something is.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from xledger.commands.work.changes import Changes
+from xledger.commands.work.tracked.briefs import Briefs
+from xledger.ledger.errors import Refusal, command
+from xledger.ledger.formats.paths import DOCUMENTS, is_safe
+from xledger.ledger.formats.xbrief import MAX_SCOPE_BYTES
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.event import Event, Heads, Payload
+from xledger.ledger.store.stream import Stream
+
+
+class TeamBriefs(Briefs):
+    def __init__(self, work: Changes, keeps_event_files: Callable[[], bool]) -> None:
+        super().__init__(work, keeps_event_files)
+        self.acted_on: dict[str, None] = {}
+        """The scopes that a verb has taken further, and whose reviews therefore belong in this change."""
+
+    def for_gates(self, name: str) -> Stream[Scope]:
+        """The events that the gates judge: those here and, of a scope, those elsewhere that it can build on."""
+        self.record_edits(name)
+        return self.as_found_by_gates(name)
+
+    def as_found_by_gates(self, name: str) -> Stream[Scope]:
+        """As `for_gates`, but without recording any outside edit."""
+        stream, base = self.work.stream(name), self.base(name)
+        if name in DOCUMENTS or base == stream.heads:
+            return self.in_checkout(name)
+        from xledger.ledger.scope.latest import latest
+
+        heads = latest(stream, base)
+        return stream if heads == stream.heads else stream.up_to(heads)
+
+    def find(self, name: str, *, conflicted: bool = False) -> Scope | None:
+        """The scope, with outside edits recorded. Refuses an unreadable file, and a conflict unless `conflicted`."""
+        self._require_usable(name)
+        stream = self.for_gates(name)
+        if elsewhere := self._beyond_base(name, stream.heads):
+            from xledger.commands.work.standing import bringing
+
+            bringing.require_from_team(self.work.project, name, elsewhere)
+            if stream.state is None:
+                bringing.require_no_ending(self.work.project, stream, elsewhere)
+        return stream.state if conflicted else self._unconflicted(name, stream.state)
+
+    def load(self, name: str) -> Scope:
+        if (scope := self.find(name)) is None:
+            raise Refusal("scope-not-found", f"There is no scope {name}.", command("scope:list"))
+        return scope
+
+    def load_to_edit(self, name: str) -> Scope:
+        """The scope as an edit finds it: as it is here. Only one that is not here at all is taken from elsewhere."""
+        self._require_usable(name)
+        here = self.work.stream(name).at(self._base_for_edits(name))
+        return self._unconflicted(name, here) or self.load(name)
+
+    def apply(self, name: str, payloads: Iterable[Payload]) -> list[Event]:
+        """Record a verb's events on the state that the gates judged. Even without any, the file catches up."""
+        self.acted_on[name] = None
+        return self._record_checked(name, self.for_gates(name).heads, payloads)
+
+    def edit(self, name: str, rule: Callable[[Scope], Sequence[Payload]]) -> list[Event]:
+        """Record an edit to the scope as `load_to_edit` gives it."""
+        payloads, heads = rule(self.load_to_edit(name)), self._base_for_edits(name)
+        is_here = self.work.stream(name).at(heads) is not None
+        return self._record_checked(name, heads if is_here else self.for_gates(name).heads, payloads)
+
+    def peek(self, name: str) -> Scope | None:
+        """A scope as the whole team has it, even if it has a conflict or an unreadable copy."""
+        return self.record_edits(name).stream.state if is_safe(name) else None
+
+    def _beyond_base(self, name: str, heads: Heads) -> set[str]:
+        """The events that the checkout would have to bring along to reach `heads`."""
+        stream, base = self.work.stream(name), self._bases[name]
+        return set() if heads == base else stream.ancestry(heads) - stream.ancestry(base)
+
+    def _record_checked(self, name: str, heads: Heads, payloads: Iterable[Payload]) -> list[Event]:
+        stream = self.work.stream(name)
+        if elsewhere := self._beyond_base(name, heads):
+            from xledger.commands.work.standing import bringing
+
+            bringing.require_no_ending(self.work.project, stream, elsewhere)
+        before = self.in_file(name) or stream.at(heads)
+        recorded = self._record_on(name, heads, payloads)
+        after = self.in_file(name)
+        if after and after.folder and len(after.brief.text.encode()) > MAX_SCOPE_BYTES:
+            message = f"{after.place.path} would grow past the limit of {MAX_SCOPE_BYTES >> 20} MiB."
+            raise Refusal("too-large", message, "Shorten the brief, or split the scope.")
+        self._note_move(before, after)
+        return recorded

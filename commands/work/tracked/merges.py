@@ -1,0 +1,56 @@
+"""Judging a brief whose base is a merge. Git's history says whether a person has changed it since."""
+
+from collections.abc import Iterable, Sequence
+
+from xledger.commands.adapters import git, git_merge
+from xledger.commands.work.project import Project
+from xledger.ledger.formats.paths import places_of
+from xledger.ledger.scope.file_state import Copy, Verdict, judge, succession
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store import event_files
+from xledger.ledger.store.event import Heads
+from xledger.ledger.store.stream import Stream
+
+
+def judge_merged(
+    project: Project, stream: Stream[Scope], base: Heads, copies: Sequence[Copy], commit: str | None = None
+) -> list[Verdict]:
+    """Judge the files of the working tree or, given a `commit`, those of that commit."""
+    checkout, scope = project.checkout, stream.at(base)
+
+    def changed_since_merge(copy: Copy) -> bool:
+        if scope is None or scope.conflicts or copy.place != scope.place or len(copies) > 1:
+            return False
+        path = copy.place.path
+        if commit is None and (git_merge.is_unstaged(checkout, path) or _was_mended(project, stream.name, base, path)):
+            return True
+        earlier = git_merge.before_last_change(checkout, path, commit)
+        return earlier is not None and events_at(project, stream, earlier).issuperset(base)
+
+    def had_seen(event_id: str, text: str) -> bool:
+        paths = [place.path for place in places_of(stream.name)]
+        files = _event_files(project, stream, [event_id])
+        return bool(files) and git_merge.was_committed_before(checkout, text, paths, [path for _, path in files])
+
+    verdicts = judge(stream, base, copies, changed_since_merge=changed_since_merge)
+    if commit is None and [each.state for each in verdicts] in (["behind"], ["clean"]):
+        return [succession(stream, base, copies[0], had_seen) or verdicts[0]]
+    return verdicts
+
+
+def events_at(project: Project, stream: Stream[Scope], commit: str) -> set[str]:
+    """The events of the stream that the commit has files for."""
+    filed = _event_files(project, stream, stream.events)
+    found = git.objects(project.checkout, [(commit, path) for _, path in filed])
+    return {event_id for (event_id, _), blob in zip(filed, found, strict=True) if blob}
+
+
+def _event_files(project: Project, stream: Stream[Scope], ids: Iterable[str]) -> list[tuple[str, str]]:
+    """Each of the events with the path of a file that can hold it."""
+    wanted, filed = set(ids), event_files.of_stream(project.db, stream.name)
+    return [(event_id, event_files.path_of(name)) for event_id, name in filed if event_id in wanted]
+
+
+def _was_mended(project: Project, name: str, base: Heads, path: str) -> bool:
+    """Whether the ledger has written the merged brief over a conflict that is not staged yet."""
+    return project.cache.get(f"merged:{name}") == list(base) and path in git_merge.unmerged_paths(project.checkout)

@@ -1,0 +1,43 @@
+"""Finding the renames that are still to be recorded. Each is a pair of the old name and the new one."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from xledger.commands.work.project import Project
+from xledger.commands.work.tracked.compare import Comparison, all_places
+from xledger.ledger.scope import renaming
+from xledger.projections.read import scopes
+
+Compare = Callable[[str], Comparison]
+
+
+def by_hand(project: Project, compare: Compare) -> dict[str, tuple[str, str]]:
+    """By either of its names, each scope whose brief is missing, and is there under a name that is new.
+
+    If two briefs could be meant, neither is taken for a rename.
+    """
+    on_disk = {place.stream for place in all_places(project.checkout) if place.folder}
+    recorded = {name for name, _ in scopes.recorded_files(project.db).values() if "/" not in name}
+    if not (on_disk - recorded and recorded - on_disk):
+        return {}
+    missing = {name: scope for name in recorded - on_disk if (scope := compare(name).at_base)}
+    added = (compare(name) for name in on_disk - recorded) if missing else ()
+    pairs = [
+        (old, new.stream.name)
+        for new in added
+        if len(new.verdicts) == 1 and new.at_base is None
+        for old, scope in missing.items()
+        if (not new.stream.events or new.stream.name in scope.former_names)
+        and renaming.is_same_brief(scope.brief, new.verdicts[0].copy.brief)
+    ]
+    uses = Counter(name for pair in pairs for name in pair)
+    return {name: pair for pair in pairs if uses[pair[0]] == uses[pair[1]] == 1 for name in pair}
+
+
+def with_late_events(found: Comparison, compare: Compare) -> tuple[str, str] | None:
+    """The scope's rename, if a merge has since brought work that was done under the old name."""
+    scope = found.at_base
+    for each in [found, *map(compare, scope.former_names)] if scope else []:
+        if each.at_base and (name := renaming.successor(each.stream, each.base)):
+            return each.stream.name, name
+    return None

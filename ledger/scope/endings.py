@@ -1,0 +1,56 @@
+"""The events that end a scope's work. A scope has landed once the delivery branch holds its ending."""
+
+from collections.abc import Iterator
+
+from xledger.ledger.formats.paths import ENDED, progress
+from xledger.ledger.scope.events import Dropped, NameRetired, Renamed, is_inherited
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.event import Event
+from xledger.ledger.store.stream import Stream
+
+
+def ends_work(stream: Stream[Scope], event: Event) -> bool:
+    """Whether the event completed, failed, cancelled or removed the scope. An adopted ending does not count."""
+    before, after = stream.at(event.parents), stream.at((event.id,))
+    if after is None or is_inherited(event):
+        return event.type in (Dropped.TYPE, NameRetired.TYPE)
+    return progress(after.status) == ENDED and _outcome(before) != _outcome(after)
+
+
+def ending(stream: Stream[Scope]) -> Event | None:
+    """The event that gave the scope its status, preferring one that passed a gate."""
+    return next(_giving_status(stream), None)
+
+
+def records(stream: Stream[Scope]) -> list[tuple[str | None, str]]:
+    """What shows that the scope has ended: each event that did it, with the path that it gave the brief.
+
+    The event is None for an ending from before the ledger. A scope that was renamed later has those of its old name.
+    """
+    if stream.state is None or progress(stream.state.status) != ENDED:
+        return []
+    found, superseded = list[tuple[str | None, str]](), set[str]()
+    for event in _giving_status(stream):
+        after = stream.at((event.id,))
+        if after and event.id not in superseded:
+            superseded |= stream.ancestry(event.parents)
+            found += _carried_over(stream, event) or [(None if is_inherited(event) else event.id, after.place.path)]
+    return found
+
+
+def _carried_over(stream: Stream[Scope], event: Event) -> list[tuple[str | None, str]]:
+    renames = (each for each in stream.events.values() if each.type == Renamed.TYPE and each.parents == (event.id,))
+    payloads = map(stream.subject.payload, renames)
+    return [(event_id, path) for each in payloads if isinstance(each, Renamed) for event_id, path in each.endings]
+
+
+def _giving_status(stream: Stream[Scope]) -> Iterator[Event]:
+    """The events that changed the status to what it is now, the latest first."""
+    for event in reversed(list(stream)) if stream.state else ():
+        before, after = stream.at(event.parents), stream.at((event.id,))
+        if _outcome(before) != _outcome(after) == _outcome(stream.state):
+            yield event
+
+
+def _outcome(scope: Scope | None) -> tuple[str, bool] | None:
+    return scope and (scope.status, scope.gated)

@@ -1,0 +1,59 @@
+"""The changes to a brief that follow from what happened to a scope that it links to."""
+
+import json
+from dataclasses import replace
+
+from xledger.ledger.formats import exact_json
+from xledger.ledger.formats.exact_json import normal, object_of, text_of
+from xledger.ledger.formats.paths import split_name, stem_of
+from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.scope.edits import edit
+from xledger.ledger.scope.events import Relinked
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.event import Payload
+
+
+def follow(scope: Scope, moved: Scope) -> list[Payload]:
+    """Point the scope's links at where `moved` now is. Only the lines that hold them change."""
+    brief, changes = scope.brief.draft(), dict[str, str]()
+    for link in brief.links():
+        old = link.holder[link.key]
+        if link.target in (moved.name, *moved.former_names) and old.removeprefix("file://") != moved.place.link:
+            changes[old] = link.holder[link.key] = "file://" * old.startswith("file://") + moved.place.link
+    for names in _dependency_lists(brief):
+        for index, old in enumerate(map(text_of, names)):
+            if stem_of(old) in moved.former_names:
+                changes[old] = names[index] = moved.place.link if split_name(old) else moved.name
+    if not changes:
+        return []
+    is_only_a_move = all(stem_of(old) == moved.name for old in changes)
+    if is_only_a_move and normal(scope.brief.text) == exact_json.dumps(scope.brief.data):
+        return [Relinked(moved.place.link)]
+    # `Relinked` lays the whole brief out afresh, so for any other layout the new text is given.
+    payload = edit(scope.place, scope.status, brief, f"follows {moved.name}")
+    patched = _patched(scope.brief.text, changes)
+    return [replace(payload, text=patched) if Brief(patched).data == brief.data else payload]
+
+
+def drop(scope: Scope, removed: Scope) -> list[Payload]:
+    """Take out the scope's links to a parent or a child that has been removed."""
+    brief = scope.brief.draft()
+    for link in brief.links():
+        if link.target in (removed.name, *removed.former_names):
+            if link.kind == "child":
+                brief.plan["references"].remove(link.holder)
+            else:
+                del link.holder[link.key]
+    changed = brief.data != scope.brief.data
+    return [edit(scope.place, scope.status, brief, f"{removed.name} was removed")] if changed else []
+
+
+def _dependency_lists(brief: Brief) -> list[list[object]]:
+    found = brief.metadata.get("dependencies"), object_of(brief.metadata.get("swarm")).get("depends_on")
+    return [each for each in found if isinstance(each, list)]
+
+
+def _patched(text: str, changes: dict[str, str]) -> str:
+    for old, new in changes.items():
+        text = text.replace(json.dumps(old, ensure_ascii=False), json.dumps(new, ensure_ascii=False))
+    return text
