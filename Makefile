@@ -1,4 +1,5 @@
 PYTHON ?= python3
+SEED ?= 1
 BIN := $(CURDIR)/.venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check
 PYTEST := "$(BIN)/pytest" -n auto --dist worksteal
@@ -27,7 +28,8 @@ test: lint
 	$(PYTEST)
 
 soak: links
-	"$(BIN)/python" -m tests.support.soak
+	"$(BIN)/python" -m tests.support.soak --seed $(SEED)
+	"$(BIN)/python" -m tests.support.team.soak --seed $(SEED)
 
 bench: links
 	"$(BIN)/python" -m benchmarks

@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import xledger
-from benchmarks import peers, replay, serving, sharing
+from benchmarks import branches, peers, replay, serving, sharing
 from benchmarks.project import SESSION, build, cache_issues, hook_call, name_of, run
 from benchmarks.timing import FLOOR, Case, Row, medians, megabytes, program
 from tests.support import postgres
 
 SMALL = 300
 XLEDGER = program("xledger")
-PARTS = ("verbs", "scale", "peers", "sharing", "replay")
+PARTS = ("verbs", "scale", "branches", "peers", "sharing", "replay")
 
 
 def everyday(root: Path, scopes: int, *, targets: bool = False) -> list[Case]:
@@ -85,6 +85,14 @@ class Bench:
             yield Row(
                 case.label, seconds[case.label], seconds[case.label] / seconds[other.label], f"{SMALL} scopes", 1.25
             )
+
+    def branches(self) -> Iterator[Row]:
+        def cases(root: Path) -> list[Case]:
+            reads = [fixed(root, 2, "scope:list", "--limit", "50"), fixed(root, 2, "scope:show", name_of(0))]
+            return everyday(root, SMALL, targets=True) + reads
+
+        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            yield from branches.measure(branches.projects(Path(scratch), SMALL), cases, self.rounds)
 
     def peers(self) -> Iterator[Row]:
         cases = [case for items in (SMALL, self.scopes) for case in peers.cases(self.folder, items)]
