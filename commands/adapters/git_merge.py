@@ -10,6 +10,8 @@ from xledger.commands.adapters.checkout import Checkout
 
 THEIRS = ":3"
 """The stage of the index that holds the other side of a conflict. It can stand where a commit does."""
+RESULT = "AUTO_MERGE"
+"""The files as git left them when it stopped at a conflict. Versions before 2.32 do not keep this."""
 
 
 def unmerged_paths(checkout: Checkout) -> list[str]:

@@ -66,7 +66,7 @@ class Watch:
 def require_work_is_here(project: Project, scope: Scope, bound: Binding) -> None:
     """Refuse to review a checkout that has no changes, if the worktree where the scope was activated has some."""
     repository, worktree = project.checkout.repository, scope.holder and scope.holder.worktree
-    if bound.get("diff") or not repository:
+    if bound.get("diff") or not repository or scope.unproven:  # unproven work was completed there, and merged since
         return
     if not worktree or worktree == project.checkout.root or not os.path.isdir(worktree):
         return

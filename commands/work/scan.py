@@ -22,10 +22,10 @@ _SHOWN = 10
 
 
 def full_scan(work: UnitOfWork) -> list[str]:
-    """Every stream whose briefs or event files differ from the ledger's latest."""
+    """Every stream whose briefs or event files differ from the ledger's latest, or that may have late work."""
     project = work.project
     found = differing(project.checkout, all_places(project.checkout), scopes.recorded_files(project.db))
-    return sorted({*found, *work.lagging(), *filter(is_brief, project.waiting)})
+    return sorted({*found, *scopes.renamed(project.db), *work.lagging(), *filter(is_brief, project.waiting)})
 
 
 def of_text_files(work: UnitOfWork) -> list[FileState]:
@@ -51,7 +51,7 @@ def require_whole_history(project: Project) -> None:
 def conflicted(work: UnitOfWork, as_of: str | None = None) -> list[Stream[Scope]]:
     """The streams whose conflicts would stop a verb in this checkout."""
     names = sorted({*scopes.conflicted(work.db), *work.lagging()})
-    streams = (work.briefs.as_found_by_gates(name) for name in names)
+    streams = (work.briefs.for_resolving(name) for name in names)
     return [stream for stream in (each.as_of(as_of) for each in streams) if stream.state and stream.state.conflicts]
 
 

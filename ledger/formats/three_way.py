@@ -15,9 +15,13 @@ class Merge:
     """One merge, whose result is `value`. Where the sides conflict, ours wins and the path is added to `conflicts`.
 
     If `whole(path)` is true, the value there is not merged field by field: ours wins, and no conflict is noted.
+    With `yielding`, theirs wins the conflicts.
     """
 
-    def __init__(self, base: Any, ours: Any, theirs: Any, whole: Callable[[Path], bool]) -> None:
+    def __init__(
+        self, base: Any, ours: Any, theirs: Any, whole: Callable[[Path], bool], *, yielding: bool = False
+    ) -> None:
+        self._yielding = yielding
         self.conflicts: list[str] = []
         self._whole = whole
         self.value = self._merge(base, ours, theirs, ())
@@ -35,7 +39,7 @@ class Merge:
             keyed = _keyed(base if isinstance(base, list) else [], {})
             return list(self._merge_members(keyed, _keyed(ours, keyed), _keyed(theirs, keyed), path).values())
         self.conflicts.append(".".join(path))
-        return ours
+        return theirs if self._yielding else ours
 
     def _merge_members(self, base: dict[Any, Any], ours: dict[Any, Any], theirs: dict[Any, Any], path: Path) -> Any:
         # Our order of the keys is used, unless only their side changed the order.

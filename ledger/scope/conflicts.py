@@ -1,19 +1,34 @@
 """Resolving a conflict in favour of one of its sides."""
 
+from functools import partial
+
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.scope.criteria import criteria
 from xledger.ledger.scope.events import Resolved
 from xledger.ledger.scope.evidence_gate import judgements
 from xledger.ledger.scope.merge import merge
-from xledger.ledger.scope.state import Scope
-from xledger.ledger.store.event import Event
+from xledger.ledger.scope.state import Conflict, Scope
+from xledger.ledger.store.event import Event, Heads
 from xledger.ledger.store.stream import Stream
 
 
 def sides(stream: Stream[Scope]) -> list[Event]:
     """The last event of each side."""
     conflicts = stream.state.conflicts if stream.state else ()
-    return [stream.events[head] for head in sorted({head for conflict in conflicts for head in conflict.heads})]
+    return [stream.events[head] for head in sorted({head for each in conflicts for head in _parties(stream, each)})]
+
+
+def _parties(stream: Stream[Scope], conflict: Conflict) -> Heads:
+    """Where three heads or more were merged, the conflict names the first for all that were merged before the last."""
+    last = conflict.heads[-1]
+
+    def disputes(head: str) -> bool:
+        both = stream.merged([head, last])
+        return both is not None and Conflict(conflict.field, (head, last)) in both.conflicts
+
+    merges = (point for point in stream.points() if len(point) > 2 and {*conflict.heads} <= {*point})
+    rivals = {head for point in merges for head in point if head != last and disputes(head)}
+    return (*rivals, last) if rivals else conflict.heads
 
 
 def resolve(stream: Stream[Scope], keep: str, reason: str | None = None) -> dict[str, Resolved]:
@@ -31,14 +46,22 @@ def resolve(stream: Stream[Scope], keep: str, reason: str | None = None) -> dict
         choices = "\n".join(command("ledger:resolve", stream.name, "--keep", side[:12]) for side in ancestries)
         raise Refusal("not-a-side", f"{keep} is not an event of exactly one side of the conflict.", choices)
     others = [side for side in ancestries if side not in chosen]
-    settled, at_conflict = stream.merged(chosen + others), stream.at(stream.heads_of(ancestries))
+
+    def won_by(winner: str) -> Scope | None:
+        order = [winner, *(side for side in ancestries if side != winner)]
+        return stream.merged(order, partial(merge, ours_is_chosen=True))
+
+    settled = won_by(chosen[0])
     assert settled is not None
     resolved = {}
     for other in filter(None, (stream.at((side,)) for side in others)):
         if settled.creation and other.creation and settled.creation.clashes(other.creation):
             resolved[f"{stream.name[:230]}-{other.head[:6]}"] = settling(other, other.head, reason)
-    if not resolved and at_conflict is not None and stream.heads_of(ancestries) != stream.heads:
-        settled = merge(at_conflict, settled, now)  # keep what was done after the conflict arose
+    if not resolved and stream.heads_of(ancestries) != stream.heads:
+        # Other work is kept, also what was done since. Only where the brief still shows a losing side does it change.
+        kept, settled = settled, now
+        for loser in others:
+            settled = merge(won_by(loser), settled, kept, ours_is_chosen=True)
     return {stream.name: settling(_reopen_items_closed_by_ending(settled), chosen[0], reason), **resolved}
 
 

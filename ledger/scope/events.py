@@ -112,12 +112,13 @@ class Dropped(Payload):
 
 @payload
 class NameRetired(Payload):
-    """The scope goes on in the stream `name`."""
+    """The scope goes on in the stream `name`. If `is_repeat`, it did so before, and late work has now followed it."""
 
     TYPE = "scope.name_retired"
 
     name: str
     reason: str | None = None
+    is_repeat: bool = False
 
     def validate(self, stream: str) -> None:
         _require_names(self.name)
@@ -332,6 +333,9 @@ class EvidenceWaived(Attested):
     signature: str | None = None
 
 
+LINK_UPDATE = "a linked scope was moved, renamed or removed"
+"""The reason of an edit that changes only links, where `Relinked` cannot say how."""
+
 TRANSITIONS = (Promoted, Activated, Completed, Failed, Cancelled, Restored, Blocked, Unblocked, Demoted)
 OF_SCOPES = (
     *(Created, Ingested, Adopted, Found, Edited, Moved, Migrated, Undone, Resolved),
@@ -346,6 +350,11 @@ OF_DOCUMENTS = (DocumentAdopted, DocumentEdited, DocumentMigrated, PolicyChanged
 def is_inherited(event: Event) -> bool:
     """Whether the event tells of what was done before there was a ledger, when no gate could be asked."""
     return event.type == Adopted.TYPE or event.type.startswith("history.")
+
+
+def is_link_update(payload: Payload | None) -> bool:
+    """Whether the event only follows what happened to another scope."""
+    return isinstance(payload, Relinked) or (isinstance(payload, Edited) and payload.reason == LINK_UPDATE)
 
 
 def _require_names(*names: str) -> None:

@@ -3,6 +3,7 @@
 A point in a stream is a set of events, given by its heads. A base is the point that a checkout has reached.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from itertools import combinations
@@ -167,7 +168,7 @@ def _judge_new(stream: Stream[Scope], base: Heads, copy: Copy, *, adopting: bool
 
 
 def _could_be_left_by_git(stream: Stream[Scope], base: Heads, copy: Copy) -> bool:
-    """Whether the file is not the merged brief, but one side's, or all sides' values in an order of git's own."""
+    """Whether the file is not the merged brief, but one side's, or a mix that git's merge by lines can make."""
     scope = stream.at(base)
     assert scope is not None
     if copy.place == scope.place and copy.brief.means(scope.brief):
@@ -178,7 +179,13 @@ def _could_be_left_by_git(stream: Stream[Scope], base: Heads, copy: Copy) -> boo
         points += [some for count in range(2, len(base)) for some in combinations(base, count)]
     if any(_is_copy_of(stream, point, copy) for point in points):
         return True
-    return copy.place == scope.place and _unordered(copy.brief) == _unordered(scope.brief)
+    if copy.place != scope.place:
+        return False
+    # Both sides can hold events that git's merge base lacks. Git then keeps a value that one side has since replaced.
+    ours, merged = _unordered(copy.brief), _unordered(scope.brief)
+    earlier = {value for point in points if (known := stream.at(point)) for value in _unordered(known.brief)}
+    lacked, added = (Counter(path for path, _ in values) for values in (merged - ours, ours - merged))
+    return ours - merged <= earlier and lacked <= added
 
 
 def _judge_copy(stream: Stream[Scope], base: Heads, scope: Scope, copy: Copy, *, has_file_in_place: bool) -> Verdict:

@@ -13,7 +13,8 @@ def latest(stream: Stream[Scope], here: Heads) -> Heads:
     branch, a new name, and a rival wording that would stop the verb although nobody has taken or ended the work.
     """
     reached = stream.ancestry(here)
-    elsewhere = [event for event in stream if event.id not in reached and event.type != events.Relinked.TYPE]
+    unreached = (event for event in stream if event.id not in reached)
+    elsewhere = [event for event in unreached if not events.is_link_update(stream.subject.payload(event))]
     heads = stream.heads_of([*here, *(event.id for event in elsewhere)])
     ours, everyone = stream.at(here), stream.at(heads)
     if ours is None:

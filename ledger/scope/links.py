@@ -8,7 +8,7 @@ from xledger.ledger.formats.exact_json import normal, object_of, text_of
 from xledger.ledger.formats.paths import split_name, stem_of
 from xledger.ledger.formats.xbrief import Brief
 from xledger.ledger.scope.edits import edit
-from xledger.ledger.scope.events import Relinked
+from xledger.ledger.scope.events import LINK_UPDATE, Relinked
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Payload
 
@@ -30,7 +30,7 @@ def follow(scope: Scope, moved: Scope) -> list[Payload]:
     if is_only_a_move and normal(scope.brief.text) == exact_json.dumps(scope.brief.data):
         return [Relinked(moved.place.link)]
     # `Relinked` lays the whole brief out afresh, so for any other layout the new text is given.
-    payload = edit(scope.place, scope.status, brief, f"follows {moved.name}")
+    payload = edit(scope.place, scope.status, brief, LINK_UPDATE)
     patched = _patched(scope.brief.text, changes)
     return [replace(payload, text=patched) if Brief(patched).data == brief.data else payload]
 
@@ -45,7 +45,7 @@ def drop(scope: Scope, removed: Scope) -> list[Payload]:
             else:
                 del link.holder[link.key]
     changed = brief.data != scope.brief.data
-    return [edit(scope.place, scope.status, brief, f"{removed.name} was removed")] if changed else []
+    return [edit(scope.place, scope.status, brief, LINK_UPDATE)] if changed else []
 
 
 def _dependency_lists(brief: Brief) -> list[list[object]]:

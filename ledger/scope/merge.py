@@ -21,8 +21,11 @@ def likeness(scope: Scope) -> object:
     return scope.place, normal(scope.brief.text)
 
 
-def merge(base: Scope | None, ours: Scope, theirs: Scope) -> Scope:
-    """Merge two states of a scope. Where they conflict, ours wins and the result lists the conflict."""
+def merge(base: Scope | None, ours: Scope, theirs: Scope, *, ours_is_chosen: bool = False) -> Scope:
+    """Merge two states of a scope. The result lists the conflicts.
+
+    A disputed field shows the side whose status wins, unless `ours_is_chosen`. Otherwise ours wins.
+    """
     if ours.creation and theirs.creation and ours.creation.clashes(theirs.creation):
         return ours._replace(conflicts=(*ours.conflicts, Conflict("name", (ours.head, theirs.head))))
     base = base or min(ours, theirs, key=rank)
@@ -30,7 +33,10 @@ def merge(base: Scope | None, ours: Scope, theirs: Scope) -> Scope:
     winner = ours if disputed else _winning_side(base, ours, theirs)
     first, second = (theirs, ours) if winner.status != ours.status else (ours, theirs)
     closed = ours.status != theirs.status and ENDED in (rank(ours), rank(theirs))
-    brief, fields = merge_briefs(base.brief, first.brief, second.brief, closed=closed, stream=ours.name)
+    yielding = ours_is_chosen and second is ours
+    brief, fields = merge_briefs(
+        base.brief, first.brief, second.brief, closed=closed, stream=ours.name, yielding=yielding
+    )
     if winner.status and brief.status != winner.status and brief not in (ours.brief, theirs.brief):
         brief.plan["status"] = winner.status
     layout = theirs.place if ours.place._replace(folder=base.folder) == base.place else ours.place
@@ -58,11 +64,12 @@ def merge(base: Scope | None, ours: Scope, theirs: Scope) -> Scope:
 
 
 def merge_briefs(
-    base: Brief, ours: Brief, theirs: Brief, *, closed: bool = False, stream: str = ""
+    base: Brief, ours: Brief, theirs: Brief, *, closed: bool = False, stream: str = "", yielding: bool = False
 ) -> tuple[Brief, list[str]]:
     """The merged brief and the fields in conflict. If one side made no change, the other keeps its bytes.
 
     `closed` says that one side ended the scope. That sets the statuses of its items, so they cannot conflict.
+    With `yielding`, theirs wins the conflicts.
     """
     if theirs.text in (base.text, ours.text):
         return ours, []
@@ -82,7 +89,7 @@ def merge_briefs(
         is_link = path[-1:] == ("planRef",) or (path[1:2] == ("references",) and path[-1] == "uri")
         return is_link or not _WRITTEN_BY_LEDGER.isdisjoint(path[-1:]) or (path[-1:] == ("status",) and closed)
 
-    merged = Merge(base.data, ours.data, theirs.data, is_written_by_ledger)
+    merged = Merge(base.data, ours.data, theirs.data, is_written_by_ledger, yielding=yielding)
     if _DECISIONS_FIELD in merged.conflicts:  # each side noted a decision of its own
         merged.conflicts.remove(_DECISIONS_FIELD)
         lines = (line for side in (ours, theirs) for line in side.narratives.get("Decisions", "").splitlines())

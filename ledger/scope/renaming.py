@@ -10,7 +10,7 @@ from xledger.ledger.scope import endings, events
 from xledger.ledger.scope.conflicts import settling
 from xledger.ledger.scope.criteria import criteria
 from xledger.ledger.scope.state import Scope
-from xledger.ledger.store.event import Event, Heads, Payload
+from xledger.ledger.store.event import Payload
 from xledger.ledger.store.stream import Stream
 
 
@@ -31,19 +31,13 @@ def require_free(scope: Scope, name: str, *, is_taken: bool) -> None:
         raise Refusal("name-taken", f"{name} is, or was, another scope's name.", command("ledger:log", "--scope", name))
 
 
-def arrival(old: Stream[Scope], new: Stream[Scope], reason: str | None) -> tuple[Heads, list[Payload]]:
-    """The parents and the events by which the new stream takes the old one's state.
-
-    If it has done so before, work under the old name has come in since. That is recorded on top of the earlier
-    arrival, so that it merges with whatever was done under the new name meanwhile.
-    """
+def arrival(old: Stream[Scope], new: str, reason: str | None) -> list[Payload]:
+    """The events by which the stream `new` takes the old one's state."""
     scope = old.state
     assert scope is not None
-    earlier = [event.id for event in new if getattr(_renamed(new, event), "former_name", None) == old.name]
-    parents = (earlier[-1],) if earlier and new.state else new.heads
     activations = (event.at for event in old if event.type == events.Activated.TYPE)
     renamed = events.Renamed(
-        names=list(dict.fromkeys([*scope.names, new.name])),
+        names=list(dict.fromkeys([*(scope.names or [old.name]), new])),
         former_name=old.name,
         attestations=[(*each,) for each in scope.attestations],
         vouched=sorted(scope.vouched),
@@ -54,17 +48,11 @@ def arrival(old: Stream[Scope], new: Stream[Scope], reason: str | None) -> tuple
         started=next(activations, None),
         reason=reason,
     )
-    return parents, [settling(scope, "", f"renamed from {old.name}"), renamed]
+    return [settling(scope, "", f"renamed from {old.name}"), renamed]
 
 
-def departure(new: str, reason: str | None) -> list[Payload]:
-    return [events.Removed(), events.NameRetired(new, reason)]
-
-
-def successor(stream: Stream[Scope], heads: Heads) -> str | None:
-    """The name that the scope has taken, if one of the heads says that it has taken another."""
-    payloads = (stream.subject.payload(stream.events[head]) for head in heads)
-    return next((each.name for each in payloads if isinstance(each, events.NameRetired)), None)
+def departure(new: str, reason: str | None, *, is_repeat: bool) -> list[Payload]:
+    return [events.Removed(), events.NameRetired(new, reason, is_repeat)]
 
 
 def before_departure(stream: Stream[Scope]) -> Stream[Scope] | None:
@@ -81,7 +69,3 @@ def is_same_brief(one: Brief, other: Brief) -> bool:
     alike = [one.title == other.title, bool(wordings[0]) and wordings[0] == wordings[1]]
     was_created = one.created_at()
     return sum([*alike, was_created is not None and was_created == other.created_at()]) >= 2
-
-
-def _renamed(stream: Stream[Scope], event: Event) -> Payload | None:
-    return stream.subject.payload(event) if event.type == events.Renamed.TYPE else None

@@ -39,6 +39,7 @@ class Subject(Generic[S]):
         merge: Callable[[S | None, S, S], S] | None = None,
         rank: Callable[[S], int] = lambda state: 0,
         likeness: Callable[[S], object] = id,
+        surviving: "Callable[[Stream[S], Sequence[str]], Sequence[str]]" = lambda stream, heads: heads,
     ) -> None:
         self.payloads = {cls.TYPE: cls for cls in payloads} | {Redacted.TYPE: Redacted}
         self.evolve = evolve
@@ -48,6 +49,8 @@ class Subject(Generic[S]):
         """Where a stream has several first events, as twin files give it, the one whose state ranks highest wins."""
         self.likeness = likeness
         """Gives equal values for states that count as the same, even if they descend from different first events."""
+        self.surviving = surviving
+        """The heads to merge in place of some, of which one has no state because its side removed the subject."""
 
     def knows(self, event: Event) -> bool:
         cls = self.payloads.get(event.type)
@@ -139,17 +142,19 @@ class Stream(Generic[S]):
     def as_of(self, at: str | None) -> "Stream[S]":
         return self if at is None else self.up_to(event.id for event in self if event.at <= at)
 
-    def merged(self, heads: Sequence[str]) -> S | None:
-        """Merge the heads in the order given. Where they conflict, the earlier one wins."""
-        if self.subject.merge is None:
+    def merged(self, heads: Sequence[str], merge: Callable[[S | None, S, S], S] | None = None) -> S | None:
+        """Merge the heads in the order given, as the subject does it or by `merge`."""
+        if (merge := merge or self.subject.merge) is None:
             return reduce(self._evolved, sorted(self.events[each] for each in self.ancestry(heads)), None)
+        if any(self._states[head,] is None for head in heads):
+            heads = self.subject.surviving(self, heads)
         state, seen = self._states[heads[0],], self.ancestry(heads[:1])
         for head in heads[1:]:
             other, theirs = self._states[head,], self.ancestry([head])
             if state is None or other is None:
                 state = other if state is None else state
             else:
-                state = self.subject.merge(self.at(self._base(seen, theirs)), state, other)
+                state = merge(self.at(self._base(seen, theirs)), state, other)
             seen |= theirs
         return state
 

@@ -171,6 +171,11 @@ def now_named(db: Connection, name: str) -> str:
     return str(found) if found and not folder_of(db, name) else name
 
 
+def renamed(db: Connection) -> list[str]:
+    """The scopes that have had another name."""
+    return [name for (name,) in db.execute("SELECT DISTINCT stream FROM scope_links WHERE kind = 'former'")]
+
+
 def linking_to(db: Connection, name: str, *, with_dependents: bool = False) -> list[str]:
     """The scopes that link to this one by its path, as their parent or their child."""
     query = "SELECT DISTINCT stream FROM scope_links WHERE target = ? AND kind IN ('parent', 'child', ?)"

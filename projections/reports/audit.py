@@ -79,9 +79,8 @@ class Audit:
             self._found += _of_roadmap(stream)
         elif kind == "grant":
             self._grants[stream.name.rpartition("/")[2]] = stream
-        if kind == "scope" and stream.state and is_unproven(stream.state, needs_review=False):
-            message = "a merge has added a criterion that its completion never met"
-            self._found.append(_finding(ending(stream) or next(iter(stream)), "gate-bypassed", message, stream.heads))
+        if kind == "scope" and any(len(point) > 1 for point in stream.points()):
+            self._found += _of_merge(stream.up_to(stream.events.keys() & self._streams(stream.name).events))
         for event in stream:
             payload = stream.subject.payload(event)
             self._found += _of_any_event(event, payload)
@@ -149,7 +148,14 @@ def audit(
 
 
 def _finding(event: Event, kind: str, message: str, related: Iterable[str] = ()) -> Finding:
-    return Finding(event.at, kind, event.stream, event.actor, message, [event.id, *related])
+    return Finding(event.at, kind, event.stream, event.actor, message, list(dict.fromkeys([event.id, *related])))
+
+
+def _of_merge(here: Stream[Scope]) -> Iterator[Finding]:
+    """Only the checkout's own events are judged, since work on two branches has not been merged yet."""
+    if here.state and is_unproven(here.state, needs_review=False):
+        message = "a merge has added a criterion that its completion never met"
+        yield _finding(ending(here) or next(iter(here)), "gate-bypassed", message, here.heads)
 
 
 def _left_active_at(stream: Stream[Scope], activation: Event) -> str | None:

@@ -15,6 +15,8 @@ from xledger.commands.work.write import write
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.three_way import Path, leaves
 from xledger.ledger.scope import conflicts as rules
+from xledger.ledger.scope.events import Resolved
+from xledger.ledger.scope.late_work import present_name
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.stream import Stream
@@ -64,12 +66,17 @@ def resolve(caller: Caller, reference: str, keep: str, reason: str | None = None
     with write(caller, "ledger:resolve") as work:
         name = stream_named(work.project, reference)
         git_conflicts.mend(work.briefs, name)
-        if scope := work.briefs.find(name, conflicted=True):
-            require(work, "ledger:resolve", scope)
-        payloads = rules.resolve(work.briefs.for_gates(name), keep.lower(), reason)
-        recorded = {stream: work.briefs.apply(stream, [payload]) for stream, payload in payloads.items()}
-        change = Change(work.briefs.load(name), recorded.get(name, []))
-    return Resolution(change, [stream for stream in payloads if stream != name])
+
+        def decide(disputed: Stream[Scope]) -> dict[str, Resolved]:
+            if disputed.state:
+                require(work, "ledger:resolve", disputed.state)
+            payloads.update(rules.resolve(disputed, keep.lower(), reason))
+            return payloads
+
+        payloads: dict[str, Resolved] = {}
+        recorded = [event for event in work.briefs.resolve(name, decide) if event.stream == name]
+        scope = work.briefs.in_file(present_name(name, work.briefs.in_checkout)) or work.briefs.load(name)
+    return Resolution(Change(scope, recorded), [stream for stream in payloads if stream != name])
 
 
 def _conflict(stream: Stream[Scope]) -> Conflict:

@@ -114,8 +114,10 @@ def _refused_event_files(project: Project) -> list[FileState]:
 
 def _restore_briefs(work: UnitOfWork, *, force: bool, latest: bool) -> list[FileState]:
     unmerged, left = git_conflicts.streams(work.checkout), []
-    for name in sorted({*scan.full_scan(work), *unmerged}):
+    names = sorted({*scan.full_scan(work), *unmerged})
+    for name in names:  # all are mended first, since recording one scope's edits can reach those of its other names
         git_conflicts.mend(work.briefs, name, unmerged=name in unmerged)
+    for name in names:
         if force:
             work.briefs.set_aside(name)
         left += work.briefs.restore(name, latest=latest)

@@ -53,7 +53,7 @@ def redact(caller: Caller, references: Sequence[str], reason: str) -> Redaction:
             if not (events := [event for event in events if event not in shelved]):
                 continue
             if not _is_displaced_file(name):
-                work.briefs.find(name, conflicted=True)  # this records the edit that takes the secret out
+                work.briefs.require_usable(name)  # this records the edit that takes the secret out
             words.update(word for event in events for word in redaction.vanished_words(work.stream(name), event))
             redacted += _redact_in_stream(work, name, events, reason)
         holders = _events_holding(work, sorted(words)[:_MAX_WORDS_SEARCHED])

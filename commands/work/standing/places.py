@@ -8,8 +8,8 @@ from xledger.commands.work.policy import keeps_event_files
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
 from xledger.commands.work.standing.shelved import Branches
-from xledger.ledger.scope.events import Relinked
-from xledger.ledger.store import event_files, log, origins
+from xledger.ledger.scope.events import is_link_update
+from xledger.ledger.store import event_files, origins
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.kinds import travels_in_git
 from xledger.ledger.store.origins import DELIVERY, FILE, HUB, IMPORT, VERB
@@ -54,7 +54,8 @@ class Places:
         """Where the stream's latest work is, or None if this checkout has all of it. An updated link is no work."""
         if not (ids := set(self._lacks(name)).difference(self._project.shelved.get(name, ()))):
             return None
-        events = [e for e in log.of_stream(self._project.db, name) if e.id in ids and e.type != Relinked.TYPE]
+        stream = self._project.stream(name)
+        events = [e for e in stream if e.id in ids and not is_link_update(stream.subject.payload(e))]
         return self.of_event(max(events).id) if events else None
 
     def of_event(self, event_id: str) -> Whereabouts:

@@ -3,7 +3,7 @@
 Most commands find that everything is here, so the code for what is elsewhere is imported only if something is.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.tracked.briefs import Briefs
@@ -36,17 +36,35 @@ class TeamBriefs(Briefs):
         heads = latest(stream, base)
         return stream if heads == stream.heads else stream.up_to(heads)
 
-    def find(self, name: str, *, conflicted: bool = False) -> Scope | None:
-        """The scope, with outside edits recorded. Refuses an unreadable file, and a conflict unless `conflicted`."""
-        self._require_usable(name)
-        stream = self.for_gates(name)
-        if elsewhere := self._beyond_base(name, stream.heads):
-            from xledger.commands.work.standing import bringing
+    def for_resolving(self, name: str) -> Stream[Scope]:
+        """The events whose conflicts are to be resolved now: first those here, then those that a verb would bring."""
+        here, judged = self.in_checkout(name), self.as_found_by_gates(name)
+        if not (judged.state and judged.state.conflicts) or (here.state and here.state.conflicts):
+            return here
+        try:
+            self._require_at_hand(name, judged.heads)
+        except Refusal:
+            return here
+        return judged
 
-            bringing.require_from_team(self.work.project, name, elsewhere)
-            if stream.state is None:
-                bringing.require_no_ending(self.work.project, stream, elsewhere)
-        return stream.state if conflicted else self._unconflicted(name, stream.state)
+    def resolve(self, name: str, rule: Callable[[Stream[Scope]], Mapping[str, Payload]]) -> list[Event]:
+        """Record the resolution of the scope's conflicts. `rule` gives an event for each stream that needs one."""
+        self.require_usable(name)
+        disputed, recorded = self.for_resolving(name), []
+        for stream, payload in rule(disputed).items():
+            self.acted_on[stream] = None
+            heads = disputed.heads if stream == name else self._base_for_edits(stream)
+            recorded += self._record_checked(stream, heads, [payload])
+        self.gather_late_work(name)
+        return recorded
+
+    def find(self, name: str) -> Scope | None:
+        """The scope, with outside edits recorded. Refuses an unreadable file, and a conflict."""
+        self.require_usable(name)
+        self._unconflicted(name, self.in_file(name))
+        stream = self.for_gates(name)
+        self._require_at_hand(name, stream.heads, may_have_ended=bool(stream.state and not stream.state.conflicts))
+        return self._unconflicted(name, stream.state)
 
     def load(self, name: str) -> Scope:
         if (scope := self.find(name)) is None:
@@ -55,7 +73,7 @@ class TeamBriefs(Briefs):
 
     def load_to_edit(self, name: str) -> Scope:
         """The scope as an edit finds it: as it is here. Only one that is not here at all is taken from elsewhere."""
-        self._require_usable(name)
+        self.require_usable(name)
         here = self.work.stream(name).at(self._base_for_edits(name))
         return self._unconflicted(name, here) or self.load(name)
 
@@ -74,17 +92,19 @@ class TeamBriefs(Briefs):
         """A scope as the whole team has it, even if it has a conflict or an unreadable copy."""
         return self.record_edits(name).stream.state if is_safe(name) else None
 
-    def _beyond_base(self, name: str, heads: Heads) -> set[str]:
-        """The events that the checkout would have to bring along to reach `heads`."""
-        stream, base = self.work.stream(name), self._bases[name]
-        return set() if heads == base else stream.ancestry(heads) - stream.ancestry(base)
+    def _require_at_hand(self, name: str, heads: Heads, *, may_have_ended: bool = False) -> None:
+        """Refuse if the checkout may not bring along the events that it lacks to reach `heads`."""
+        stream, base = self.work.stream(name), self.base(name)
+        if heads != base and (elsewhere := stream.ancestry(heads) - stream.ancestry(base)):
+            from xledger.commands.work.standing import bringing
+
+            bringing.require_from_team(self.work.project, name, elsewhere)
+            if not may_have_ended:
+                bringing.require_no_ending(self.work.project, stream, elsewhere)
 
     def _record_checked(self, name: str, heads: Heads, payloads: Iterable[Payload]) -> list[Event]:
         stream = self.work.stream(name)
-        if elsewhere := self._beyond_base(name, heads):
-            from xledger.commands.work.standing import bringing
-
-            bringing.require_no_ending(self.work.project, stream, elsewhere)
+        self._require_at_hand(name, heads)
         before = self.in_file(name) or stream.at(heads)
         recorded = self._record_on(name, heads, payloads)
         after = self.in_file(name)

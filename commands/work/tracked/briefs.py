@@ -13,6 +13,7 @@ from xledger.ledger.formats.paths import PROJECT_DEFINITION, is_safe, numbered, 
 from xledger.ledger.formats.xbrief import MAX_DOCUMENT_BYTES
 from xledger.ledger.scope import events
 from xledger.ledger.scope.file_state import Verdict, adopter
+from xledger.ledger.scope.late_work import Move, all_names, has_other_names, next_move
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event, Heads, Payload
 from xledger.ledger.store.kinds import fold
@@ -33,31 +34,38 @@ class Briefs(TrackedFiles[Scope]):
         """How the stream's files compared with its events when this command first looked."""
         if name not in self._comparisons:
             found = self._compare(name)
-            if not self.adopting and found.may_be_renamed():
-                found = found._replace(renamed=self._rename_of(found))
+            if not self.adopting and found.is_new_or_missing():
+                found = found._replace(renamed=self._renamed_by_hand(name))
             self._comparisons[name] = found
+            if has_other_names(found.stream) and (move := next_move(name, self.in_checkout)):
+                self._comparisons[name] = found._replace(late_work=(move.source.name, move.new))
         return self._comparisons[name]
 
     def record_edits(self, name: str) -> Comparison:
         """Record what people did to the stream's readable files."""
-        if name not in self._bases and (renamed := self.comparison(name).renamed):
-            self.work.outside_edits += self.comparison(renamed[1]).states()
-            self.rename(*renamed)
-        found = self.comparison(name)
         if name not in self._bases:
-            self._bases[name] = found.base
-            unrecorded = [verdict for verdict in found.verdicts if verdict.payload]
-            self.work.outside_edits += [
-                FileState(each.copy.place.path, name, each.state, "past the gates" if each.state == "moved" else None)
-                for each in unrecorded
-            ]
-            for verdict in unrecorded:
-                self._record_edit(name, verdict)
-        return found
+            if renamed := self.comparison(name).renamed:
+                self.work.outside_edits += self.comparison(renamed[1]).states()
+                self.rename(*renamed)
+            self._record_files(name)
+            self.gather_late_work(name)
+        return self.comparison(name)
+
+    def gather_late_work(self, name: str) -> None:
+        """Move what a merge has brought under the scope's other names to the name that it has now."""
+        if not has_other_names(self.work.stream(name)):
+            return
+        names = all_names(name, self.in_checkout)
+        if any(self.comparison(each).unreadable for each in names):
+            return
+        for each in names:
+            self._record_files(each)
+        while move := next_move(name, self.in_checkout):
+            self._move(move, None)
 
     def find_here(self, name: str) -> Scope | None:
         """As `in_file`, but it refuses an unreadable file and a conflict."""
-        self._require_usable(name)
+        self.require_usable(name)
         return self._unconflicted(name, self.in_file(name))
 
     def relink(self, name: str, rule: Callable[[Scope], Sequence[Payload]]) -> None:
@@ -67,22 +75,14 @@ class Briefs(TrackedFiles[Scope]):
 
     def rename(self, old: str, new: str, reason: str | None = None) -> list[Event]:
         """Give what is here of a scope a new name. Returns the events of the new stream."""
-        from xledger.ledger.scope import renaming
-
         self._comparisons[old] = self.comparison(old)._replace(renamed=None)
         self.record_edits(old)
-        before = self.in_checkout(old)
-        arrived = self.work.stream(new).up_to(self._compare(new).base)
-        parents, payloads = renaming.arrival(before, arrived, reason)
-        recorded = []
-        for payload in payloads:
-            recorded.append(self.work.add(new, payload, self.work.author, parents))
-            parents = (recorded[-1].id,)
-        self._record_on(old, before.heads, renaming.departure(new, reason))
-        self._comparisons[new] = self._compare(new)
-        self._bases.pop(new, None)
-        self.catch_up(new, parents)
-        self.moved[new] = None
+        self._comparisons[new] = found = self._compare(new)
+        self._bases[new] = found.base
+        recorded = self._move(Move(self.in_checkout(old), new, found.base), reason)
+        self._comparisons[new] = self._compare(new)  # a file that was renamed by hand may have been edited too
+        del self._bases[new]
+        self._record_files(new)
         return recorded
 
     def restore(self, name: str, *, latest: bool = False) -> list[FileState]:
@@ -93,13 +93,13 @@ class Briefs(TrackedFiles[Scope]):
             self._advance(name, found.stream.heads if latest else self._bases[name])
         return found.unreadable
 
-    def discount(self, name: str, texts: set[str]) -> None:
-        """Treat the stream's files that have these texts as old copies, not as edits. The caller records the texts."""
+    def discount(self, name: str, texts: set[str], edits: Sequence[Verdict]) -> None:
+        """Treat the stream's files that have these texts as git's work. The `edits` are recorded in their place."""
         found = self.comparison(name)
         verdicts = [
             Verdict(each.copy, "behind") if normal(each.copy.brief.text) in texts else each for each in found.verdicts
         ]
-        self._comparisons[name] = found._replace(verdicts=verdicts)
+        self._comparisons[name] = found._replace(verdicts=verdicts, from_git=(*edits,))
 
     def set_aside(self, name: str) -> None:
         """Put the stream's unreadable files on record, and remove them."""
@@ -129,19 +129,43 @@ class Briefs(TrackedFiles[Scope]):
         has_event_files = checkout_events.can_keep(self.work.checkout) if is_definition else self._keeps_event_files()
         return compare(self.work.project, stream, has_event_files=has_event_files, adopting=self.adopting)
 
-    def _rename_of(self, found: Comparison) -> tuple[str, str] | None:
+    def _renamed_by_hand(self, name: str) -> tuple[str, str] | None:
         from xledger.commands.work.tracked import renames
 
-        if late := renames.with_late_events(found, self._compare):
-            return late
-        if self._renames is None and found.is_new_or_missing():
+        if self._renames is None:
             self._renames = renames.by_hand(self.work.project, self._compare)
-        return (self._renames or {}).get(found.stream.name)
+        return self._renames.get(name)
+
+    def _record_files(self, name: str) -> None:
+        if name in self._bases:
+            return
+        found = self.comparison(name)
+        self._bases[name] = found.base
+        unrecorded = [verdict for verdict in found.verdicts if verdict.payload]
+        self.work.outside_edits += [
+            FileState(each.copy.place.path, name, each.state, "past the gates" if each.state == "moved" else None)
+            for each in unrecorded
+        ]
+        for verdict in (*unrecorded, *found.from_git):
+            self._record_edit(name, verdict)
+
+    def _move(self, move: Move, reason: str | None) -> list[Event]:
+        from xledger.ledger.scope import renaming
+
+        old, parents, recorded = move.source.name, move.parents, []
+        for payload in renaming.arrival(move.source, move.new, reason):
+            recorded.append(self.work.add(move.new, payload, self.work.author, parents))
+            parents = (recorded[-1].id,)
+        self._advance(move.new, self.work.stream(move.new).heads_of([*self._bases[move.new], *parents]))
+        self._record_on(old, self._bases[old], renaming.departure(move.new, reason, is_repeat=move.is_repeat))
+        self.moved[move.new] = None
+        return recorded
 
     def _found_base(self, name: str) -> Heads:
         return self.comparison(name).base
 
-    def _require_usable(self, name: str) -> None:
+    def require_usable(self, name: str) -> None:
+        """Record outside edits, and refuse a file that cannot be read or an event from a newer release."""
         found = self.record_edits(name)
         found.stream.require_known()
         if found.unreadable:

@@ -22,7 +22,6 @@ from xledger.ledger.formats.paths import (
     split_name,
 )
 from xledger.ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES, Brief, fingerprint
-from xledger.ledger.scope.events import NameRetired
 from xledger.ledger.scope.file_state import Copy, Verdict, base_of, builds_on_redacted, judge
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Heads
@@ -40,7 +39,11 @@ class Comparison(NamedTuple):
     """The events that the checkout has no file for, each with that file's name."""
     has_event_files: bool
     renamed: tuple[str, str] | None = None
-    """The old name and the new one, if this is one of them and the rename is still to be recorded."""
+    """The old name and the new one, if this is one of them and a rename by hand is still to be recorded."""
+    late_work: tuple[str, str] | None = None
+    """Likewise, if a merge has brought work under the one name that is still to be moved to the other."""
+    from_git: tuple[Verdict, ...] = ()
+    """The unrecorded edits that the sides of a conflict held. Their files are in git, and not in the checkout."""
 
     @property
     def at_base(self) -> Scope | None:
@@ -49,10 +52,6 @@ class Comparison(NamedTuple):
     def is_new_or_missing(self) -> bool:
         is_scope = "/" not in self.stream.name
         return is_scope and not self.unreadable and (self.at_base is None) == bool(self.verdicts)
-
-    def may_be_renamed(self) -> bool:
-        is_retired = any(self.stream.events[head].type == NameRetired.TYPE for head in self.base)
-        return self.is_new_or_missing() or is_retired or bool(self.at_base and self.at_base.names)
 
     def is_taken_back(self) -> bool:
         """Whether the event files here end the work, and its only brief is from before that. A revert does this."""
@@ -67,6 +66,8 @@ class Comparison(NamedTuple):
             old, new = self.renamed
             paths = [each.copy.place.path for each in self.verdicts] or ([scope.place.path] if scope else [])
             return [FileState(path, name, "renamed", f"from {old}") for path in paths[:1] if name == new]
+        if self.late_work and scope and name == self.late_work[0]:
+            return [FileState(scope.place.path, name, "renamed", f"its work is to follow it to {self.late_work[1]}")]
         if latest and not (scope or self.verdicts or self.unreadable):
             return [FileState(latest.place.path, name, "behind", "not in this checkout")]
         if scope and not (self.verdicts or self.unreadable):

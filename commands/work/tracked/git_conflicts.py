@@ -1,6 +1,7 @@
 """Mending the files that git could not merge."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 
 from xledger.commands.adapters import git_merge
@@ -13,8 +14,7 @@ from xledger.commands.work.tracked.briefs import Briefs
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.paths import FOLDER_OF, place_at, places_of
 from xledger.ledger.formats.xbrief import Brief
-from xledger.ledger.scope.file_state import Copy, is_splice, nearest_point
-from xledger.ledger.store.event import Heads, Payload
+from xledger.ledger.scope.file_state import Copy, Verdict, is_splice, nearest_point
 
 _MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 
@@ -24,20 +24,23 @@ def streams(checkout: Checkout) -> set[str]:
 
 
 def mend(briefs: Briefs, name: str, *, unmerged: bool = False) -> None:
-    """Replace what git left by the merged events. What a side's own events do not explain is first recorded."""
+    """Have the merged events replace what git left, along with any edit that a side's own events do not explain.
+
+    Call it before the brief's edits are recorded.
+    """
     stream, broken = briefs.work.stream(name), briefs.comparison(name).unreadable
     if not (stream.events and (broken or unmerged) and all(_broken_by_git(briefs, name, state) for state in broken)):
         return
     if not broken and _is_mended(briefs, name):
         return
     checkout, held = briefs.work.checkout, stream.ancestry(briefs.base(name))
-    sides = {side: _version(checkout, name, side) for side in ("HEAD", git_merge.their_commit(checkout) or THEIRS)}
+    commits = "HEAD", git_merge.their_commit(checkout) or THEIRS
+    sides = {side: next(_versions(checkout, name, side), None) for side in commits}
     unexplained = [edit for side, copy in sides.items() if copy for edit in _edits(briefs, name, held, side, copy)]
     briefs.set_aside(name)
-    briefs.discount(name, {exact_json.normal(copy.brief.text) for copy in sides.values() if copy})
-    briefs.record_edits(name)
-    for payload, parents in unexplained:
-        briefs.catch_up(name, [briefs.work.add(name, payload, briefs.work.author, parents).id])
+    left_by_git = _versions(checkout, name, git_merge.RESULT)
+    texts = {exact_json.normal(copy.brief.text) for copy in (*sides.values(), *left_by_git) if copy}
+    briefs.discount(name, texts, unexplained)
     briefs.work.notes.append(f"Mended git's conflict in {name}. Stage the result with git add.")
 
 
@@ -63,8 +66,8 @@ def _is_mended(briefs: Briefs, name: str) -> bool:
     return is_in_place and briefs.work.project.cache.get(f"merged:{name}") == list(found.base)
 
 
-def _edits(briefs: Briefs, name: str, held: set[str], side: str, copy: Copy) -> list[tuple[Payload, Heads]]:
-    """The edit, if any, by which a side's file differs from that side's events, and the point that it was made at."""
+def _edits(briefs: Briefs, name: str, held: set[str], side: str, copy: Copy) -> list[Verdict]:
+    """The edit, if any, by which a side's file differs from that side's events."""
     project, stream = briefs.work.project, briefs.work.stream(name)
     own = set() if side == THEIRS else merges.events_at(project, stream, side)
     if own:
@@ -74,10 +77,11 @@ def _edits(briefs: Briefs, name: str, held: set[str], side: str, copy: Copy) -> 
         points = [point for point in stream.points() if held.issuperset(point)][::-1]
         base = nearest_point(stream, [*points, *(stream.heads_of([*point, *added]) for point in points)], copy)
     verdicts = merges.judge_merged(project, stream, base, [copy], "HEAD" if side == THEIRS else side)
-    return [(each.payload, stream.heads_of(stream.ancestry(each.parents) & held)) for each in verdicts if each.payload]
+    edits = (each for each in verdicts if each.payload)
+    return [each._replace(parents=stream.heads_of(stream.ancestry(each.parents) & held)) for each in edits]
 
 
-def _version(checkout: Checkout, name: str, side: str) -> Copy | None:
+def _versions(checkout: Checkout, name: str, side: str) -> Iterator[Copy]:
     places = {place.path: place for place in places_of(name)[::-1]}
     for path, content in git_merge.files_at(checkout, side, list(places)):
         with suppress(exact_json.Unreadable):
@@ -85,5 +89,4 @@ def _version(checkout: Checkout, name: str, side: str) -> Copy | None:
             if side == THEIRS and place.folder:
                 # The index has both sides at one path, so only the status says which folder each was in.
                 place = place._replace(folder=FOLDER_OF.get(brief.status, place.folder))
-            return Copy(place, brief)
-    return None
+            yield Copy(place, brief)

@@ -1,4 +1,4 @@
-"""Finding the renames that are still to be recorded. Each is a pair of the old name and the new one."""
+"""Finding the briefs that someone has renamed by hand. Each rename is a pair of the old name and the new one."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -32,12 +32,3 @@ def by_hand(project: Project, compare: Compare) -> dict[str, tuple[str, str]]:
     ]
     uses = Counter(name for pair in pairs for name in pair)
     return {name: pair for pair in pairs if uses[pair[0]] == uses[pair[1]] == 1 for name in pair}
-
-
-def with_late_events(found: Comparison, compare: Compare) -> tuple[str, str] | None:
-    """The scope's rename, if a merge has since brought work that was done under the old name."""
-    scope = found.at_base
-    for each in [found, *map(compare, scope.former_names)] if scope else []:
-        if each.at_base and (name := renaming.successor(each.stream, each.base)):
-            return each.stream.name, name
-    return None

@@ -60,8 +60,16 @@ def follows(memory, before, after):
 
 
 def authored_nothing(memory, new_files):
-    for event in memory.events(new_files):
-        yield "merge-authored", f"{event.verb} recorded {event.type} on {event.stream}"
+    """The one exception: work that a merge brings under a scope's former name is restated under its present one."""
+    events = memory.events(new_files)
+    restated = {memory.scope(event.stream) for event in events if event.type == "scope.renamed"}
+    for event in events:
+        if not (memory.scope(event.stream) in restated or (restated and _is_link(event))):
+            yield "merge-authored", f"{event.verb} recorded {event.type} on {event.stream}"
+
+
+def _is_link(event):
+    return "link" in event.type or "linked scope" in (event.data.get("reason") or "")
 
 
 def one_stream_each(memory, files):
@@ -88,7 +96,7 @@ def own_story(memory, base, tip, scopes):
     for name in sorted(base.files - tip.files):
         yield "other-story", f"it deletes the event file {name}"
     for event in memory.events(tip.files - base.files):
-        is_own_link = "link" in event.type and (event.scope is None or memory.scope(event.scope) in scopes)
+        is_own_link = _is_link(event) and (event.scope is None or memory.scope(event.scope) in scopes)
         if memory.scope(event.stream) not in scopes and not is_own_link:
             yield "other-story", f"it holds {event.type} on {event.stream}, and acted on {sorted(scopes)}"
     names = memory.names(scopes)

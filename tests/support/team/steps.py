@@ -147,7 +147,7 @@ def reopen(team, desk):
 
 def shelve(team, desk):
     branches = [each.branch for each in team.desks if each.clone == desk.clone and each.branch != desk.branch]
-    what = team.chance.choice([pick(team, desk).name, *(f"--branch={each}" for each in branches)])
+    what = team.chance.choice([pick(team, desk).name, *(f"--branch={each}" for each in branches if each != "main")])
     before = desk.snapshot()
     team.run(desk, "ledger:shelve", what)
     if team.chance.random() < 0.5:

@@ -1,0 +1,40 @@
+"""Merging a side that removed or renamed a scope with one that went on working on it."""
+
+from collections.abc import Iterator, Sequence
+
+from xledger.ledger.scope.events import Dropped, NameRetired, Removed, is_link_update
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.stream import Stream
+
+_DEPARTURES = (Dropped.TYPE, NameRetired.TYPE)
+
+
+def surviving(stream: Stream[Scope], heads: Sequence[str]) -> Sequence[str]:
+    """Work outlasts a removal that did not know of it, and is merged with the scope as it was when it left.
+
+    An updated link is no such work, so it does not bring a removed scope back.
+    """
+    departed = [head for head in heads if stream.events[head].type in _DEPARTURES]
+    if not departed or not any(stream.at((head,)) for head in heads):
+        return heads
+    late = (stream.events[each] for each in stream.ancestry(heads) - stream.ancestry(departed))
+    is_removed = all(stream.events[head].type == Dropped.TYPE for head in departed)
+    if is_removed and all(is_link_update(stream.subject.payload(event)) for event in late):
+        return departed
+    return before_departures(stream, heads)
+
+
+def before_departures(stream: Stream[Scope], heads: Sequence[str]) -> list[str]:
+    """The heads, in their order, each taken back to where the scope was still there."""
+    found = list(dict.fromkeys(each for head in heads for each in _last_alive(stream, head)))
+    latest = stream.heads_of(found)
+    return [head for head in found if head in latest]
+
+
+def _last_alive(stream: Stream[Scope], head: str) -> Iterator[str]:
+    event = stream.events[head]
+    if event.type in (*_DEPARTURES, Removed.TYPE) and event.parents:
+        for parent in event.parents:
+            yield from _last_alive(stream, parent)
+    else:
+        yield head
