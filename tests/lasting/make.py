@@ -103,6 +103,17 @@ def scopes(world):
     world.ok("ledger:resolve", found, "--keep", world.json("ledger:conflicts")[0]["sides"][0]["id"])
 
 
+def afterthoughts(world):
+    name = world.create("Misnamed", "It works", then=["promote", "activate"])
+    world.ok("evidence:record", name, "--item=1", "--kind=test", "--pointer=tests/a.py")
+    world.ok("scope:complete", name)
+    renamed = world.json("scope:rename", name, "well-named", "--reason=It says more")["name"]
+    world.ok("scope:reopen", renamed, "--reason=The review asks for more")
+    world.ok("scope:remove", world.create("Stray"), "--reason=It belongs to another project")
+    for flags in ([], ["--undo"]):
+        world.ok("ledger:shelve", renamed, "--reason=Because", *flags)
+
+
 def text_files(world):
     world.ok("triage:reset", "a/b#1")
     world.ok(
@@ -150,6 +161,7 @@ def make(folder):
     world.ok("session:end", "--session-id=bob")
     answer("claude", "session.compact", json.dumps({"cwd": str(world.root), "session_id": "s"}).encode())
     scopes(world)
+    afterthoughts(world)
     text_files(world)
     return world
 

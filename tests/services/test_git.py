@@ -5,21 +5,8 @@ import shutil
 
 import pytest
 
+from tests.support.branches import add_criterion, finish, names
 from tests.support.world import World, brief
-
-
-def finish(world, name):
-    for number, _ in enumerate(world.plan(name)["items"], 1):
-        world.ok("evidence:record", name, f"--item={number}", "--kind=test", "--pointer=p")
-    world.ok("scope:complete", name)
-
-
-def add_criterion(world, name, title):
-    world.edit(name, lambda plan: plan["items"].append({"title": title, "status": "pending"}))
-
-
-def names(world):
-    return sorted(each["name"] for each in world.json("scope:list"))
 
 
 @pytest.fixture
@@ -146,13 +133,18 @@ def test_a_missing_ancestor_is_reported(repo, name):
     assert (clone.json("scope:show", name)["title"], clone.states()) == ("Later", [])
 
 
-def test_ancestors_come_along_with_the_scopes_that_they_touch(repo, name):
+def test_a_verb_brings_its_own_scopes_history_and_not_that_of_a_relative(repo, name):
     other = repo.worktree("other")
     child = repo.json("scope:create", "--title=Child", "--parent", name)["name"]
-    assert "Brought along 1 event file" in other.ok("scope:activate", name).err
+    assert f"Brought along 1 event file with the history of {name}." in other.ok("scope:activate", name).err
     other.commit()
     clone = other.clone("clone")
-    assert (clone.plan(child)["planRef"], clone.states()) == (f"active/{name}.xbrief.json", [])
+    assert (names(clone), clone.states()) == ([name], [])
+    repo.commit()
+    repo.git("merge", "--no-edit", "other")
+    repo.ok("ledger:rebuild")
+    assert (repo.json("scope:show", child)["parents"], repo.states()) == ([name], [])
+    repo.ok("xbrief:validate")
 
 
 def merge_both_ways(one, other):
@@ -377,7 +369,9 @@ def test_completed_tracked_after_a_squash(repo, name):
     repo.commit()
     clone.git("fetch")
     assert clone.json("verify:completed-tracked", "--issue=7", "--skip-gh")["landed"] == [name]
-    assert repo.refused("verify:completed-tracked", exit_code=2)["code"] == "no-such-ref"
+    assert repo.json("verify:completed-tracked") == {"ok": True, "tip": "main", "landed": [name]}  # it has no remote
+    clone.git("update-ref", "-d", "refs/remotes/origin/main")
+    assert clone.refused("verify:completed-tracked", exit_code=2)["code"] == "no-such-ref"
 
 
 def faults(world):
@@ -397,7 +391,9 @@ def test_the_write_guard_and_a_completion_by_hand(repo, name, recorded):
     if recorded:
         clone.ok("ledger:record")
         clone.commit()
-    assert faults(clone) == ["it reached completed/ past the gate"]
+    # Until it is recorded, a stamped brief could also be an honest ending whose event file was not committed.
+    doubt = "" if recorded else ", or the change lacks the event file of its ending"
+    assert faults(clone) == [f"it reached completed/ past the gate{doubt}"]
     finish(clone, name)
     assert faults(clone) == []
 

@@ -19,6 +19,7 @@ def test_stats_has_directives_keys_and_meanings(empty, clock):
     assert list(stats) == [
         *("since", "since_ms", "as_of", "window_start", "project_root", "lifecycle_root", "promoted", "activated"),
         *("completed", "cancelled_or_failed", "still_active", "folder_totals", "semantics", "flow", "steps"),
+        "elsewhere",
     ]
     assert list(stats.values())[:4] == ["7d", 7 * DAY * 1000, "2026-07-01T12:00:00Z", "2026-06-24T12:00:00Z"]
     assert list(stats.values())[6:11] == [1, 1, 0, 1, 2]

@@ -193,6 +193,19 @@ def resolve(stage):
     stage.see("two scopes of one name", "basket --keep", stage.do("ledger:conflicts")[0]["sides"][0]["id"])
 
 
+@prepares("ledger:shelve", fixture="repo")
+def shelve(stage):
+    name = stage.scope("pending")
+    stage.commit()
+    stage.worktree("spike").ok("scope:activate", name)
+    stage.example(shows="events")
+    stage.see("a no-op", "rate-limit")
+    stage.see("taking a branch back", "--branch spike --undo")
+    stage.see("branch-not-found", "--branch nothing")
+    stage.do("policy:set eventFiles false")
+    stage.see("no-event-files", "rate-limit")
+
+
 @prepares("ledger:sync", fixture="repo")
 def sync(stage):
     if not postgres.INITDB:

@@ -286,6 +286,34 @@ def cancel(stage):
     stage.see("a no-op", "rate-limit")
 
 
+@prepares("scope:rename")
+def rename(stage):
+    stage.scope()
+    stage.example()
+    stage.see("a no-op", "throttle-the-api throttle-the-api")
+    stage.scope(title="Basket")
+    stage.see("name-taken", "basket throttle-the-api")
+    stage.see("bad-usage", "basket ...")
+
+
+@prepares("scope:remove")
+def remove(stage):
+    stage.scope()
+    stage.example()
+    stage.see("scope-not-found", "rate-limit --reason Again")
+
+
+@prepares("scope:reopen")
+def reopen(stage):
+    stage.finish(stage.scope("running"))
+    stage.example()
+    stage.see("wrong-folder", "rate-limit --reason Again")
+    stage.scope("cancelled", "Basket")
+    stage.do("policy:set wipCap 1")
+    stage.see("wip-cap", "basket --to pending --reason Wanted")
+    stage.see("over the cap", "basket --to pending --reason Wanted --force")
+
+
 @prepares("scope:demote", fixture="repo")
 def demote(stage):
     stage.scope("pending")
