@@ -11,9 +11,10 @@ from xledger.commands.services.scopes.facts import criteria_of
 from xledger.commands.services.scopes.lifecycle import apply, require
 from xledger.commands.services.scopes.lookup import load
 from xledger.commands.services.service import require_seconds, service
+from xledger.commands.work.standing.places import Places, Whereabouts
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
-from xledger.ledger.errors import BadUsage, command
+from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.review import acceptance
 from xledger.ledger.review.events import AcceptanceRan
@@ -110,6 +111,7 @@ def verify(
             return NothingRunning()
         scope = load(work, reference)
         require(work, _ACTION, scope)
+        _require_commands_here(work, scope)
         limit = timeout or work.policy["acceptanceTimeoutSeconds"]
         watch = work_digest.Watch(work.project, review_of(work, scope).reports)
     if capture_only:
@@ -118,6 +120,16 @@ def verify(
         acceptance.require_none_stated(scope)
         return NoneStated(scope.name, len(scope.brief.items()))
     return _run_and_record(caller, scope, limit, watch)
+
+
+def _require_commands_here(work: UnitOfWork, scope: Scope) -> None:
+    """Only the commands that the caller can read in this checkout's brief are run."""
+    here = work.briefs.in_file(scope.name)
+    if scope.brief.acceptance_commands != (here.brief.acceptance_commands if here else []):
+        place = Places(work.project).of_stream(scope.name) or Whereabouts()
+        message = f"The latest acceptance commands of {scope.name} are on {place}, and not in this checkout."
+        fix = f"Run them there, or merge that work first. If it is abandoned: {command('ledger:shelve', scope.name)}"
+        raise Refusal("work-elsewhere", message, fix, place=place._asdict())
 
 
 def _running_scope(work: UnitOfWork, *, soft: bool) -> str | None:
