@@ -16,7 +16,7 @@ def additions(checkout: Checkout, tip: str, paths: Collection[str]) -> dict[str,
     None where a shallow clone lacks that commit. A squash, a rebase and a merge are all read in this one way.
     """
     named = paths if len(paths) <= _MOST_PATHS_NAMED else {path.partition("/")[0] for path in paths}
-    cut_off, found = _shallow_commits(checkout), dict[str, tuple[str, int] | None]()
+    cut_off, found = shallow_commits(checkout), dict[str, tuple[str, int] | None]()
     for commit in git_mainline.commits(checkout, [f":(literal){each}" for each in named], tip, only_added=True):
         added = (path for path in commit.blobs if path in paths)
         found |= dict.fromkeys(added, None if commit.id in cut_off else (commit.id, commit.seconds))
@@ -45,7 +45,8 @@ def first_tags(checkout: Checkout, tagged: list[tuple[str, str]]) -> dict[str, s
     return found
 
 
-def _shallow_commits(checkout: Checkout) -> set[str]:
+def shallow_commits(checkout: Checkout) -> set[str]:
+    """The commits at which a shallow clone's history is cut off."""
     common = checkout.repository.common if checkout.repository else ""
     with suppress(OSError), open(os.path.join(common, "shallow"), encoding="ascii") as file:
         return set(file.read().split())

@@ -41,17 +41,17 @@ def landings(
 
 
 def _added(project: Project, tip: str, paths: set[str]) -> dict[str, Any]:
-    """For each path, the fields of its `Landed`, or None. What git has said is kept until the tip or a tag changes."""
+    """For each path, the fields of its `Landed`, or None. Git is asked again if the tip, tags or depth change."""
     if not paths:
         return {}
     checkout, tags = project.checkout, git_landing.tags(project.checkout)
-    inputs = [tip, digest(repr(tags).encode())]
+    inputs = [tip, digest(repr([tags, sorted(git_landing.shallow_commits(checkout))]).encode())]
     known_inputs, known = project.cache.get("landed") or ([tip, None], dict[str, Any]())
     if known_inputs == inputs and paths <= known.keys():
         return dict(known)
     held = git_delivery.paths_at(checkout, tip, sorted({path.rpartition("/")[0] for path in paths | known.keys()}))
     still_true = git.descends(checkout, tip, str(known_inputs[0]))
-    landed = {path: each[:2] for path, each in known.items() if each and still_true and path in held}
+    landed = {path: each[:2] for path, each in known.items() if each and each[0] and still_true and path in held}
     if wanted := paths & held - landed.keys():
         for path, added in git_landing.additions(checkout, tip, wanted).items():
             landed[path] = [added[0], timestamp(exact(EPOCH + timedelta(seconds=added[1])))] if added else [None, None]
