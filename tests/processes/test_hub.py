@@ -48,6 +48,22 @@ def test_activation_and_the_cap_hold_across_machines(server, repo):
     assert "ann has it" in repo.refused("scope:activate", first)["message"]
 
 
+def test_shelving_and_its_undoing_reach_teammates(server, repo):
+    name = repo.create("Work", then=["promote"])
+    repo.commit()
+    ann, bob = repo.clone("ann"), repo.clone("bob")
+    ann.git("switch", "-c", "spike")
+    ann.ok("scope:activate", name, "--actor=ann")
+    bob.ok("ledger:sync")
+    assert [(each["status"], each["place"]["via"]) for each in bob.json("scope:list")] == [("running", "hub")]
+    for flags, status in (([], "pending"), (["--undo"], "running"), ([], "pending")):
+        repo.ok("ledger:shelve", name, *flags)
+        bob.ok("ledger:sync")
+        assert (bob.status_of(name), ann.status_of(name)) == (status, "running")
+    bob.ok("scope:activate", name, "--actor=bob")
+    assert bob.json("ledger:conflicts") == []
+
+
 def test_one_server_holds_many_projects(server, repo, tmp_path, monkeypatch):
     other = World(tmp_path / "other")
     other.ok("init")

@@ -1,0 +1,114 @@
+"""A merge loses nothing, and invents nothing."""
+
+import pytest
+
+from tests.support.branches import STARTED, add_criterion, findings, finish, guard, narrate, pull
+
+
+def test_edits_that_cross_twice_are_all_kept(repo):
+    scopes = [repo.create(f"Scope {number}") for number in range(12)]  # the order of the events' hashes matters
+    repo.commit()
+    clone = repo.clone("clone")
+
+    def edit_all(world, key):
+        for name in scopes:
+            narrate(world, name, key)
+        world.ok("ledger:record")
+
+    edit_all(repo, "A1")
+    edit_all(clone, "B1")
+    pull(repo, clone)
+    edit_all(clone, "B2")
+    pull(clone, repo)
+    edit_all(repo, "A2")
+    pull(repo, clone)
+    for world in (repo, repo.clone("fresh")):
+        assert [sorted(world.plan(name)["narratives"]) for name in scopes] == [["A1", "A2", "B1", "B2"]] * 12
+        assert (world.states(), world.json("ledger:conflicts")) == ([], [])
+    assert {tuple(repo.types(name)) for name in scopes} == {("scope.created", *["scope.edited"] * 4)}
+
+
+@pytest.mark.parametrize("how", ["--no-rebase", "--rebase"])
+def test_pulling_a_completion_over_ones_own_edits_records_nothing(repo, how):
+    name = repo.create("Work", "It works", then=STARTED)
+    start = repo.commit()
+    clone = repo.clone("clone")
+    narrate(repo, name, "A1")
+    finish(repo, name)
+    narrate(clone, name, "B1")
+    clone.ok("ledger:record")
+    pull(repo, clone)
+    narrate(clone, name, "B2")
+    clone.ok("ledger:record")
+    authored = {path.name for world in (repo, clone) for path in world.event_files()}
+    pull(clone, repo, how)
+    assert {path.name for path in clone.event_files()} == authored
+    assert (clone.plan(name)["status"], sorted(clone.plan(name)["narratives"])) == ("completed", ["A1", "B1", "B2"])
+    assert ("gate-bypassed" in findings(clone), guard(clone, start), clone.states()) == (False, [], [])
+
+
+def resolve_before_the_merge_commit(world, other, name, side):
+    for each in (world, other):
+        each.commit()
+    world.pull(other, check=False)
+    world.ok("ledger:rebuild")
+    [conflict] = world.json("ledger:conflicts")
+    kept = conflict["sides"][side]
+    resolved = world.json("ledger:resolve", name, "--keep", kept["id"])
+    world.commit()
+    return kept, resolved
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_two_scopes_of_one_title_survive_a_resolution_inside_the_merge(repo, clock, side):
+    clone = repo.clone("clone")
+    [name] = {repo.create("Same", "Ours"), clone.create("Same", "Theirs")}
+    _, resolved = resolve_before_the_merge_commit(repo, clone, name, side)
+    for world in (repo, repo.clone("fresh")):
+        items = [world.plan(each)["items"] for each in (name, *resolved["renamed"])]
+        assert (sorted(item["title"] for [item] in items), world.states()) == (["Ours", "Theirs"], [])
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_the_chosen_title_survives_a_resolution_inside_the_merge(repo, side):
+    name = repo.create("Work")
+    repo.commit()
+    clone = repo.clone("clone")
+    for world, title in ((repo, "Ours"), (clone, "Theirs")):
+        world.edit(name, title=title)
+        world.ok("ledger:record")
+    kept, _ = resolve_before_the_merge_commit(repo, clone, name, side)
+    assert (repo.plan(name)["title"], repo.json("ledger:conflicts"), repo.states()) == (kept["title"], [], [])
+
+
+@pytest.mark.parametrize("deleted", ["Ours", "Theirs"])
+def test_deleting_an_item_that_a_merge_brought_is_an_edit(repo, deleted):
+    name = repo.create("Work", "It works")
+    repo.commit()
+    clone = repo.clone("clone")
+    for world, title in ((repo, "Ours"), (clone, "Theirs")):
+        add_criterion(world, name, title)
+        world.ok("ledger:record")
+    pull(repo, clone)
+    repo.edit(name, items=[item for item in repo.plan(name)["items"] if item["title"] != deleted])
+    assert repo.states() == [("edited", name)]
+    repo.ok("scope:promote", name)
+    assert {item["title"] for item in repo.plan(name)["items"]} == {"It works", "Ours", "Theirs"} - {deleted}
+
+
+def test_a_criterion_added_beside_a_completion_fails_the_guard_until_it_is_met(repo):
+    name = repo.create("Work", "It works", then=STARTED)
+    repo.commit()
+    clone = repo.clone("clone")
+    finish(clone, name)
+    add_criterion(repo, name, "It is quick")
+    repo.ok("ledger:record")
+    main = repo.commit()
+    pull(clone, repo)
+    for world in (clone, clone.clone("fresh")):
+        [error] = guard(world, main)
+        assert ("never met" in error["message"], "--item 2" in error["fix"]) == (True, True)
+    assert clone.refused("scope:complete", name)["code"] == "evidence-missing"
+    clone.ok("evidence:record", name, "--item=2", "--kind=test", "--pointer=p")
+    clone.ok("scope:complete", name)
+    assert guard(clone, main) == []

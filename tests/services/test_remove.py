@@ -1,0 +1,73 @@
+"""A scope leaves the project, and its history stays."""
+
+import pytest
+
+from tests.support.branches import STARTED, findings, guard, names, narrate, pull
+
+REASON = "--reason=It belongs to another project"
+
+
+@pytest.fixture
+def name(repo, clock):
+    name = repo.create("Work", "It works", then=STARTED)
+    repo.commit()
+    return name
+
+
+def test_a_brief_that_was_deleted_on_purpose_fails_the_guard_until_it_is_removed(repo, name):
+    base = repo.git("rev-parse", "HEAD")
+    repo.file(name).unlink()
+    [error] = guard(repo, base)
+    assert "scope:remove" in error["fix"]
+    repo.ok("scope:remove", name, REASON)
+    repo.commit()
+    for world in (repo, repo.clone("fresh")):
+        assert world.json("ledger:rebuild")["written"] == []
+        assert (names(world), world.states(), guard(world, base), findings(world)) == ([], [], [], [])
+
+
+def test_its_history_stays_with_the_last_edit(repo, name, clock):
+    narrate(repo, name, "Unrecorded")
+    clock.advance(hours=2)
+    repo.ok("scope:remove", name, REASON)
+    assert not list(repo.root.glob("xbrief/active/*.json"))
+    assert "Unrecorded" in repo.ok("ledger:export").out
+    assert "another project" in repo.ok("scope:history", name).out
+    assert names(repo, "--as-of=2026-07-01T13:00:00Z") == [name]
+    assert repo.refused("scope:show", name)["code"] == "scope-not-found"
+    assert repo.create("Work") != name
+    repo.ok("ledger:verify")
+
+
+def test_links_to_it_go_and_a_dependent_is_told(repo, clock):
+    epic = repo.create("Epic")
+    name = repo.child(epic, "Work")
+    task, later = repo.child(name, "Task"), repo.create("Later", then=["promote"])
+    repo.ok("scope:depend", later, "--on", name)
+    assert f"scope:depend {later} --remove {name}" in repo.ok("scope:remove", name, REASON).err
+    assert (repo.json("scope:show", epic)["children"], repo.json("scope:show", task)["parents"]) == ([], [])
+    assert repo.refused("scope:activate", later)["code"] == "dependency-unmet"
+    repo.ok("scope:depend", later, "--remove", name)
+    repo.ok("scope:activate", later)
+    repo.ok("xbrief:validate")
+
+
+def test_a_teammates_edit_beside_a_removal_is_not_lost(repo, name):
+    clone = repo.clone("clone")
+    repo.ok("scope:remove", name, REASON)
+    narrate(clone, name, "Theirs")
+    clone.ok("ledger:record")
+    pull(repo, clone)
+    for world in (repo, repo.clone("fresh")):
+        assert (list(world.plan(name)["narratives"]), world.states()) == (["Theirs"], [])
+
+
+def test_a_removal_that_is_only_elsewhere_leaves_this_checkout_alone(repo, name):
+    repo.worktree("other").ok("scope:remove", name, REASON)
+    repo.ok("ledger:rebuild")
+    assert (names(repo, "--here"), repo.dirty()) == ([name], [])
+    assert repo.refused("scope:block", name)["code"] == "work-elsewhere"
+
+
+def test_it_needs_a_reason(repo, name):
+    assert "reason" in repo.refused("scope:remove", name, "--reason= ", exit_code=2)["message"]

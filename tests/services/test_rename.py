@@ -1,0 +1,136 @@
+"""A scope takes a new name, by the verb or by `git mv`, and all that is known of it follows."""
+
+import pytest
+
+from tests.support.branches import STARTED, findings, finish, guard, names, narrate, pull
+
+NEW = "2026-07-01-better"
+
+
+def by_verb(world, name):
+    world.ok("scope:rename", name, "better")
+
+
+def by_git(world, name):
+    world.git("add", "-A")
+    world.git("mv", world.file(name), world.file(name).with_name(f"{NEW}.xbrief.json"))
+    world.ok("ledger:record")
+
+
+either_way = pytest.mark.parametrize("rename", [by_verb, by_git])
+
+
+@pytest.fixture
+def name(repo, clock):
+    name = repo.create("Work", "It works", then=STARTED)
+    repo.commit()
+    clock.advance(minutes=1)
+    return name
+
+
+@either_way
+def test_completed_work_under_a_new_name_is_one_scope_with_no_finding(repo, name, rename):
+    start = repo.git("rev-parse", "HEAD")
+    finish(repo, name)
+    history, before, base = repo.json("scope:show", name)["events"], findings(repo), repo.commit()
+    rename(repo, name)
+    repo.commit()
+    for world in (repo, repo.clone("fresh")):
+        assert (names(world), world.states(), findings(world)) == ([NEW], [], before)
+        assert guard(world, base) == guard(world, start) == []
+        shown = world.json("scope:show", name)
+        assert (shown["name"], shown["former_names"], shown["gated"]) == (NEW, [name], True)
+        assert shown["events"][: len(history)] == history
+    assert {each["id"] for each in history} < {each["id"] for each in repo.json("scope:history", NEW)["events"]}
+    assert [repo.json("lifecycle:stats")["flow"][key] for key in ("activated", "completed")] == [1, 1]
+    repo.ok("ledger:verify")
+
+
+@either_way
+def test_evidence_and_reviews_follow(repo, name, rename):
+    repo.ok("policy:set", "requireReview", "true")
+    repo.ok("evidence:record", name, "--item=1", "--kind=test", "--pointer=p")
+    repo.review(name, "api|a.py|Wrong")
+    base = repo.commit()
+    rename(repo, name)
+    assert repo.refused("scope:complete", NEW)["code"] == "review-failed"
+    repo.review(NEW)
+    repo.ok("scope:complete", NEW)
+    assert (guard(repo, base), "gate-bypassed" in findings(repo)) == ([], False)
+
+
+def test_a_review_that_passed_under_the_old_name_still_holds(repo, name):
+    repo.ok("policy:set", "requireReview", "true")
+    repo.review(name)
+    by_verb(repo, name)
+    finish(repo, NEW)
+    assert repo.status_of(NEW) == "completed"
+
+
+@either_way
+def test_links_and_dependencies_follow(repo, clock, rename):
+    epic = repo.create("Epic")
+    name = repo.child(epic, "Work")
+    task, later = repo.child(name, "Task"), repo.create("Later", then=["promote"])
+    repo.ok("scope:depend", later, "--on", name)
+    rename(repo, name)
+    assert [each["uri"] for each in repo.plan(epic)["references"]] == [f"proposed/{NEW}.xbrief.json"]
+    assert repo.plan(task)["planRef"] == f"proposed/{NEW}.xbrief.json"
+    assert repo.refused("scope:activate", later)["blockers"] == [NEW]
+    for verb in (*STARTED, "complete"):
+        repo.ok(f"scope:{verb}", NEW)
+    repo.ok("scope:activate", later)
+    repo.ok("xbrief:validate")
+
+
+@pytest.mark.parametrize("renamer_pulls", [True, False])
+def test_a_merge_joins_work_that_was_done_under_the_old_name(repo, name, renamer_pulls):
+    start, clone = repo.git("rev-parse", "HEAD"), repo.clone("clone")
+    by_verb(repo, name)
+    narrate(repo, NEW, "New")
+    repo.ok("ledger:record")
+    narrate(clone, name, "Old")
+    finish(clone, name)
+    world, other = (repo, clone) if renamer_pulls else (clone, repo)
+    pull(world, other)
+    for each in (world, world.clone("fresh")):
+        assert (names(each), each.states(), each.json("ledger:conflicts")) == ([NEW], [], [])
+        assert (each.plan(NEW)["status"], sorted(each.plan(NEW)["narratives"])) == ("completed", ["New", "Old"])
+        assert (guard(each, start), "gate-bypassed" in findings(each)) == ([], False)
+
+
+def test_a_rename_by_hand_is_shown_before_it_is_recorded_and_keeps_an_edit(repo, name):
+    repo.git("mv", repo.file(name), f"xbrief/active/{NEW}.xbrief.json")
+    narrate(repo, NEW, "Added")
+    count = repo.event_count()
+    assert (("renamed", NEW) in repo.states(), repo.event_count()) == (True, count)
+    repo.ok("scope:block", NEW)
+    assert (names(repo), list(repo.plan(NEW)["narratives"]), repo.states()) == ([NEW], ["Added"], [])
+
+
+def test_a_rename_does_not_excuse_a_completion_by_hand(repo, name):
+    repo.edit(name, status="completed")
+    repo.move(name, "completed")
+    by_verb(repo, name)
+    assert [each["message"] for each in guard(repo, "HEAD")] == ["it reached completed/ past the gate"]
+    assert "gate-bypassed" in findings(repo)
+
+
+def test_a_scope_can_take_its_old_name_back_but_no_other_scope_can(repo, name):
+    by_verb(repo, name)
+    other = repo.create("Other")
+    assert repo.refused("scope:rename", other, name)["code"] == "name-taken"
+    repo.ok("scope:rename", NEW, name)
+    finish(repo, name)
+    assert (names(repo), repo.states(), guard(repo, "HEAD")) == ([other, name], [], [])
+
+
+def test_a_rename_that_is_only_elsewhere_leaves_this_checkout_alone(repo, name):
+    by_verb(repo.worktree("other"), name)
+    repo.ok("ledger:rebuild")
+    assert (names(repo), names(repo, "--here"), repo.dirty()) == ([NEW], [name], [])
+
+
+def test_a_path_gives_only_its_name(repo, name):
+    assert repo.json("scope:rename", name, "../better")["name"] == NEW
+    assert repo.file(NEW).parent == repo.root / "xbrief/active"
