@@ -23,6 +23,14 @@ def additions(checkout: Checkout, tip: str, paths: Collection[str]) -> dict[str,
     return found
 
 
+def continues(checkout: Checkout, tip: str, earlier: str) -> bool:
+    """Whether `earlier` is on the tip's line of first parents. Being merged into that line is not enough."""
+    if tip == earlier:
+        return True
+    since = git.line(checkout, "rev-list", "--first-parent", "--parents", f"{earlier}..{tip}", "--")
+    return bool(since) and str(since).splitlines()[-1].split()[1:2] == [earlier]
+
+
 def tags(checkout: Checkout) -> list[tuple[str, str]]:
     """Each tag's name and commit, the oldest first."""
     columns = "--format=%(refname:strip=2) %(objectname) %(*objectname)"

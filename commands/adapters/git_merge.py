@@ -10,6 +10,8 @@ from xledger.commands.adapters.checkout import Checkout
 
 THEIRS = ":3"
 """The stage of the index that holds the other side of a conflict. It can stand where a commit does."""
+SHARED = ":1"
+"""Likewise the stage that holds the version that both sides started from."""
 RESULT = "AUTO_MERGE"
 """The files as git left them when it stopped at a conflict. Versions before 2.32 do not keep this."""
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from xledger.commands.adapters import git, git_delivery, git_landing
+from xledger.commands.adapters import git_delivery, git_landing
 from xledger.commands.work.policy import keeps_event_files
 from xledger.commands.work.project import Project
 from xledger.commands.work.standing.delivery import delivery_of
@@ -50,7 +50,7 @@ def _added(project: Project, tip: str, paths: set[str]) -> dict[str, Any]:
     if known_inputs == inputs and paths <= known.keys():
         return dict(known)
     held = git_delivery.paths_at(checkout, tip, sorted({path.rpartition("/")[0] for path in paths | known.keys()}))
-    still_true = git.descends(checkout, tip, str(known_inputs[0]))
+    still_true = git_landing.continues(checkout, tip, str(known_inputs[0]))
     landed = {path: each[:2] for path, each in known.items() if each and each[0] and still_true and path in held}
     if wanted := paths & held - landed.keys():
         for path, added in git_landing.additions(checkout, tip, wanted).items():

@@ -26,7 +26,8 @@ def _parties(stream: Stream[Scope], conflict: Conflict) -> Heads:
         both = stream.merged([head, last])
         return both is not None and Conflict(conflict.field, (head, last)) in both.conflicts
 
-    merges = (point for point in stream.points() if len(point) > 2 and {*conflict.heads} <= {*point})
+    points = (stream.subject.surviving(stream, point) for point in stream.points())
+    merges = (point for point in points if len(point) > 2 and {*conflict.heads} <= {*point})
     rivals = {head for point in merges for head in point if head != last and disputes(head)}
     return (*rivals, last) if rivals else conflict.heads
 

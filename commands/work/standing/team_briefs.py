@@ -67,7 +67,10 @@ class TeamBriefs(Briefs):
         return self._unconflicted(name, stream.state)
 
     def load(self, name: str) -> Scope:
-        if (scope := self.find(name)) is None:
+        if (scope := self.find(name)) is None and self.in_file(name):
+            message = f"{name} has been removed, by work that this checkout does not have yet."
+            raise Refusal("work-elsewhere", message, f"Merge that work. See: {command('ledger:log', '--scope', name)}")
+        if scope is None:
             raise Refusal("scope-not-found", f"There is no scope {name}.", command("scope:list"))
         return scope
 

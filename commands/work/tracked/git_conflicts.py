@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from xledger.commands.adapters import git_merge
 from xledger.commands.adapters.checkout import Checkout
-from xledger.commands.adapters.git_merge import THEIRS
+from xledger.commands.adapters.git_merge import SHARED, THEIRS
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.file_state import FileState
 from xledger.commands.work.tracked import merges
@@ -75,7 +75,10 @@ def _edits(briefs: Briefs, name: str, held: set[str], side: str, copy: Copy) -> 
     else:  # a stash, a revert, or a project without event files: only the text says how far the side had got
         added = held - merges.events_at(project, stream, "HEAD")
         points = [point for point in stream.points() if held.issuperset(point)][::-1]
-        base = nearest_point(stream, [*points, *(stream.heads_of([*point, *added]) for point in points)], copy)
+        if start := next(_versions(project.checkout, name, SHARED), None):
+            base = stream.heads_of([*nearest_point(stream, points, start), *added])
+        else:
+            base = nearest_point(stream, [*points, *(stream.heads_of([*point, *added]) for point in points)], copy)
     verdicts = merges.judge_merged(project, stream, base, [copy], "HEAD" if side == THEIRS else side)
     edits = (each for each in verdicts if each.payload)
     return [each._replace(parents=stream.heads_of(stream.ancestry(each.parents) & held)) for each in edits]
@@ -86,7 +89,7 @@ def _versions(checkout: Checkout, name: str, side: str) -> Iterator[Copy]:
     for path, content in git_merge.files_at(checkout, side, list(places)):
         with suppress(exact_json.Unreadable):
             place, brief = places[path], Brief.parse(exact_json.decode(content))
-            if side == THEIRS and place.folder:
+            if side in (SHARED, THEIRS) and place.folder:
                 # The index has both sides at one path, so only the status says which folder each was in.
                 place = place._replace(folder=FOLDER_OF.get(brief.status, place.folder))
             yield Copy(place, brief)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from xledger.commands.work.project import Project
+from xledger.commands.work.replication import checkout_events
 from xledger.commands.work.tracked.compare import Comparison, all_places
 from xledger.ledger.scope import renaming
 from xledger.projections.read import scopes
@@ -18,9 +19,11 @@ def by_hand(project: Project, compare: Compare) -> dict[str, tuple[str, str]]:
     """
     on_disk = {place.stream for place in all_places(project.checkout) if place.folder}
     recorded = {name for name, _ in scopes.recorded_files(project.db).values() if "/" not in name}
-    if not (on_disk - recorded and recorded - on_disk):
+    if on_disk <= recorded:
         return {}
-    missing = {name: scope for name in recorded - on_disk if (scope := compare(name).at_base)}
+    # A scope that has been removed or renamed elsewhere is still here.
+    known = recorded.union(name for name in checkout_events.lagging(project) if "/" not in name)
+    missing = {name: scope for name in known - on_disk if (scope := compare(name).at_base)}
     added = (compare(name) for name in on_disk - recorded) if missing else ()
     pairs = [
         (old, new.stream.name)

@@ -95,9 +95,13 @@ def own_story(memory, base, tip, scopes):
     """`tip` differs from its merge base only in these scopes, and in links to them."""
     for name in sorted(base.files - tip.files):
         yield "other-story", f"it deletes the event file {name}"
-    for event in memory.events(tip.files - base.files):
+    events = memory.events(tip.files - base.files)
+    # A link that was updated under a former name is restated. The briefs below show that it is no more than that.
+    restated = {(each.command, memory.scope(each.stream)) for each in events if each.data.get("is_repeat")}
+    for event in events:
         is_own_link = _is_link(event) and (event.scope is None or memory.scope(event.scope) in scopes)
-        if memory.scope(event.stream) not in scopes and not is_own_link:
+        scope = memory.scope(event.stream)
+        if scope not in scopes and not is_own_link and (event.command, scope) not in restated:
             yield "other-story", f"it holds {event.type} on {event.stream}, and acted on {sorted(scopes)}"
     names = memory.names(scopes)
     before, after = (

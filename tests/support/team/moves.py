@@ -283,6 +283,7 @@ def revert(team, desk, landing, completed):
     """Revert a pull request, restore the event files that git took with it, and reopen what it completed."""
     before = desk.snapshot()
     if team.git(desk, "revert", "--no-commit", "--mainline=1", landing, may_fail=True) is None:
+        team.git(desk, "add", "-A")
         team.git(desk, "checkout", "-q", "--no-overlay", "HEAD", "--", "xbrief")
     team.git(desk, "checkout", "-q", "HEAD", "--", ".xledger")
     reverted = desk.snapshot()

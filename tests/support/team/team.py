@@ -97,7 +97,7 @@ class Team:
         self.tally[verb, code] += 1
         if result.code:
             self.log[-1] += f"  # {code}"
-            if result.code != 1:
+            if result.code != 1 and code != "scope-not-found":  # which a name from another checkout can give
                 self.stop("crash", f"{verb} exits {result.code}: {result.out}")
             if must:
                 self.stop("stuck", f"{verb} refuses: {result.out}")
