@@ -1,3 +1,4 @@
+import doctest
 import re
 import runpy
 import shlex
@@ -6,8 +7,8 @@ import sys
 from contextlib import chdir
 
 import xledger
-from tests.support.readme import console_example, python_examples, read
-from tests.support.world import REPOSITORY
+from tests.support.readme import console_example, python_examples, read, shell_example
+from tests.support.world import REPOSITORY, World
 from xledger.commands.catalog import VERBS
 from xledger.ledger.gates import Gate
 
@@ -16,6 +17,30 @@ def test_the_readmes_examples(empty, clock):
     for arguments, shown in console_example():
         result = empty.run(*shlex.split(arguments))
         assert result.err + result.out == shown
+
+
+def test_the_life_of_a_pull_request(tmp_path, clock, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", clock.now.isoformat())
+    world = World(tmp_path / "shop")
+    world.git("init")
+    world.ok("init")
+    for line, shown in shell_example("docs/teams.md"):
+        printed = ""
+        for command in line.split(" && "):
+            match shlex.split(command):
+                case ["xledger", *arguments]:
+                    result = world.ok(*arguments)
+                    printed += result.err + result.out
+                case ["git", *arguments]:
+                    world.git(*arguments)
+                case ["cd", folder]:
+                    world = World((world.root / folder).resolve())
+                case ["echo", text, ">", path]:
+                    world.put(path, f"{text}\n")
+                case _:
+                    raise AssertionError(f"This test cannot run {command}")
+        with_any_hash = re.sub(r"\b[0-9a-f]{12}\b", "...", shown)
+        assert doctest.OutputChecker().check_output(with_any_hash, printed, doctest.ELLIPSIS), (line, printed)
 
 
 def test_the_generated_pages_are_current():
@@ -28,10 +53,17 @@ def test_every_verb_is_compared_with_directives():
     assert [verb for verb in VERBS if not {verb, verb.rpartition(":")[2]} & named] == []
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_links_between_pages_lead_somewhere():
     for page in [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]:
-        for target in re.findall(r"\]\(([\w/.-]+)(?:#[\w-]+)?\)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), (page.name, target)
+        for target, heading in re.findall(r"\]\(([\w/.-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+            linked = page.parent / target if target else page
+            assert linked.exists(), (page.name, target)
+            assert not heading or heading in anchors(linked), (page.name, target, heading)
 
 
 def test_the_demo():

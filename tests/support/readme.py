@@ -16,6 +16,13 @@ def console_example():
     return steps
 
 
+def shell_example(path):
+    """As `console_example`, for a page whose session also runs other programs. Each command is its whole line."""
+    steps = re.findall(r"^\$ (.*)\n((?:[^$`].*\n)*)", read(path), re.MULTILINE)
+    assert steps
+    return steps
+
+
 def python_examples(path):
     blocks = re.findall(r"^```python\n(.*?)^```", read(path), re.MULTILINE | re.DOTALL)
     assert blocks
