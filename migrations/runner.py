@@ -17,12 +17,12 @@ _ONE_AT_A_TIME = Lock()
 """Alembic keeps the running migration in module globals, so two threads must not migrate at once."""
 
 
-def upgrade(connection: Connection, folder: str = ".") -> None:
+def upgrade(connection: Connection, folder: str = ".", revision: str = "head") -> None:
     """`folder` holds the history: the ledger's own, or the hub's."""
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).parent / folder).replace("%", "%%"))
     with _ONE_AT_A_TIME:
-        command.upgrade(config, "head")
+        command.upgrade(config, revision)
 
 
 def recreate(connection: Connection, tables: list[str]) -> None:

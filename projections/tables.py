@@ -5,11 +5,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
 from sqlite3 import Connection
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xledger.ledger.store import log
 from xledger.ledger.store.kinds import fold, kind_of
-from xledger.ledger.store.stream import Stream
+
+if TYPE_CHECKING:
+    from xledger.ledger.store.stream import Stream
 
 Row = tuple[object, ...]
 Rows = dict[str, list[Row]]
@@ -48,7 +50,7 @@ PROJECTORS = {
 READ_TABLES = list(dict.fromkeys(table for projector in PROJECTORS.values() for table in projector.tables))
 
 
-def rows_of(stream: Stream[Any]) -> Rows:
+def rows_of(stream: "Stream[Any]") -> Rows:
     """The stream's rows, for each table that streams of its kind write to."""
     projector = PROJECTORS.get(kind_of(stream.name))
     if projector is None:
@@ -59,7 +61,7 @@ def rows_of(stream: Stream[Any]) -> Rows:
     return {table: [(stream.name, *row) for row in found.get(table, ())] for table in projector.tables}
 
 
-def refresh(db: Connection, stream: Stream[Any]) -> None:
+def refresh(db: Connection, stream: "Stream[Any]") -> None:
     for table, rows in rows_of(stream).items():
         db.execute(f"DELETE FROM main.{table} WHERE stream = ?", (stream.name,))
         _insert(db, f"main.{table}", rows)
@@ -67,7 +69,7 @@ def refresh(db: Connection, stream: Stream[Any]) -> None:
 
 def replay(
     db: Connection, wanted: Callable[[str], bool] = bool, shelved: Shelved | None = None
-) -> Iterator[Stream[Any]]:
+) -> "Iterator[Stream[Any]]":
     """Every stream whose name is wanted, folded from its events without using the read tables."""
     streams = (fold(name, events) for name, events in log.by_stream(db) if wanted(name))
     return (each.without(shelved.get(each.name, ())) for each in streams) if shelved else streams
@@ -95,7 +97,7 @@ def differences(db: Connection) -> list[str]:
 
 
 @contextmanager
-def viewing(db: Connection, streams: Iterable[Stream[Any]]) -> Iterator[None]:
+def viewing(db: Connection, streams: "Iterable[Stream[Any]]") -> Iterator[None]:
     """Within the block, the read tables show these versions of their streams, in one snapshot."""
     db.execute("SAVEPOINT viewing")
     try:

@@ -65,6 +65,12 @@ def objects(checkout: Checkout, wanted: Sequence[tuple[str, str]]) -> list[str |
     return found if len(found) == len(wanted) else [None] * len(wanted)
 
 
+def worktrees(checkout: Checkout) -> list[str]:
+    """The top folder of each."""
+    listing = line(checkout, "worktree", "list", "--porcelain") or ""
+    return [each.removeprefix("worktree ") for each in listing.splitlines() if each.startswith("worktree ")]
+
+
 def is_shallow(checkout: Checkout) -> bool:
     return bool(checkout.repository and os.path.exists(os.path.join(checkout.repository.common, "shallow")))
 

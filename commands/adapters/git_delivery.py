@@ -32,6 +32,13 @@ def paths_at(checkout: Checkout, commit: str, folders: Sequence[str]) -> set[str
     return set(git.paths(checkout, "ls-tree", "-r", "--name-only", "-z", commit, "--", *folders))
 
 
+def added_by(checkout: Checkout, commits: Sequence[str], folder: str) -> list[str]:
+    """The files that these commits add to the folder. A commit that git no longer has adds none."""
+    options = "--stdin", "-r", "-z", "--no-commit-id", "--name-only", "--no-renames", "--diff-filter=A"
+    listing = git.ask(checkout, "diff-tree", *options, "--", folder, stdin="".join(f"{c}\n" for c in commits).encode())
+    return (listing or b"").decode(errors="replace").split("\0")[:-1]
+
+
 def exists_at(checkout: Checkout, commit: str, path: str) -> bool:
     """Whether the commit has a file or a folder at the path."""
     return git.ask(checkout, "cat-file", "-e", f"{commit}:./{path}") is not None

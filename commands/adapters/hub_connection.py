@@ -11,7 +11,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 from xledger.ledger.errors import BadUsage, LedgerError, Refusal
 from xledger.ledger.store.hub import WAITING_FOR, lock
 from xledger.ledger.store.lock import Lock
-from xledger.migrations.hub import HEAD, VERSION_TABLE
+from xledger.migrations.hub import FIRST, HEAD, VERSION_TABLE
 
 # A failure to connect carries no error code.
 _MISCONFIGURED = ("authentication failed", "no password supplied", "does not exist", "pg_hba.conf")
@@ -68,13 +68,18 @@ def _require_current(connection: Connection, client: str) -> None:
     if found > HEAD:
         message = f"A newer xledger set up the hub (schema {found}; this one knows {HEAD})."
         raise BadUsage("upgrade-needed", message, "Upgrade xledger, then run the command again.")
-    if found != HEAD:
+    if found < FIRST:
         from xledger.migrations import runner
 
         connection.rollback()
         lock(connection, "xledger")
-        runner.upgrade(connection, "hub")
+        runner.upgrade(connection, "hub", FIRST)
         connection.commit()
+
+
+def shut_out_first_release(connection: Connection) -> None:
+    """Have release 0.1.0 ask for an upgrade, from when this transaction commits."""
+    connection.execute(text(f"UPDATE {VERSION_TABLE} SET version_num = '{HEAD}' WHERE version_num = '{FIRST}'"))
 
 
 def _explain(error: BaseException | None, url: URL, *, is_outage: bool) -> LedgerError:

@@ -131,13 +131,13 @@ class Changes:
         if not quiet:
             self.notes.append(f"{path} held text that the ledger did not write. It is kept in .deft/{name}.")
 
-    def set_aside(self, path: str, limit: int) -> bool:
+    def set_aside(self, path: str, limit: int, *, quiet: bool = False) -> bool:
         """Put a file on record, and remove it. Returns False, having done nothing, if it cannot be read."""
         try:
             content = self.checkout.read(path, limit) or b""
         except Unreadable:
             return False
-        self.keep(path, content)
+        self.keep(path, content, quiet=quiet)
         self.write(path, None, content)
         return True
 

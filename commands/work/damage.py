@@ -4,14 +4,16 @@ import os
 from contextlib import closing, suppress
 from itertools import count
 
-from xledger.commands.adapters import clock
+from xledger.commands.adapters import clock, git
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.adapters.locate import checkout_at
 from xledger.commands.work import write_mark
 from xledger.commands.work.connect import connected
 from xledger.commands.work.project import Project
+from xledger.commands.work.replication import checkout_events
 from xledger.ledger.errors import BadUsage, LedgerError
-from xledger.ledger.store import database, event_files, integrity
+from xledger.ledger.store import database, event_files, integrity, origins
 
 
 def set_aside_if_damaged(caller: Caller, verb: str) -> str | None:
@@ -28,6 +30,23 @@ def set_aside_if_damaged(caller: Caller, verb: str) -> str | None:
         if not _has_event_files(checkout):
             raise _nothing_to_rebuild_from(checkout, cause)
         return _set_aside(checkout.database)
+
+
+def worktrees(checkout: Checkout) -> list[Checkout]:
+    """The project in each of the repository's worktrees that has event files."""
+    if checkout.repository is None:
+        return []
+    subfolder = os.path.relpath(checkout.root, checkout.repository.top)
+    roots = (os.path.realpath(os.path.join(top, subfolder)) for top in git.worktrees(checkout))
+    return [checkout_at(root) for root in roots if os.path.isdir(os.path.join(root, event_files.FOLDER))]
+
+
+def keep_in_view(project: Project) -> None:
+    """Let the work in this worktree refuse a second claim again. Nobody knows any more that a verb recorded it."""
+    if origin := checkout_events.origin(project, origins.RECOVERY):
+        absent = set(checkout_events.absent(project))
+        with database.transaction(project.db):
+            origins.note(project.db, origin, {e.id for e in origins.only_read(project.db) if e.file not in absent})
 
 
 def _damage(caller: Caller) -> str | None:

@@ -17,6 +17,7 @@ from xledger.ledger.errors import require_extra
 from xledger.ledger.formats.paths import PROJECT_DEFINITION
 from xledger.ledger.store import database, hub, log, origins
 from xledger.ledger.store.event import Event
+from xledger.ledger.store.kinds import kind_of
 
 
 class Link:
@@ -45,7 +46,7 @@ class Link:
             self._unpushed = pushed, log.count(project.db)
 
     def push(self, events: list[Event]) -> None:
-        self.pushed = self.remote.add(chain(self._earlier(events), events))
+        self.pushed = self.remote.add(map(self._made_room_for, chain(self._earlier(events), events)))
         self._last = self.remote.last()
         self.remote.connection.commit()
 
@@ -55,6 +56,12 @@ class Link:
             self.push([])
         self.project.cache.set(f"{self.cache_key}:withheld", sorted(self._withheld) or None)
         self.project.cache.set(self.cache_key, [self._last, log.count(self.project.db)])
+
+    def _made_room_for(self, event: Event) -> Event:
+        """Release 0.1.0 has no shelf. It would count shelved work, and see a conflict with whoever takes it next."""
+        if kind_of(event.stream) == "shelf":
+            hub_connection.shut_out_first_release(self.remote.connection)
+        return event
 
     def _earlier(self, events: list[Event]) -> Iterator[Event]:
         """The events that have not been pushed, but for those of a pull request that was only looked at.

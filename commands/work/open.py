@@ -12,6 +12,7 @@ from xledger.commands.work import outbox
 from xledger.commands.work.connect import connected
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
+from xledger.commands.work.standing.branch_changes import follow_commits
 from xledger.commands.work.standing.shelved import hide_shelved
 from xledger.ledger.errors import BadUsage, LedgerError
 from xledger.ledger.store import database
@@ -65,6 +66,7 @@ def opened(
             with _allowed_to_change(project):
                 maintenance.prepare(project, loose, repair=repair)
         _import_new_event_files(project)
+        follow_commits(project)
         project.cache.save()
         project.scrub_if_due()
         try:

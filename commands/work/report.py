@@ -6,10 +6,13 @@ from contextlib import closing, contextmanager
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.work import scan
 from xledger.commands.work.open import has_ledger, read
+from xledger.commands.work.policy import keeps_event_files
 from xledger.commands.work.project import Project
+from xledger.commands.work.replication import checkout_events
 from xledger.commands.work.standing.shelved import hide_elsewhere
 from xledger.ledger.formats.paths import LAYOUTS
 from xledger.projections import tables
+from xledger.projections.read import scopes
 
 
 @contextmanager
@@ -30,5 +33,16 @@ def report(caller: Caller, as_of: str | None, *, or_blank: bool = False, here: b
             scan.warn(project)
         if here:
             hide_elsewhere(project)
+        elif as_of is None:
+            _show_what_is_removed_only_elsewhere(project)
         with tables.as_of(project.db, as_of, project.shelved):
             yield project
+
+
+def _show_what_is_removed_only_elsewhere(project: Project) -> None:
+    """The read tables have no row for a removed scope, but its brief is here until the removal is merged."""
+    for name in checkout_events.lagging(project) if keeps_event_files(project) else ():
+        if "/" not in name and not scopes.folder_of(project.db, scopes.now_named(project.db, name)):
+            here = project.stream(name).without(checkout_events.lacking(project, name))
+            if here.state:
+                tables.lay_over(project.db, [(name, tables.rows_of(here))])

@@ -1,37 +1,39 @@
 """Handing a scope to another agent: a one-time claim token is traded for a writer token. Only hashes are stored."""
 
+from collections.abc import Sequence
+
 from xledger.ledger.errors import GateRefusal, Refusal, command
 from xledger.ledger.formats.paths import IN_PROGRESS
 from xledger.ledger.handoff.events import Claimed, Handoff, Offered
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.scope.undo import undone
-from xledger.ledger.store.event import Heads
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.tokens import fingerprint, hash_of
 
 
-def standing(handoff: Handoff | None, stream: Stream[Scope]) -> Handoff | None:
-    """A handoff ends when its scope leaves pending/ and active/, wherever that was recorded.
+def standing(handoff: Handoff | None, scope: Scope, streams: Sequence[Stream[Scope]], seen: set[str]) -> Handoff | None:
+    """A handoff ends when its scope leaves pending/ and active/, wherever and under whichever name that was recorded.
 
     If that is undone, the handoff stands again. Otherwise a cancel and its undo would rid anyone of the token.
+    `streams` are those of all the scope's names, and `seen` is their events at the time of the offer.
     """
-    if handoff is None:
+    if scope.folder not in IN_PROGRESS:
         return None
-
-    def is_in_progress(point: Heads) -> bool:
-        scope = stream.at(point)
-        return scope is not None and scope.folder in IN_PROGRESS
-
-    later = (stream.events[each] for each in stream.events.keys() - stream.ancestry(handoff.offer.anchor))
-    exits = {each.id for each in later if is_in_progress(each.parents) and not is_in_progress((each.id,))}
-    return handoff if is_in_progress(stream.heads) and exits <= undone(stream) else None
+    return handoff if all(_exits(stream) - seen <= undone(stream) for stream in streams) else None
 
 
-def offer(stream: Stream[Scope], scope: Scope, token: str, to: str | None, *, forced: bool) -> Offered:
+def _exits(stream: Stream[Scope]) -> set[str]:
+    changes = ((each.id, stream.at(each.parents), stream.at((each.id,))) for each in stream)
+    return {
+        id for id, old, new in changes if old and new and old.folder in IN_PROGRESS and new.folder not in IN_PROGRESS
+    }
+
+
+def offer(streams: Sequence[Stream[Scope]], scope: Scope, token: str, to: str | None, *, forced: bool) -> Offered:
     if scope.folder not in IN_PROGRESS:
         message = f"Cannot hand off {scope.name}: it is in {scope.folder}/, not pending/ or active/."
         raise Refusal("wrong-folder", message, command("next", scope.name))
-    return Offered(hash_of(token), list(stream.heads), to, forced)
+    return Offered(hash_of(token), [head for stream in streams for head in stream.heads], to, forced)
 
 
 def claim(handoff: Handoff | None, name: str, presented: str, caller: set[str | None], token: str) -> Claimed:

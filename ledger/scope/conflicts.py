@@ -63,13 +63,15 @@ def resolve(stream: Stream[Scope], keep: str, reason: str | None = None) -> dict
         kept, settled = settled, now
         for loser in others:
             settled = merge(won_by(loser), settled, kept, ours_is_chosen=True)
-    return {stream.name: settling(_reopen_items_closed_by_ending(settled), chosen[0], reason), **resolved}
+    settled = _reopen_items_closed_by_ending(settled._replace(unproven=now.unproven))
+    return {stream.name: settling(settled, chosen[0], reason), **resolved}
 
 
 def _reopen_items_closed_by_ending(scope: Scope) -> Scope:
     """Reopen the items that the losing side closed by failing or cancelling the scope.
 
-    If the scope is completed and a criterion is now unmet, it counts as not having passed the gate.
+    If the scope is completed and a criterion is now unmet, it counts as not having passed the gate. One that the merge
+    added leaves it only unproven, since nobody went past a gate.
     """
     brief = scope.brief.draft()
     closed_by_ending = [
@@ -80,11 +82,8 @@ def _reopen_items_closed_by_ending(scope: Scope) -> Scope:
     for each in closed_by_ending:
         each.item.fields["status"] = scope.status if scope.status in scope.closed_by_ending else "pending"
     scope = scope._replace(brief=brief) if closed_by_ending else scope
-    return (
-        scope._replace(gated=False)
-        if scope.status == "completed" and not all(f.met for f in judgements(scope))
-        else scope
-    )
+    unmet = {each.criterion.key for each in judgements(scope) if not each.met}
+    return scope._replace(gated=False) if scope.status == "completed" and unmet - scope.unproven else scope
 
 
 def settling(scope: Scope, keep: str, reason: str | None) -> Resolved:

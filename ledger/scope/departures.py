@@ -1,12 +1,27 @@
-"""Merging a side that removed or renamed a scope with one that went on working on it."""
+"""A scope that has been removed or renamed, and what becomes of work on it that did not know of that."""
 
 from collections.abc import Iterator, Sequence
 
+from xledger.ledger.errors import Refusal, command
 from xledger.ledger.scope.events import Dropped, NameRetired, Removed, is_link_update
 from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.event import Event
 from xledger.ledger.store.stream import Stream
 
 _DEPARTURES = (Dropped.TYPE, NameRetired.TYPE)
+
+
+def removal(stream: Stream[Scope]) -> Event | None:
+    """The event that removed the scope, unless it has come back since."""
+    heads = (stream.events[head] for head in stream.heads)
+    return None if stream.state else next((event for event in heads if event.type == Dropped.TYPE), None)
+
+
+def not_found(stream: Stream[Scope]) -> Refusal:
+    if not removal(stream):
+        return Refusal("scope-not-found", f"There is no scope {stream.name}.", command("scope:list"))
+    fix = f"See why: {command('scope:history', stream.name)}\nBring it back: {command('scope:undo', stream.name)}"
+    return Refusal("scope-not-found", f"{stream.name} was removed.", fix)
 
 
 def surviving(stream: Stream[Scope], heads: Sequence[str]) -> Sequence[str]:

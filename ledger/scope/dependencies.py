@@ -26,6 +26,7 @@ def status_of(dependency: Scope, *, needs_review: bool) -> str:
 
 def require_met(scope: Scope, statuses: Mapping[str, str | None], needs: Needs) -> None:
     """`statuses` gives each dependency's status, or None where there is no such scope. Only completion meets one."""
+    unmerged = [name for name, status in statuses.items() if (status or "").startswith("completed on ")]
     unmet = {name: status or "unknown" for name, status in statuses.items() if status != "completed"}
     if not unmet:
         return
@@ -35,7 +36,8 @@ def require_met(scope: Scope, statuses: Mapping[str, str | None], needs: Needs) 
     first = loop[1] if loop else next(iter(unmet))
     drop = command("scope:depend", scope.name, "--remove", first)
     can_finish = not loop and unmet[first] not in ("unknown", "cancelled", "failed")
-    fix = f"Finish {first}, or drop the dependency: {drop}" if can_finish else drop
+    step = f"Merge the branch that completed {first}" if first in unmerged else f"Finish {first}"
+    fix = f"{step}, or drop the dependency: {drop}" if can_finish else drop
     raise GateRefusal("dependency-unmet", message, fix, blockers=list(unmet), cycle=loop)
 
 

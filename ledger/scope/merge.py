@@ -46,6 +46,8 @@ def merge(base: Scope | None, ours: Scope, theirs: Scope, *, ours_is_chosen: boo
         for each in dict.fromkeys(ours.conflicts + theirs.conflicts)
         if each not in base.conflicts or (each in ours.conflicts and each in theirs.conflicts)
     ]
+    # While the work is in dispute, either side's status may yet be chosen.
+    outcomes = [(winner, theirs if winner is ours else ours), *[(theirs, ours)] * bool(disputed)]
     return winner._replace(
         place=layout._replace(folder=winner.folder),
         brief=brief,
@@ -57,7 +59,7 @@ def merge(base: Scope | None, ours: Scope, theirs: Scope, *, ours_is_chosen: boo
         vouched=ours.vouched | theirs.vouched,
         closed_by_ending=ours.closed_by_ending | theirs.closed_by_ending,
         closed_before_ending=ours.closed_before_ending | theirs.closed_before_ending,
-        unproven=_unproven(base, winner, theirs if winner is ours else ours),
+        unproven=frozenset().union(*(_unproven(base, *pair) for pair in outcomes)),
         names=max(ours.names, theirs.names, key=len),
         conflicts=(*inherited, *(Conflict(field, (ours.head, theirs.head)) for field in disputed + fields)),
     )

@@ -12,6 +12,7 @@ from xledger.ledger.scope.criteria import criteria
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Payload
 from xledger.ledger.store.stream import Stream
+from xledger.ledger.times import instant
 
 
 def new_name(scope: Scope, wanted: str, at: str) -> str:
@@ -19,7 +20,7 @@ def new_name(scope: Scope, wanted: str, at: str) -> str:
     name = stem_of(wanted.strip())
     if not is_conventional(name) and not name[:4].isdecimal() and any(map(str.isalnum, name)):
         name = name_for(name, scope.name if is_conventional(scope.name[:10] + "-x") else at)
-    if not (is_safe(name) and is_conventional(name)):
+    if not (is_safe(name) and is_conventional(name) and instant(name[:10])):
         fix = "Give some words, or a name of the form YYYY-MM-DD-lower-case-words."
         raise BadUsage("bad-usage", f"{wanted!r} cannot be a scope's name.", fix)
     return name

@@ -57,6 +57,11 @@ def undo(stream: Stream[Scope], event: Event, at: str, reason: str | None = None
     return [events.Undone(brief.text, place.directory, place.suffix, target.status, reason, event.id, target.gated)]
 
 
+def bring_back(scope: Scope, removal: Event, reason: str | None) -> Payload:
+    place = scope.place
+    return events.Undone(scope.brief.text, place.directory, place.suffix, scope.status, reason, removal.id, scope.gated)
+
+
 def result_of(scope: Scope, payload: Payload) -> Scope:
     """The brief, the place and the status that an undo would give the scope."""
     assert isinstance(payload, events.Undone)

@@ -130,6 +130,11 @@ def streams_between(db: Connection, first: str, last: str) -> list[str]:
     return [stream for (stream,) in db.execute(query, (first, last))]
 
 
+def scope_streams_with(db: Connection, part: str) -> list[str]:
+    query = "SELECT DISTINCT stream FROM events WHERE instr(stream, '/') = 0 AND instr(lower(stream), lower(?))"
+    return [name for (name,) in db.execute(query, (part,))]
+
+
 def streams_under(db: Connection, prefix: str) -> list[str]:
     return streams_between(db, f"{prefix}/", f"{prefix}/\U0010ffff")
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import orjson
 
-VERB, FILE, DELIVERY, HUB, IMPORT = "verb", "file", "delivery", "hub", "import"
+VERB, FILE, DELIVERY, HUB, IMPORT, RECOVERY = "verb", "file", "delivery", "hub", "import", "recovery"
 
 _COLUMNS = "via, branch, branch_created, checkout, worktree"
 _EACH = "(SELECT value FROM json_each(?))"
@@ -18,7 +18,9 @@ _EACH = "(SELECT value FROM json_each(?))"
 
 class Origin(NamedTuple):
     via: str
-    """A `verb` run through this database, an event `file`, the `delivery` branch, the `hub`, or an `import`."""
+    """A `verb` run through this database, an event `file`, the `delivery` branch, the `hub`, an `import`, or the
+    `recovery` of a damaged database from the files in a worktree.
+    """
     branch: str | None = None
     branch_created: str | None = None
     """Tells the branch from an earlier or a later one of the same name."""
@@ -36,7 +38,7 @@ class Noted(NamedTuple):
 
 def is_only_read(found: Iterable[Origin]) -> bool:
     """Whether an event with these origins was only ever read from a file, which anyone could have written."""
-    return {each.via for each in found} == {FILE}
+    return {each.via for each in found} <= {FILE, RECOVERY}
 
 
 def every(db: Connection) -> dict[int, Origin]:
@@ -62,7 +64,22 @@ def replace(db: Connection, origin: Origin, ids: Collection[str]) -> None:
     query = "DELETE FROM event_origins WHERE position = (SELECT position FROM events WHERE id = ?)"
     db.executemany(query, ((each,) for each in ids))
     note(db, origin, ids)
-    db.execute("DELETE FROM origins WHERE NOT EXISTS (SELECT 1 FROM event_origins WHERE origin = id)")
+    _drop_unused(db)
+
+
+def move(db: Connection, old: Origin, new: Origin, ids: Collection[str]) -> None:
+    """Give the events the origin `new` in place of `old`. They keep any others."""
+    query = "DELETE FROM event_origins WHERE origin = ? AND position = (SELECT position FROM events WHERE id = ?)"
+    number = _number(db, old)
+    db.executemany(query, ((number, each) for each in ids))
+    note(db, new, ids)
+    _drop_unused(db)
+
+
+def rename_branch(db: Connection, origin: Origin, name: str) -> None:
+    query = "SELECT id FROM events JOIN event_origins USING (position) WHERE origin = ?"
+    ids = [event_id for (event_id,) in db.execute(query, (_number(db, origin),))]
+    move(db, origin, origin._replace(branch=name), ids)
 
 
 def of_events(db: Connection, ids: Iterable[str]) -> dict[str, list[Origin]]:
@@ -90,7 +107,11 @@ def only_from(db: Connection, numbers: Iterable[int]) -> list[Noted]:
 
 
 def only_read(db: Connection) -> list[Noted]:
-    return only_from(db, (number for number, origin in every(db).items() if origin.via == FILE))
+    return only_from(db, (number for number, origin in every(db).items() if is_only_read([origin])))
+
+
+def _drop_unused(db: Connection) -> None:
+    db.execute("DELETE FROM origins WHERE NOT EXISTS (SELECT 1 FROM event_origins WHERE origin = id)")
 
 
 def _number(db: Connection, origin: Origin) -> int:

@@ -15,6 +15,7 @@ from xledger.ledger.scope import events
 from xledger.ledger.scope.criteria import DISPOSITION, EVIDENCE, Criterion, criteria
 from xledger.ledger.scope.endings import ending
 from xledger.ledger.scope.evidence_gate import is_unproven, judge, judgements
+from xledger.ledger.scope.late_work import has_other_names
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.scope.undo import OVER_THE_CAP
 from xledger.ledger.signal.events import Checked
@@ -79,7 +80,7 @@ class Audit:
             self._found += _of_roadmap(stream)
         elif kind == "grant":
             self._grants[stream.name.rpartition("/")[2]] = stream
-        if kind == "scope" and any(len(point) > 1 for point in stream.points()):
+        if kind == "scope" and (any(len(point) > 1 for point in stream.points()) or has_other_names(stream)):
             self._found += _of_merge(stream.up_to(stream.events.keys() & self._streams(stream.name).events))
         for event in stream:
             payload = stream.subject.payload(event)

@@ -1,7 +1,7 @@
 """Finding what is wrong with a project's briefs: in each one, and in how they refer to each other."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from xledger.ledger.formats import xbrief_schema
@@ -23,14 +23,20 @@ class Problem(NamedTuple):
     message: str
 
 
-def problems(copies: Sequence[Copy], *, strict_origin_types: bool = False) -> Iterator[Problem]:
+MovedTo = Callable[[str], str | None]
+"""Given a link, where the ledger has since moved the brief that was there."""
+
+
+def problems(
+    copies: Sequence[Copy], *, strict_origin_types: bool = False, moved_to: MovedTo = lambda link: None
+) -> Iterator[Problem]:
     """What `xbrief:validate` reports."""
     by_link = {copy.place.link: copy for copy in copies}
     yield from twins(copies)
     for copy in copies:
         yield from _own_problems(copy)
         if copy.place.folder:
-            yield from _link_problems(copy, by_link)
+            yield from _link_problems(copy, by_link, moved_to)
             yield from _origin_problems(copy, strict=strict_origin_types)
         elif copy.place.stream == PROJECT_DEFINITION:
             yield from _definition_problems(copy, by_link)
@@ -77,10 +83,14 @@ def _linked_path(link: Link) -> str:
     return text_of(link.holder[link.key]).removeprefix("file://").removeprefix("./")
 
 
-def _link_problems(copy: Copy, by_link: dict[str, Copy]) -> Iterator[Problem]:
+def _link_problems(copy: Copy, by_link: dict[str, Copy], moved_to: MovedTo) -> Iterator[Problem]:
     for link in copy.brief.links():
         other = by_link.get(_linked_path(link))
-        if other is None:
+        if other is None and (present := moved_to(_linked_path(link))) in by_link:
+            # One branch made the link while another moved its target, and a merge records nothing to mend that.
+            message = f"its {link.kind} {_linked_path(link)} has moved to {present}"
+            yield Problem("warning", "moved-link", copy.place.path, message)
+        elif other is None:
             yield Problem(
                 "error", "broken-link", copy.place.path, f"its {link.kind} {_linked_path(link)} does not exist"
             )

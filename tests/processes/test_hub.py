@@ -56,12 +56,15 @@ def test_shelving_and_its_undoing_reach_teammates(server, repo):
     ann.ok("scope:activate", name, "--actor=ann")
     bob.ok("ledger:sync")
     assert [(each["status"], each["place"]["via"]) for each in bob.json("scope:list")] == [("running", "hub")]
+    revision = f"SELECT version_num FROM {VERSION_TABLE}"
+    assert server.sql(revision) == [("0001",)]
     for flags, status in (([], "pending"), (["--undo"], "running"), ([], "pending")):
         repo.ok("ledger:shelve", name, *flags)
         bob.ok("ledger:sync")
         assert (bob.status_of(name), ann.status_of(name)) == (status, "running")
     bob.ok("scope:activate", name, "--actor=bob")
     assert bob.json("ledger:conflicts") == []
+    assert server.sql(revision) == [("0002",)]  # which has release 0.1.0 ask for an upgrade
 
 
 def test_one_server_holds_many_projects(server, repo, tmp_path, monkeypatch):

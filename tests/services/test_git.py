@@ -144,7 +144,7 @@ def test_a_verb_brings_its_own_scopes_history_and_not_that_of_a_relative(repo, n
     repo.git("merge", "--no-edit", "other")
     repo.ok("ledger:rebuild")
     assert (repo.json("scope:show", child)["parents"], repo.states()) == ([name], [])
-    repo.ok("xbrief:validate")
+    assert "moved-link" in [each["code"] for each in repo.json("xbrief:validate")["warnings"]]
 
 
 def merge_both_ways(one, other):

@@ -112,3 +112,19 @@ def test_a_criterion_added_beside_a_completion_fails_the_guard_until_it_is_met(r
     clone.ok("evidence:record", name, "--item=2", "--kind=test", "--pointer=p")
     clone.ok("scope:complete", name)
     assert guard(clone, main) == []
+
+
+@pytest.mark.parametrize("attempt", range(4))  # the order of the events' hashes matters
+def test_choosing_a_completion_beside_a_new_criterion_leaves_no_finding_once_it_is_met(repo, attempt):
+    name = repo.create("Work", "It works", then=["promote"])
+    base, clone = repo.commit(), repo.clone("clone")
+    repo.ok("scope:activate", name, "--actor=ann")
+    finish(repo, name)
+    completion = repo.json("scope:show", name)["events"][-1]["id"]
+    add_criterion(clone, name, "It is fast")
+    clone.ok("scope:activate", name, "--actor=bob")
+    pull(repo, clone)
+    repo.ok("ledger:resolve", name, "--keep", completion)
+    assert guard(repo, base)
+    finish(repo, name)
+    assert (guard(repo, base), "gate-bypassed" in findings(repo)) == ([], False)

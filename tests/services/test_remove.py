@@ -71,3 +71,39 @@ def test_a_removal_that_is_only_elsewhere_leaves_this_checkout_alone(repo, name)
 
 def test_it_needs_a_reason(repo, name):
     assert "reason" in repo.refused("scope:remove", name, "--reason= ", exit_code=2)["message"]
+
+
+def test_words_of_its_name_say_that_it_was_removed_and_find_its_history(repo, name):
+    repo.ok("scope:remove", name, REASON)
+    for verb in ("scope:show", "scope:block"):
+        error = repo.refused(verb, "work")
+        assert (error["code"], error["message"]) == ("scope-not-found", f"{name} was removed.")
+    assert repo.json("scope:history", "work")["events"][-1]["type"] == "scope.removed"
+
+
+def test_a_removal_is_undone_with_its_evidence(repo, name, clock):
+    repo.ok("evidence:record", name, "--item=1", "--kind=test", "--pointer=p")
+    before, base = repo.plan(name), repo.commit()
+    repo.ok("scope:remove", name, REASON)
+    repo.commit()
+    repo.ok("scope:undo", "work")
+    repo.commit()
+    for world in (repo, repo.clone("fresh")):
+        assert (world.plan(name), world.states(), guard(world, base)) == (before, [], [])
+    repo.ok("scope:complete", name)
+    repo.ok("ledger:verify")
+
+
+def test_undoing_a_removal_meets_the_cap(repo, name):
+    repo.ok("policy:set", "wipCap", "1")
+    repo.ok("scope:remove", name, REASON)
+    repo.create("Other", then=["promote"])
+    assert repo.refused("scope:undo", name)["code"] == "wip-cap"
+    repo.ok("scope:undo", name, "--force")
+    assert "forced-promotion" in findings(repo)
+
+
+def test_a_scope_that_is_removed_only_elsewhere_is_still_listed_and_found_here(repo, name):
+    repo.worktree("other").ok("scope:remove", name, REASON)
+    assert [(each["name"], each["place"]["branch"]) for each in repo.json("scope:list")] == [(name, "other")]
+    assert repo.json("scope:show", "work")["name"] == name

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.branches import STARTED, findings, finish, guard, names, narrate, pull
+from tests.support.branches import STARTED, add_criterion, findings, finish, guard, names, narrate, pull
 
 NEW = "2026-07-01-better"
 
@@ -134,3 +134,53 @@ def test_a_rename_that_is_only_elsewhere_leaves_this_checkout_alone(repo, name):
 def test_a_path_gives_only_its_name(repo, name):
     assert repo.json("scope:rename", name, "../better")["name"] == NEW
     assert repo.file(NEW).parent == repo.root / "xbrief/active"
+
+
+@pytest.mark.parametrize("renamer_is_first", [True, False])
+def test_a_rename_is_no_way_to_a_second_claim(repo, clock, renamer_is_first):
+    name = repo.create("Work", then=["promote"])
+    repo.commit()
+    other = repo.worktree("other")
+    by_verb(other, name)
+    (first, its_name), (second, other_name) = [(other, NEW), (repo, name)][:: 1 if renamer_is_first else -1]
+    first.ok("scope:activate", its_name, "--actor=ann")
+    assert second.refused("scope:activate", other_name, "--actor=bob")["code"] == "work-elsewhere"
+    assert second.run("next", "--claim", "--actor=bob", "--json").json["claimed"] is False
+
+
+@pytest.mark.parametrize("reference", ["work", "better", NEW])
+def test_a_scope_that_is_renamed_elsewhere_is_worked_on_under_the_name_that_it_has_here(repo, name, reference):
+    by_verb(repo.worktree("other"), name)
+    repo.ok("scope:block", reference, "--reason=Waiting")
+    assert [path.name for path in repo.root.glob("xbrief/active/*.json")] == [f"{name}.xbrief.json"]
+    assert repo.plan(name)["status"] == "blocked"
+
+
+def test_words_of_a_former_name_find_the_scope(repo, name):
+    by_verb(repo, name)
+    assert repo.json("scope:show", "work")["name"] == NEW
+
+
+@pytest.mark.parametrize("where", ["here", "elsewhere"])
+def test_a_claim_follows_a_rename(repo, name, where):
+    claim_token = repo.json("scope:handoff", name)["claim_token"]
+    token = repo.json("scope:claim", name, "--claim-token", claim_token)["writer_token"]
+    repo.commit()
+    (repo if where == "here" else repo.worktree("other")).ok("scope:rename", name, "better", "--writer-token", token)
+    repo.ok("next")
+    assert repo.refused("scope:block", name)["code"] == "writer-token"
+    repo.ok("scope:block", name, "--writer-token", token)
+
+
+def test_a_rename_does_not_excuse_a_criterion_that_a_merge_added(repo, name):
+    clone = repo.clone("clone")
+    finish(repo, name)
+    add_criterion(clone, name, "It is fast")
+    clone.ok("ledger:record")
+    pull(repo, clone)
+    by_verb(repo, name)
+    assert "gate-bypassed" in findings(repo)
+
+
+def test_a_date_that_does_not_exist_is_refused(repo, name):
+    assert repo.refused("scope:rename", name, "2026-13-45-work", exit_code=2)["code"] == "bad-usage"

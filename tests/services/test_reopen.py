@@ -86,3 +86,30 @@ def test_it_is_no_way_round_an_unmet_dependency(repo, name):
     repo.ok("scope:cancel", later)
     assert repo.refused("scope:reopen", later, "--reason=Wanted")["code"] == "dependency-unmet"
     assert repo.json("scope:reopen", later, "--reason=Wanted", "--to=pending")["status"] == "pending"
+
+
+@pytest.mark.parametrize("keeps_the_branch", [True, False])
+def test_the_guards_first_fix_is_enough_after_a_revert(repo, name, keeps_the_branch):
+    branch = repo.worktree("branch")
+    finish(branch, name)
+    branch.commit()
+    landed = squash(repo, "branch")
+    if not keeps_the_branch:
+        repo.git("worktree", "remove", branch.root)
+        repo.git("branch", "-D", "branch")
+    repo.git("revert", "--no-edit", landed)
+    for line in guard(repo, landed)[0]["fix"].splitlines():
+        program, *words = shlex.split(line)
+        (repo.git if program == "git" else repo.ok)(*words)
+    assert (repo.status_of(name), guard(repo, landed)) == ("running", [])
+
+
+def test_work_that_landed_and_was_reverted_is_not_taken_for_unlanded(repo, name):
+    branch = repo.worktree("branch")
+    finish(branch, name)
+    branch.commit()
+    landed = squash(repo, "branch")
+    repo.git("revert", "--no-edit", landed)
+    repo.ok("scope:reopen", name, "--reason=Reverted")
+    repo.commit()
+    assert (repo.status_of(name), guard(repo, landed)) == ("running", [])

@@ -19,7 +19,7 @@ def test_a_dependency_that_is_completed_on_an_open_branch_is_waited_for(repo):
     advice = repo.run("next", "--claim", "--json").json
     assert (advice["claimed"], advice["action"], advice["blockers"]) == (False, "wait", [first])
     assert "branch open-branch" in advice["reason"]
-    assert repo.refused("scope:activate", second)["code"] == "dependency-unmet"
+    assert repo.refused("scope:activate", second)["fix"].startswith("Merge the branch")
     squash(repo, "open-branch")
     assert repo.json("next", "--claim")["scope"] == second
 
@@ -121,7 +121,7 @@ def test_the_log_gives_each_events_standing(repo, name, other):
     commit, earlier = other.commit(), ["here"] * 3
     assert (standings(repo), standings(other)) == ([*earlier, "elsewhere"], [*earlier, "here"])
     repo.git("worktree", "remove", other.root)
-    assert repo.ok("ledger:log").out.endswith("[elsewhere]\n")
+    assert repo.ok("ledger:log", "--scope", name).out.endswith("[elsewhere]\n")
     repo.git("branch", "-D", "other")
     assert (standings(repo), repo.status_of(name)) == ([*earlier, "shelved"], "pending")
     repo.git("merge", commit)
@@ -190,3 +190,7 @@ def test_what_the_first_release_stored_stands_elsewhere_until_it_is_shelved(empt
     empty.ok("ledger:shelve", name)
     assert (standings(), name in names(empty)) == ({"shelved"}, False)
     empty.ok("ledger:verify")
+
+
+def test_catching_up_with_everything_warns_of_work_that_has_not_landed(repo, name, other):
+    assert f"has not landed, such as that on {name}" in repo.ok("ledger:rebuild", "--latest").err

@@ -109,3 +109,17 @@ def test_output_that_cannot_be_written_does_not_hide_the_act(repo):
         argv = [XLEDGER, "scope:promote", name, "--json"]
         done = subprocess.run(argv, cwd=repo.root, stdout=out, stderr=subprocess.PIPE, text=True)
     assert (done.returncode, "is recorded" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+
+
+def test_work_in_another_worktree_still_refuses_a_second_claim_after_a_recovery(repo):
+    name = repo.create("Work", then=["promote"])
+    repo.commit()
+    other = repo.worktree("other")
+    other.ok("scope:activate", name, "--actor=ann")
+    damage(repo, "overwritten")
+    repo.ok("doctor", "--fix")
+    assert [(each["status"], each["place"]["branch"]) for each in repo.json("scope:list")] == [("running", "other")]
+    assert repo.refused("scope:activate", name, "--actor=bob")["code"] == "work-elsewhere"
+    repo.git("worktree", "remove", "--force", other.root)
+    repo.git("branch", "-D", "other")
+    repo.ok("scope:activate", name, "--actor=bob")

@@ -30,6 +30,10 @@ def findings(world):
     return [each["kind"] for each in world.json("ledger:audit")["findings"]]
 
 
+def review_standings(world):
+    return {each["standing"] for each in world.json("ledger:log") if each["stream"].startswith("review/")}
+
+
 def squash(world, branch):
     """Fails if git finds a conflict."""
     world.git("merge", "--squash", branch)

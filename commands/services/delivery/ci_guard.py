@@ -61,8 +61,9 @@ def _faults(work: UnitOfWork, base: str) -> Iterator[Check]:
     yield from _conflicts(work)
     yield from _unproven(work)
     reverted = [place for path in changes if (place := place_at(path)) and _is_reverted(work, place, changes)]
+    restore = f"git checkout {base[:12]} -- {FOLDER}\n" * _loses_events(changes)
     for place in reverted:
-        yield Check(place.path, "error", "this ended work was taken back by git alone", _reopen(place))
+        yield Check(place.path, "error", "this ended work was taken back by git alone", restore + _reopen(place))
     for path, change in changes.items():
         place = place_at(path)
         if path.startswith(f"{FOLDER}/"):
@@ -97,9 +98,12 @@ def _is_reverted(work: UnitOfWork, place: Place, changes: dict[str, str]) -> boo
         return False
     files = work.briefs.comparison(place.stream)
     is_open = all(progress(each.copy.status) != ENDED and each.payload is None for each in files.verdicts)
-    loses_events = any(path.startswith(f"{FOLDER}/") and change == DELETED for path, change in changes.items())
     is_explained = any(event.type in _TAKING_BACK for event in files.stream)
-    return files.is_taken_back() or (loses_events and is_open and not is_explained)
+    return files.is_taken_back() or (_loses_events(changes) and is_open and not is_explained)
+
+
+def _loses_events(changes: dict[str, str]) -> bool:
+    return any(path.startswith(f"{FOLDER}/") and change == DELETED for path, change in changes.items())
 
 
 def _reopen(place: Place) -> str:

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import nullcontext
+from functools import partial
 from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
@@ -15,7 +16,8 @@ from xledger.commands.work.write import preview
 from xledger.ledger.errors import BadUsage, Refusal
 from xledger.ledger.formats.conformance import bare_keys
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.formats.paths import LAYOUTS, SPECIFICATION
+from xledger.ledger.formats.paths import LAYOUTS, SPECIFICATION, is_safe, stem_of
+from xledger.ledger.scope.late_work import present_name
 from xledger.ledger.wording import counted
 from xledger.projections.pages import roadmap_page
 from xledger.projections.reports.validation import Problem, problems
@@ -53,8 +55,8 @@ def validate(
     with preview(caller) if not directory and has_ledger(checkout) else nullcontext() as work:
         found, checkout = (_stale_pages(work), work.checkout) if work else ([], checkout)
         copies, unreadable = read_copies(checkout, all_places(checkout, directories))
-    found += [Problem("error", "unreadable", state.path, state.detail or "") for state in unreadable]
-    found += problems(copies, strict_origin_types=strict_origin_types)
+        found += [Problem("error", "unreadable", state.path, state.detail or "") for state in unreadable]
+        found += problems(copies, strict_origin_types=strict_origin_types, moved_to=partial(_moved_to, work))
     errors = [each for each in found if each.level == "error"]
     warnings = [each for each in found if each.level == "warning"]
     failed = errors or (warnings and warnings_as_errors)
@@ -68,6 +70,15 @@ def check_conformance(caller: Caller) -> list[Check]:
     errors = [Check(state.path, "error", state.detail or "") for state in unreadable]
     errors += [Check(copy.place.path, "error", f"{key} is bare") for copy in copies for key in bare_keys(copy.brief)]
     return errors or [Check("conformance", "ok", f"no bare key in {counted(len(copies), 'file')}")]
+
+
+def _moved_to(work: UnitOfWork | None, link: str) -> str | None:
+    if work is None or not is_safe(name := stem_of(link)):
+        return None
+    history = work.in_checkout(name)
+    was_there = any((scope := history.at((event.id,))) and scope.place.link == link for event in history)
+    present = work.in_checkout(present_name(name, work.in_checkout)).state
+    return present.place.link if present and was_there else None
 
 
 def _stale_pages(work: UnitOfWork) -> list[Problem]:

@@ -43,7 +43,7 @@ class Next(NamedTuple):
 def next_action(caller: Caller, reference: str | None = None, *, claim: bool = False) -> Next:
     """The next action on this scope, or on the best one. `claim` first activates it, in the same transaction."""
     with write(caller, _CLAIM) if claim else preview(caller) as work:
-        name = resolve(work.project, reference) if reference else None
+        name = work.briefs.name_here(resolve(work.project, reference)) if reference else None
         if not claim:
             return Next(for_the_caller(work, advise(work, name) if name else _best(work)))
         if name is None and (name := (found := _claimable(work)).scope) is None:

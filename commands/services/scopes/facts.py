@@ -91,7 +91,11 @@ class CurrentFacts:
             return None
         from xledger.ledger.handoff.rules import standing
 
-        return standing(self.work.stream(tokens).state, self.work.stream(scope.name))
+        handoff, streams = self.work.stream(tokens).state, self.work.briefs.under_all_names(scope.name)
+        anchor = handoff.offer.anchor if handoff else ()
+        whole = (self.work.project.whole_stream(each.name) for each in streams)  # the anchor may have been shelved
+        seen = {event_id for each in whole for event_id in each.ancestry(each.events.keys() & anchor)}
+        return standing(handoff, scope, streams, seen)
 
     def signed_waivers(self, scope: Scope) -> Signed:
         if DISPOSITION not in scope.brief.text:

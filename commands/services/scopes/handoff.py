@@ -45,7 +45,7 @@ def hand_off(caller: Caller, reference: str, to: str | None = None, *, force: bo
     action, token = "scope:handoff --force" if force else "scope:handoff", CLAIM + secrets.token_hex(24)
     with write(caller.confirmed("take a scope from its writer") if force else caller, action) as work:
         require(work, action, scope := load(work, reference))
-        offer = rules.offer(work.stream(scope.name), scope, token, to, forced=force)
+        offer = rules.offer(work.briefs.under_all_names(scope.name), scope, token, to, forced=force)
         work.record(token_stream(work, scope), [offer])
     return Issued("claim", token, scope.name, "scope:claim")
 

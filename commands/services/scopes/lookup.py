@@ -11,6 +11,8 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import encodable
 from xledger.ledger.formats.paths import is_safe, places_of, stem_of
+from xledger.ledger.scope import departures
+from xledger.ledger.scope.late_work import present_name
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store import log
 from xledger.ledger.store.event import Event
@@ -31,9 +33,9 @@ def load(work: UnitOfWork, reference: str) -> Scope:
     return work.briefs.load(resolve_in(work, reference))
 
 
-def resolve_in(work: UnitOfWork, reference: str) -> str:
-    """As `resolve`, but if the scope's file has been renamed by hand, that is recorded and its new name is given."""
-    name = resolve(work.project, reference)
+def resolve_in(work: UnitOfWork, reference: str, *, or_removed: bool = False) -> str:
+    """As `resolve`, but it gives the name that the scope has in this checkout. A rename by hand is recorded."""
+    name = work.briefs.name_here(resolve(work.project, reference, or_removed=or_removed))
     renamed = work.briefs.comparison(name).renamed
     work.briefs.record_edits(name)
     return renamed[1] if renamed else name
@@ -54,7 +56,7 @@ def in_folder(work: UnitOfWork, folder: str) -> list[str]:
     return sorted(name for name, each in (found | scan.unrecorded_folders(work.project)).items() if each == folder)
 
 
-def resolve(project: Project, reference: str) -> str:
+def resolve(project: Project, reference: str, *, or_removed: bool = False) -> str:
     """Accepts a path (even a stale one), a file name, a stem, a former name, a `plan.id` or a unique part of a name."""
     reference = encodable(reference)
     _require_inside(project, reference)
@@ -64,15 +66,17 @@ def resolve(project: Project, reference: str) -> str:
     if (renamed := scopes.now_named(project.db, name)) != name:
         return renamed
     matches = scopes.with_plan_id(project.db, reference)
+    if is_safe(name) and not matches and log.has_stream(project.db, name):
+        matches = _departed(project, [name])
     if not matches and name and name == reference.strip():
-        matches = list(
-            {
-                *scopes.with_part(project.db, name),
-                *(n for n in scan.unrecorded_folders(project) if name.lower() in n.lower()),
-            }
-        )
+        unrecorded = (each for each in scan.unrecorded_folders(project) if name.lower() in each.lower())
+        matches = list({*scopes.with_part(project.db, name), *unrecorded})
+        matches = matches or _departed(project, log.scope_streams_with(project.db, name))
     if len(matches) == 1:
-        return matches[0]
+        [found] = matches
+        if not (or_removed or scopes.folder_of(project.db, found) or _is_on_disk(project, found)):
+            raise departures.not_found(project.stream(found))
+        return found
     if not matches:
         raise Refusal("scope-not-found", f"No scope matches {reference}.", command("scope:list"))
     matches.sort()
@@ -98,12 +102,20 @@ def stream_named(project: Project, reference: str) -> str:
     """A scope, even one that git's history has deleted; a document; a roadmap; or any stream by its whole name."""
     exact: tuple[str, ...] = (reference, f"document/{stem_of(reference)}", stem_of(reference))
     exact += (f"roadmap/{stem_of(reference).removesuffix('.md')}",)
-    return next((name for name in exact if log.has_stream(project.db, name)), None) or resolve(project, reference)
+    return next((name for name in exact if log.has_stream(project.db, name)), None) or resolve(
+        project, reference, or_removed=True
+    )
 
 
 def names_of(project: Project, name: str) -> list[str]:
     """Every name that a stream's scope has had, in order, whichever of them is given."""
     return list(getattr(project.stream(scopes.now_named(project.db, name)).state, "names", ()) or [name])
+
+
+def _departed(project: Project, names: list[str]) -> list[str]:
+    """The scopes that had these names, and have been renamed or removed."""
+    present = {present_name(name, project.stream) for name in names}
+    return [name for name in present if scopes.folder_of(project.db, name) or departures.removal(project.stream(name))]
 
 
 def _is_on_disk(project: Project, name: str) -> bool:

@@ -18,6 +18,7 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object, texts_of
 from xledger.ledger.formats.paths import ENDED, FOLDER_OF, FOLDERS, progress
+from xledger.ledger.scope import departures
 from xledger.ledger.scope.criteria import DISPOSITION
 from xledger.ledger.scope.evidence_gate import Judgement, is_unproven, judgements
 from xledger.ledger.scope.state import Scope
@@ -111,7 +112,7 @@ def list_scopes(
 @service
 def show(caller: Caller, reference: str, as_of: str | None = None) -> Shown:
     with read(caller) as project, project.steady():
-        files = UnitOfWork(project).briefs.comparison(resolve(project, reference))
+        files = UnitOfWork(project).briefs.comparison(resolve(project, reference, or_removed=True))
         scan.warn_of(project, [] if as_of else files.states())
         if files.renamed and not files.stream.events:
             files = files._replace(stream=project.stream(files.renamed[0]))
@@ -148,6 +149,8 @@ def _place_and_landing(place: Whereabouts | None, landed: "Landed | None") -> Ob
 def _not_found(files: Comparison) -> Refusal:
     if files.unreadable:
         return files.unreadable[0].refusal()
+    if departures.removal(files.stream):
+        return departures.not_found(files.stream)
     if files.stream.events:
         return Refusal("scope-not-found", f"{files.stream.name} did not exist then.", command("scope:list"))
     return Refusal("scope-not-found", f"{files.stream.name} is not recorded yet.", command("ledger:record"))

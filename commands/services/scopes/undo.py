@@ -8,15 +8,18 @@ from typing import NamedTuple
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import Change
 from xledger.commands.services.scopes.facts import CurrentFacts
-from xledger.commands.services.scopes.lifecycle import wip_override
-from xledger.commands.services.scopes.lookup import events_starting, load
+from xledger.commands.services.scopes.lifecycle import require, wip_override
+from xledger.commands.services.scopes.lookup import events_starting, resolve_in
 from xledger.commands.services.service import service
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger import lifecycle
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.formats.paths import IN_PROGRESS
+from xledger.ledger.scope import departures, transitions
 from xledger.ledger.scope import undo as rules
+from xledger.ledger.scope.events import Dropped
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.scope.undo import UNDOABLE
 from xledger.ledger.store import log
@@ -67,6 +70,8 @@ def _undo_all(work: UnitOfWork, events: list[Event], reason: str | None, *, forc
 
 
 def _undo(work: UnitOfWork, event: Event, reason: str | None, *, force: bool) -> Undoing:
+    if event.type == Dropped.TYPE:
+        return _bring_back(work, event, reason, force=force)
     scope, author = work.briefs.load(event.stream), work.author
     if event.id not in (history := work.briefs.for_gates(scope.name)).events:
         message = f"{event.type} {event.id[:12]} is not part of the work that this checkout builds on."
@@ -79,6 +84,25 @@ def _undo(work: UnitOfWork, event: Event, reason: str | None, *, force: bool) ->
     recorded = work.briefs.apply(scope.name, payloads)
     work.author = author
     return Undoing(event, Change(work.briefs.load(scope.name), recorded, scope))
+
+
+def _bring_back(work: UnitOfWork, removal: Event, reason: str | None, *, force: bool) -> Undoing:
+    """Work outlasts a removal that it does not build on, so the undo is recorded on the scope as it last was."""
+    if work.briefs.find(removal.stream):
+        return Undoing(removal, Change(work.briefs.load(removal.stream), []))
+    history, author = work.briefs.for_gates(removal.stream), work.author
+    heads = history.heads_of(departures.before_departures(history, history.heads))
+    scope = history.at(heads)
+    assert scope is not None
+    require(work, "scope:undo", scope)
+    if scope.folder in IN_PROGRESS and not force:
+        transitions.require_wip_room(CurrentFacts(work).in_progress(), 1, work.policy["wipCap"])
+    elif scope.folder in IN_PROGRESS and (override := wip_override(work, 1)):
+        forced = {rules.OVER_THE_CAP: "{count}/{cap}".format_map(override)}
+        work.author = author._replace(authority=(author.authority or {}) | forced)
+    recorded = work.briefs.apply_beside(scope.name, heads, [rules.bring_back(scope, removal, reason)])
+    work.author = author
+    return Undoing(removal, Change(work.briefs.load(scope.name), recorded))
 
 
 def _pass_the_gates(work: UnitOfWork, event: Event, result: Scope, *, force: bool) -> dict[str, str]:
@@ -107,7 +131,10 @@ def _one(work: UnitOfWork, target: str | None, event_id: str | None) -> list[Eve
     if found or event_id:
         return [event for event in found if "/" not in event.stream or event.type in UNDOABLE]
     if target:
-        return [event for event in work.briefs.for_gates(load(work, target).name) if event.type in UNDOABLE][-1:]
+        name = resolve_in(work, target, or_removed=True)
+        if removal := departures.removal(work.briefs.for_gates(name)):
+            return [removal]
+        return [event for event in work.briefs.for_gates(work.briefs.load(name).name) if event.type in UNDOABLE][-1:]
     acts = f"WHERE type IN ({', '.join('?' * len(UNDOABLE))}) AND instr(stream, '/') = 0"
     latest_first = log.select(work.db, f"{acts} ORDER BY position DESC", *UNDOABLE)
     return list(islice((e for e in latest_first if e.id not in work.project.shelved.get(e.stream, ())), 1))

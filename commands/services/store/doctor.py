@@ -6,7 +6,7 @@ from xledger.commands.services.delivery import ignored_files
 from xledger.commands.services.results import Check
 from xledger.commands.services.service import service
 from xledger.commands.work import damage
-from xledger.commands.work.open import opened, read
+from xledger.commands.work.open import locked, opened, read
 from xledger.ledger.store import log
 from xledger.ledger.wording import counted
 
@@ -37,11 +37,14 @@ def recover(caller: Caller) -> list[Check]:
     if (kept := damage.set_aside_if_damaged(caller, _FIX)) is None:
         return []
     caller.warn(f"The damaged ledger is kept as {kept}.")  # a warning is shown even if the rest fails
+    for checkout in damage.worktrees(caller.checkout):
+        with opened(caller._replace(checkout=checkout), _FIX) as project, locked(project):
+            damage.keep_in_view(project)
     with opened(caller, _FIX) as project:
         events = log.count(project.db)
     if events:
-        done = f"rebuilt {counted(events, 'event')} from this checkout's event files"
-        rebuilt = Check("recovery", "ok", f"{done}; each other worktree adds its own with its next command")
+        done = f"rebuilt {counted(events, 'event')} from the event files in this repository's worktrees"
+        rebuilt = Check("recovery", "ok", f"{done}; another branch adds its own when it is checked out")
     else:
         fix = "Restore the event files from git, or the ledger from a backup."
         rebuilt = Check("recovery", "error", "none of the event files could be used, so the ledger is empty", fix)

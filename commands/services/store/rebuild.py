@@ -17,6 +17,7 @@ from xledger.commands.work.local import deft_files
 from xledger.commands.work.open import read
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
+from xledger.commands.work.standing import bringing
 from xledger.commands.work.tracked import folders, git_conflicts
 from xledger.commands.work.tracked.compare import all_places
 from xledger.commands.work.unit import UnitOfWork
@@ -63,6 +64,8 @@ def rebuild(caller: Caller, *, force: bool = False, latest: bool = False) -> Reb
     `force` sets unreadable files aside. `latest` catches up with the whole ledger, not only this checkout's events.
     """
     with write(caller, "ledger:rebuild", repair=True, warn_of_edits=False) as work:
+        if latest:
+            _warn_of_unlanded_work(work)
         left = _restore_files(work, force=force, latest=latest)
         conflicted = scan.conflicted(work)
     for stream in conflicted:
@@ -86,6 +89,12 @@ def write_tree(caller: Caller, out: str, *, latest: bool = False, as_of: str | N
             target.write(path, content)
             count += 1
     return TreeWritten(out, count)
+
+
+def _warn_of_unlanded_work(work: UnitOfWork) -> None:
+    lagging = work.lagging() if work.checkout.repository else []
+    if name := next((each for each in lagging if bringing.lacks_unlanded(work.project, each)), None):
+        work.notes.append(f"Copied work that has not landed, such as that on {name}. Keep it out of a pull request.")
 
 
 def _restore_files(work: UnitOfWork, *, force: bool, latest: bool) -> list[FileState]:

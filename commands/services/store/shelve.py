@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
-from xledger.commands.services.scopes.lookup import stream_named
+from xledger.commands.services.scopes.lookup import names_of, stream_named
 from xledger.commands.services.service import service
 from xledger.commands.work.replication import checkout_events
 from xledger.commands.work.standing.delivery import delivery_of, held_at
@@ -15,7 +15,9 @@ from xledger.commands.work.write import write
 from xledger.ledger import shelf
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.scope.endings import ending
 from xledger.ledger.store import event_files, origins
+from xledger.ledger.store.event import Event
 from xledger.ledger.store.kinds import kind_of, travels_in_git
 from xledger.ledger.wording import counted
 
@@ -86,12 +88,23 @@ def _to_put_aside(work: UnitOfWork, chosen: Events, *, prefer_elsewhere: bool) -
         unlanded = elsewhere
     elif here := sum(len(ids - elsewhere[name]) for name, ids in unlanded.items()):
         work.notes.append(f"This checkout has the files of {counted(here, 'event')}, which still count here.")
-    for name in (each for each in unlanded if kind_of(each) == "review" and elsewhere[each]):
-        scope = work.briefs.in_file(name.removeprefix("review/"))
-        if scope and scope.folder == "active":  # or a builder could put a failed review out of the gate's sight
-            unlanded[name] = set()
-            work.notes.append(f"The reviews of {scope.name} were not shelved, because that work is active here.")
+    for name in (each for each in unlanded if kind_of(each) == "review"):
+        if staying := _judging_other_work(work, name, unlanded):
+            unlanded[name] = unlanded[name] - staying
+            work.notes.append(f"Some events of {name} were not shelved, because the work that they judged was not.")
     return unlanded
+
+
+def _judging_other_work(work: UnitOfWork, name: str, chosen: Events) -> set[str]:
+    """A review is shelved only with the work that it judged, or a builder could put a failed one out of sight."""
+    project = work.project
+    histories = [project.whole_stream(each) for each in names_of(project, name.removeprefix("review/"))]
+
+    def goes_with_its_work(review: Event) -> bool:
+        judged = [event for each in histories if (event := ending(each.as_of(review.at)))]
+        return all(each.id in {*chosen.get(each.stream, ()), *project.shelved.get(each.stream, ())} for each in judged)
+
+    return {each.id for each in project.whole_stream(name) if each.id in chosen[name] and not goes_with_its_work(each)}
 
 
 def _unlanded(work: UnitOfWork, chosen: Events) -> Events:

@@ -3,15 +3,19 @@
 from collections.abc import Collection
 from typing import Any
 
-from xledger.commands.adapters import git_delivery
+from xledger.commands.adapters import git_delivery, git_landing
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
 from xledger.commands.work.standing.delivery import delivery_of, held_at
 from xledger.commands.work.standing.places import Places, Whereabouts
 from xledger.ledger.errors import Refusal, command
+from xledger.ledger.scope import events
 from xledger.ledger.scope.endings import ends_work
 from xledger.ledger.store import event_files, origins
 from xledger.ledger.store.stream import Stream
+
+_TAKING = (events.Activated.TYPE, events.Claimed.TYPE, events.Reopened.TYPE)
+_RENAMING = (events.NameRetired.TYPE, events.Resolved.TYPE)
 
 
 def require_from_team(project: Project, name: str, ids: Collection[str]) -> None:
@@ -28,9 +32,8 @@ def require_no_ending(project: Project, stream: Stream[Any], ids: Collection[str
     endings = [each for each in ids if ends_work(stream, stream.events[each])]
     for ending in _unlanded(project, stream.name, endings):
         place: Whereabouts | None = Places(project).of_event(ending)
-        if checkout_events.own(
-            project, [ending]
-        ):  # unless its files went with `git switch -c`, and were committed there
+        if checkout_events.own(project, [ending]):
+            # It comes back after a reset, unless another branch has it, as after `git branch NEW` and a reset.
             paths = [event_files.path_of(file) for file in _files(project, stream.name, [ending])]
             holders = git_delivery.branches_holding(project.checkout, paths)
             here = place and place.branch
@@ -41,12 +44,31 @@ def require_no_ending(project: Project, stream: Stream[Any], ids: Collection[str
             raise _refusal(f"{stream.name} {what} on {place}, which has not landed.", stream.name, place)
 
 
+def require_no_rival(project: Project, name: str, stream: Stream[Any], ids: Collection[str]) -> None:
+    """Refuse if these events, which a rename keeps apart from the scope `name`, have taken or ended its work."""
+    for event in map(stream.events.__getitem__, sorted(set(ids) - checkout_events.own(project, ids))):
+        if event.type in _TAKING or (event.type not in _RENAMING and ends_work(stream, event)):
+            place, known_as = Places(project).of_event(event.id), stream.name
+            message = f"{name} has been taken or ended as {known_as} on {place}, which this checkout has not merged."
+            raise _refusal(message, known_as, place)
+
+
+def lacks_unlanded(project: Project, name: str) -> bool:
+    """Whether catching up with the stream would copy events that the delivery branch does not hold."""
+    lacking = checkout_events.lacking(project, name).keys() - project.shelved.get(name, ())
+    return bool(_unlanded(project, name, lacking))
+
+
 def _unlanded(project: Project, name: str, ids: Collection[str]) -> list[str]:
     if not ids:
         return []
     files = _files(project, name, ids)
-    landed = {each for file in held_at(project, delivery_of(project).tip, files) for each in files[file]}
-    return sorted(set(ids) - landed)
+    tip = delivery_of(project).tip
+    unlanded = set(ids).difference(*(files[file] for file in held_at(project, tip, files)))
+    if unlanded and tip:  # a revert deletes event files, but git never undoes an event
+        paths = {event_files.path_of(file): held for file, held in files.items()}
+        unlanded.difference_update(*(paths[path] for path in git_landing.additions(project.checkout, tip, paths)))
+    return sorted(unlanded)
 
 
 def _files(project: Project, name: str, ids: Collection[str]) -> dict[str, list[str]]:

@@ -12,7 +12,7 @@ from xledger.ledger.scope.events import is_link_update
 from xledger.ledger.store import event_files, origins
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.kinds import travels_in_git
-from xledger.ledger.store.origins import DELIVERY, FILE, HUB, IMPORT, VERB
+from xledger.ledger.store.origins import DELIVERY, FILE, HUB, IMPORT, RECOVERY, VERB
 
 HERE, ELSEWHERE, SHELVED = "here", "elsewhere", "shelved"
 
@@ -62,7 +62,7 @@ class Places:
         found = origins.of_events(self._project.db, [event_id]).get(event_id)
         if not found:
             return Whereabouts()
-        preferred = (DELIVERY, VERB, HUB, IMPORT, FILE)
+        preferred = (DELIVERY, VERB, HUB, IMPORT, RECOVERY, FILE)
         origin = min(found, key=lambda each: (not self._branches.is_live(each), preferred.index(each.via)))
         return Whereabouts(origin.branch, origin.worktree, origin.via)
 

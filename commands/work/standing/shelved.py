@@ -15,13 +15,14 @@ from xledger.commands.adapters.locate import repository_above
 from xledger.commands.work.policy import keeps_event_files
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
+from xledger.commands.work.standing.branch_changes import follow_renames
 from xledger.commands.work.standing.delivery import Delivery, delivery_of, newly_delivered
 from xledger.ledger import __version__
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.store import event_files, log, origins
 from xledger.ledger.store.event import REDACTED
 from xledger.ledger.store.event_files import path_of
-from xledger.ledger.store.origins import DELIVERY, FILE, VERB, Noted, Origin
+from xledger.ledger.store.origins import DELIVERY, FILE, RECOVERY, VERB, Noted, Origin
 from xledger.projections import tables
 from xledger.projections.read import shelf
 
@@ -64,7 +65,7 @@ class Branches:
         """Whether the origin keeps its events in view. Having been read from a file never does."""
         if origin.via == DELIVERY:
             return origin.branch == self.delivery.branch
-        if origin.via != VERB:
+        if origin.via not in (VERB, RECOVERY):
             return origin.via != FILE
         refs = self._refs_of(origin)
         if refs is None or origin.branch is None:
@@ -89,8 +90,8 @@ def _unclaimed(project: Project) -> dict[str, set[str]]:
     if not (every or put_aside):
         return {}
     branches = Branches(project)
-    gone = [number for number, origin in every.items() if not branches.is_live(origin)]
-    orphans = origins.only_from(project.db, gone) if gone else []
+    gone = {number: origin for number, origin in every.items() if not branches.is_live(origin)}
+    orphans = origins.only_from(project.db, gone.keys() - follow_renames(project, gone)) if gone else []
     if not (orphans or put_aside) or not keeps_event_files(project):
         return {}
     claimed = _delivered(project, branches.delivery, orphans, put_aside)
@@ -98,6 +99,9 @@ def _unclaimed(project: Project) -> dict[str, set[str]]:
     claimed |= _still_in_their_worktree(project, [e for e in orphans if e.id not in claimed]) - {
         e.id for e in put_aside
     }
+    # A review counts wherever the work that it judged does, or shelving would put a failed one out of the gate's sight.
+    held = {f"review/{each.stream}" for each in put_aside if each.id in claimed}
+    claimed |= {each.id for each in put_aside if each.stream in held}
     found = defaultdict[str, set[str]](set)
     for each in orphans + put_aside:
         if each.id not in claimed:
@@ -119,10 +123,11 @@ def _delivered(project: Project, delivery: Delivery, orphans: list[Noted], put_a
 
 
 def _still_in_their_worktree(project: Project, events: list[Noted]) -> set[str]:
-    """Work outlives its branch if HEAD was detached, or if the branch was renamed."""
+    """Work outlives its branch if HEAD was detached, and is still in the worktree that recorded it."""
     noted = origins.of_events(project.db, (each.id for each in events)) if events else {}
     worktrees = {
-        id: {o.worktree for o in found if o.via == VERB} - {project.checkout.root} for id, found in noted.items()
+        id: {o.worktree for o in found if o.via in (VERB, RECOVERY)} - {project.checkout.root}
+        for id, found in noted.items()
     }
     return {e.id for e in events if any(root and _is_in(root, e) for root in worktrees.get(e.id, ()))}
 

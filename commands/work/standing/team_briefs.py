@@ -10,6 +10,8 @@ from xledger.commands.work.tracked.briefs import Briefs
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.paths import DOCUMENTS, is_safe
 from xledger.ledger.formats.xbrief import MAX_SCOPE_BYTES
+from xledger.ledger.scope.departures import not_found
+from xledger.ledger.scope.late_work import all_names, has_other_names
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event, Heads, Payload
 from xledger.ledger.store.stream import Stream
@@ -64,14 +66,27 @@ class TeamBriefs(Briefs):
         self._unconflicted(name, self.in_file(name))
         stream = self.for_gates(name)
         self._require_at_hand(name, stream.heads, may_have_ended=bool(stream.state and not stream.state.conflicts))
+        if stream.state and has_other_names(self.work.stream(name)):
+            self._require_no_rival(name, stream.heads)
         return self._unconflicted(name, stream.state)
+
+    def under_all_names(self, name: str) -> list[Stream[Scope]]:
+        """The team's events under each name that the scope has had, here or elsewhere."""
+        return [self.work.stream(each) for each in all_names(name, self.work.stream)]
+
+    def name_here(self, name: str) -> str:
+        """The name that this checkout has for the scope, if the given one is from a rename that is only elsewhere."""
+        if not has_other_names(self.work.stream(name)) or self.comparison(name).verdicts:
+            return name
+        found = map(self.comparison, all_names(name, self.work.stream))
+        return next((each.stream.name for each in found if each.at_base and each.verdicts), name)
 
     def load(self, name: str) -> Scope:
         if (scope := self.find(name)) is None and self.in_file(name):
             message = f"{name} has been removed, by work that this checkout does not have yet."
             raise Refusal("work-elsewhere", message, f"Merge that work. See: {command('ledger:log', '--scope', name)}")
         if scope is None:
-            raise Refusal("scope-not-found", f"There is no scope {name}.", command("scope:list"))
+            raise not_found(self.work.stream(name))
         return scope
 
     def load_to_edit(self, name: str) -> Scope:
@@ -84,6 +99,14 @@ class TeamBriefs(Briefs):
         """Record a verb's events on the state that the gates judged. Even without any, the file catches up."""
         self.acted_on[name] = None
         return self._record_checked(name, self.for_gates(name).heads, payloads)
+
+    def apply_beside(self, name: str, heads: Heads, payloads: Iterable[Payload]) -> list[Event]:
+        """As `apply`, but on an earlier point. The file shows the merge of that with what came later."""
+        later = self.for_gates(name).heads
+        self._require_at_hand(name, later)
+        recorded = self._record_checked(name, heads, payloads)
+        self.catch_up(name, later)
+        return recorded
 
     def edit(self, name: str, rule: Callable[[Scope], Sequence[Payload]]) -> list[Event]:
         """Record an edit to the scope as `load_to_edit` gives it."""
@@ -104,6 +127,13 @@ class TeamBriefs(Briefs):
             bringing.require_from_team(self.work.project, name, elsewhere)
             if not may_have_ended:
                 bringing.require_no_ending(self.work.project, stream, elsewhere)
+
+    def _require_no_rival(self, name: str, heads: Heads) -> None:
+        from xledger.commands.work.standing import bringing
+
+        for stream in self.under_all_names(name):
+            reached = stream.ancestry(heads if stream.name == name else self.base(stream.name))
+            bringing.require_no_rival(self.work.project, name, stream, stream.events.keys() - reached)
 
     def _record_checked(self, name: str, heads: Heads, payloads: Iterable[Payload]) -> list[Event]:
         stream = self.work.stream(name)

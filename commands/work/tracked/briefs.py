@@ -101,14 +101,14 @@ class Briefs(TrackedFiles[Scope]):
         ]
         self._comparisons[name] = found._replace(verdicts=verdicts, from_git=(*edits,))
 
-    def set_aside(self, name: str) -> None:
+    def set_aside(self, name: str, *, quiet: bool = False) -> None:
         """Put the stream's unreadable files on record, and remove them."""
         found, left = self.comparison(name), []
         for state in found.unreadable:
             if (
                 state.state == "waiting"
                 or state.detail == TAINTED
-                or not self.work.set_aside(state.path, MAX_DOCUMENT_BYTES)
+                or not self.work.set_aside(state.path, MAX_DOCUMENT_BYTES, quiet=quiet)
             ):
                 left.append(state)
         self._comparisons[name] = found._replace(unreadable=left)

@@ -13,8 +13,12 @@ from xledger.commands.work.tracked import merges
 from xledger.commands.work.tracked.briefs import Briefs
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.paths import FOLDER_OF, place_at, places_of
+from xledger.ledger.formats.three_way import leaves
 from xledger.ledger.formats.xbrief import Brief
 from xledger.ledger.scope.file_state import Copy, Verdict, is_splice, nearest_point
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.event import Heads
+from xledger.ledger.store.stream import Stream
 
 _MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 
@@ -37,11 +41,12 @@ def mend(briefs: Briefs, name: str, *, unmerged: bool = False) -> None:
     commits = "HEAD", git_merge.their_commit(checkout) or THEIRS
     sides = {side: next(_versions(checkout, name, side), None) for side in commits}
     unexplained = [edit for side, copy in sides.items() if copy for edit in _edits(briefs, name, held, side, copy)]
-    briefs.set_aside(name)
+    briefs.set_aside(name, quiet=True)
     left_by_git = _versions(checkout, name, git_merge.RESULT)
     texts = {exact_json.normal(copy.brief.text) for copy in (*sides.values(), *left_by_git) if copy}
     briefs.discount(name, texts, unexplained)
-    briefs.work.notes.append(f"Mended git's conflict in {name}. Stage the result with git add.")
+    kept = " What git left is kept in .deft/kept/." * bool(broken)
+    briefs.work.notes.append(f"Mended git's conflict in {name}. Stage the result with git add.{kept}")
 
 
 def mend_log(work: Changes, path: str) -> None:
@@ -76,12 +81,24 @@ def _edits(briefs: Briefs, name: str, held: set[str], side: str, copy: Copy) -> 
         added = held - merges.events_at(project, stream, "HEAD")
         points = [point for point in stream.points() if held.issuperset(point)][::-1]
         if start := next(_versions(project.checkout, name, SHARED), None):
-            base = stream.heads_of([*nearest_point(stream, points, start), *added])
+            base = _base_of_stash(stream, points, nearest_point(stream, points, start), added, copy)
         else:
             base = nearest_point(stream, [*points, *(stream.heads_of([*point, *added]) for point in points)], copy)
     verdicts = merges.judge_merged(project, stream, base, [copy], "HEAD" if side == THEIRS else side)
     edits = (each for each in verdicts if each.payload)
     return [each._replace(parents=stream.heads_of(stream.ancestry(each.parents) & held)) for each in edits]
+
+
+def _base_of_stash(stream: Stream[Scope], points: list[Heads], start: Heads, added: set[str], copy: Copy) -> Heads:
+    """Where it started, with the events that it adds, or that a verb has since brought back and that its text shows."""
+
+    def values(point: Heads) -> set[object]:
+        scope = stream.at(point)
+        return set(leaves(scope.brief.data)) if scope else set()
+
+    shown = values(start).union(leaves(copy.brief.data))
+    later = [point for point in points if stream.ancestry(point).issuperset(start) and values(point) <= shown]
+    return nearest_point(stream, [stream.heads_of([*point, *added]) for point in (start, *later)], copy)
 
 
 def _versions(checkout: Checkout, name: str, side: str) -> Iterator[Copy]:

@@ -1,8 +1,6 @@
-"""What the verbs that move events between ledgers share."""
+"""What the verbs that write a ledger to a file share."""
 
 import click
-
-CATCH_UP = "To bring the files up to date: xledger ledger:rebuild --latest"
 
 path_argument = click.argument("path", metavar="[FILE]", required=False)
 out_option = click.option("--out", metavar="FILE", help="Another way to give FILE.")

@@ -1,0 +1,51 @@
+"""Git's logs of what happened to HEAD and to each branch, read from its files. A reftable repository gives nothing."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from xledger.commands.adapters.checkout import Repository
+
+_SWITCH = re.compile(r"checkout: moving from (\S+) to ")
+_RENAME = re.compile(r"Branch: renamed refs/heads/(\S+) to ")
+_COMMIT_ID = re.compile("[0-9a-f]{40,64}")
+
+
+def length(repository: Repository) -> int:
+    """How far the worktree's log has got."""
+    with suppress(OSError):
+        return os.stat(_log_of_head(repository)).st_size
+    return 0
+
+
+def commits_since(repository: Repository, start: int, present_branch: str | None) -> dict[str, list[str]]:
+    """By branch, the commits that were made in this worktree since its log had the length `start`."""
+    found, branch = dict[str, list[str]](), present_branch
+    for entry in reversed(_entries(_log_of_head(repository), start)):
+        ids, _, message = entry.partition("\t")
+        if switch := _SWITCH.match(message):
+            branch = None if _COMMIT_ID.fullmatch(switch[1]) else switch[1]
+        elif branch and message.startswith(("commit:", "commit (amend):")):
+            found.setdefault(branch, []).extend(ids.split()[1:2])
+    return found
+
+
+def renames(repository: Repository) -> Iterator[tuple[tuple[str, str], str]]:
+    """Each former name of a branch, together with the entry that made the branch, and the name that it has now."""
+    top = os.path.join(repository.common, "logs", "refs", "heads")
+    for path in (os.path.join(folder, name) for folder, _, names in os.walk(top) for name in names):
+        entries = _entries(path)
+        for rename in filter(None, (_RENAME.match(entry.partition("\t")[2]) for entry in entries)):
+            yield (rename[1], entries[0].strip()), os.path.relpath(path, top).replace(os.sep, "/")
+
+
+def _log_of_head(repository: Repository) -> str:
+    return os.path.join(repository.directory, "logs", "HEAD")
+
+
+def _entries(path: str, start: int = 0) -> list[str]:
+    with suppress(OSError), open(path, "rb") as file:
+        file.seek(start)
+        return file.read().decode(errors="replace").split("\n")
+    return []
