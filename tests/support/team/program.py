@@ -5,6 +5,7 @@ import random
 import traceback
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 from unittest import mock
 
 from tests.support.world import Result, World
@@ -69,6 +70,7 @@ class Program:
         with (
             mock.patch.dict(os.environ, variables, clear=True),
             mock.patch("xledger.commands.adapters.clock.now", lambda: self.now),
-            mock.patch("os.urandom", self.noise.randbytes),
+            # Only commands' ids are seeded. How often other code asks for noise can depend on the files' times.
+            mock.patch("xledger.commands.work.changes.os", SimpleNamespace(path=os.path, urandom=self.noise.randbytes)),
         ):
             yield
