@@ -83,7 +83,7 @@ def _reopen_items_closed_by_ending(scope: Scope) -> Scope:
         each.item.fields["status"] = scope.status if scope.status in scope.closed_by_ending else "pending"
     scope = scope._replace(brief=brief) if closed_by_ending else scope
     unmet = {each.criterion.key for each in judgements(scope) if not each.met}
-    return scope._replace(gated=False) if scope.status == "completed" and unmet - scope.unproven else scope
+    return scope._replace(gated=False) if scope.status == "completed" and unmet - scope.left_unproven() else scope
 
 
 def settling(scope: Scope, keep: str, reason: str | None) -> Resolved:

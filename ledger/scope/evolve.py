@@ -48,7 +48,8 @@ def _apply_authored(previous: Scope | None, payload: events.Authored, event: Eve
     if isinstance(payload, events.Resolved):
         holder, creation = payload.holder and Holder(*payload.holder), payload.creation and Creation(*payload.creation)
         scope = scope._replace(conflicts=(), kept=payload.keep, holder=holder, creation=creation)
-        scope = scope if scope.status == "completed" else scope._replace(unproven=frozenset())
+        is_disputed = bool(previous and previous.conflicts)
+        scope = scope._replace(unproven=scope.left_unproven() if is_disputed else scope.unproven)
     if not place.folder:
         return scope
     if isinstance(payload, events.Migrated) and previous:

@@ -162,6 +162,9 @@ def _judge_new(stream: Stream[Scope], base: Heads, copy: Copy, *, adopting: bool
     """Judge a file where the checkout has no scope: there never was one, or it has been removed or renamed."""
     if not any(stream.events[head].type in (events.Dropped.TYPE, events.NameRetired.TYPE) for head in base):
         return Verdict(copy, "new", _first_event(copy, events.Adopted if adopting or stream.events else events.Found))
+    # Git can leave a mix of the versions that the scope has had.
+    if _unordered(copy.brief) <= {value for _, known in _history(stream) for value in _unordered(known.brief)}:
+        return Verdict(copy, "behind")
     if any(_is_copy_of(stream, point, copy) for point, _ in _history(stream)):
         return Verdict(copy, "behind")
     return Verdict(copy, "new", _first_event(copy, events.Found), base)

@@ -6,7 +6,7 @@ from xledger.ledger.authority.persons import OPERATOR
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import Place
 from xledger.ledger.formats.xbrief import Brief
-from xledger.ledger.scope.criteria import Criterion
+from xledger.ledger.scope.criteria import Criterion, criteria
 
 OPEN = ("pending", "proposed", "running")
 _CLOSED = ("completed", "complete", "failed", "cancelled", "blocked", "draft", "approved", "auto")
@@ -105,3 +105,9 @@ class Scope(NamedTuple):
         if status not in _CLOSED or criterion.key in self.unproven:
             return True
         return status in self.closed_by_ending and criterion.key not in self.closed_before_ending
+
+    def left_unproven(self) -> frozenset[str]:
+        """What `unproven` is once a conflict is resolved. A completion ticks every criterion that it has seen."""
+        if self.status != "completed":
+            return frozenset()
+        return self.unproven.union(each.key for each in criteria(self.brief) if each.item.status in OPEN)

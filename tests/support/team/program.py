@@ -35,7 +35,7 @@ class Program:
     """This tree's xledger, in this process. With a path, the one that is installed there."""
 
     def __init__(self, folder, path=None):
-        self.path, self.now, self.noise = path, START, random.Random()
+        self.path, self.now, self.seed = path, START, None
         self.lacks = [each for each in NEWER if not self._offers(World(folder), *each.split())]
 
     def _offers(self, world, verb, flag=""):
@@ -56,8 +56,12 @@ class Program:
     def tick(self, seed):
         """Called before each command, so that its time and its random ids depend on no earlier command's needs."""
         self.now += timedelta(seconds=1)
-        self.noise.seed(f"{seed} {self.now}")
+        self.seed = f"{seed} {self.now}"
         os.environ["GIT_AUTHOR_DATE"] = os.environ["GIT_COMMITTER_DATE"] = self.now.isoformat()
+
+    def _noise(self, size):
+        """The same throughout a command, since how often it is asked for can depend on the files' times."""
+        return random.Random(self.seed).randbytes(size)
 
     @contextmanager
     def isolated(self, start=START):
@@ -70,7 +74,6 @@ class Program:
         with (
             mock.patch.dict(os.environ, variables, clear=True),
             mock.patch("xledger.commands.adapters.clock.now", lambda: self.now),
-            # Only commands' ids are seeded. How often other code asks for noise can depend on the files' times.
-            mock.patch("xledger.commands.work.changes.os", SimpleNamespace(path=os.path, urandom=self.noise.randbytes)),
+            mock.patch("xledger.commands.work.changes.os", SimpleNamespace(path=os.path, urandom=self._noise)),
         ):
             yield
