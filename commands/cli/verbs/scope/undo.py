@@ -30,7 +30,7 @@ def undo(
     dry_run: bool,
     reason: str | None,
 ) -> Reply:
-    """Reverse a transition, an edit or a piece of evidence, by a new event.
+    """Reverse a transition, an edit, a piece of evidence or a removal, by a new event.
 
     Given a scope, it undoes the latest of those. Undoing an undo does the act again.
     An undo must pass the gates of the status that it leads to, and only a person can bring back a waiver.
