@@ -14,6 +14,7 @@ from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
 from xledger.ledger.errors import BadUsage, LedgerError
 from xledger.ledger.store import database, event_files, integrity, origins
+from xledger.ledger.store.kinds import kind_of
 
 
 def set_aside_if_damaged(caller: Caller, verb: str) -> str | None:
@@ -45,8 +46,12 @@ def keep_in_view(project: Project) -> None:
     """Let the work in this worktree refuse a second claim again. Nobody knows any more that a verb recorded it."""
     if origin := checkout_events.origin(project, origins.RECOVERY):
         absent = set(checkout_events.absent(project))
+        held = [each for each in origins.only_read(project.db) if each.file not in absent]
+        # A review is made in a worktree that commits nothing, so the builder's has to be able to bring it along.
+        reviews = {each.id for each in held if kind_of(each.stream) == "review"}
         with database.transaction(project.db):
-            origins.note(project.db, origin, {e.id for e in origins.only_read(project.db) if e.file not in absent})
+            origins.note(project.db, origin, {each.id for each in held} - reviews)
+            origins.note(project.db, origin._replace(via=origins.VERB), reviews)
 
 
 def _damage(caller: Caller) -> str | None:

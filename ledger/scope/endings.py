@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from xledger.ledger.formats.paths import ENDED, progress
-from xledger.ledger.scope.events import Dropped, NameRetired, Renamed, is_inherited
+from xledger.ledger.scope.events import Dropped, NameRetired, Renamed, Resolved, is_inherited
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.stream import Stream
@@ -15,6 +15,12 @@ def ends_work(stream: Stream[Scope], event: Event) -> bool:
     if after is None or is_inherited(event):
         return event.type in (Dropped.TYPE, NameRetired.TYPE)
     return progress(after.status) == ENDED and _outcome(before) != _outcome(after)
+
+
+def moves(stream: Stream[Scope]) -> list[Event]:
+    """The events that put the scope into a folder. One that only carries it over to a new name does not count."""
+    changes = ((each, stream.at(each.parents), stream.at((each.id,))) for each in stream if each.type != Resolved.TYPE)
+    return [each for each, before, after in changes if after and after.folder != (before and before.folder)]
 
 
 def ending(stream: Stream[Scope]) -> Event | None:

@@ -39,6 +39,9 @@ def undo(stream: Stream[Scope], event: Event, at: str, reason: str | None = None
     if event.type not in UNDOABLE or before is None or after is None or now is None:
         message = f"{event.type} cannot be undone: only transitions, edits and evidence can."
         raise Refusal("not-undoable", message, command("scope:cancel", stream.name))
+    if _undoes_a_removal(stream, event):
+        fix = command("scope:remove", stream.name, "--reason", "REASON")
+        raise Refusal("not-undoable", f"{stream.name} was brought back, and an undo cannot remove it again.", fix)
     moves = before.status != after.status or before.gated != after.gated
     brief, conflicts = merge_briefs(after.brief, now.brief, before.brief)
     if moves and now.status != after.status:
@@ -89,6 +92,12 @@ def restores_a_waiver(scope: Scope, result: Scope) -> bool:
         return {(each.key, each.wording, each.record) for each in criteria(brief) if DISPOSITION in each.item.fields}
 
     return not waivers(result.brief) <= waivers(scope.brief)
+
+
+def _undoes_a_removal(stream: Stream[Scope], event: Event) -> bool:
+    payload = stream.subject.payload(event)
+    undone_event = stream.events.get(payload.event) if isinstance(payload, events.Undone) else None
+    return undone_event is not None and undone_event.type == events.Dropped.TYPE
 
 
 def _require_still_proven(scope: Scope, result: Scope) -> None:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.branches import finish, review_standings, statuses
+from tests.support.branches import finish, statuses
 
 
 @pytest.fixture
@@ -68,25 +68,6 @@ def test_squashing_work_into_a_trial_branch_does_not_take_it_from_its_own(repo, 
     assert branches(repo) == ["feature"]
 
 
-@pytest.mark.parametrize("findings", [[], ["api|a.py|Wrong"]])
-def test_a_review_outlives_the_reviewers_worktree_but_not_the_work(repo, name, findings):
-    repo.ok("policy:set", "requireReview", "true")
-    repo.commit()
-    builder = repo.worktree("builder")
-    builder.ok("scope:activate", name)
-    builder.ok("evidence:record", name, "--item=1", "--kind=test", "--pointer=p")
-    builder.commit()
-    reviewer = builder.worktree("reviewer")
-    reviewer.review(name, *findings)
-    repo.git("worktree", "remove", "--force", reviewer.root)
-    repo.git("branch", "-D", "reviewer")
-    answer = builder.run("scope:complete", name, "--json").json
-    assert answer.get("error", {}).get("code") == ("review-failed" if findings else None)
-    repo.git("worktree", "remove", "--force", builder.root)
-    repo.git("branch", "-D", "builder")
-    assert review_standings(repo) == {"shelved"}
-
-
 def test_a_claim_that_was_made_on_a_deleted_branch_still_needs_its_token(repo, name):
     other = repo.worktree("other")
     other.ok("scope:activate", name)
@@ -95,3 +76,20 @@ def test_a_claim_that_was_made_on_a_deleted_branch_still_needs_its_token(repo, n
     repo.git("branch", "-D", "other")
     repo.ok("next")
     assert repo.refused("scope:activate", name)["code"] == "writer-token"
+
+
+def test_work_follows_the_branch_that_committed_it_through_a_rename(repo, name):
+    repo.ok("scope:activate", name)
+    repo.git("switch", "-c", "first")
+    repo.commit()
+    repo.git("switch", "main")
+    repo.git("branch", "-m", "first", "second")
+    assert branches(repo) == ["second"]
+
+
+def test_the_latest_act_to_undo_is_not_another_worktrees(repo, name):
+    other = repo.worktree("other")
+    own = repo.create("Own", then=["promote"])
+    other.ok("scope:activate", name)
+    repo.ok("scope:undo", "--latest")
+    assert statuses(repo) == {name: "running", own: "proposed"}

@@ -107,3 +107,9 @@ def test_a_scope_that_is_removed_only_elsewhere_is_still_listed_and_found_here(r
     repo.worktree("other").ok("scope:remove", name, REASON)
     assert [(each["name"], each["place"]["branch"]) for each in repo.json("scope:list")] == [(name, "other")]
     assert repo.json("scope:show", "work")["name"] == name
+
+
+def test_it_is_removed_again_by_the_verb_and_not_by_a_second_undo(repo, name):
+    repo.ok("scope:remove", name, REASON)
+    repo.ok("scope:undo", name)
+    assert "scope:remove" in repo.refused("scope:undo", name)["fix"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.branches import finish, review_standings, squash, statuses
+from tests.support.branches import finish, squash, statuses
 
 
 @pytest.fixture
@@ -81,8 +81,7 @@ def test_a_failed_review_of_work_that_is_active_here_cannot_be_shelved(repo, nam
     repo.review(name)
     repo.commit()
     repo.worktree("reviewer").review(name, "api|a.py|Wrong")
-    assert not repo.json("ledger:shelve", "--branch=reviewer")["changed"]
-    assert "were not shelved" in repo.ok("ledger:shelve", name).err
+    assert "were not shelved" in repo.ok("ledger:shelve", "--branch=reviewer").err
     assert repo.refused("scope:complete", name)["code"] == "review-failed"
 
 
@@ -91,28 +90,6 @@ def test_it_takes_either_a_scope_or_a_branch(repo, name, arguments):
     assert "either" in repo.refused("ledger:shelve", *arguments, exit_code=2)["message"]
 
 
-def test_a_failed_review_counts_wherever_the_work_that_it_judged_does(repo, name):
-    repo.ok("policy:set", "requireReview", "true")
-    repo.commit()
-    builder = repo.worktree("builder")
-    builder.ok("scope:activate", name)
-    builder.ok("evidence:record", name, "--item=1", "--kind=test", "--pointer=p")
-    builder.review(name)
-    builder.commit()
-    builder.worktree("reviewer").review(name, "api|a.py|Wrong")
-    repo.ok("ledger:shelve", name)
-    assert builder.refused("scope:complete", name)["code"] == "review-failed"
-    repo.ok("scope:activate", name, "--actor=bob")
-    assert review_standings(repo) == {"shelved"}
-
-
-def test_a_review_of_work_that_has_landed_is_not_shelved_from_another_checkout(repo, name):
-    bystander = repo.worktree("bystander")
-    repo.ok("policy:set", "requireReview", "true")
-    repo.ok("scope:activate", name)
-    repo.ok("evidence:record", name, "--item=1", "--kind=test", "--pointer=p")
-    repo.review(name)
-    repo.commit()
-    repo.worktree("reviewer").review(name, "api|a.py|Wrong")
-    bystander.ok("ledger:shelve", name)
-    assert repo.refused("scope:complete", name)["code"] == "review-failed"
+def test_what_landed_and_was_reverted_cannot_be_shelved(repo, name, spike):
+    repo.git("revert", "--no-edit", squash(repo, "spike"))
+    assert not repo.json("ledger:shelve", name)["changed"]

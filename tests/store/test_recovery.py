@@ -123,3 +123,13 @@ def test_work_in_another_worktree_still_refuses_a_second_claim_after_a_recovery(
     repo.git("worktree", "remove", "--force", other.root)
     repo.git("branch", "-D", "other")
     repo.ok("scope:activate", name, "--actor=bob")
+
+
+def test_a_review_in_another_worktree_still_counts_after_a_recovery(repo):
+    repo.ok("policy:set", "requireReview", "true")
+    name = repo.create("Work", then=["promote", "activate"])
+    repo.commit()
+    repo.worktree("reviewer").review(name)
+    damage(repo, "overwritten")
+    repo.ok("doctor", "--fix")
+    repo.ok("scope:complete", name)

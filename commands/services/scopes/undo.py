@@ -11,6 +11,7 @@ from xledger.commands.services.scopes.facts import CurrentFacts
 from xledger.commands.services.scopes.lifecycle import require, wip_override
 from xledger.commands.services.scopes.lookup import events_starting, resolve_in
 from xledger.commands.services.service import service
+from xledger.commands.work.replication import checkout_events
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger import lifecycle
@@ -137,4 +138,11 @@ def _one(work: UnitOfWork, target: str | None, event_id: str | None) -> list[Eve
         return [event for event in work.briefs.for_gates(work.briefs.load(name).name) if event.type in UNDOABLE][-1:]
     acts = f"WHERE type IN ({', '.join('?' * len(UNDOABLE))}) AND instr(stream, '/') = 0"
     latest_first = log.select(work.db, f"{acts} ORDER BY position DESC", *UNDOABLE)
-    return list(islice((e for e in latest_first if e.id not in work.project.shelved.get(e.stream, ())), 1))
+    return list(islice((each for each in latest_first if _is_this_checkouts(work, each)), 1))
+
+
+def _is_this_checkouts(work: UnitOfWork, event: Event) -> bool:
+    """Whether the event is here, or is this branch's own and has only been reset away."""
+    if event.id in work.project.shelved.get(event.stream, ()):
+        return False
+    return event.id in work.in_checkout(event.stream).events or bool(checkout_events.own(work.project, [event.id]))

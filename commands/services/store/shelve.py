@@ -5,19 +5,18 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
-from xledger.commands.services.scopes.lookup import names_of, stream_named
+from xledger.commands.services.scopes.lookup import stream_named
 from xledger.commands.services.service import service
 from xledger.commands.work.replication import checkout_events
-from xledger.commands.work.standing.delivery import delivery_of, held_at
+from xledger.commands.work.standing import reviews
+from xledger.commands.work.standing.delivery import landed_files
 from xledger.commands.work.standing.shelved import Branches
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger import shelf
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.scope.endings import ending
 from xledger.ledger.store import event_files, origins
-from xledger.ledger.store.event import Event
 from xledger.ledger.store.kinds import kind_of, travels_in_git
 from xledger.ledger.wording import counted
 
@@ -82,34 +81,24 @@ def _of_branch(work: UnitOfWork, branch: str) -> Events:
 
 def _to_put_aside(work: UnitOfWork, chosen: Events, *, prefer_elsewhere: bool) -> Events:
     """Of a scope that is worked on both here and elsewhere, it is the work elsewhere that is meant."""
-    unlanded = _unlanded(work, chosen)
+    unlanded = _without_landed(work, chosen)
     elsewhere = {name: ids & checkout_events.lacking(work.project, name).keys() for name, ids in unlanded.items()}
     if prefer_elsewhere and any(elsewhere.values()):
         unlanded = elsewhere
     elif here := sum(len(ids - elsewhere[name]) for name, ids in unlanded.items()):
         work.notes.append(f"This checkout has the files of {counted(here, 'event')}, which still count here.")
+    shelved = work.project.shelved
+    going = {name: {*unlanded.get(name, ()), *shelved.get(name, ())} for name in {*unlanded, *shelved}}
     for name in (each for each in unlanded if kind_of(each) == "review"):
-        if staying := _judging_other_work(work, name, unlanded):
-            unlanded[name] = unlanded[name] - staying
+        ids, unlanded[name] = unlanded[name], reviews.of_abandoned_work(work.project, name, unlanded[name], going)
+        if ids != unlanded[name]:
             work.notes.append(f"Some events of {name} were not shelved, because the work that they judged was not.")
     return unlanded
 
 
-def _judging_other_work(work: UnitOfWork, name: str, chosen: Events) -> set[str]:
-    """A review is shelved only with the work that it judged, or a builder could put a failed one out of sight."""
-    project = work.project
-    histories = [project.whole_stream(each) for each in names_of(project, name.removeprefix("review/"))]
-
-    def goes_with_its_work(review: Event) -> bool:
-        judged = [event for each in histories if (event := ending(each.as_of(review.at)))]
-        return all(each.id in {*chosen.get(each.stream, ()), *project.shelved.get(each.stream, ())} for each in judged)
-
-    return {each.id for each in project.whole_stream(name) if each.id in chosen[name] and not goes_with_its_work(each)}
-
-
-def _unlanded(work: UnitOfWork, chosen: Events) -> Events:
+def _without_landed(work: UnitOfWork, chosen: Events) -> Events:
     filed = [(name, *each) for name in chosen for each in event_files.of_stream(work.db, name)]
-    delivered = held_at(work.project, delivery_of(work.project).tip, {file for _, _, file in filed})
+    delivered = landed_files(work.project, {file for _, _, file in filed})
     landed = {event_id for _, event_id, file in filed if file in delivered}
     return {name: ids - landed for name, ids in chosen.items()}
 

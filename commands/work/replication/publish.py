@@ -6,9 +6,8 @@ from xledger.commands.work.changes import Changes
 from xledger.commands.work.replication import checkout_events
 from xledger.ledger.store import event_files, log, origins
 from xledger.ledger.store.event import REDACTED, Event, Heads
-from xledger.ledger.store.kinds import kind_of, travels_in_git
+from xledger.ledger.store.kinds import travels_in_git
 from xledger.ledger.wording import counted, first_few
-from xledger.projections.read import scopes
 
 WRITE_ALL_EVENT_FILES = "carry-all"
 """A cache key: the checkout has just begun to keep event files, so the next write brings them all."""
@@ -73,15 +72,3 @@ def _note(work: Changes, files: dict[str, list[Event]], earlier: list[Event]) ->
         # An event with no origin stays in view for good, and must not come to depend on this branch.
         noted = origins.of_events(work.db, (event.id for event in earlier)) if earlier else {}
         origins.note(work.db, origin, [*noted, *(event.id for event in work.events if travels_in_git(event.stream))])
-        for review in (event for event in work.events if kind_of(event.stream) == "review"):
-            _note_with_judged_work(work, review)
-
-
-def _note_with_judged_work(work: Changes, review: Event) -> None:
-    """A review stays in view for as long as the work that it judged, whatever becomes of the reviewer's worktree."""
-    from xledger.ledger.scope.endings import ending
-
-    if judged := ending(work.stream(scopes.now_named(work.db, review.stream.removeprefix("review/")))):
-        for origin in origins.of_events(work.db, [judged.id]).get(judged.id, ()):
-            if not origins.is_only_read([origin]):
-                origins.note(work.db, origin, [review.id])

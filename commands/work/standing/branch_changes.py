@@ -23,7 +23,9 @@ def follow_commits(project: Project) -> None:
         refs = Refs(repository)
         commits = git_reflog.commits_since(repository, seen, refs.branch() or refs.branch_being_rebased())
         for branch in commits.keys() - {delivery_of(project, refs).branch}:
-            _take_over(project, refs, branch, commits[branch])
+            renames = () if refs.exists(branch) else git_reflog.renames(repository)
+            present = next((new for (old, _), new in renames if old == branch), branch)
+            _take_over(project, refs, present, commits[branch])
 
 
 def follow_renames(project: Project, gone: Mapping[int, Origin]) -> set[int]:

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from typing import Any
 
-from xledger.commands.adapters import git_delivery, git_landing
+from xledger.commands.adapters import git_delivery
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
-from xledger.commands.work.standing.delivery import delivery_of, held_at
+from xledger.commands.work.standing.delivery import landed_files
 from xledger.commands.work.standing.places import Places, Whereabouts
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.scope import events
@@ -40,7 +40,8 @@ def require_no_ending(project: Project, stream: Stream[Any], ids: Collection[str
             place = next((Whereabouts(each) for each in holders if here not in (each, each.partition("/")[2])), None)
         if place:
             state = stream.at((ending,))
-            what = f"is {state.status}" if state else "was removed or renamed"
+            is_removal = stream.events[ending].type == events.Dropped.TYPE
+            what = f"is {state.status}" if state else "was removed" if is_removal else "was renamed"
             raise _refusal(f"{stream.name} {what} on {place}, which has not landed.", stream.name, place)
 
 
@@ -63,12 +64,7 @@ def _unlanded(project: Project, name: str, ids: Collection[str]) -> list[str]:
     if not ids:
         return []
     files = _files(project, name, ids)
-    tip = delivery_of(project).tip
-    unlanded = set(ids).difference(*(files[file] for file in held_at(project, tip, files)))
-    if unlanded and tip:  # a revert deletes event files, but git never undoes an event
-        paths = {event_files.path_of(file): held for file, held in files.items()}
-        unlanded.difference_update(*(paths[path] for path in git_landing.additions(project.checkout, tip, paths)))
-    return sorted(unlanded)
+    return sorted(set(ids).difference(*(files[file] for file in landed_files(project, files))))
 
 
 def _files(project: Project, name: str, ids: Collection[str]) -> dict[str, list[str]]:

@@ -42,6 +42,17 @@ def held_at(project: Project, commit: str | None, files: Collection[str]) -> set
     return {name for name in files if path_of(name) in paths}
 
 
+def landed_files(project: Project, files: Collection[str]) -> set[str]:
+    """Those of the event files that have landed. A revert may have deleted them since, but git undoes no event."""
+    tip = delivery_of(project).tip
+    held = held_at(project, tip, files)
+    if tip and (others := {path_of(name): name for name in files if name not in held}):
+        from xledger.commands.adapters import git_landing
+
+        held |= {others[path] for path in git_landing.additions(project.checkout, tip, others)}
+    return held
+
+
 def newly_delivered(project: Project, delivery: Delivery, files: set[str]) -> set[str]:
     """Those of the files that the branch holds, on `origin` or here. Git is not asked again until a tip moves."""
     tips = sorted({*filter(None, (delivery.remote, delivery.local))})

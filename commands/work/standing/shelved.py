@@ -22,6 +22,7 @@ from xledger.ledger.errors import BadUsage
 from xledger.ledger.store import event_files, log, origins
 from xledger.ledger.store.event import REDACTED
 from xledger.ledger.store.event_files import path_of
+from xledger.ledger.store.kinds import kind_of
 from xledger.ledger.store.origins import DELIVERY, FILE, RECOVERY, VERB, Noted, Origin
 from xledger.projections import tables
 from xledger.projections.read import shelf
@@ -31,12 +32,18 @@ def hide_shelved(project: Project) -> None:
     """From now on, the project's streams and read tables show no shelved event. Call it again if events arrive."""
     before, project.shelved = project.shelved, {}
     cached, found = project.cache.get(log.SHELVED_ROWS) or {}, dict[str, Any]()
-    for name, ids in _unclaimed(project).items():
+    shelved = dict[str, list[str]]()
+    for name, ids in sorted(_held_nowhere(project).items(), key=lambda each: kind_of(each[0]) == "review"):
+        if kind_of(name) == "review":  # these come last, since they go by the scopes
+            from xledger.commands.work.standing import reviews
+
+            ids = reviews.of_abandoned_work(project, name, ids, shelved)
         key = [__version__, log.last_position(project.db, name), sorted(ids)]
         found[name] = cached[name] if cached.get(name, [None])[0] == key else [key, *_shelved_in(project, name, ids)]
+        shelved[name] = found[name][1]
     if found != cached:
         project.cache.set(log.SHELVED_ROWS, found or None)
-    project.shelved = {name: frozenset(ids) for name, (_, ids, _) in found.items() if ids}
+    project.shelved = {name: frozenset(ids) for name, ids in shelved.items() if ids}
     rows = {name: found[name][2] for name in project.shelved}
     rows |= {name: tables.rows_of(project.stream(name)) for name in before.keys() - rows.keys()}
     tables.lay_over(project.db, rows.items())
@@ -84,7 +91,7 @@ class Branches:
         return None
 
 
-def _unclaimed(project: Project) -> dict[str, set[str]]:
+def _held_nowhere(project: Project) -> dict[str, set[str]]:
     """By stream, the events that neither this checkout, the delivery branch nor any live work holds."""
     every, put_aside = origins.every(project.db), shelf.shelved(project.db)
     if not (every or put_aside):
@@ -94,17 +101,12 @@ def _unclaimed(project: Project) -> dict[str, set[str]]:
     orphans = origins.only_from(project.db, gone.keys() - follow_renames(project, gone)) if gone else []
     if not (orphans or put_aside) or not keeps_event_files(project):
         return {}
-    claimed = _delivered(project, branches.delivery, orphans, put_aside)
-    claimed |= {e.id for e in orphans + put_aside if e.id not in claimed and _is_in(project.checkout.root, e)}
-    claimed |= _still_in_their_worktree(project, [e for e in orphans if e.id not in claimed]) - {
-        e.id for e in put_aside
-    }
-    # A review counts wherever the work that it judged does, or shelving would put a failed one out of the gate's sight.
-    held = {f"review/{each.stream}" for each in put_aside if each.id in claimed}
-    claimed |= {each.id for each in put_aside if each.stream in held}
+    held = _delivered(project, branches.delivery, orphans, put_aside)
+    held |= {e.id for e in orphans + put_aside if e.id not in held and _is_in(project.checkout.root, e)}
+    held |= _still_in_their_worktree(project, [e for e in orphans if e.id not in held]) - {e.id for e in put_aside}
     found = defaultdict[str, set[str]](set)
     for each in orphans + put_aside:
-        if each.id not in claimed:
+        if each.id not in held:
             found[each.stream].add(each.id)
     return found
 
@@ -136,10 +138,10 @@ def _is_in(root: str, event: Noted) -> bool:
     return os.access(f"{root}/{path_of(event.file)}", os.F_OK)
 
 
-def _shelved_in(project: Project, name: str, unclaimed: set[str]) -> tuple[list[str], Any]:
+def _shelved_in(project: Project, name: str, loose: set[str]) -> tuple[list[str], Any]:
     """The stream's shelved events, and its rows without them. An event that a live one builds on is live too."""
     whole = project.whole_stream(name)
-    live = whole.without(unclaimed)
+    live = whole.without(loose)
     if not live.events.keys().isdisjoint(whole.redactions):  # a blank event is no good without its redaction
-        live = whole.without(unclaimed - {each.id for each in whole if each.type == REDACTED})
+        live = whole.without(loose - {each.id for each in whole if each.type == REDACTED})
     return sorted(whole.events.keys() - live.events.keys()), tables.rows_of(live)

@@ -15,7 +15,7 @@ from xledger.commands.services.scopes import undo as undoing
 @click.argument("target", metavar="[SCOPE|EVENT]", required=False)
 @click.option("--decision-id", metavar="EVENT", help="The event to undo. A unique start of its id will do.")
 @click.option("--batch-id", metavar="COMMAND", help="Undo all that one command did.")
-@click.option("--latest", is_flag=True, help="Undo the latest act on any scope.")
+@click.option("--latest", is_flag=True, help="Undo the latest act on any scope in this checkout.")
 @click.option("--force", is_flag=True, help="Go over the WIP cap, on record.")
 @dry_run_option
 @reason_option

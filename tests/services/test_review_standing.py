@@ -1,0 +1,81 @@
+"""A review counts for as long as the work that it judged does, whatever becomes of the reviewer's checkout."""
+
+import pytest
+
+from tests.support.branches import review_standings
+
+WRONG = "api|a.py|Wrong"
+
+
+@pytest.fixture(params=["as created", "renamed"])
+def name(repo, clock, request):
+    repo.ok("policy:set", "requireReview", "true")
+    name = repo.create("Work", "It works", then=["promote"])
+    if request.param == "renamed":
+        name = repo.json("scope:rename", name, "better")["name"]
+    repo.commit()
+    clock.advance(minutes=1)
+    return name
+
+
+def build(world, name):
+    world.ok("scope:activate", name)
+    world.ok("evidence:record", name, "--item=1", "--kind=test", "--pointer=p")
+    world.commit()
+    return world
+
+
+def discard(repo, world):
+    repo.git("worktree", "remove", "--force", world.root)
+    repo.git("branch", "-D", world.root.name)
+
+
+@pytest.fixture
+def builder(repo, name):
+    """Its work has passed a review, and then failed one in the worktree `reviewer`."""
+    builder = build(repo.worktree("builder"), name)
+    builder.review(name)
+    builder.commit()
+    builder.reviewer = builder.worktree("reviewer")
+    builder.reviewer.review(name, WRONG)
+    return builder
+
+
+def test_a_pass_outlives_the_reviewers_worktree_but_not_the_work(repo, name):
+    builder = build(repo.worktree("builder"), name)
+    reviewer = builder.worktree("reviewer")
+    reviewer.review(name)
+    discard(repo, reviewer)
+    builder.ok("scope:complete", name)
+    discard(repo, builder)
+    assert review_standings(repo) == {"shelved"}
+
+
+def test_a_failure_follows_the_work_to_another_branch(repo, name, builder):
+    discard(repo, builder.reviewer)
+    builder.git("switch", "-c", "second")
+    builder.git("branch", "-D", "builder")
+    assert builder.refused("scope:complete", name)["code"] == "review-failed"
+
+
+def test_shelving_hides_a_failure_only_where_it_hides_the_work(repo, name, builder):
+    repo.ok("ledger:shelve", name)
+    assert review_standings(repo) == {"shelved"}
+    assert builder.refused("scope:complete", name)["code"] == "review-failed"
+    builder.ok("ledger:shelve", "--branch=builder", "--undo")
+    assert builder.refused("scope:complete", name)["code"] == "review-failed"
+
+
+def test_a_review_of_work_that_has_landed_is_not_shelved_from_another_checkout(repo, name):
+    bystander = repo.worktree("bystander")
+    build(repo, name).worktree("reviewer").review(name, WRONG)
+    bystander.ok("ledger:shelve", name)
+    assert repo.refused("scope:complete", name)["code"] == "review-failed"
+
+
+def test_a_pass_goes_with_the_discarded_completion_that_relied_on_it(repo, name):
+    spike = build(repo, name).worktree("spike")
+    spike.review(name)
+    spike.ok("scope:complete", name)
+    discard(repo, spike)
+    assert repo.refused("scope:complete", name)["code"] == "review-missing"
