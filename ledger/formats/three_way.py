@@ -14,13 +14,22 @@ _ABSENT: Any = object()
 class Merge:
     """One merge, whose result is `value`. Where the sides conflict, ours wins and the path is added to `conflicts`.
 
-    If `whole(path)` is true, the value there is not merged field by field: ours wins, and no conflict is noted.
+    If `whole(path)` is true, the value there is not merged field by field, and no conflict is noted: the side
+    with the higher `rank` wins, or else ours.
     With `yielding`, theirs wins the conflicts.
     """
 
     def __init__(
-        self, base: Any, ours: Any, theirs: Any, whole: Callable[[Path], bool], *, yielding: bool = False
+        self,
+        base: Any,
+        ours: Any,
+        theirs: Any,
+        whole: Callable[[Path], bool],
+        *,
+        yielding: bool = False,
+        rank: Callable[[Any], int] = lambda value: 0,
     ) -> None:
+        self._rank = rank
         self._yielding = yielding
         self.conflicts: list[str] = []
         self._whole = whole
@@ -32,7 +41,7 @@ class Merge:
         if ours == base:
             return theirs
         if self._whole(path):
-            return ours
+            return max(ours, theirs, key=self._rank)
         if isinstance(ours, dict) and isinstance(theirs, dict):
             return self._merge_members(base if isinstance(base, dict) else {}, ours, theirs, path)
         if isinstance(ours, list) and isinstance(theirs, list):

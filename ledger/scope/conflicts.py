@@ -57,7 +57,7 @@ def resolve(stream: Stream[Scope], keep: str, reason: str | None = None) -> dict
     resolved = {}
     for other in filter(None, (stream.at((side,)) for side in others)):
         if settled.creation and other.creation and settled.creation.clashes(other.creation):
-            resolved[f"{stream.name[:230]}-{other.head[:6]}"] = settling(other, other.head, reason)
+            resolved[_other_name(stream, other.head)] = settling(other, other.head, reason)
     if not resolved and stream.heads_of(ancestries) != stream.heads:
         # Other work is kept, also what was done since. Only where the brief still shows a losing side does it change.
         kept, settled = settled, now
@@ -65,6 +65,19 @@ def resolve(stream: Stream[Scope], keep: str, reason: str | None = None) -> dict
             settled = merge(won_by(loser), settled, kept, ours_is_chosen=True)
     settled = _reopen_items_closed_by_ending(settled._replace(unproven=now.unproven))
     return {stream.name: settling(settled, chosen[0], reason), **resolved}
+
+
+def earlier_copies(stream: Stream[Scope]) -> list[str]:
+    """The names that earlier resolutions can have given to the scopes that are now in dispute over this name again."""
+    creations = {scope.creation for side in sides(stream) if (scope := stream.at((side.id,)))}
+    losers = (parent for event in stream if event.type == Resolved.TYPE for parent in event.parents)
+    return [
+        _other_name(stream, head) for head in losers if (scope := stream.at((head,))) and scope.creation in creations
+    ]
+
+
+def _other_name(stream: Stream[Scope], head: str) -> str:
+    return f"{stream.name[:230]}-{head[:6]}"
 
 
 def _reopen_items_closed_by_ending(scope: Scope) -> Scope:

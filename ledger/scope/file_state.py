@@ -22,6 +22,8 @@ from xledger.ledger.store.event import Author, Heads
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.times import EARLIEST, EPOCH, exact, instant
 
+Values = set[tuple[Path, object]]
+
 _MOST_HEADS_COMBINED = 5
 
 
@@ -68,7 +70,9 @@ def judge(
     has_file_in_place = any(copy.place == scope.place for copy in copies)
     return [
         Verdict(copy, "behind")
-        if len(base) > 1 and _could_be_left_by_git(stream, base, copy) and not changed_since_merge(copy)
+        if len(base) > 1
+        and _could_be_left_by_git(stream, base, copy, len(copies) > 1)
+        and not changed_since_merge(copy)
         else _judge_copy(stream, base, scope, copy, has_file_in_place=has_file_in_place)
         for copy in copies
     ]
@@ -163,14 +167,14 @@ def _judge_new(stream: Stream[Scope], base: Heads, copy: Copy, *, adopting: bool
     if not any(stream.events[head].type in (events.Dropped.TYPE, events.NameRetired.TYPE) for head in base):
         return Verdict(copy, "new", _first_event(copy, events.Adopted if adopting or stream.events else events.Found))
     # Git can leave a mix of the versions that the scope has had.
-    if _unordered(copy.brief) <= {value for _, known in _history(stream) for value in _unordered(known.brief)}:
+    if unordered(copy.brief) <= {value for _, known in _history(stream) for value in unordered(known.brief)}:
         return Verdict(copy, "behind")
     if any(_is_copy_of(stream, point, copy) for point, _ in _history(stream)):
         return Verdict(copy, "behind")
     return Verdict(copy, "new", _first_event(copy, events.Found), base)
 
 
-def _could_be_left_by_git(stream: Stream[Scope], base: Heads, copy: Copy) -> bool:
+def _could_be_left_by_git(stream: Stream[Scope], base: Heads, copy: Copy, has_twin: bool) -> bool:
     """Whether the file is not the merged brief, but one side's, or a mix that git's merge by lines can make."""
     scope = stream.at(base)
     assert scope is not None
@@ -182,13 +186,23 @@ def _could_be_left_by_git(stream: Stream[Scope], base: Heads, copy: Copy) -> boo
         points += [some for count in range(2, len(base)) for some in combinations(base, count)]
     if any(_is_copy_of(stream, point, copy) for point in points):
         return True
-    if copy.place != scope.place:
-        return False
-    # Both sides can hold events that git's merge base lacks. Git then keeps a value that one side has since replaced.
-    ours, merged = _unordered(copy.brief), _unordered(scope.brief)
-    earlier = {value for point in points if (known := stream.at(point)) for value in _unordered(known.brief)}
-    lacked, added = (Counter(path for path, _ in values) for values in (merged - ours, ours - merged))
-    return ours - merged <= earlier and lacked <= added
+    states = [known for point in points if (known := stream.at(point))]
+    earlier = {value for known in states for value in unordered(known.brief)}
+    if copy.place == scope.place and _is_mix(copy, scope, earlier):
+        return True
+    # If git fails to see that one side moved the brief, it keeps both sides' files. Each can be an earlier merge's mix.
+    in_its_place = (known for known in states if known.place == copy.place)
+    return has_twin and _status_fits_folder(copy) and any(_is_mix(copy, known, earlier) for known in in_its_place)
+
+
+def _is_mix(copy: Copy, known: Scope, earlier: Values) -> bool:
+    """Whether the file is that version, but for `earlier` values that are added to it or stand in place of its own.
+
+    Both sides can hold events that git's merge base lacks. Git then keeps a value that one side has since replaced.
+    """
+    ours, theirs = unordered(copy.brief), unordered(known.brief)
+    lacked, added = (Counter(path for path, _ in values) for values in (theirs - ours, ours - theirs))
+    return ours - theirs <= earlier and lacked <= added
 
 
 def _judge_copy(stream: Stream[Scope], base: Heads, scope: Scope, copy: Copy, *, has_file_in_place: bool) -> Verdict:
@@ -246,7 +260,7 @@ def _texts(stream: Stream[Scope], point: Heads) -> list[str]:
     return [*map(normal, [known.brief.text, *written])] if known else []
 
 
-def _unordered(brief: Brief) -> set[tuple[Path, object]]:
+def unordered(brief: Brief) -> Values:
     """The brief's values, without their positions in lists."""
     return {(tuple(step for step in path if not step.isdecimal()), value) for path, value in leaves(brief.data)}
 

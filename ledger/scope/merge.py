@@ -1,7 +1,7 @@
 """Combining what happened to a scope on two branches of its stream."""
 
 from xledger.ledger.formats.exact_json import normal
-from xledger.ledger.formats.paths import ENDED, PROJECT_DEFINITION, progress
+from xledger.ledger.formats.paths import ENDED, FOLDERS, PROJECT_DEFINITION, STATUSES, progress
 from xledger.ledger.formats.three_way import Merge, Path
 from xledger.ledger.formats.xbrief import ENVELOPES, Brief
 from xledger.ledger.scope.criteria import RECORD_KEYS, criteria
@@ -91,7 +91,7 @@ def merge_briefs(
         is_link = path[-1:] == ("planRef",) or (path[1:2] == ("references",) and path[-1] == "uri")
         return is_link or not _WRITTEN_BY_LEDGER.isdisjoint(path[-1:]) or (path[-1:] == ("status",) and closed)
 
-    merged = Merge(base.data, ours.data, theirs.data, is_written_by_ledger, yielding=yielding)
+    merged = Merge(base.data, ours.data, theirs.data, is_written_by_ledger, yielding=yielding, rank=_progress_of_link)
     if _DECISIONS_FIELD in merged.conflicts:  # each side noted a decision of its own
         merged.conflicts.remove(_DECISIONS_FIELD)
         lines = (line for side in (ours, theirs) for line in side.narratives.get("Decisions", "").splitlines())
@@ -100,6 +100,12 @@ def merge_briefs(
         if merged.value == side.data:
             return side, merged.conflicts
     return Brief(data=merged.value).draft(), merged.conflicts
+
+
+def _progress_of_link(value: object) -> int:
+    """Where both sides moved a linked scope, the one further along wins there, so the link has to follow that one."""
+    folder = value.removeprefix("file://").partition("/")[0] if isinstance(value, str) and "/" in value else ""
+    return progress(STATUSES[folder][0]) if folder in FOLDERS else 0
 
 
 def _lifecycle_conflicts(base: Scope, ours: Scope, theirs: Scope) -> list[str]:
@@ -125,11 +131,21 @@ def _winning_side(base: Scope, ours: Scope, theirs: Scope) -> Scope:
 def _unproven(base: Scope, winner: Scope, other: Scope) -> frozenset[str]:
     """A merged state meets the gates again: a completion does not cover the criteria that the other side added."""
     inherited = (winner.unproven & other.unproven) | ((winner.unproven | other.unproven) - base.unproven)
+    if inherited:
+        inherited -= _proven(winner, other) | _proven(other, winner)
     if winner.status != "completed" or other.status == "completed" or base.status == "completed":
         return inherited
     seen = {(each.key, each.wording) for side in (winner, base) for each in criteria(side.brief)}
     added = (each for each in criteria(other.brief) if (each.key, each.wording) not in seen)
     return inherited | {each.key for each in added if other.is_open(each)}
+
+
+def _proven(side: Scope, other: Scope) -> set[str]:
+    """The criteria that this side's own completion has met, in the wording that the other side has."""
+    if side.status != "completed" or not side.gated:
+        return set()
+    theirs = {(each.key, each.wording) for each in criteria(other.brief)}
+    return {each.key for each in criteria(side.brief) if (each.key, each.wording) in theirs and not side.is_open(each)}
 
 
 def _merged_revision(base: Scope, ours: Scope, theirs: Scope) -> str:

@@ -128,3 +128,40 @@ def test_choosing_a_completion_beside_a_new_criterion_leaves_no_finding_once_it_
     assert guard(repo, base)
     finish(repo, name)
     assert (guard(repo, base), "gate-bypassed" in findings(repo)) == ([], False)
+
+
+def test_a_change_that_git_merges_into_a_similar_brief_goes_to_its_own(repo, clock):
+    first, second = repo.create("Story a", "It works"), repo.create("Story b", "It works")
+    repo.commit()
+    clone = repo.clone("clone")
+    renamed = repo.json("scope:rename", second, "better")["name"]
+    repo.edit(first, narratives={f"Note {number}": "A long text. " * 9 for number in range(9)})
+    repo.ok("scope:promote", first)
+    clone.edit(first, lambda plan: plan["items"].append({"title": "It is fast", "status": "pending"}))
+    clone.ok("ledger:record")
+    for each in (repo, clone):
+        each.commit()
+    repo.pull(clone, check=False)
+    repo.git(
+        "checkout", "HEAD", "--", "xbrief"
+    )  # which pair git picks depends on its version, so its slip is made here
+    repo.git("rm", "--quiet", "--force", "--ignore-unmatch", f"xbrief/proposed/{first}.xbrief.json")
+    add_criterion(repo, renamed, "It is fast")
+    repo.commit()
+    before = repo.event_files()
+    assert f"Git put a change to {first}" in repo.ok("ledger:rebuild").err
+    assert [len(repo.plan(each)["items"]) for each in (first, renamed)] == [2, 1]
+    assert repo.event_files() == before
+
+
+@pytest.mark.parametrize("attempt", range(4))  # the order of the events' hashes matters
+def test_a_link_follows_the_side_that_took_its_scope_further(repo, attempt):
+    epic = repo.create("Epic")
+    story = repo.child(epic, "Story", "It works")
+    repo.commit()
+    clone = repo.clone("clone")
+    clone.ok("scope:promote", story)
+    for verb in STARTED:
+        repo.ok(f"scope:{verb}", story)
+    pull(repo, clone)
+    assert [each["uri"] for each in repo.plan(epic)["references"]] == [f"active/{story}.xbrief.json"]

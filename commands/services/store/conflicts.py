@@ -15,10 +15,10 @@ from xledger.commands.work.write import write
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.three_way import Path, leaves
 from xledger.ledger.scope import conflicts as rules
-from xledger.ledger.scope.events import Resolved
+from xledger.ledger.scope.events import Removed, Resolved
 from xledger.ledger.scope.late_work import present_name
 from xledger.ledger.scope.state import Scope
-from xledger.ledger.store.event import Event
+from xledger.ledger.store.event import Event, Payload
 from xledger.ledger.store.stream import Stream
 
 
@@ -67,11 +67,14 @@ def resolve(caller: Caller, reference: str, keep: str, reason: str | None = None
         name = stream_named(work.project, reference)
         git_conflicts.mend(work.briefs, name)
 
-        def decide(disputed: Stream[Scope]) -> dict[str, Resolved]:
+        def decide(disputed: Stream[Scope]) -> dict[str, Payload]:
             if disputed.state:
                 require(work, "ledger:resolve", disputed.state)
             payloads.update(rules.resolve(disputed, keep.lower(), reason))
-            return payloads
+            # Late work on a scope that lost its name puts it in dispute again, and supersedes its untouched copy.
+            copies = rules.earlier_copies(disputed) if len(payloads) > 1 else []
+            untouched = [each for each in copies if len(work.briefs.record_edits(each).stream.events) == 1]
+            return {**dict.fromkeys(untouched, Removed()), **payloads}
 
         payloads: dict[str, Resolved] = {}
         recorded = [event for event in work.briefs.resolve(name, decide) if event.stream == name]

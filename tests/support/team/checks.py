@@ -163,9 +163,9 @@ def same_rows(fresh, here):
 
 
 def standings(memory, log, files):
-    held, known = ({(each.command, each.stream) for each in memory.events(some)} for some in (files, memory.files))
+    held, known = ({each.id for each in memory.events(some)} for some in (files, memory.files))
     for event in log:
-        key = event["command"], event["stream"]
+        key = event["id"]
         if key in known and (event.get("standing") == "here") != (key in held):
             has = "holds" if key in held else "lacks"
             what = f"{event['type']} on {event['stream']}"

@@ -38,6 +38,7 @@ class Brief(NamedTuple):
 
 
 class Event(NamedTuple):
+    id: str
     stream: str
     type: str
     command: str
@@ -146,4 +147,4 @@ class Memory:
 def _event(line, verb, scope, desk):
     event = json.loads(line)
     stream, kind, command = (event["envelope"][key] for key in ("stream", "type", "command"))
-    return Event(stream, kind, command, event["data"], set(MARKER.findall(line)), verb, scope, desk)
+    return Event(event["id"], stream, kind, command, event["data"], set(MARKER.findall(line)), verb, scope, desk)
