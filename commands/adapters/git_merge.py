@@ -44,10 +44,21 @@ def files_at(checkout: Checkout, side: str, paths: list[str]) -> Iterator[tuple[
             yield path, git.ask(checkout, "cat-file", "blob", blob) or b""
 
 
-def is_unstaged(checkout: Checkout, path: str) -> bool:
-    """Whether the index has the file, merged, and the working tree has changed it since."""
-    changes = git.line(checkout, "diff", "--name-status", "--no-renames", "--", f":(literal){path}")
-    return changes is not None and changes.startswith("M")
+def is_changed_by_hand(checkout: Checkout, path: str) -> bool:
+    """Whether the working tree differs from the merged file in the index, and not because a stash was applied."""
+    pathspec = f":(literal){path}"
+    changes = git.line(checkout, "diff", "--name-status", "--no-renames", "--", pathspec)
+    if not (changes and changes.startswith("M")):
+        return False
+    return git.ask(checkout, "diff", "--quiet", RESULT, "--", pathspec) is None
+
+
+def last_change(checkout: Checkout, path: str, commit: str | None) -> str | None:
+    """The commit that made the file's present content. Given no `commit`, that is the working tree's."""
+    pathspec = f":(literal){path}"
+    if commit is None and git.line(checkout, "status", "--porcelain", "--no-renames", "--", pathspec):
+        return None
+    return git.line(checkout, "rev-list", "--max-count=1", commit or "HEAD", "--", pathspec)
 
 
 def before_last_change(checkout: Checkout, path: str, commit: str | None) -> str | None:

@@ -27,7 +27,7 @@ class Merge:
         whole: Callable[[Path], bool],
         *,
         yielding: bool = False,
-        rank: Callable[[Any], int] = lambda value: 0,
+        rank: Callable[[Path, Any], float] = lambda path, value: 0,
     ) -> None:
         self._rank = rank
         self._yielding = yielding
@@ -41,7 +41,7 @@ class Merge:
         if ours == base:
             return theirs
         if self._whole(path):
-            return max(ours, theirs, key=self._rank)
+            return max(ours, theirs, key=lambda value: self._rank(path, value))
         if isinstance(ours, dict) and isinstance(theirs, dict):
             return self._merge_members(base if isinstance(base, dict) else {}, ours, theirs, path)
         if isinstance(ours, list) and isinstance(theirs, list):
@@ -106,19 +106,25 @@ def _keyed(elements: list[Any], base: dict[Hashable, Any]) -> dict[Hashable, Any
         seen[identity] += 1
         keys.append((identity, seen[identity]))
     # A new element with no id, in the position of one that has gone, is taken to be that element reworded.
+    # A link that is renamed while another is dropped shifts its position, so it must not be taken for that other.
     present = set(keys)
     for index, (key, old) in enumerate(zip(keys, base, strict=False)):
         element = elements[index]
-        if key not in base and old not in present and not (isinstance(element, dict) and "id" in element):
+        is_known = isinstance(element, dict) and ("id" in element or (_is_link(element) and len(keys) < len(base)))
+        if key not in base and old not in present and not is_known:
             keys[index] = old
     return dict(zip(keys, elements, strict=True))
 
 
 def _identity(element: object) -> str:
     if isinstance(element, dict):
-        if isinstance(element.get("uri"), str) and element["uri"].endswith("brief.json"):
+        if _is_link(element):
             return stem_of(element["uri"])
         for key in ("id", "uri", "url", "title"):
             if key in element:
                 return str(element[key])
     return str(element)
+
+
+def _is_link(element: dict[str, Any]) -> bool:
+    return isinstance(element.get("uri"), str) and element["uri"].endswith("brief.json")

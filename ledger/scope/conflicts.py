@@ -1,5 +1,6 @@
 """Resolving a conflict in favour of one of its sides."""
 
+from collections import defaultdict
 from functools import partial
 
 from xledger.ledger.errors import Refusal, command
@@ -7,7 +8,7 @@ from xledger.ledger.scope.criteria import criteria
 from xledger.ledger.scope.events import Resolved
 from xledger.ledger.scope.evidence_gate import judgements
 from xledger.ledger.scope.merge import merge
-from xledger.ledger.scope.state import Conflict, Scope
+from xledger.ledger.scope.state import Conflict, Creation, Scope
 from xledger.ledger.store.event import Event, Heads
 from xledger.ledger.store.stream import Stream
 
@@ -55,8 +56,12 @@ def resolve(stream: Stream[Scope], keep: str, reason: str | None = None) -> dict
     settled = won_by(chosen[0])
     assert settled is not None
     resolved = {}
-    for other in filter(None, (stream.at((side,)) for side in others)):
-        if settled.creation and other.creation and settled.creation.clashes(other.creation):
+    by_creation = defaultdict[Creation | None, list[str]](list)
+    for side in others:
+        if scope := stream.at((side,)):
+            by_creation[scope.creation].append(side)
+    for creation, heads in by_creation.items():
+        if settled.creation and creation and settled.creation.clashes(creation) and (other := stream.merged(heads)):
             resolved[_other_name(stream, other.head)] = settling(other, other.head, reason)
     if not resolved and stream.heads_of(ancestries) != stream.heads:
         # Other work is kept, also what was done since. Only where the brief still shows a losing side does it change.

@@ -18,7 +18,7 @@ from xledger.ledger.scope import events
 from xledger.ledger.scope.conflicts import settling
 from xledger.ledger.scope.edits import edit
 from xledger.ledger.scope.state import Scope
-from xledger.ledger.store.event import Author, Heads
+from xledger.ledger.store.event import Author, Event, Heads
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.times import EARLIEST, EPOCH, exact, instant
 
@@ -114,6 +114,9 @@ def succession(stream: Stream[Scope], base: Heads, copy: Copy, had_seen: Callabl
         return None
     own_past = {text for each in stream.ancestry([shown]) for text in _texts(stream, (each,))}
     for rival in (head for head in base if head != shown):
+        own_work = (stream.events[each] for each in stream.ancestry([shown]) - stream.ancestry([rival]))
+        if not any(_is_hand_edit(stream, each) for each in own_work):
+            return None
         written = stream.subject.payload(stream.events[rival])
         if not isinstance(written, events.Authored) or normal(written.text) in own_past:
             return None
@@ -123,6 +126,11 @@ def succession(stream: Stream[Scope], base: Heads, copy: Copy, had_seen: Callabl
     assert side is not None
     winner = merged._replace(place=side.place, brief=side.brief) if merged.status == side.status else side
     return Verdict(copy, "edited", settling(winner, shown, "git has it as the later version"), base)
+
+
+def _is_hand_edit(stream: Stream[Scope], event: Event) -> bool:
+    payload = stream.subject.payload(event)
+    return isinstance(payload, events.Authored) and not events.is_link_update(payload)
 
 
 def builds_on_redacted(stream: Stream[Scope], verdict: Verdict) -> bool:
@@ -210,6 +218,8 @@ def _judge_copy(stream: Stream[Scope], base: Heads, scope: Scope, copy: Copy, *,
         return Verdict(copy, "clean" if base == stream.heads else "behind")
     if any(fingerprint(copy.brief.text) in each.fingerprints for each in stream.redactions.values()):
         return Verdict(copy, "behind")
+    if copy.place == scope.place and _is_doubled_by_git(stream, copy, scope):
+        return Verdict(copy, "behind")
     reached = stream.ancestry(base)
     history = [(point, known) for point, known in _history(stream) if reached.issuperset(point)]
     for point, known in history:
@@ -222,6 +232,14 @@ def _judge_copy(stream: Stream[Scope], base: Heads, scope: Scope, copy: Copy, *,
             return Verdict(copy, "edited", edit(copy.place, scope.status, copy.brief), base)
         return Verdict(copy, "new", _first_event(copy, events.Adopted))
     return _judge_other_status(history, base, scope, copy, duplicate=has_file_in_place and copy.place != scope.place)
+
+
+def _is_doubled_by_git(stream: Stream[Scope], copy: Copy, scope: Scope) -> bool:
+    """Whether the file only has an item twice. Git does that if both sides of a merge hold the edit that added it."""
+    if not any(len(point) > 1 for point in stream.points()):
+        return False
+    is_longer = len([*leaves(copy.brief.data)]) > len([*leaves(scope.brief.data)])
+    return is_longer and unordered(copy.brief) == unordered(scope.brief)
 
 
 def _judge_other_status(

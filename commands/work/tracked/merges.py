@@ -22,7 +22,9 @@ def judge_merged(
         if scope is None or scope.conflicts or copy.place != scope.place or len(copies) > 1:
             return False
         path = copy.place.path
-        if commit is None and (git_merge.is_unstaged(checkout, path) or _was_mended(project, stream.name, base, path)):
+        if commit is None and (
+            git_merge.is_changed_by_hand(checkout, path) or _was_mended(project, stream.name, base, path)
+        ):
             return True
         earlier = git_merge.before_last_change(checkout, path, commit)
         return earlier is not None and events_at(project, stream, earlier).issuperset(base)
@@ -32,7 +34,16 @@ def judge_merged(
         files = _event_files(project, stream, [event_id])
         return bool(files) and git_merge.was_committed_before(checkout, text, paths, [path for _, path in files])
 
+    def was_explained(copy: Copy) -> bool:
+        """Whether the file has not changed since a commit whose own events account for it."""
+        last = git_merge.last_change(checkout, copy.place.path, commit)
+        then = stream.heads_of(events_at(project, stream, last)) if last else ()
+        if then in ((), base) or not events_at(project, stream, f"{last}^") <= stream.ancestry(then):  # as in a revert
+            return False
+        return judge(stream, then, [copy])[0].payload is None
+
     verdicts = judge(stream, base, copies, changed_since_merge=changed_since_merge)
+    verdicts = [Verdict(e.copy, "behind") if e.payload and was_explained(e.copy) else e for e in verdicts]
     if commit is None and [each.state for each in verdicts] in (["behind"], ["clean"]):
         return [succession(stream, base, copies[0], had_seen) or verdicts[0]]
     return verdicts

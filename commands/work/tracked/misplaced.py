@@ -25,7 +25,7 @@ def mend(briefs: Briefs, names: Sequence[str]) -> None:
             before, after = unordered(base.brief) if base else set(), unordered(verdict.copy.brief)
             others = (each for each in lost if each != name and before != after)
             owner = next((e for e in others if after - before <= lost[e][0] and before - after <= lost[e][1]), None)
-            if owner and not git_merge.is_unstaged(briefs.work.checkout, path):
+            if owner and not git_merge.is_changed_by_hand(briefs.work.checkout, path):
                 briefs.work.keep(path, verdict.copy.brief.text.encode(), quiet=True)
                 briefs.discount(name, {normal(verdict.copy.brief.text)}, files.from_git)
                 if owner not in all_names(name, briefs.in_checkout):
