@@ -165,3 +165,18 @@ def test_a_link_follows_the_side_that_took_its_scope_further(repo, attempt):
         repo.ok(f"scope:{verb}", story)
     pull(repo, clone)
     assert [each["uri"] for each in repo.plan(epic)["references"]] == [f"active/{story}.xbrief.json"]
+
+
+def test_an_unrecorded_edit_survives_a_stash_that_git_cannot_apply(repo):
+    name = repo.create("Work", "It works")
+    repo.commit()
+    repo.ok("scope:cancel", name)
+    repo.edit(name, narratives={f"Note {number}": "So long that git sees no move. " * 9 for number in range(9)})
+    repo.git("add", "-A")
+    repo.git("stash")
+    repo.edit(name, tags=["later"])
+    repo.ok("ledger:record")
+    repo.commit()
+    repo.git("stash", "pop", check=False)
+    repo.ok("ledger:rebuild")
+    assert (len(repo.plan(name)["narratives"]), repo.plan(name)["tags"]) == (9, ["later"])

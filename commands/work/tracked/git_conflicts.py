@@ -1,8 +1,10 @@
 """Mending the files that git could not merge."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
 from xledger.commands.adapters import git_merge
 from xledger.commands.adapters.checkout import Checkout
@@ -21,6 +23,8 @@ from xledger.ledger.store.event import Heads
 from xledger.ledger.store.stream import Stream
 
 _MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
+_CONFLICT = re.compile(rb"^<{7}.*?^={7}[^\n]*\n(.*?)^>{7}[^\n]*\n", re.MULTILINE | re.DOTALL)
+"""Its group is their side's lines."""
 
 
 def streams(checkout: Checkout) -> set[str]:
@@ -38,11 +42,13 @@ def mend(briefs: Briefs, name: str, *, unmerged: bool = False) -> None:
     if not broken and _is_mended(briefs, name):
         return
     checkout, held = briefs.work.checkout, stream.ancestry(briefs.base(name))
-    commits = "HEAD", git_merge.their_commit(checkout) or THEIRS
-    sides = {side: next(_versions(checkout, name, side), None) for side in commits}
+    left_by_git, ours = list(_versions(checkout, name, git_merge.RESULT)), next(_versions(checkout, name, "HEAD"), None)
+    theirs = git_merge.their_commit(checkout) or THEIRS
+    # The index lists no side for a file that a stash has moved, if git took that for a new one.
+    moved = (each for each in left_by_git if theirs == THEIRS and not (ours and ours.place == each.place))
+    sides = {"HEAD": ours, theirs: next(chain(_versions(checkout, name, theirs), moved), None)}
     unexplained = [edit for side, copy in sides.items() if copy for edit in _edits(briefs, name, held, side, copy)]
     briefs.set_aside(name, quiet=True)
-    left_by_git = _versions(checkout, name, git_merge.RESULT)
     texts = {exact_json.normal(copy.brief.text) for copy in (*sides.values(), *left_by_git) if copy}
     briefs.discount(name, texts, unexplained)
     kept = " What git left is kept in .deft/kept/." * bool(broken)
@@ -105,8 +111,10 @@ def _versions(checkout: Checkout, name: str, side: str) -> Iterator[Copy]:
     places = {place.path: place for place in places_of(name)[::-1]}
     for path, content in git_merge.files_at(checkout, side, list(places)):
         with suppress(exact_json.Unreadable):
-            place, brief = places[path], Brief.parse(exact_json.decode(content))
-            if side in (SHARED, THEIRS) and place.folder:
+            # Where both sides moved the file, even the index holds it with markers.
+            own = _CONFLICT.sub(rb"\1", content) if side == THEIRS else content
+            place, brief = places[path], Brief.parse(exact_json.decode(own))
+            if side in (SHARED, THEIRS) and place.folder and own == content:
                 # The index has both sides at one path, so only the status says which folder each was in.
                 place = place._replace(folder=FOLDER_OF.get(brief.status, place.folder))
             yield Copy(place, brief)
