@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.project import SESSION, build, hook_call, name_of, run
+from benchmarks.project import SESSION, build, hook_call, name_of
 
 SCOPES = 300
 ROUNDS = 3
@@ -62,7 +62,8 @@ def main() -> None:
     os.environ["CLAUDE_CODE_SESSION_ID"] = SESSION
     with tempfile.TemporaryDirectory() as scratch:
         build(project := Path(scratch, "project"), SCOPES)
-        run(project, "occupancy:release")
+        shutil.rmtree(project / ".git" / "xledger")  # each release makes its own database, from the event files
+        shutil.rmtree(project / ".deft")
         before, after = (
             measure(install(Path(scratch, f"programs{n}"), commit), shutil.copytree(project, Path(scratch, f"copy{n}")))
             for n, commit in enumerate(commits)

@@ -48,9 +48,11 @@ def is_changed_by_hand(checkout: Checkout, path: str) -> bool:
     """Whether the working tree differs from the merged file in the index, and not because a stash was applied."""
     pathspec = f":(literal){path}"
     changes = git.line(checkout, "diff", "--name-status", "--no-renames", "--", pathspec)
-    if not (changes and changes.startswith("M")):
-        return False
-    return git.ask(checkout, "diff", "--quiet", RESULT, "--", pathspec) is None
+    return bool(changes and changes.startswith("M")) and not is_as_git_left_it(checkout, path)
+
+
+def is_as_git_left_it(checkout: Checkout, path: str) -> bool:
+    return git.ask(checkout, "diff", "--quiet", RESULT, "--", f":(literal){path}") is not None
 
 
 def last_change(checkout: Checkout, path: str, commit: str | None) -> str | None:

@@ -31,6 +31,21 @@ def commits_since(repository: Repository, start: int, present_branch: str | None
     return found
 
 
+def sides_of(repository: Repository, commit: str) -> tuple[str, ...]:
+    """The two sides, if this worktree made the commit by a merge or a rebase's pick that needed no help."""
+    before_rebase = None
+    for entry in filter(None, _entries(_log_of_head(repository))):
+        ids, _, message = entry.partition("\t")
+        old, new, action = *ids.split()[:2], message.partition(":")[0]
+        if action.endswith("(start)"):
+            before_rebase = old
+        elif new == commit and action.endswith("(pick)") and before_rebase:
+            return old, before_rebase
+        elif new == commit and action.startswith(("merge ", "pull")) and ": Merge made by" in message:
+            return old, f"{commit}^2"
+    return ()
+
+
 def renames(repository: Repository) -> Iterator[tuple[tuple[str, str], str]]:
     """Each former name of a branch, together with the entry that made the branch, and the name that it has now."""
     top = os.path.join(repository.common, "logs", "refs", "heads")

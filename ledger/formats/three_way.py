@@ -27,7 +27,7 @@ class Merge:
         whole: Callable[[Path], bool],
         *,
         yielding: bool = False,
-        rank: Callable[[Path, Any], float] = lambda path, value: 0,
+        rank: Callable[[Any], int] = lambda value: 0,
     ) -> None:
         self._rank = rank
         self._yielding = yielding
@@ -41,7 +41,7 @@ class Merge:
         if ours == base:
             return theirs
         if self._whole(path):
-            return max(ours, theirs, key=lambda value: self._rank(path, value))
+            return max(ours, theirs, key=self._rank)
         if isinstance(ours, dict) and isinstance(theirs, dict):
             return self._merge_members(base if isinstance(base, dict) else {}, ours, theirs, path)
         if isinstance(ours, list) and isinstance(theirs, list):

@@ -198,9 +198,13 @@ def _could_be_left_by_git(stream: Stream[Scope], base: Heads, copy: Copy, has_tw
     earlier = {value for known in states for value in unordered(known.brief)}
     if copy.place == scope.place and _is_mix(copy, scope, earlier):
         return True
-    # If git fails to see that one side moved the brief, it keeps both sides' files. Each can be an earlier merge's mix.
-    in_its_place = (known for known in states if known.place == copy.place)
-    return has_twin and _status_fits_folder(copy) and any(_is_mix(copy, known, earlier) for known in in_its_place)
+    # If git fails to see that one side moved the brief, it keeps the other's file, which can be a mix too.
+    # A file that is alone and has a later stamp than it had in that place was moved there by hand.
+    in_its_place = [known for known in states if known.place == copy.place]
+    if not has_twin:
+        is_elsewhere = copy.place != scope.place
+        in_its_place = [e for e in in_its_place if is_elsewhere and _updated_at(copy.brief) <= _updated_at(e.brief)]
+    return _status_fits_folder(copy) and any(_is_mix(copy, known, earlier) for known in in_its_place)
 
 
 def _is_mix(copy: Copy, known: Scope, earlier: Values) -> bool:

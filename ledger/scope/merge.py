@@ -1,12 +1,11 @@
 """Combining what happened to a scope on two branches of its stream."""
 
-from xledger.ledger.formats.exact_json import normal, text_of
+from xledger.ledger.formats.exact_json import normal
 from xledger.ledger.formats.paths import ENDED, FOLDERS, PROJECT_DEFINITION, STATUSES, progress
 from xledger.ledger.formats.three_way import Merge, Path
 from xledger.ledger.formats.xbrief import ENVELOPES, Brief
 from xledger.ledger.scope.criteria import RECORD_KEYS, criteria
 from xledger.ledger.scope.state import Conflict, Scope
-from xledger.ledger.times import EPOCH, instant
 
 # The ledger writes these fields itself. If two sides differ, both describe the same fact, so either will do.
 _WRITTEN_BY_LEDGER = {*RECORD_KEYS, "lifecycleWrite", "completedAt", "completedSessionId", "staleness_flags"}
@@ -92,7 +91,7 @@ def merge_briefs(
         is_link = path[-1:] == ("planRef",) or (path[1:2] == ("references",) and path[-1] == "uri")
         return is_link or not _WRITTEN_BY_LEDGER.isdisjoint(path[-1:]) or (path[-1:] == ("status",) and closed)
 
-    merged = Merge(base.data, ours.data, theirs.data, is_written_by_ledger, yielding=yielding, rank=_lateness)
+    merged = Merge(base.data, ours.data, theirs.data, is_written_by_ledger, yielding=yielding, rank=_progress_of_link)
     if _DECISIONS_FIELD in merged.conflicts:  # each side noted a decision of its own
         merged.conflicts.remove(_DECISIONS_FIELD)
         lines = (line for side in (ours, theirs) for line in side.narratives.get("Decisions", "").splitlines())
@@ -103,10 +102,8 @@ def merge_briefs(
     return Brief(data=merged.value).draft(), merged.conflicts
 
 
-def _lateness(path: Path, value: object) -> float:
-    """Of two stamps the later wins, and of two links the one that is further along, as its scope's status does."""
-    if path[-1] == "updated":
-        return (instant(text_of(value)) or EPOCH).timestamp()
+def _progress_of_link(value: object) -> int:
+    """Where both sides moved a linked scope, the one further along wins there, so the link has to follow that one."""
     folder = value.removeprefix("file://").partition("/")[0] if isinstance(value, str) and "/" in value else ""
     return progress(STATUSES[folder][0]) if folder in FOLDERS else 0
 

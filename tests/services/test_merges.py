@@ -180,3 +180,37 @@ def test_an_unrecorded_edit_survives_a_stash_that_git_cannot_apply(repo):
     repo.git("stash", "pop", check=False)
     repo.ok("ledger:rebuild")
     assert (len(repo.plan(name)["narratives"]), repo.plan(name)["tags"]) == (9, ["later"])
+
+
+def test_a_rebase_does_not_bring_back_what_main_has_had_and_deleted(repo):
+    name = repo.create("Work")
+    repo.commit()
+    first, second = repo.worktree("first"), repo.worktree("second")
+    narrate(first, name, "Note")
+    first.ok("ledger:record")
+    first.commit()
+    second.git("merge", "--squash", "first")
+    second.put("code.py", "pass")
+    second.commit()
+    repo.git("merge", "first")
+    repo.edit(name, narratives={})
+    repo.ok("ledger:record")
+    repo.commit()
+    second.git("rebase", "main")
+    assert second.plan(name)["narratives"] == {"Note": "Text"}
+    assert (second.json("ledger:rebuild")["recorded"], second.plan(name)["narratives"]) == ([], {})
+
+
+@pytest.mark.parametrize("how", ["rebase", "merge"])
+def test_an_edit_that_was_committed_unrecorded_is_recorded_after_git_combines_it(repo, how):
+    name = repo.create("Work")
+    repo.commit()
+    other = repo.worktree("other")
+    narrate(other, name, "Note")
+    other.commit()
+    repo.edit(name, tags=["later"])
+    repo.ok("ledger:record")
+    repo.commit()
+    other.git("-c", "core.editor=true", how, "main")
+    other.ok("ledger:rebuild")
+    assert (other.plan(name)["narratives"], other.plan(name)["tags"]) == ({"Note": "Text"}, ["later"])

@@ -18,7 +18,7 @@ from xledger.commands.work.open import read
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
 from xledger.commands.work.standing import bringing
-from xledger.commands.work.tracked import folders, git_conflicts, misplaced
+from xledger.commands.work.tracked import folders, git_conflicts, git_made, misplaced
 from xledger.commands.work.tracked.compare import all_places
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
@@ -128,6 +128,8 @@ def _restore_briefs(work: UnitOfWork, *, force: bool, latest: bool) -> list[File
         git_conflicts.mend(work.briefs, name, unmerged=name in unmerged)
     if work.checkout.repository:
         misplaced.mend(work.briefs, names)
+        for name in names:
+            git_made.mend(work.briefs, name)
     for name in names:
         if force:
             work.briefs.set_aside(name)

@@ -42,11 +42,11 @@ def mend(briefs: Briefs, name: str, *, unmerged: bool = False) -> None:
     if not broken and _is_mended(briefs, name):
         return
     checkout, held = briefs.work.checkout, stream.ancestry(briefs.base(name))
-    left_by_git, ours = list(_versions(checkout, name, git_merge.RESULT)), next(_versions(checkout, name, "HEAD"), None)
+    left_by_git, ours = list(versions(checkout, name, git_merge.RESULT)), next(versions(checkout, name, "HEAD"), None)
     theirs = git_merge.their_commit(checkout) or THEIRS
     # The index lists no side for a file that a stash has moved, if git took that for a new one.
     moved = (each for each in left_by_git if theirs == THEIRS and not (ours and ours.place == each.place))
-    sides = {"HEAD": ours, theirs: next(chain(_versions(checkout, name, theirs), moved), None)}
+    sides = {"HEAD": ours, theirs: next(chain(versions(checkout, name, theirs), moved), None)}
     unexplained = [edit for side, copy in sides.items() if copy for edit in _edits(briefs, name, held, side, copy)]
     briefs.set_aside(name, quiet=True)
     texts = {exact_json.normal(copy.brief.text) for copy in (*sides.values(), *left_by_git) if copy}
@@ -86,7 +86,7 @@ def _edits(briefs: Briefs, name: str, held: set[str], side: str, copy: Copy) -> 
     else:  # a stash, a revert, or a project without event files: only the text says how far the side had got
         added = held - merges.events_at(project, stream, "HEAD")
         points = [point for point in stream.points() if held.issuperset(point)][::-1]
-        if start := next(_versions(project.checkout, name, SHARED), None):
+        if start := next(versions(project.checkout, name, SHARED), None):
             base = _base_of_stash(stream, points, nearest_point(stream, points, start), added, copy)
         else:
             base = nearest_point(stream, [*points, *(stream.heads_of([*point, *added]) for point in points)], copy)
@@ -107,7 +107,7 @@ def _base_of_stash(stream: Stream[Scope], points: list[Heads], start: Heads, add
     return nearest_point(stream, [stream.heads_of([*point, *added]) for point in (start, *later)], copy)
 
 
-def _versions(checkout: Checkout, name: str, side: str) -> Iterator[Copy]:
+def versions(checkout: Checkout, name: str, side: str) -> Iterator[Copy]:
     places = {place.path: place for place in places_of(name)[::-1]}
     for path, content in git_merge.files_at(checkout, side, list(places)):
         with suppress(exact_json.Unreadable):

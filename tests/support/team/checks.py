@@ -114,13 +114,17 @@ def own_story(memory, base, tip, scopes):
 
 
 def _without_links(value, names):
+    """Also without what any new event can change where a brief is a merge: the order of the sides' new items, and
+    which side's stamp shows.
+    """
+
     def is_link(each):
         return any(f'{name}"' in json.dumps(each) or f"{name}." in json.dumps(each) for name in names)
 
     if isinstance(value, list):
-        return [each for each in value if not is_link(each)]
+        return sorted(json.dumps(each, sort_keys=True) for each in value if not is_link(each))
     if isinstance(value, dict):
-        pairs = ((key, _without_links(each, names)) for key, each in value.items())
+        pairs = ((key, _without_links(each, names)) for key, each in value.items() if key != "updated")
         return {key: each for key, each in pairs if each not in ([], {}) and not is_link(each)}
     return value
 
