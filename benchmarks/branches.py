@@ -1,12 +1,11 @@
 """Everyday commands beside many branches and worktrees, and after those have been deleted."""
 
 import shutil
-import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks.instructions import count
-from benchmarks.project import FIRST_OPEN, build, name_of, run
+from benchmarks.project import FIRST_OPEN, build, commit_all, git, name_of, run
 from benchmarks.timing import Case, Row, medians
 
 BRANCHES, WORKTREES = 50, 20
@@ -14,22 +13,11 @@ TARGET = 1.15
 ALONE, BUSY, DELETED = "one branch", f"{BRANCHES} branches and {WORKTREES} worktrees", f"{BRANCHES} deleted branches"
 
 
-def git(root: Path, *args: object) -> None:
-    settings = ["user.name=Benchmark", "user.email=benchmark@example.invalid", "commit.gpgSign=false", "gc.auto=0"]
-    flags = [word for each in settings for word in ("-c", each)]
-    subprocess.run(["git", *flags, *map(str, args)], cwd=root, check=True, capture_output=True)
-
-
-def commit(root: Path) -> None:
-    git(root, "add", "-A")
-    git(root, "commit", "-m", "Work")
-
-
 def projects(folder: Path, scopes: int) -> dict[str, Path]:
     """Three copies of one project, each with the same files on main."""
     build(source := folder / "source", scopes)
     run(source, "occupancy:release")
-    commit(source)
+    commit_all(source)
     git(source, "branch", "-M", "main")
     git(source, "clone", "--bare", ".", folder / "origin")
     git(source, "remote", "add", "origin", folder / "origin")
@@ -60,7 +48,7 @@ def add_branches(root: Path, scopes: int) -> list[Path]:
         run(worktree, "scope:activate", title)
         active = name_of(int(scopes * FIRST_OPEN) + number % (scopes // 10))
         run(worktree, "evidence:record", active, "--item=2", "--kind=test", f"--pointer={title}")
-        commit(worktree)
+        commit_all(worktree)
     return worktrees
 
 

@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.project import SESSION, build, hook_call, name_of
+from benchmarks.project import SESSION, build, commit_all, hook_call, name_of
 
 SCOPES = 300
 ROUNDS = 3
@@ -62,6 +62,7 @@ def main() -> None:
     os.environ["CLAUDE_CODE_SESSION_ID"] = SESSION
     with tempfile.TemporaryDirectory() as scratch:
         build(project := Path(scratch, "project"), SCOPES)
+        commit_all(project)
         shutil.rmtree(project / ".git" / "xledger")  # each release makes its own database, from the event files
         shutil.rmtree(project / ".deft")
         before, after = (

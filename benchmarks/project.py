@@ -115,3 +115,14 @@ def steps_of(number: int, age: float, at: str, needs: list[int] = ()) -> list[Ca
     items = [f"Case {case} of subsystem {number} is covered by a regression test" for case in "ABC"]
     others = [SimpleNamespace(name=name_of(each)) for each in needs]
     return [lambda _: [creation.create("xbrief", at, title, items, depends_on=others)], *steps]
+
+
+def git(root: Path, *args: object) -> None:
+    settings = ["user.name=Benchmark", "user.email=benchmark@example.invalid", "commit.gpgSign=false", "gc.auto=0"]
+    flags = [word for each in settings for word in ("-c", each)]
+    subprocess.run(["git", *flags, *map(str, args)], cwd=root, check=True, capture_output=True)
+
+
+def commit_all(root: Path) -> None:
+    git(root, "add", "-A")
+    git(root, "commit", "-m", "Work")

@@ -7,9 +7,10 @@ from contextlib import suppress
 
 from xledger.commands.adapters.checkout import Repository
 
-_SWITCH = re.compile(r"checkout: moving from (\S+) to ")
-_RENAME = re.compile(r"Branch: renamed refs/heads/(\S+) to ")
-_COMMIT_ID = re.compile("[0-9a-f]{40,64}")
+# Every command loads this module, so these are compiled only on use.
+_SWITCH = r"checkout: moving from (\S+) to "
+_RENAME = r"Branch: renamed refs/heads/(\S+) to "
+_COMMIT_ID = "[0-9a-f]{40,64}"
 
 
 def length(repository: Repository) -> int:
@@ -24,8 +25,8 @@ def commits_since(repository: Repository, start: int, present_branch: str | None
     found, branch = dict[str, list[str]](), present_branch
     for entry in reversed(_entries(_log_of_head(repository), start)):
         ids, _, message = entry.partition("\t")
-        if switch := _SWITCH.match(message):
-            branch = None if _COMMIT_ID.fullmatch(switch[1]) else switch[1]
+        if switch := re.match(_SWITCH, message):
+            branch = None if re.fullmatch(_COMMIT_ID, switch[1]) else switch[1]
         elif branch and message.startswith(("commit:", "commit (amend):")):
             found.setdefault(branch, []).extend(ids.split()[1:2])
     return found
@@ -51,7 +52,7 @@ def renames(repository: Repository) -> Iterator[tuple[tuple[str, str], str]]:
     top = os.path.join(repository.common, "logs", "refs", "heads")
     for path in (os.path.join(folder, name) for folder, _, names in os.walk(top) for name in names):
         entries = _entries(path)
-        for rename in filter(None, (_RENAME.match(entry.partition("\t")[2]) for entry in entries)):
+        for rename in filter(None, (re.match(_RENAME, entry.partition("\t")[2]) for entry in entries)):
             yield (rename[1], entries[0].strip()), os.path.relpath(path, top).replace(os.sep, "/")
 
 

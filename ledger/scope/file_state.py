@@ -15,7 +15,6 @@ from xledger.ledger.formats.paths import FOLDER_OF, STATUSES, Place, progress
 from xledger.ledger.formats.three_way import Path, leaves
 from xledger.ledger.formats.xbrief import Brief, fingerprint
 from xledger.ledger.scope import events
-from xledger.ledger.scope.conflicts import settling
 from xledger.ledger.scope.edits import edit
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Author, Event, Heads
@@ -122,6 +121,8 @@ def succession(stream: Stream[Scope], base: Heads, copy: Copy, had_seen: Callabl
             return None
         if not had_seen(shown, written.text):
             return None
+    from xledger.ledger.scope.conflicts import settling
+
     side = stream.at((shown,))
     assert side is not None
     winner = merged._replace(place=side.place, brief=side.brief) if merged.status == side.status else side

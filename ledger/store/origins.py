@@ -106,6 +106,13 @@ def only_from(db: Connection, numbers: Iterable[int]) -> list[Noted]:
     return list(map(Noted._make, db.execute(query, (_listed(numbers),))))
 
 
+def last_position(db: Connection, numbers: Iterable[int]) -> int | None:
+    """The position of the last event that has any of these origins."""
+    query = "SELECT max((SELECT max(position) FROM event_origins WHERE origin = value)) FROM json_each(?)"
+    found: int | None = db.execute(query, (_listed(numbers),)).fetchone()[0]
+    return found
+
+
 def only_read(db: Connection) -> list[Noted]:
     return only_from(db, (number for number, origin in every(db).items() if is_only_read([origin])))
 

@@ -108,14 +108,24 @@ def absent(project: Project) -> list[str]:
     checkout, position = project.checkout, log.count(project.db)
     since, marks, found = project.cache.get("absent") or (0, dict[str, int | None](), dict[str, list[str]]())
     grown = event_files.shards_after(project.db, since) if since <= position else set(_SHARDS)
+    is_changed = since != position
     for shard in _SHARDS:
         stat = checkout.stat(f"{FOLDER}/{shard}")
         if shard in grown or marks.get(shard) != (changed_at(stat) if stat else 0):
+            is_changed = True
             marks[shard] = 0 if stat is None else changed_at(stat) if is_settled(stat) else None
             listed = {name.removesuffix(".jsonl") for name in checkout.names(f"{FOLDER}/{shard}")}
             found[shard] = sorted(event_files.names(project.db, shard) - listed)
-    project.cache.set("absent", [position, marks, found])
+    if is_changed:
+        project.cache.set("absent", [position, marks, found])
     return [name for shard in _SHARDS for name in found[shard]]
+
+
+def lacks_any(project: Project, names: Collection[str]) -> bool:
+    """Whether any of these files is absent. For many files it is quicker to ask each shard."""
+    if len(names) > len(_SHARDS):
+        return not set(absent(project)).isdisjoint(names)
+    return not all(project.checkout.has(path_of(name)) for name in names)
 
 
 def lagging(project: Project) -> list[str]:

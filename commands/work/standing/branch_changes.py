@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 
-from xledger.commands.adapters import git_delivery, git_reflog
+from xledger.commands.adapters import git_reflog
 from xledger.commands.adapters.git_refs import Refs
 from xledger.commands.work.project import Project
 from xledger.commands.work.standing.delivery import delivery_of, held_at
@@ -50,6 +50,8 @@ def _take_over(project: Project, refs: Refs, branch: str, commits: list[str]) ->
 
     if not (others := list(filter(is_another_branch, origins.every(project.db).values()))):
         return
+    from xledger.commands.adapters import git_delivery
+
     paths = git_delivery.added_by(project.checkout, commits, event_files.FOLDER)
     files = {path.rpartition("/")[2].removesuffix(".jsonl") for path in paths}
     file_of = {event.id: file for file in files for event in event_files.events_in(project.db, file)}

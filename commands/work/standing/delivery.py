@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from xledger.commands.adapters import git_delivery
 from xledger.commands.adapters.git_refs import Refs
 from xledger.commands.work.policy import current_settings
 from xledger.commands.work.project import Project
@@ -37,6 +36,8 @@ def held_at(project: Project, commit: str | None, files: Collection[str]) -> set
     """Those of the event files, given by name, that the commit holds."""
     if not (commit and files):
         return set()
+    from xledger.commands.adapters import git_delivery
+
     shards = sorted({path_of(name).rpartition("/")[0] for name in files})
     paths = git_delivery.paths_at(project.checkout, commit, shards)
     return {name for name in files if path_of(name) in paths}

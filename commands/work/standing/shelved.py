@@ -97,13 +97,22 @@ def _held_nowhere(project: Project) -> dict[str, set[str]]:
     if not (every or put_aside):
         return {}
     branches = Branches(project)
-    gone = {number: origin for number, origin in every.items() if not branches.is_live(origin)}
-    orphans = origins.only_from(project.db, gone.keys() - follow_renames(project, gone)) if gone else []
-    if not (orphans or put_aside) or not keeps_event_files(project):
+    ended = {number: origin for number, origin in every.items() if not branches.is_live(origin)}
+    gone = sorted(ended.keys() - follow_renames(project, ended))
+    if not (gone or put_aside) or not keeps_event_files(project):
         return {}
+    # A checkout can hold a whole project's files that have not landed, and must not pay for them in each command.
+    key = [*branches.delivery, gone, origins.last_position(project.db, gone), len(put_aside)]
+    known_key, files = project.cache.get("undelivered-here") or (None, [])
+    if known_key == key and not put_aside and not checkout_events.lacks_any(project, files):
+        return {}
+    orphans = origins.only_from(project.db, gone)
     held = _delivered(project, branches.delivery, orphans, put_aside)
+    if known_key != key:
+        project.cache.set("undelivered-here", [key, sorted({e.file for e in orphans if e.id not in held})])
     held |= {e.id for e in orphans + put_aside if e.id not in held and _is_in(project.checkout.root, e)}
-    held |= _still_in_their_worktree(project, [e for e in orphans if e.id not in held]) - {e.id for e in put_aside}
+    shelved_by_hand = {each.id for each in put_aside}
+    held |= _still_in_their_worktree(project, [e for e in orphans if e.id not in held]) - shelved_by_hand
     found = defaultdict[str, set[str]](set)
     for each in orphans + put_aside:
         if each.id not in held:
