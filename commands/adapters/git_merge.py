@@ -12,6 +12,8 @@ THEIRS = ":3"
 """The stage of the index that holds the other side of a conflict. It can stand where a commit does."""
 SHARED = ":1"
 """Likewise the stage that holds the version that both sides started from."""
+OURS = ":2"
+"""And the stage that holds our side."""
 RESULT = "AUTO_MERGE"
 """The files as git left them when it stopped at a conflict. Versions before 2.32 do not keep this."""
 

@@ -8,7 +8,7 @@ from itertools import chain
 
 from xledger.commands.adapters import git_merge
 from xledger.commands.adapters.checkout import Checkout
-from xledger.commands.adapters.git_merge import SHARED, THEIRS
+from xledger.commands.adapters.git_merge import OURS, SHARED, THEIRS
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.file_state import FileState
 from xledger.commands.work.tracked import merges
@@ -114,7 +114,7 @@ def versions(checkout: Checkout, name: str, side: str) -> Iterator[Copy]:
             # Where both sides moved the file, even the index holds it with markers.
             own = _CONFLICT.sub(rb"\1", content) if side == THEIRS else content
             place, brief = places[path], Brief.parse(exact_json.decode(own))
-            if side in (SHARED, THEIRS) and place.folder and own == content:
+            if side in (SHARED, THEIRS) and place.folder and any(git_merge.files_at(checkout, OURS, [path])):
                 # The index has both sides at one path, so only the status says which folder each was in.
                 place = place._replace(folder=FOLDER_OF.get(brief.status, place.folder))
             yield Copy(place, brief)

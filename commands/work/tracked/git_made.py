@@ -14,7 +14,7 @@ from xledger.ledger.scope.late_work import all_names
 def mend(briefs: Briefs, name: str) -> None:
     """If git alone made the file, from sides that their own events explain, the merged events replace it."""
     found = briefs.comparison(name)
-    edits = [each.copy for each in found.verdicts if each.state == "edited" and each.payload]
+    edits = [each.copy for each in found.verdicts if each.state in ("edited", "moved")]
     if texts := {normal(each.brief.text) for each in edits if _is_gits(briefs, name, each.place.path, None)}:
         briefs.discount(name, texts, found.from_git)
 

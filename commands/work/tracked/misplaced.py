@@ -20,7 +20,7 @@ def mend(briefs: Briefs, names: Sequence[str]) -> None:
     lost = {each.stream.name: change for each in found if any(change := _not_in_its_file(each))}
     for files in found if lost else ():
         name = files.stream.name
-        for verdict in (each for each in files.verdicts if each.state == "edited"):
+        for verdict in (each for each in files.verdicts if each.state in ("edited", "moved")):
             base, path = files.stream.at(verdict.parents), verdict.copy.place.path
             before, after = unordered(base.brief) if base else set(), unordered(verdict.copy.brief)
             others = (each for each in lost if each != name and before != after)
