@@ -153,7 +153,7 @@ def nearest_point(stream: Stream[Scope], points: Sequence[Heads], copy: Copy) ->
 def is_splice(stream: Stream[Scope], text: str) -> bool:
     """Whether git could have made the text by merging: the stream has a merge, and the brief has had every line."""
     known = "\n".join(each for point, _ in _history(stream) for each in _texts(stream, point))
-    return any(len(point) > 1 for point in stream.points()) and _lines(text) <= _lines(known)
+    return _has_merged(stream) and _lines(text) <= _lines(known)
 
 
 def fingerprints(stream: Stream[Scope]) -> set[str]:
@@ -241,7 +241,7 @@ def _judge_copy(stream: Stream[Scope], base: Heads, scope: Scope, copy: Copy, *,
 
 def _is_doubled_by_git(stream: Stream[Scope], copy: Copy, scope: Scope) -> bool:
     """Whether the file only has an item twice. Git does that if both sides of a merge hold the edit that added it."""
-    if not any(len(point) > 1 for point in stream.points()):
+    if not _has_merged(stream):
         return False
     is_longer = len([*leaves(copy.brief.data)]) > len([*leaves(scope.brief.data)])
     return is_longer and unordered(copy.brief) == unordered(scope.brief)
@@ -261,6 +261,11 @@ def _judge_other_status(
     elif left_behind and _status_fits_folder(copy) and progress(copy.status) < progress(scope.status):
         return Verdict(copy, "new", _first_event(copy, events.Adopted))
     return Verdict(copy, "moved", copy.authored(events.Moved), base)
+
+
+def _has_merged(stream: Stream[Scope]) -> bool:
+    """A renamed scope's merges can be in the stream of its former name."""
+    return any(len(point) > 1 for point in stream.points()) or bool(stream.state and stream.state.names)
 
 
 def _history(stream: Stream[Scope]) -> list[tuple[Heads, Scope]]:
