@@ -67,7 +67,7 @@ def judge(
     if scope is None:
         return [_judge_new(stream, base, copy, adopting=adopting) for copy in copies]
     has_file_in_place = any(copy.place == scope.place for copy in copies)
-    return [
+    verdicts = [
         Verdict(copy, "behind")
         if len(base) > 1
         and _could_be_left_by_git(stream, base, copy, len(copies) > 1)
@@ -75,6 +75,9 @@ def judge(
         else _judge_copy(stream, base, scope, copy, has_file_in_place=has_file_in_place)
         for copy in copies
     ]
+    return (
+        [_on_its_own_side(stream, base, each) for each in verdicts] if len(base) > 1 and len(copies) > 1 else verdicts
+    )
 
 
 def base_of(stream: Stream[Scope], held: Heads, copies: Sequence[Copy]) -> Heads:
@@ -206,6 +209,13 @@ def _could_be_left_by_git(stream: Stream[Scope], base: Heads, copy: Copy, has_tw
         is_elsewhere = copy.place != scope.place
         in_its_place = [e for e in in_its_place if is_elsewhere and _updated_at(copy.brief) <= _updated_at(e.brief)]
     return _status_fits_folder(copy) and any(_is_mix(copy, known, earlier) for known in in_its_place)
+
+
+def _on_its_own_side(stream: Stream[Scope], base: Heads, verdict: Verdict) -> Verdict:
+    """Where git has kept both sides' files, an edit in one never saw the other side, and so must not replace it."""
+    if verdict.state != "edited" or verdict.parents != base:
+        return verdict
+    return verdict._replace(parents=nearest_point(stream, [base, *((head,) for head in base)], verdict.copy))
 
 
 def _is_mix(copy: Copy, known: Scope, earlier: Values) -> bool:

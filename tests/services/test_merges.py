@@ -214,3 +214,16 @@ def test_an_edit_that_was_committed_unrecorded_is_recorded_after_git_combines_it
     other.git("-c", "core.editor=true", how, "main")
     other.ok("ledger:rebuild")
     assert (other.plan(name)["narratives"], other.plan(name)["tags"]) == ({"Note": "Text"}, ["later"])
+
+
+def test_an_unrecorded_edit_does_not_replace_the_other_side_where_git_keeps_both_files(repo):
+    name = repo.create("Work")
+    repo.commit()
+    clone = repo.clone("clone")
+    notes = {f"Note {number}": "So long that git sees no move. " * 9 for number in range(9)}
+    clone.edit(name, narratives=notes)
+    clone.ok("scope:promote", name)
+    repo.ok("scope:cancel", name)
+    repo.edit(name, tags=[f"{number} is another long text" * 9 for number in range(9)])
+    pull(repo, clone)
+    assert (repo.plan(name)["narratives"], len(repo.plan(name)["tags"])) == (notes, 9)

@@ -267,7 +267,11 @@ def stash(team, desk, meanwhile, *, drop=False):
         desk.unrecorded = unrecorded | desk.change.markers
     if drop:
         team.git(desk, "stash", "drop", "-q")
-        desk.change.markers -= stashed.markers - desk.snapshot().markers
+        left = desk.snapshot().markers
+        for marker in stashed.markers - left:
+            while marker and marker not in left:  # the stash may also have held what this one replaced
+                desk.change.markers.discard(marker)
+                marker = team.memory.edits[marker].replaces
         return
     meanwhile()
     ours = save(team, desk)
