@@ -59,10 +59,7 @@ def is_as_git_left_it(checkout: Checkout, path: str) -> bool:
 
 def last_change(checkout: Checkout, path: str, commit: str | None) -> str | None:
     """The commit that made the file's present content. Given no `commit`, that is the working tree's."""
-    pathspec = f":(literal){path}"
-    if commit is None and git.line(checkout, "status", "--porcelain", "--no-renames", "--", pathspec):
-        return None
-    return git.line(checkout, "rev-list", "--max-count=1", commit or "HEAD", "--", pathspec)
+    return None if commit is None and _is_uncommitted(checkout, path) else _last_commit(checkout, path, commit)
 
 
 def before_last_change(checkout: Checkout, path: str, commit: str | None) -> str | None:
@@ -70,10 +67,9 @@ def before_last_change(checkout: Checkout, path: str, commit: str | None) -> str
 
     Given no `commit`, the present content is the working tree's.
     """
-    pathspec = f":(literal){path}"
-    if commit is None and git.line(checkout, "status", "--porcelain", "--no-renames", "--", pathspec):
+    if commit is None and _is_uncommitted(checkout, path):
         return "HEAD"
-    last = git.line(checkout, "rev-list", "--max-count=1", commit or "HEAD", "--", pathspec)
+    last = _last_commit(checkout, path, commit)
     parents = (last and git.line(checkout, "rev-parse", f"{last}^@")) or ""
     return parents if len(parents.split()) == 1 else None
 
@@ -91,3 +87,11 @@ def was_committed_before(checkout: Checkout, text: str, paths: Sequence[str], ad
         git.line(checkout, *search, f"{adding.split()[-1]}^", "--", *(f":(literal){path}" for path in paths))
         is not None
     )
+
+
+def _is_uncommitted(checkout: Checkout, path: str) -> bool:
+    return bool(git.line(checkout, "status", "--porcelain", "--no-renames", "--", f":(literal){path}"))
+
+
+def _last_commit(checkout: Checkout, path: str, commit: str | None) -> str | None:
+    return git.line(checkout, "rev-list", "--max-count=1", commit or "HEAD", "--", f":(literal){path}")

@@ -22,6 +22,11 @@ They are in the envelope because release 0.1.0 accepts new keys there, and not i
 """
 
 
+def over_the_cap(override: dict[str, int]) -> dict[str, str]:
+    """What an event's `authority` says of the WIP cap that it overrode."""
+    return {OVER_THE_CAP: "{count}/{cap}".format_map(override)}
+
+
 def undone(stream: Stream[Scope]) -> set[str]:
     """The events that no longer stand. Undoing an undo brings its event back."""
     fallen = set[str]()

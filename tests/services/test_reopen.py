@@ -44,12 +44,17 @@ def test_a_pull_request_is_reopened_for_review_comments_and_lands_once(repo, nam
     assert "gate-bypassed" not in findings(fresh)
 
 
-@pytest.mark.parametrize("in_a_fresh_clone", [False, True])
-def test_a_revert_fails_the_guard_until_the_work_is_reopened(repo, name, in_a_fresh_clone):
+@pytest.fixture
+def landed(repo, name):
+    """The commit that squashed the scope's completion into main, from the worktree `branch`."""
     branch = repo.worktree("branch")
     finish(branch, name)
     branch.commit()
-    landed = squash(repo, "branch")
+    return squash(repo, "branch")
+
+
+@pytest.mark.parametrize("in_a_fresh_clone", [False, True])
+def test_a_revert_fails_the_guard_until_the_work_is_reopened(repo, name, landed, in_a_fresh_clone):
     repo.git("revert", "--no-edit", landed)
     world = repo.clone("fresh") if in_a_fresh_clone else repo
     assert any("scope:reopen" in each["fix"] for each in guard(world, landed))
@@ -89,13 +94,9 @@ def test_it_is_no_way_round_an_unmet_dependency(repo, name):
 
 
 @pytest.mark.parametrize("keeps_the_branch", [True, False])
-def test_the_guards_first_fix_is_enough_after_a_revert(repo, name, keeps_the_branch):
-    branch = repo.worktree("branch")
-    finish(branch, name)
-    branch.commit()
-    landed = squash(repo, "branch")
+def test_the_guards_first_fix_is_enough_after_a_revert(repo, name, landed, keeps_the_branch):
     if not keeps_the_branch:
-        repo.git("worktree", "remove", branch.root)
+        repo.git("worktree", "remove", "../branch")
         repo.git("branch", "-D", "branch")
     repo.git("revert", "--no-edit", landed)
     for line in guard(repo, landed)[0]["fix"].splitlines():
@@ -104,11 +105,7 @@ def test_the_guards_first_fix_is_enough_after_a_revert(repo, name, keeps_the_bra
     assert (repo.status_of(name), guard(repo, landed)) == ("running", [])
 
 
-def test_work_that_landed_and_was_reverted_is_not_taken_for_unlanded(repo, name):
-    branch = repo.worktree("branch")
-    finish(branch, name)
-    branch.commit()
-    landed = squash(repo, "branch")
+def test_work_that_landed_and_was_reverted_is_not_taken_for_unlanded(repo, name, landed):
     repo.git("revert", "--no-edit", landed)
     repo.ok("scope:reopen", name, "--reason=Reverted")
     repo.commit()

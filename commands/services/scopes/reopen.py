@@ -23,6 +23,6 @@ def reopen(caller: Caller, reference: str, reason: str, folder: str = "active", 
         result = undo.result_of(scope, payloads[0])
         passed = {undo.GATED: " ".join(lifecycle.require_undo(history, result, CurrentFacts(work), force=force))}
         if force and (override := wip_override(work, 1)):
-            passed[undo.OVER_THE_CAP] = "{count}/{cap}".format_map(override)
+            passed |= undo.over_the_cap(override)
         work.author = work.author._replace(authority=(work.author.authority or {}) | passed)
         return apply(work, "scope:reopen", scope, lambda _: payloads)

@@ -99,8 +99,7 @@ def _bring_back(work: UnitOfWork, removal: Event, reason: str | None, *, force: 
     if scope.folder in IN_PROGRESS and not force:
         transitions.require_wip_room(CurrentFacts(work).in_progress(), 1, work.policy["wipCap"])
     elif scope.folder in IN_PROGRESS and (override := wip_override(work, 1)):
-        forced = {rules.OVER_THE_CAP: "{count}/{cap}".format_map(override)}
-        work.author = author._replace(authority=(author.authority or {}) | forced)
+        work.author = author._replace(authority=(author.authority or {}) | rules.over_the_cap(override))
     recorded = work.briefs.apply_beside(scope.name, heads, [rules.bring_back(scope, removal, reason)])
     work.author = author
     return Undoing(removal, Change(work.briefs.load(scope.name), recorded))
@@ -116,7 +115,7 @@ def _pass_the_gates(work: UnitOfWork, event: Event, result: Scope, *, force: boo
         raise
     passed = {rules.GATED: " ".join(actions)} if actions else {}
     if force and "scope:promote" in actions and (override := wip_override(work, 1)):
-        passed[rules.OVER_THE_CAP] = "{count}/{cap}".format_map(override)
+        passed |= rules.over_the_cap(override)
     return passed
 
 

@@ -27,7 +27,7 @@ def _is_gits(briefs: Briefs, name: str, path: str, commit: str | None) -> bool:
 
 
 def _sides(briefs: Briefs, path: str, commit: str | None) -> tuple[str, ...]:
-    """The commits from which git made the file, with ours first. None if a person can have had a hand in it."""
+    """The commits from which git made the file, with ours first. Empty if a person can have had a hand in it."""
     checkout = briefs.work.checkout
     if last := git_merge.last_change(checkout, path, commit):
         return git_reflog.sides_of(checkout.repository, last) if checkout.repository else ()
