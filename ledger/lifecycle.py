@@ -24,6 +24,7 @@ Rule = Callable[[Scope], Sequence[Payload]]
 WORK = "work"
 """Building or fixing a running scope. No verb does that: the hook, `drive` and `next` ask on an agent's behalf."""
 RESTORE_WAIVER = "scope:undo (bringing back a waiver)"
+RESTORE_IN_PROGRESS = "scope:undo (bringing back pending or active work that was removed)"
 DROP_DEFERRED_STEP = "roadmap:step (cancelling a deferred step)"
 RECORD_RITUAL = "verify:session-ritual (the gated tier, by a caller with a session id)"
 FORGET_ROADMAP = "ledger:forget (a roadmap)"
@@ -61,6 +62,7 @@ GATES: dict[str, tuple[Gate, ...]] = {
     "scope:undo": _WRITER,
     "scope:reopen": (Gate.LEASE,),
     RESTORE_WAIVER: (Gate.PERSON,),
+    RESTORE_IN_PROGRESS: (Gate.WIP_CAP,),  # it has passed the other gates before, and only gave up its room
     # Planning work and taking it back are not the writer's alone, so they need no token.
     **_each((Gate.LEASE,), "scope:create scope:depend scope:decompose scope:claim"),
     **_each((Gate.LEASE,), "scope:cancel scope:restore scope:demote"),

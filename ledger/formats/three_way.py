@@ -27,7 +27,7 @@ class Merge:
         whole: Callable[[Path], bool],
         *,
         yielding: bool = False,
-        rank: Callable[[Any], int] = lambda value: 0,
+        rank: Callable[[Any], Any] = lambda value: 0,
     ) -> None:
         self._rank = rank
         self._yielding = yielding

@@ -16,6 +16,7 @@ from xledger.ledger.formats.three_way import Path, leaves
 from xledger.ledger.formats.xbrief import Brief, fingerprint
 from xledger.ledger.scope import events
 from xledger.ledger.scope.edits import edit
+from xledger.ledger.scope.late_work import has_other_names
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Author, Event, Heads
 from xledger.ledger.store.stream import Stream
@@ -153,10 +154,27 @@ def nearest_point(stream: Stream[Scope], points: Sequence[Heads], copy: Copy) ->
     return nearest[0] if nearest else ()
 
 
+def has_merged(stream: Stream[Scope]) -> bool:
+    """A renamed scope's merges can be in the stream of its other name."""
+    return any(len(point) > 1 for point in stream.points()) or has_other_names(stream)
+
+
 def is_splice(stream: Stream[Scope], text: str) -> bool:
     """Whether git could have made the text by merging: the stream has a merge, and the brief has had every line."""
     known = "\n".join(each for point, _ in _history(stream) for each in _texts(stream, point))
-    return _has_merged(stream) and _lines(text) <= _lines(known)
+    return has_merged(stream) and _lines(text) <= _lines(known)
+
+
+def has_nothing_new(stream: Stream[Scope], base: Heads, copy: Copy) -> bool:
+    """Whether the file only has an item twice or, if the scope has left, is a mix of the versions that it had.
+
+    Git doubles an item if both sides of a merge hold the edit that added it. A person can do either too.
+    """
+    values = unordered(copy.brief)
+    if (scope := stream.at(base)) is None:
+        return bool(base) and values <= {value for _, known in _history(stream) for value in unordered(known.brief)}
+    is_longer = len([*leaves(copy.brief.data)]) > len([*leaves(scope.brief.data)])
+    return copy.place == scope.place and is_longer and values == unordered(scope.brief)
 
 
 def fingerprints(stream: Stream[Scope]) -> set[str]:
@@ -178,9 +196,6 @@ def _judge_new(stream: Stream[Scope], base: Heads, copy: Copy, *, adopting: bool
     """Judge a file where the checkout has no scope: there never was one, or it has been removed or renamed."""
     if not any(stream.events[head].type in (events.Dropped.TYPE, events.NameRetired.TYPE) for head in base):
         return Verdict(copy, "new", _first_event(copy, events.Adopted if adopting or stream.events else events.Found))
-    # Git can leave a mix of the versions that the scope has had.
-    if unordered(copy.brief) <= {value for _, known in _history(stream) for value in unordered(known.brief)}:
-        return Verdict(copy, "behind")
     if any(_is_copy_of(stream, point, copy) for point, _ in _history(stream)):
         return Verdict(copy, "behind")
     return Verdict(copy, "new", _first_event(copy, events.Found), base)
@@ -233,8 +248,6 @@ def _judge_copy(stream: Stream[Scope], base: Heads, scope: Scope, copy: Copy, *,
         return Verdict(copy, "clean" if base == stream.heads else "behind")
     if any(fingerprint(copy.brief.text) in each.fingerprints for each in stream.redactions.values()):
         return Verdict(copy, "behind")
-    if copy.place == scope.place and _is_doubled_by_git(stream, copy, scope):
-        return Verdict(copy, "behind")
     reached = stream.ancestry(base)
     history = [(point, known) for point, known in _history(stream) if reached.issuperset(point)]
     for point, known in history:
@@ -247,14 +260,6 @@ def _judge_copy(stream: Stream[Scope], base: Heads, scope: Scope, copy: Copy, *,
             return Verdict(copy, "edited", edit(copy.place, scope.status, copy.brief), base)
         return Verdict(copy, "new", _first_event(copy, events.Adopted))
     return _judge_other_status(history, base, scope, copy, duplicate=has_file_in_place and copy.place != scope.place)
-
-
-def _is_doubled_by_git(stream: Stream[Scope], copy: Copy, scope: Scope) -> bool:
-    """Whether the file only has an item twice. Git does that if both sides of a merge hold the edit that added it."""
-    if not _has_merged(stream):
-        return False
-    is_longer = len([*leaves(copy.brief.data)]) > len([*leaves(scope.brief.data)])
-    return is_longer and unordered(copy.brief) == unordered(scope.brief)
 
 
 def _judge_other_status(
@@ -271,11 +276,6 @@ def _judge_other_status(
     elif left_behind and _status_fits_folder(copy) and progress(copy.status) < progress(scope.status):
         return Verdict(copy, "new", _first_event(copy, events.Adopted))
     return Verdict(copy, "moved", copy.authored(events.Moved), base)
-
-
-def _has_merged(stream: Stream[Scope]) -> bool:
-    """A renamed scope's merges can be in the stream of its former name."""
-    return any(len(point) > 1 for point in stream.points()) or bool(stream.state and stream.state.names)
 
 
 def _history(stream: Stream[Scope]) -> list[tuple[Heads, Scope]]:

@@ -102,10 +102,13 @@ def merge_briefs(
     return Brief(data=merged.value).draft(), merged.conflicts
 
 
-def _progress_of_link(value: object) -> int:
-    """Where both sides moved a linked scope, the one further along wins there, so the link has to follow that one."""
+def _progress_of_link(value: object) -> tuple[int, bool]:
+    """Where both sides moved a linked scope, the one further along wins there, so the link has to follow that one.
+
+    Between two endings it is always the same, since a later event must not turn it. Resolving them updates the link.
+    """
     folder = value.removeprefix("file://").partition("/")[0] if isinstance(value, str) and "/" in value else ""
-    return progress(STATUSES[folder][0]) if folder in FOLDERS else 0
+    return progress(STATUSES[folder][0]) if folder in FOLDERS else 0, folder == "completed"
 
 
 def _lifecycle_conflicts(base: Scope, ours: Scope, theirs: Scope) -> list[str]:

@@ -227,3 +227,60 @@ def test_an_unrecorded_edit_does_not_replace_the_other_side_where_git_keeps_both
     repo.edit(name, tags=[f"{number} is another long text" * 9 for number in range(9)])
     pull(repo, clone)
     assert (repo.plan(name)["narratives"], len(repo.plan(name)["tags"])) == (notes, 9)
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_an_item_that_is_repeated_by_hand_after_a_merge_is_an_edit(repo, is_committed):
+    name = repo.create("Work", "Run the drill")
+    repo.commit()
+    clone = repo.clone("clone")
+    for world in (repo, clone):
+        narrate(world, name, world.root.name)
+        world.ok("ledger:record")
+    pull(repo, clone)
+    add_criterion(repo, name, "Run the drill")
+    if is_committed:
+        repo.commit()
+    repo.ok("scope:promote", name)
+    assert [item["title"] for item in repo.plan(name)["items"]] == ["Run the drill"] * 2
+
+
+@pytest.mark.parametrize("kept", ["completed", "cancelled"])
+@pytest.mark.parametrize("later_moves", [0, 3])
+def test_a_link_follows_the_ending_that_a_resolution_keeps(repo, kept, later_moves):
+    epic = repo.create("Epic")
+    story, other = (repo.child(epic, title, "It works") for title in ("Story", "Other"))
+    for verb in STARTED:
+        repo.ok(f"scope:{verb}", story)
+    repo.commit()
+    clone = repo.clone("clone")
+    finish(repo, story)
+    clone.ok("scope:cancel", story)
+    pull(repo, clone)
+    [side] = (each for each in repo.json("ledger:conflicts")[0]["sides"] if each["status"] == kept)
+    repo.ok("ledger:resolve", story, "--keep", side["id"])
+    for verb in ("promote", "activate", "cancel")[:later_moves]:
+        clone.ok(f"scope:{verb}", other)
+    if later_moves:
+        pull(repo, clone)
+    assert repo.plan(epic)["references"][0]["uri"] == f"{kept}/{story}.xbrief.json"
+
+
+def test_a_brief_that_an_earlier_merge_made_is_no_edit_once_later_events_arrive(repo):
+    name = repo.create("Work", "It works", then=["promote"])
+    repo.commit()
+    clone = repo.clone("clone")
+    narrate(clone, name, "Theirs")
+    clone.ok("ledger:record")
+    repo.ok("scope:activate", name)
+    pull(repo, clone)
+    narrate(clone, name, "Later")
+    clone.ok("ledger:record")
+    lead = repo.clone("lead")
+    pull(lead, clone)
+    finish(lead, name)
+    lead.commit()
+    repo.git("fetch", lead.root, "main")
+    repo.git("checkout", "FETCH_HEAD", "--", ".xledger", "xbrief")  # as git does if it sees no move
+    assert repo.json("ledger:rebuild")["recorded"] == []
+    assert repo.file(name).parent.name == "completed"

@@ -1,5 +1,7 @@
 """A scope leaves the project, and its history stays."""
 
+import json
+
 import pytest
 
 from tests.support.branches import STARTED, findings, guard, names, narrate, pull
@@ -113,3 +115,13 @@ def test_it_is_removed_again_by_the_verb_and_not_by_a_second_undo(repo, name):
     repo.ok("scope:remove", name, REASON)
     repo.ok("scope:undo", name)
     assert "scope:remove" in repo.refused("scope:undo", name)["fix"]
+
+
+def test_its_brief_put_back_by_hand_with_less_in_it_is_the_scope_again(repo, name):
+    path, data = repo.file(name).relative_to(repo.root), json.loads(repo.file(name).read_text("utf-8"))
+    repo.ok("scope:remove", name, REASON)
+    repo.commit()
+    data["plan"]["items"] = []
+    repo.put(path, data)
+    repo.ok("ledger:rebuild")
+    assert (names(repo), repo.plan(name)["items"]) == ([name], [])

@@ -156,6 +156,14 @@ def test_a_scope_that_is_renamed_elsewhere_is_worked_on_under_the_name_that_it_h
     assert repo.plan(name)["status"] == "blocked"
 
 
+def test_a_promotion_by_a_name_from_elsewhere_makes_no_second_brief(repo, clock):
+    name = repo.create("Idea")
+    repo.commit()
+    new = repo.worktree("other").json("scope:rename", name, "better-idea")["name"]
+    repo.ok("scope:promote", new)
+    assert [path.name for path in repo.root.glob("xbrief/*/*.json")] == [f"{name}.xbrief.json"]
+
+
 def test_words_of_a_former_name_find_the_scope(repo, name):
     by_verb(repo, name)
     assert repo.json("scope:show", "work")["name"] == NEW

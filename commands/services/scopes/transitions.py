@@ -10,7 +10,7 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import Batch, Change
 from xledger.commands.services.scopes.facts import CurrentFacts
 from xledger.commands.services.scopes.lifecycle import activate_in, apply, complete_in, promote_in, wip_override
-from xledger.commands.services.scopes.lookup import in_folder, load, resolve
+from xledger.commands.services.scopes.lookup import in_folder, load, resolve, resolve_in
 from xledger.commands.services.service import require_choice, service
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
@@ -110,9 +110,10 @@ def _changed_at(scope: Scope, otherwise: datetime) -> datetime:
 def _resolve_to_promote(work: UnitOfWork, reference: str) -> str:
     """Directive exits 2 when `scope:promote` finds no such scope, although its other verbs exit 1."""
     try:
-        return resolve(work.project, reference)
+        name = resolve(work.project, reference)
     except Refusal as missing:
         raise BadUsage(missing.code, missing.message, missing.fix) from None
+    return resolve_in(work, name)
 
 
 def _promotable(work: UnitOfWork, name: str) -> Scope | None:

@@ -18,7 +18,7 @@ from xledger.ledger import lifecycle
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import IN_PROGRESS
-from xledger.ledger.scope import departures, transitions
+from xledger.ledger.scope import departures
 from xledger.ledger.scope import undo as rules
 from xledger.ledger.scope.events import Dropped
 from xledger.ledger.scope.state import Scope
@@ -97,7 +97,8 @@ def _bring_back(work: UnitOfWork, removal: Event, reason: str | None, *, force: 
     assert scope is not None
     require(work, "scope:undo", scope)
     if scope.folder in IN_PROGRESS and not force:
-        transitions.require_wip_room(CurrentFacts(work).in_progress(), 1, work.policy["wipCap"])
+        in_no_folder = scope._replace(place=scope.place._replace(folder=""))
+        require(work, lifecycle.RESTORE_IN_PROGRESS, in_no_folder)
     elif scope.folder in IN_PROGRESS and (override := wip_override(work, 1)):
         work.author = author._replace(authority=(author.authority or {}) | rules.over_the_cap(override))
     recorded = work.briefs.apply_beside(scope.name, heads, [rules.bring_back(scope, removal, reason)])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import Change
 from xledger.commands.services.scopes.lifecycle import promote_in
-from xledger.commands.services.scopes.lookup import resolve
+from xledger.commands.services.scopes.lookup import load, resolve
 from xledger.commands.services.service import service
 from xledger.commands.services.triage import decision_log, repos
 from xledger.commands.services.triage.ingest import scopes_of
@@ -39,7 +39,7 @@ def promote_issue(
             triage.require_accepted(decisions, ref, strict=strict)
             if triage.latest(decisions) is None:
                 work.notes.append(f"{ref} has not been triaged.")
-        return promote_in(work, work.briefs.load(_scope_to_promote(work, ref, references)), reason, force=force)
+        return promote_in(work, load(work, _scope_to_promote(work, ref, references)), reason, force=force)
 
 
 def _scope_to_promote(work: UnitOfWork, ref: Ref, references: Sequence[str]) -> str:

@@ -57,6 +57,7 @@ class TeamBriefs(Briefs):
             self.acted_on[stream] = None
             heads = disputed.heads if stream == name else self._base_for_edits(stream)
             recorded += self._record_checked(stream, heads, [payload])
+        self.moved[name] = None  # even if it stays where it is shown, its relatives may link to the other side's place
         self.gather_late_work(name)
         return recorded
 

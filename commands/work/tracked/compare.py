@@ -22,7 +22,7 @@ from xledger.ledger.formats.paths import (
     split_name,
 )
 from xledger.ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES, Brief, fingerprint
-from xledger.ledger.scope.file_state import Copy, Verdict, base_of, builds_on_redacted, judge
+from xledger.ledger.scope.file_state import Copy, Verdict, base_of, builds_on_redacted, has_merged, judge
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Heads
 from xledger.ledger.store.stream import Stream
@@ -100,16 +100,26 @@ def compare(project: Project, stream: Stream[Scope], *, has_event_files: bool, a
         return Comparison(
             stream, base, [], [FileState(path, name, "waiting", project.refused[path])], lacking, has_event_files
         )
-    if len(base) > 1 and project.checkout.repository:
-        from xledger.commands.work.tracked import merges
-
-        verdicts = merges.judge_merged(project, stream, base, copies)
-    else:
-        verdicts = judge(stream, base, copies, adopting=adopting)
+    verdicts = _judge(project, stream, base, copies, adopting=adopting)
     if tainted := [each for each in verdicts if builds_on_redacted(stream, each)]:
         verdicts = [each for each in verdicts if each not in tainted]
         unreadable += [FileState(each.copy.place.path, name, "unreadable", TAINTED) for each in tainted]
     return Comparison(stream, base, verdicts, unreadable, lacking, has_event_files)
+
+
+def _judge(
+    project: Project, stream: Stream[Scope], base: Heads, copies: list[Copy], *, adopting: bool
+) -> list[Verdict]:
+    """Asking git is slow, so that is done only if a merge can have had a hand in the files."""
+    if project.checkout.repository is None:
+        return judge(stream, base, copies, adopting=adopting)
+    if len(base) < 2:
+        verdicts = judge(stream, base, copies, adopting=adopting)
+        if not (base and any(each.payload for each in verdicts) and has_merged(stream)):
+            return verdicts
+    from xledger.commands.work.tracked import merges
+
+    return merges.judge_merged(project, stream, base, copies)
 
 
 def read_copies(checkout: Checkout, places: Iterable[Place]) -> tuple[list[Copy], list[FileState]]:

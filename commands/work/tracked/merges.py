@@ -1,11 +1,11 @@
-"""Judging a brief whose base is a merge. Git's history says whether a person has changed it since."""
+"""Judging a brief that has been through a merge. Git's history says whether a person has changed it since."""
 
 from collections.abc import Iterable, Sequence
 
 from xledger.commands.adapters import git, git_merge
 from xledger.commands.work.project import Project
 from xledger.ledger.formats.paths import places_of
-from xledger.ledger.scope.file_state import Copy, Verdict, judge, succession
+from xledger.ledger.scope.file_state import Copy, Verdict, has_nothing_new, judge, succession
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store import event_files
 from xledger.ledger.store.event import Heads
@@ -19,7 +19,7 @@ def judge_merged(
     checkout, scope = project.checkout, stream.at(base)
 
     def changed_since_merge(copy: Copy) -> bool:
-        if scope is None or scope.conflicts or copy.place != scope.place or len(copies) > 1:
+        if len(copies) > 1 or (scope and (scope.conflicts or copy.place != scope.place)):
             return False
         path = copy.place.path
         if commit is None and (
@@ -42,8 +42,11 @@ def judge_merged(
             return False
         return judge(stream, then, [copy])[0].payload is None
 
+    def is_gits(copy: Copy) -> bool:
+        return (has_nothing_new(stream, base, copy) and not changed_since_merge(copy)) or was_explained(copy)
+
     verdicts = judge(stream, base, copies, changed_since_merge=changed_since_merge)
-    verdicts = [Verdict(e.copy, "behind") if e.payload and was_explained(e.copy) else e for e in verdicts]
+    verdicts = [Verdict(each.copy, "behind") if each.payload and is_gits(each.copy) else each for each in verdicts]
     if commit is None and [each.state for each in verdicts] in (["behind"], ["clean"]):
         return [succession(stream, base, copies[0], had_seen) or verdicts[0]]
     return verdicts

@@ -17,6 +17,7 @@ CHECKS = {
     "crash": "a verb crashed, or called honest use bad usage",
     "stuck": "the manual's steps do not lead on",
 }
+_STAMPS = ("updated", "lifecycleWrite", "completedAt", "x-directive/evidence")
 _PROGRESS = {"proposed": 0, "pending": 1, "active": 2, "completed": 3, "cancelled": 3}
 
 
@@ -115,7 +116,7 @@ def own_story(memory, base, tip, scopes):
 
 def _without_links(value, names):
     """Also without what any new event can change where a brief is a merge: the order of the sides' new items, and
-    which side's stamp shows.
+    which side's stamp shows if both recorded the same fact.
     """
 
     def is_link(each):
@@ -124,7 +125,7 @@ def _without_links(value, names):
     if isinstance(value, list):
         return sorted(json.dumps(each, sort_keys=True) for each in value if not is_link(each))
     if isinstance(value, dict):
-        pairs = ((key, _without_links(each, names)) for key, each in value.items() if key != "updated")
+        pairs = ((key, _without_links(each, names)) for key, each in value.items() if key not in _STAMPS)
         return {key: each for key, each in pairs if each not in ([], {}) and not is_link(each)}
     return value
 

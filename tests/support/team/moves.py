@@ -173,7 +173,9 @@ def update(team, desk, how=None):
 def passes_ci(team, desk):
     """Meet the criteria that a merge has put beside a completion. False if that must wait for another branch."""
     for brief in save(team, desk).briefs:
-        if brief.plan["status"] == "completed" and brief.unmet:
+        # A review that is required has not seen such a criterion, even if it came with its evidence.
+        is_unreviewed = team.needs_review and any(item["status"] == "pending" for item in brief.plan["items"])
+        if brief.plan["status"] == "completed" and (brief.unmet or is_unreviewed):
             team.check(checks.some_finding(team.gates(desk, GUARD, *VALIDATORS), brief))
             if not finish(team, desk, brief.name):
                 if not _is_worked_on_elsewhere(team, desk, brief.name):
@@ -269,7 +271,7 @@ def stash(team, desk, meanwhile, *, drop=False):
         team.git(desk, "stash", "drop", "-q")
         left = desk.snapshot().markers
         for marker in stashed.markers - left:
-            while marker and marker not in left:  # the stash may also have held what this one replaced
+            while marker in team.memory.edits and marker not in left:  # it may have held what this one replaced too
                 desk.change.markers.discard(marker)
                 marker = team.memory.edits[marker].replaces
         return
