@@ -89,7 +89,7 @@ if TYPE_CHECKING:  # making a protocol class takes time that every command would
         def dependencies(self, scope: Scope) -> dict[str, Scope | None]:
             """As this checkout has them, by name. None for a name that no scope has here."""
 
-        def elsewhere(self, name: str) -> str | None:
+        def elsewhere(self, name: str) -> tuple[str, str] | None:
             """The status and the place of a scope that has got further in another checkout."""
 
         def authorization(self, milestone: Scope) -> Review | None:
@@ -129,8 +129,9 @@ def require_dependencies(scope: Scope, facts: "Facts") -> None:
             name: found and dependencies.status_of(found, needs_review=facts.policy["requireReview"])
             for name, found in facts.dependencies(scope).items()
         }
-        statuses |= {name: facts.elsewhere(name) or each for name, each in statuses.items() if each != "completed"}
-        dependencies.require_met(scope, statuses, facts.needs)
+        waiting = (name for name, status in statuses.items() if status != "completed")
+        elsewhere = {name: found for name in waiting if (found := facts.elsewhere(name))}
+        dependencies.require_met(scope, statuses, facts.needs, elsewhere)
 
 
 def _require_milestone(scope: Scope, facts: "Facts") -> None:

@@ -30,8 +30,10 @@ def surviving(stream: Stream[Scope], heads: Sequence[str]) -> Sequence[str]:
     An updated link is no such work, so it does not bring a removed scope back.
     """
     departed = [head for head in heads if stream.events[head].type in _DEPARTURES]
-    if not departed or not any(stream.at((head,)) for head in heads):
+    if not departed:
         return heads
+    if not any(stream.at((head,)) for head in heads):
+        return before_departures(stream, heads) if _were_renamed_in_dispute(stream, heads) else heads
     late = (stream.events[each] for each in stream.ancestry(heads) - stream.ancestry(departed))
     is_removed = all(stream.events[head].type == Dropped.TYPE for head in departed)
     if is_removed and all(is_link_update(stream.subject.payload(event)) for event in late):
@@ -44,6 +46,17 @@ def before_departures(stream: Stream[Scope], heads: Sequence[str]) -> list[str]:
     found = list(dict.fromkeys(each for head in heads for each in _last_alive(stream, head)))
     latest = stream.heads_of(found)
     return [head for head in found if head in latest]
+
+
+def _were_renamed_in_dispute(stream: Stream[Scope], heads: Sequence[str]) -> bool:
+    """Whether each side renamed the scope by itself, after changes that conflict. Only this stream can show that."""
+    if len(heads) < 2 or any(stream.events[head].type != NameRetired.TYPE for head in heads):
+        return False
+    shared = set.intersection(*(stream.ancestry([head]) for head in heads))
+    if any(stream.events[each].type == NameRetired.TYPE for each in shared):
+        return False
+    merged = stream.merged(before_departures(stream, heads))
+    return bool(merged and merged.conflicts)
 
 
 def _last_alive(stream: Stream[Scope], head: str) -> Iterator[str]:

@@ -24,12 +24,18 @@ def status_of(dependency: Scope, *, needs_review: bool) -> str:
     return "completed by hand" if could_refuse else "completed"
 
 
-def require_met(scope: Scope, statuses: Mapping[str, str | None], needs: Needs) -> None:
-    """`statuses` gives each dependency's status, or None where there is no such scope. Only completion meets one."""
-    unmerged = [name for name, status in statuses.items() if (status or "").startswith("completed on ")]
+def require_met(
+    scope: Scope, statuses: Mapping[str, str | None], needs: Needs, elsewhere: Mapping[str, tuple[str, str]]
+) -> None:
+    """`statuses` gives each dependency's status, or None where there is no such scope. Only completion meets one.
+
+    `elsewhere` gives the status and the place of those that have got further in another checkout.
+    """
     unmet = {name: status or "unknown" for name, status in statuses.items() if status != "completed"}
     if not unmet:
         return
+    unmet |= {name: f"{status} on {place}, not merged here" for name, (status, place) in elsewhere.items()}
+    unmerged = [name for name, (status, _) in elsewhere.items() if status == "completed"]
     loop = cycle(scope.name, unmet, needs)
     message = f"{scope.name} waits for {', '.join(f'{name} ({status})' for name, status in unmet.items())}."
     message += f" That is a cycle: {' -> '.join(loop)}." * bool(loop)

@@ -99,6 +99,27 @@ def test_a_merge_joins_work_that_was_done_under_the_old_name(repo, name, renamer
         assert (guard(each, start), "gate-bypassed" in findings(each)) == ([], False)
 
 
+@pytest.mark.parametrize("kept", ["Ours", "Theirs"])
+@pytest.mark.parametrize("edits_first", [True, False])
+def test_one_new_name_given_twice_hides_no_conflict(repo, name, kept, edits_first):
+    clone = repo.clone("clone")
+    for world, title in ((repo, "Ours"), (clone, "Theirs")):
+        if edits_first:
+            world.edit(name, title=title)
+        new = world.json("scope:rename", name, "better-name")["name"]
+        world.edit(new, title=title)
+        narrate(world, new, title)
+        world.ok("ledger:record", f"--actor={title}")
+    pull(repo, clone)
+    [conflict] = repo.json("ledger:conflicts")
+    [side] = (each for each in conflict["sides"] if each["title"] == kept)
+    repo.ok("ledger:resolve", conflict["name"], "--keep", side["id"])
+    repo.commit()
+    for world in (repo, repo.clone("fresh")):
+        assert (world.plan(new)["title"], sorted(world.plan(new)["narratives"])) == (kept, ["Ours", "Theirs"])
+        assert (names(world), world.states(), world.json("ledger:conflicts")) == ([new], [], [])
+
+
 def test_a_rename_by_hand_is_shown_before_it_is_recorded_and_keeps_an_edit(repo, name):
     repo.git("mv", repo.file(name), f"xbrief/active/{NEW}.xbrief.json")
     narrate(repo, NEW, "Added")

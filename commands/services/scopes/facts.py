@@ -52,14 +52,14 @@ class CurrentFacts:
         names = (queue.named(self.work.db, stem_of(each)) for each in scope.brief.dependencies)
         return {name: self.work.briefs.in_file(name) if is_safe(name) else None for name in names}
 
-    def elsewhere(self, name: str) -> str | None:
+    def elsewhere(self, name: str) -> tuple[str, str] | None:
         from xledger.commands.work.standing.places import Places
 
         scope = self.work.briefs.peek(name)
         here = scope and self.work.briefs.in_file(name)
         if scope is None or (here and here.status == scope.status):
             return None
-        return f"{scope.status} on {Places(self.work.project).of_stream(name) or 'another branch'}, not merged here"
+        return scope.status, str(Places(self.work.project).of_stream(name) or "another branch")
 
     def needs(self, name: str) -> list[str]:
         from xledger.projections.read import queue
