@@ -58,15 +58,28 @@ def test_two_stories_of_one_epic_squash_cleanly(repo, stories, order):
     assert (fresh.states(), guard(fresh, start), statuses(fresh)) == ([], [], statuses(repo))
 
 
+def hook_reply(repo, path):
+    """What the hook says to a new session that writes there."""
+    repo.ok("session:ready", "--session-id", host_owner("claude", "new"))
+    call = {"hook_event_name": "PreToolUse", "cwd": str(repo.root), "session_id": "new", "tool_name": "Write"}
+    call["tool_input"] = {"file_path": path}
+    return repo.spawn("--host=claude", program=[HOOK], stdin=json.dumps(call).encode()).out
+
+
 def test_a_session_with_no_claim_cannot_write_for_the_story_that_was_not_merged(repo, stories):
     build(repo, stories, unfinished=["one"])
     squash(repo, "two")
-    repo.ok("session:ready", "--session-id", host_owner("claude", "new"))
-    call = {"hook_event_name": "PreToolUse", "cwd": str(repo.root), "session_id": "new", "tool_name": "Write"}
-    call["tool_input"] = {"file_path": "one/a.py"}
-    reply = repo.spawn("--host=claude", program=[HOOK], stdin=json.dumps(call).encode())
-    assert '"deny"' in reply.out
-    assert "[scope-not-ready]" in reply.out
+    reply = hook_reply(repo, "one/a.py")
+    assert '"deny"' in reply
+    assert "[scope-not-ready]" in reply
+
+
+def test_a_rename_elsewhere_does_not_lock_out_the_agent_that_works_here(repo, stories):
+    repo.ok("scope:activate", stories["one"])
+    repo.commit()
+    repo.worktree("other").ok("scope:rename", stories["one"], "first")
+    assert '"deny"' not in hook_reply(repo, "one/a.py")
+    assert "[outside-file-scope]" in hook_reply(repo, "two/a.py")
 
 
 def test_a_review_from_another_worktree_travels_with_the_completion(repo):

@@ -27,8 +27,8 @@ def running_scopes(project: Project, session: str) -> Iterator[Running]:
     """
     for condition, value in (("session = ?", session), ("worktree = ?", project.checkout.root), ("?", 1)):
         found = False
-        for name, plan_id, path, digest, fence in _rows(project, condition, value):
-            if project.checkout.stat(path):
+        for name, plan_id, latest_path, digest, fence in _rows(project, condition, value):
+            if path := next(filter(project.checkout.stat, _paths(project, name, latest_path)), None):
                 found = True
                 yield _as_edited(project, Running(name, plan_id, Fence(*orjson.loads(fence)), path, digest))
         if found:
@@ -63,6 +63,14 @@ def _rows(project: Project, condition: str, value: object) -> Iterator[Any]:
     yield from first
     if len(first) == _FIRST_ROWS:
         yield from project.db.execute(query, (value, -1, _FIRST_ROWS)).fetchall()
+
+
+def _paths(project: Project, name: str, latest: str) -> Iterator[str]:
+    """Where the scope's brief can be. A checkout keeps a former name until it has merged the rename."""
+    yield latest
+    folder, _, file_name = latest.rpartition("/")
+    for (former,) in project.db.execute(_FORMER_NAMES, (name,)).fetchall():
+        yield f"{folder}/{former}{file_name.removeprefix(name)}"
 
 
 def _ask_the_gates(project: Project, name: str) -> dict[str, object] | None:
