@@ -74,19 +74,20 @@ def before_last_change(checkout: Checkout, path: str, commit: str | None) -> str
     return parents if len(parents.split()) == 1 else None
 
 
-def was_committed_before(checkout: Checkout, text: str, paths: Sequence[str], added: Sequence[str]) -> bool:
-    """Whether the text was at one of the `paths` in the history of the commit that added one of the files `added`."""
-    adding = git.line(
-        checkout, "log", "--format=%H", "--diff-filter=A", "--no-renames", "--no-show-signature", "HEAD", "--", *added
-    )
+def before_adding(checkout: Checkout, paths: Sequence[str]) -> str | None:
+    """The parent of the first commit that added one of the files."""
+    search = ("log", "--format=%H", "--diff-filter=A", "--no-renames", "--no-show-signature")
+    adding = git.line(checkout, *search, "HEAD", "--", *paths) if paths else None
+    return f"{adding.split()[-1]}^" if adding else None
+
+
+def has_had(checkout: Checkout, commit: str, text: str, paths: Sequence[str]) -> bool:
+    """Whether the text was at one of the paths, in the commit or its history."""
     blob = git.ask(checkout, "hash-object", "--stdin", stdin=text.replace("\r\n", "\n").encode())
-    if not (adding and blob):
+    if not blob:
         return False
     search = ("log", "--format=%H", "--no-patch", "--full-history", f"--find-object={blob.decode().strip()}")
-    return (
-        git.line(checkout, *search, f"{adding.split()[-1]}^", "--", *(f":(literal){path}" for path in paths))
-        is not None
-    )
+    return git.line(checkout, *search, commit, "--", *(f":(literal){path}" for path in paths)) is not None
 
 
 def _is_uncommitted(checkout: Checkout, path: str) -> bool:

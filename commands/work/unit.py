@@ -1,6 +1,7 @@
 """The unit of work: one command's changes, together with the tracked files that have to show them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ from xledger.commands.work.replication.publish import WRITE_ALL_EVENT_FILES, pub
 from xledger.commands.work.standing.team_briefs import TeamBriefs
 from xledger.commands.work.tracked import links
 from xledger.commands.work.tracked.base import TrackedFiles
+from xledger.ledger.errors import Refusal
 from xledger.ledger.store.event import Heads
 from xledger.ledger.store.kinds import is_brief, is_text_file
 from xledger.ledger.store.stream import Stream
@@ -92,7 +94,9 @@ class UnitOfWork(Changes):
         """A scope's gates rely on its reviews, so those travel with it, wherever they were recorded."""
         for scope in filter(None, map(self.briefs.in_file, self.briefs.acted_on)):
             if scope.folder and self.has_events(name := f"review/{scope.first_name}"):
-                self._brought[name] = self.with_team(name).heads
+                # If a stranger's review is in the way, a gate that asked for the reviews has refused already.
+                with suppress(Refusal):
+                    self._brought[name] = self.with_team(name).heads
 
     def _tracking(self, name: str) -> TrackedFiles[Any] | None:
         return self.briefs if is_brief(name) else self.text_files if is_text_file(name) else None

@@ -104,12 +104,14 @@ def base_of(stream: Stream[Scope], held: Heads, copies: Sequence[Copy]) -> Heads
     return () if (brief.stamped_at() or EARLIEST) < (nearest.brief.stamped_at() or EARLIEST) else point
 
 
-def succession(stream: Stream[Scope], base: Heads, copy: Copy, had_seen: Callable[[str, str], bool]) -> Verdict | None:
+def succession(
+    stream: Stream[Scope], base: Heads, copy: Copy, had_seen: Callable[[str, str, str], bool]
+) -> Verdict | None:
     """Let the file's version win over the other sides of a merge, if its author had seen them all.
 
     Clones that record the same hand edits at different commits seem to have made rival edits, although one version
-    simply followed the other. The events cannot say so. `had_seen(event, text)` asks git whether that text was in
-    the history of the commit that added that event.
+    simply followed the other. The events cannot say so. `had_seen(event, rival, text)` asks git whether the rival's
+    text was in the history of the commit that added that event.
     """
     merged = stream.at(base)
     shown = next((head for head in base if _is_copy_of(stream, (head,), copy)), None)
@@ -123,7 +125,7 @@ def succession(stream: Stream[Scope], base: Heads, copy: Copy, had_seen: Callabl
         written = stream.subject.payload(stream.events[rival])
         if not isinstance(written, events.Authored) or normal(written.text) in own_past:
             return None
-        if not had_seen(shown, written.text):
+        if not had_seen(shown, rival, written.text):
             return None
     from xledger.ledger.scope.conflicts import settling
 

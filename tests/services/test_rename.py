@@ -213,3 +213,15 @@ def test_a_rename_does_not_excuse_a_criterion_that_a_merge_added(repo, name):
 
 def test_a_date_that_does_not_exist_is_refused(repo, name):
     assert repo.refused("scope:rename", name, "2026-13-45-work", exit_code=2)["code"] == "bad-usage"
+
+
+def test_a_stashed_rename_over_a_cancellation_records_no_edit(repo, name):
+    new = repo.json("scope:rename", name, "better-name")["name"]
+    repo.git("add", "-A")
+    repo.git("stash")
+    clone = repo.clone("clone")
+    clone.ok("scope:cancel", name)
+    pull(repo, clone)
+    repo.git("stash", "pop", check=False)
+    repo.ok("ledger:rebuild")
+    assert (repo.status_of(new), "scope.edited" in repo.types(new), findings(repo)) == ("cancelled", False, [])

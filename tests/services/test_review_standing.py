@@ -79,3 +79,15 @@ def test_a_pass_goes_with_the_discarded_completion_that_relied_on_it(repo, name)
     spike.ok("scope:complete", name)
     discard(repo, spike)
     assert repo.refused("scope:complete", name)["code"] == "review-missing"
+
+
+def test_a_strangers_review_elsewhere_stops_only_the_verbs_whose_gates_ask_for_reviews(repo, name):
+    stranger = build(repo, name).clone("stranger")
+    stranger.review(name)
+    stranger.commit()
+    looking = repo.worktree("looking")
+    looking.pull(stranger)
+    looking.review(name)
+    assert repo.refused("scope:complete", name)["code"] == "work-elsewhere"
+    repo.ok("scope:block", name, "--reason=Waiting")
+    assert review_standings(repo) == {"elsewhere"}

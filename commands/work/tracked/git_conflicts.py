@@ -17,7 +17,9 @@ from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.paths import FOLDER_OF, place_at, places_of
 from xledger.ledger.formats.three_way import leaves
 from xledger.ledger.formats.xbrief import Brief
-from xledger.ledger.scope.file_state import Copy, Verdict, is_splice, nearest_point
+from xledger.ledger.scope.file_state import Copy, Verdict, is_splice, nearest_point, unordered
+from xledger.ledger.scope.late_work import all_names
+from xledger.ledger.scope.renaming import before_departure
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Heads
 from xledger.ledger.store.stream import Stream
@@ -66,8 +68,20 @@ def mend_log(work: Changes, path: str) -> None:
 def _broken_by_git(briefs: Briefs, name: str, state: FileState) -> bool:
     """Whether git made the file unreadable: by its markers, or by keeping twice a key that both sides added."""
     if (cause := state.detail or "").endswith(exact_json.REPEATED_KEY):
-        return is_splice(briefs.work.stream(name), exact_json.decode(briefs.work.checkout.read(state.path) or b""))
+        checkout = briefs.work.checkout
+        content = checkout.read(state.path) or b""
+        return is_splice(briefs.work.stream(name), exact_json.decode(content)) or _is_new_in_merge(
+            checkout, name, state.path, content
+        )
     return exact_json.CONFLICT_MARKERS in cause
+
+
+def _is_new_in_merge(checkout: Checkout, name: str, path: str, content: bytes) -> bool:
+    """Whether the merge that is under way made the file. Git can take two briefs that are alike for one."""
+    theirs, paths = git_merge.their_commit(checkout), [place.path for place in places_of(name)]
+    if theirs is None or not git_merge.is_as_git_left_it(checkout, path):
+        return False
+    return all(each != content for side in ("HEAD", theirs) for _, each in git_merge.files_at(checkout, side, paths))
 
 
 def _is_mended(briefs: Briefs, name: str) -> bool:
@@ -92,7 +106,23 @@ def _edits(briefs: Briefs, name: str, held: set[str], side: str, copy: Copy) -> 
             base = nearest_point(stream, [*points, *(stream.heads_of([*point, *added]) for point in points)], copy)
     verdicts = merges.judge_merged(project, stream, base, [copy], "HEAD" if side == THEIRS else side)
     edits = (each for each in verdicts if each.payload)
+    if side == THEIRS:
+        edits = (each for each in edits if not _repeats_other_name(briefs, name, each))
     return [each._replace(parents=stream.heads_of(stream.ancestry(each.parents) & held)) for each in edits]
+
+
+def _repeats_other_name(briefs: Briefs, name: str, edit: Verdict) -> bool:
+    """Whether the edit is only what has happened under the scope's other name, which git has merged into the stash."""
+    start = briefs.work.stream(name).at(edit.parents)
+    if start is None:
+        return False
+    before, after = unordered(start.brief), unordered(edit.copy.brief)
+    for other in (briefs.work.stream(each) for each in all_names(name, briefs.work.stream) if each != name):
+        if other.state and (left := before_departure(other)) and left.state:
+            then, now = unordered(left.state.brief), unordered(other.state.brief)
+            if after - before <= now and before - after <= then - now:
+                return True
+    return False
 
 
 def _base_of_stash(stream: Stream[Scope], points: list[Heads], start: Heads, added: set[str], copy: Copy) -> Heads:

@@ -29,10 +29,12 @@ def judge_merged(
         earlier = git_merge.before_last_change(checkout, path, commit)
         return earlier is not None and events_at(project, stream, earlier).issuperset(base)
 
-    def had_seen(event_id: str, text: str) -> bool:
-        paths = [place.path for place in places_of(stream.name)]
-        files = _event_files(project, stream, [event_id])
-        return bool(files) and git_merge.was_committed_before(checkout, text, paths, [path for _, path in files])
+    def had_seen(event_id: str, rival: str, text: str) -> bool:
+        before = git_merge.before_adding(checkout, [path for _, path in _event_files(project, stream, [event_id])])
+        # An author who had the rival's event would have built on it. So only a rebase can have put that first.
+        if before is None or rival in events_at(project, stream, before):
+            return False
+        return git_merge.has_had(checkout, before, text, [place.path for place in places_of(stream.name)])
 
     def was_explained(copy: Copy) -> bool:
         """Whether the file has not changed since a commit whose own events account for it."""
