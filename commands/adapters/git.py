@@ -1,8 +1,8 @@
 """Asking git."""
 
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.git_refs import Refs
@@ -15,10 +15,28 @@ def ask(checkout: Checkout, *args: str, stdin: bytes = b"") -> bytes | None:
     """Git's output, or None if it fails or is absent."""
     import subprocess
 
-    with suppress(FileNotFoundError):
-        done = subprocess.run(["git", *args], cwd=checkout.root, input=stdin, capture_output=True)
+    with suppress(FileNotFoundError), _sparing_the_index(checkout, args[0]) as variables:
+        environment = os.environ | variables
+        done = subprocess.run(["git", *args], cwd=checkout.root, env=environment, input=stdin, capture_output=True)
         return None if done.returncode else done.stdout
     return None
+
+
+@contextmanager
+def _sparing_the_index(checkout: Checkout, verb: str) -> Iterator[dict[str, str]]:
+    """The variables that keep git from locking the index, which would fail the user's own git commands.
+
+    `git diff` refreshes the index even when told not to, so it is given a copy.
+    """
+    index = os.environ.get("GIT_INDEX_FILE") or (checkout.repository and f"{checkout.repository.directory}/index")
+    if verb != "diff" or not (index and os.path.isfile(index)):
+        yield {"GIT_OPTIONAL_LOCKS": "0"}
+        return
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="xledger-") as folder:
+        yield {"GIT_INDEX_FILE": shutil.copy2(index, folder)}
 
 
 def line(checkout: Checkout, *args: str) -> str | None:

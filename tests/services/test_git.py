@@ -1,6 +1,7 @@
 """History that travels with worktrees, branches and clones, in real repositories."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -556,3 +557,15 @@ def test_the_head_is_read_from_its_files_as_git_has_it(empty):
     for args in (["status"], ["pack-refs", "--all"], ["switch", "--detach"]):
         empty.git(*args)
         assert git.head(checkout) == commit
+
+
+def test_no_verb_writes_gits_index(repo):
+    """Its lock would fail the user's own `git add`, and a kill or a full disk would leave that lock behind."""
+    name = repo.create("Work", "It works", then=["promote", "activate"])
+    repo.put("code.py", "pass\n")
+    repo.commit()
+    os.utime(repo.root / "code.py", (1, 1))
+    index = (repo.root / ".git/index").read_bytes()
+    repo.review(name)
+    repo.ok("verify:completed-write-guard")
+    assert (repo.root / ".git/index").read_bytes() == index
