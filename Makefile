@@ -9,7 +9,7 @@ PYTEST := "$(BIN)/pytest" -n auto --dist worksteal
 LINKS = $$(ls -d build/__editable__.*)
 SOURCES := commands ledger migrations projections src/xledger
 
-.PHONY: demo lint quick test soak bench docs links
+.PHONY: demo lint quick test real soak bench docs links
 
 demo: links
 	"$(BIN)/python" examples/demo.py
@@ -26,6 +26,15 @@ quick: links
 test: lint
 	"$(BIN)/python" -m compileall -q $(LINKS)
 	$(PYTEST)
+
+# These tests need npm, micromamba, and Debian's packages of Maven: see .ci/run.
+real: links .tools/installed
+	$(PYTEST) tests/real/test_*.py
+
+.tools/installed: Makefile
+	npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools vitest@3
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/conda" --override-channels --channel conda-forge actionlint
+	touch $@
 
 soak: links
 	"$(BIN)/python" -m tests.support.soak --seed $(SEED)

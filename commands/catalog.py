@@ -10,8 +10,8 @@ _JOBS = {
     """,
     "work": """
         next scope:promote scope:activate scope:complete scope:fail scope:cancel scope:restore scope:block
-        scope:unblock scope:demote evidence:record evidence:waive scope:undo scope:reopen scope:rename
-        scope:remove
+        scope:unblock scope:demote evidence:run evidence:record evidence:waive scope:undo scope:reopen
+        scope:rename scope:remove
     """,
     "review": """
         review:record build:record readiness:record verify:ac drive remediation:decide milestone:authorize
@@ -33,11 +33,12 @@ _JOBS = {
     """,
     "authority": """
         authz:grant authz:revoke authz:show authz:check authz:uat-start authz:uat-suspend escalation:file
-        escalation:list escalation:resolve escalation:batch-approve policy:show policy:set policy:enforce-branches
-        policy:allow-direct-commits policy:allow-bot-merge policy:disable-host-hooks lifecycle:event
+        escalation:list escalation:resolve escalation:batch-approve policy:show policy:set policy:preset
+        policy:enforce-branches policy:allow-direct-commits policy:allow-bot-merge policy:disable-host-hooks
+        lifecycle:event
     """,
     "gates": """
-        xbrief:validate verify:vbrief-conformance xbrief:preflight verify:story-ready verify:branch verify:wip-cap
+        check xbrief:validate verify:vbrief-conformance xbrief:preflight verify:story-ready verify:branch verify:wip-cap
         verify:completed-write-guard verify:completed-tracked verify:lifecycle-visible verify:orphan-active
         verify:pr-closeout-attestable verify:session-ritual verify:hooks-installed verify:cache-fresh
         verify:plan-sequence
@@ -47,8 +48,8 @@ _JOBS = {
         xbrief:verify
     """,
     "audit": """
-        ledger:log scope:history ledger:diff ledger:audit ledger:schema ledger:verify ledger:checkpoint
-        ledger:redact
+        scope:proof ledger:log scope:history ledger:diff ledger:audit ledger:acknowledge ledger:schema ledger:verify
+        ledger:checkpoint ledger:redact
     """,
     "ledger": """
         ledger:record ledger:rebuild ledger:forget doctor ledger:conflicts ledger:resolve ledger:sync ledger:export
@@ -62,6 +63,7 @@ ALIASES = {
     "cache:archive-closed": "triage:cache-archive",
     "cache:archive-list": "triage:archive-list",
     "cache:restore-from-archive": "triage:restore-from-archive",
+    "check:consumer": "check",
     "scm:readiness": "scm:status",
     "session:end": "occupancy:release",
     "session:freshness": "freshness:report",
@@ -76,8 +78,9 @@ EVERYDAY = {
     "scope:list": "List the scopes; scope:show shows one",
     "scope:promote": "Accept proposed work",
     "scope:activate": "Start it",
-    "evidence:record": "Meet one criterion",
+    "evidence:run": "Prove a criterion, by running its test",
     "scope:complete": "Finish it, through the gate",
+    "check": "Before a push: is all that says done really done?",
     "status": "Compare the files with the ledger",
 }
 
@@ -85,9 +88,10 @@ ERROR_CODES = {"drive": 64}
 """The verbs whose low exit codes mean something else, with the code of a run that could not start."""
 
 NOT_OFFERED = """
-    agent agents architecture capacity check codebase coverage deft directive docs eval migrate:category-b
-    migrate:vbrief packs pr project:export-spec release review-monitor scm:issue scm:sync-default scope:stamp-evidence
-    slice swarm triage:classify triage:evaluate triage:scope triage:smoketest triage:strip-withdrawn-chips
+    agent agents architecture capacity check:framework-source codebase coverage deft directive docs eval
+    migrate:category-b migrate:vbrief packs pr project:export-spec release review-monitor scm:issue scm:sync-default
+    scope:stamp-evidence slice swarm triage:classify triage:evaluate triage:scope triage:smoketest
+    triage:strip-withdrawn-chips
     triage:subscribe triage:unsubscribe verify:capacity verify:closing-keywords verify:encoding verify:forward-coverage
     verify:judgment-gates verify:literal-ac verify:review-monitor verify:subagent verify:tools
 """

@@ -8,11 +8,12 @@ import tempfile
 from pathlib import Path
 
 XLEDGER = shutil.which("xledger", path=Path(sys.executable).parent) or "xledger"
+PYTHON = "python3" if shutil.which("python3") else sys.executable
 
 
 def xledger(project: Path, arguments: str, expected: int = 0) -> None:
     print(f"\n$ xledger {arguments}", flush=True)
-    done = subprocess.run([XLEDGER, *shlex.split(arguments), f"--project-root={project}"], stderr=subprocess.STDOUT)
+    done = subprocess.run([XLEDGER, *shlex.split(arguments)], cwd=project, stderr=subprocess.STDOUT)
     if done.returncode != expected:
         sys.exit(f"That should have exited {expected}, not {done.returncode}.")
 
@@ -21,15 +22,35 @@ def briefs(project: Path) -> dict[Path, bytes]:
     return {path: path.read_bytes() for path in project.glob("xbrief/*/*.json")}
 
 
+def git(project: Path, *arguments: str) -> None:
+    settings = ("-c", "user.name=demo", "-c", "user.email=demo@example.invalid", "-c", "commit.gpgSign=false")
+    subprocess.run(["git", *settings, *arguments], cwd=project, check=True, capture_output=True)
+
+
 def demo(project: Path) -> None:
-    xledger(project, "init")
+    git(project, "init", "--initial-branch=main")
+    xledger(project, "init --strict")
     xledger(project, "scope:promote cutoff")
+    git(project, "add", "--all")
+    git(project, "commit", "--message=Plan the cutoff")
+    git(project, "switch", "--create", "cutoff")
     xledger(project, "scope:activate cutoff --actor agent:1")
+
+    print("\n# The agent says that it is done.")
+    xledger(project, "evidence:record cutoff --item late --kind test --pointer test_cutoff.py --actor agent:1")
+    xledger(project, "evidence:record cutoff --item shop --kind smoke --pointer ci/run/412 --actor ci")
     xledger(project, "scope:complete cutoff --actor agent:1", expected=1)
-    xledger(project, "evidence:record cutoff --item late --kind test --pointer tests/test_cutoff.py --actor agent:1")
-    xledger(project, "evidence:record cutoff --item shop --kind smoke --pointer ci/run/412 --actor agent:1")
+    test = f"evidence:run cutoff --item late --actor agent:1 -- {shlex.quote(PYTHON)} -B test_cutoff.py"
+    xledger(project, test, expected=1)
+
+    print("\n# The agent does the work.")
+    code = project / "cutoff.py"
+    code.write_text(code.read_text().replace("time(21, 0)", "time(20, 0)"))
+    xledger(project, test)
+    xledger(project, """review:record cutoff --report '{"blocking": 0}' --actor agent:2""")
     xledger(project, "scope:complete cutoff --actor agent:1")
-    xledger(project, "scope:show cutoff")
+    xledger(project, "scope:proof cutoff")
+    xledger(project, "check")
 
     before = briefs(project)
     print("\n$ rm -r xbrief/*/")

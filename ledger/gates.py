@@ -3,7 +3,7 @@
 The code for reviews, handoffs and dependencies is imported only for a scope that has any, since most have none.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from enum import StrEnum
 from functools import partial
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from xledger.ledger.lease.gate import Lease
     from xledger.ledger.policy.fields import Policy
     from xledger.ledger.review.events import Bound, Review
+    from xledger.ledger.store.stream import Stream
 
 
 class Gate(StrEnum):
@@ -40,6 +41,9 @@ class Gate(StrEnum):
     EVIDENCE = "evidence"
     REVIEW = "review"
     ACCEPTANCE = "acceptance"
+    CRITERIA = "criteria"
+    NOT_WEAKENED = "not-weakened"
+    INDEPENDENT = "independent"
 
 
 if TYPE_CHECKING:  # making a protocol class takes time that every command would pay
@@ -55,6 +59,8 @@ if TYPE_CHECKING:  # making a protocol class takes time that every command would
         def writer_token(self) -> str | None: ...
         @property
         def is_person(self) -> bool: ...
+        @property
+        def person(self) -> str | None: ...
 
     class RecordedFacts(Protocol):
         """The facts that history keeps, so that a later check can ask the gates that need no others."""
@@ -70,6 +76,12 @@ if TYPE_CHECKING:  # making a protocol class takes time that every command would
 
         def signed_waivers(self, scope: Scope) -> frozenset[str] | None:
             """The criteria whose waivers an allowed signer has signed. None if no signature is required."""
+
+        def history(self, scope: Scope) -> Sequence[Stream[Scope]]:
+            """The scope's stream under each name that it has had, oldest first."""
+
+        def is_acknowledged(self, finding: str) -> bool:
+            """Whether a person has closed the finding, with a signature if policy requires one."""
 
     class Facts(RecordedFacts, Protocol):
         """All that the gates ask about beyond the scope itself. Each fact is loaded only when a gate asks for it."""
@@ -126,7 +138,7 @@ def require_dependencies(scope: Scope, facts: "Facts") -> None:
         from xledger.ledger.scope import dependencies
 
         statuses = {
-            name: found and dependencies.status_of(found, needs_review=facts.policy["requireReview"])
+            name: found and dependencies.status_of(found, needs_review=needs_review(facts.policy))
             for name, found in facts.dependencies(scope).items()
         }
         waiting = (name for name, status in statuses.items() if status != "completed")
@@ -177,13 +189,63 @@ def _require_ready(scope: Scope, facts: "RecordedFacts") -> None:
         require_ready(scope, review)
 
 
+def judged_criteria(scope: Scope, facts: "RecordedFacts") -> list[evidence_gate.Judgement]:
+    """How each criterion stands, by its record, its runs and the policy."""
+    judged = evidence_gate.judgements(scope, facts.signed_waivers(scope))
+    review, policy = facts.review(scope), facts.policy
+    if not (review or policy["requireObservedEvidence"] or policy["requirePersonToWaive"]):
+        return judged
+    from xledger.ledger.proof.gate import with_runs
+    from xledger.ledger.review.events import Review
+
+    review = review or Review()
+    return [with_runs(scope, each, review, policy, partial(facts.is_current, review)) for each in judged]
+
+
+def needs_review(policy: "Policy") -> bool:
+    return policy["requireReview"] or policy["requireIndependentReview"]
+
+
+def _require_criteria(scope: Scope, facts: "RecordedFacts") -> None:
+    if facts.policy["requireCriteria"]:
+        from xledger.ledger.proof.gate import require_criteria
+
+        require_criteria(scope)
+
+
+def _require_not_weakened(scope: Scope, facts: "RecordedFacts") -> None:
+    if facts.policy["requirePersonToWeakenCriteria"]:
+        from xledger.ledger.proof import weakening
+
+        unmended = (each for each in weakening.weakenings(facts.history(scope)) if not each.is_mended(scope))
+        weakening.require_none(scope, [each for each in unmended if not facts.is_acknowledged(each.id)])
+
+
+def _require_independent(scope: Scope, facts: "Facts") -> None:
+    if facts.policy["requireIndependentReview"]:
+        from xledger.ledger.proof import builders
+        from xledger.ledger.review.events import Review
+
+        reviewer = builders.Party(facts.caller.actor, facts.caller.session, facts.caller.person)
+        built_by = builders.builders(facts.history(scope), facts.review(scope) or Review())
+        builders.require_independent(scope, builders.dependence(reviewer, built_by), "the caller")
+
+
 def _require_review(scope: Scope, facts: "RecordedFacts") -> None:
-    if facts.policy["requireReview"]:
+    if needs_review(facts.policy):
         from xledger.ledger.review.events import Review
         from xledger.ledger.review.gate import require_pass
 
         review = facts.review(scope) or Review()
         require_pass(scope, review, partial(facts.is_current, review))
+        if facts.policy["requireObservedEvidence"]:
+            from xledger.ledger.proof.gate import require_reviewed_commands
+
+            require_reviewed_commands(scope, review)
+        if facts.policy["requireIndependentReview"]:
+            from xledger.ledger.proof import builders
+
+            builders.require_independent(scope, builders.self_review(facts.history(scope), review), "its reviewer")
 
 
 def _require_acceptance(scope: Scope, facts: "RecordedFacts") -> None:
@@ -191,6 +253,12 @@ def _require_acceptance(scope: Scope, facts: "RecordedFacts") -> None:
         from xledger.ledger.review.gate import require_acceptance
 
         require_acceptance(scope, review, partial(facts.is_current, review))
+    if facts.policy["requireAcceptanceRun"]:
+        from xledger.ledger.proof.gate import require_acceptance_run
+        from xledger.ledger.review.events import Review
+
+        review = review or Review()
+        require_acceptance_run(scope, review, partial(facts.is_current, review))
 
 
 RECORDED_CHECKS: dict[Gate, Callable[[Scope, "RecordedFacts"], None]] = {
@@ -199,7 +267,9 @@ RECORDED_CHECKS: dict[Gate, Callable[[Scope, "RecordedFacts"], None]] = {
     Gate.NOT_ENDED: _require_not_ended,
     Gate.BREAKER: _require_not_tripped,
     Gate.READY: _require_ready,
-    Gate.EVIDENCE: lambda scope, facts: evidence_gate.require_evidence(scope, facts.signed_waivers(scope)),
+    Gate.EVIDENCE: lambda scope, facts: evidence_gate.require_met(scope, judged_criteria(scope, facts)),
+    Gate.CRITERIA: _require_criteria,
+    Gate.NOT_WEAKENED: _require_not_weakened,
     Gate.REVIEW: _require_review,
     Gate.ACCEPTANCE: _require_acceptance,
 }
@@ -212,6 +282,7 @@ STATE_CHECKS: dict[Gate, Callable[[Scope, "Facts"], None]] = {
     Gate.MILESTONE: _require_milestone,
     Gate.RUNNING: _require_running,
     Gate.INVARIANTS: _require_invariants,
+    Gate.INDEPENDENT: _require_independent,
     **RECORDED_CHECKS,
 }
 """Every gate on the state of the work. Each raises a refusal, or returns if the gate is passed."""

@@ -27,6 +27,9 @@ RESTORE_WAIVER = "scope:undo (bringing back a waiver)"
 RESTORE_IN_PROGRESS = "scope:undo (bringing back pending or active work that was removed)"
 DROP_DEFERRED_STEP = "roadmap:step (cancelling a deferred step)"
 RECORD_RITUAL = "verify:session-ritual (the gated tier, by a caller with a session id)"
+DRIVE_REVIEW = "drive (recording its reviewer's verdict)"
+RECORD_DELIVERY = "scope:complete (recording the merge of completed work)"
+WEAKEN_POLICY = "policy:set (weakening the policy, under requirePersonToWeakenPolicy)"
 FORGET_ROADMAP = "ledger:forget (a roadmap)"
 
 _WRITER = (Gate.LEASE, Gate.TOKEN)
@@ -34,7 +37,8 @@ _TO_WORK = (Gate.NOT_ENDED, Gate.BREAKER, Gate.READY)
 _TO_PROMOTE = (Gate.NAME, Gate.NOT_ENDED)
 # A tripped breaker does not stop an activation, because only active work can be given the decision that resets it.
 _TO_ACTIVATE = (Gate.NAME, Gate.PLAN, Gate.NOT_ENDED, Gate.ADDRESSEE, Gate.DEPENDENCIES, Gate.MILESTONE, Gate.READY)
-_TO_COMPLETE = (Gate.EVIDENCE, Gate.ADDRESSEE, *_TO_WORK, Gate.REVIEW, Gate.ACCEPTANCE)
+_PROVEN = (Gate.CRITERIA, Gate.NOT_WEAKENED, Gate.EVIDENCE)
+_TO_COMPLETE = (*_PROVEN, Gate.ADDRESSEE, *_TO_WORK, Gate.REVIEW, Gate.ACCEPTANCE)
 _TO_START = (Gate.RUNNING, Gate.INVARIANTS, Gate.DEPENDENCIES, *_TO_WORK)
 
 
@@ -54,8 +58,9 @@ GATES: dict[str, tuple[Gate, ...]] = {
     **_each(_TO_START, "xbrief:preflight verify:story-ready"),
     "verify:pr-closeout-attestable": (Gate.EVIDENCE,),
     "build:record": (*_WRITER, *_TO_WORK),
-    "review:record": (*_WRITER, Gate.NOT_ENDED, Gate.BREAKER),
-    **_each(_WRITER, "evidence:record verify:ac readiness:record drive scope:handoff"),
+    DRIVE_REVIEW: (*_WRITER, Gate.NOT_ENDED, Gate.BREAKER),
+    RECORD_DELIVERY: (Gate.LEASE,),
+    **_each(_WRITER, "evidence:record evidence:run verify:ac readiness:record drive scope:handoff"),
     **_each(_WRITER, "scope:block scope:unblock scope:rename scope:remove"),
     "scope:fail": (*_WRITER, Gate.ADDRESSEE),  # failing ends the handoff, and failed work can then be completed
     # An undo and a reopening also meet the gates of the status that they lead to: see `require_undo`.
@@ -67,6 +72,7 @@ GATES: dict[str, tuple[Gate, ...]] = {
     **_each((Gate.LEASE,), "scope:create scope:depend scope:decompose scope:claim"),
     **_each((Gate.LEASE,), "scope:cancel scope:restore scope:demote"),
     # Someone else does these for the agent that holds the lease and the token, so they ask for neither.
+    "review:record": (Gate.NOT_ENDED, Gate.BREAKER, Gate.INDEPENDENT),
     "evidence:waive": (Gate.PERSON,),
     "scope:handoff --force": (Gate.PERSON,),
     **_each((), "remediation:decide milestone:authorize"),
@@ -81,9 +87,11 @@ GATES: dict[str, tuple[Gate, ...]] = {
     FORGET_ROADMAP: (Gate.PERSON, Gate.LEASE),
     # Authority.
     **_each((Gate.PERSON,), "authz:grant authz:revoke authz:uat-start authz:uat-suspend ledger:redact"),
+    "ledger:acknowledge": (Gate.PERSON,),
+    WEAKEN_POLICY: (Gate.PERSON,),
     **_each((), "authz:check escalation:file escalation:resolve escalation:batch-approve"),
     **_each((), "policy:set policy:enforce-branches policy:allow-direct-commits policy:allow-bot-merge"),
-    **_each((), "policy:disable-host-hooks"),
+    **_each((), "policy:disable-host-hooks policy:preset"),
     # These record what is in the files already, or write pages from what is in the ledger.
     **_each((), "init ledger:record ledger:rebuild ledger:import ledger:sync xbrief:create"),
     **_each((), "roadmap:render project:render spec:render prd:render backlog:render"),
@@ -96,6 +104,9 @@ GATES: dict[str, tuple[Gate, ...]] = {
     **_each((), "update freshness:bind hooks:install hooks:uninstall lifecycle:event cache:invalidate"),
     **_each((), "plan-sequence:set plan-sequence:advance plan-sequence:clear"),
 }
+
+REPLAYED = ("scope:promote", "scope:promote --force", "scope:activate", "next --claim", "scope:complete")
+"""The actions whose gates the audit asks again. Their events note what those gates rested on."""
 
 
 def decide(action: str, scope: Scope, facts: "Facts", rule: Rule) -> Sequence[Payload]:

@@ -43,6 +43,8 @@ class Caller(NamedTuple):
     """Takes a line that is of use only at once, such as whom a write is waiting for. By default it is a warning."""
     was_overtaken: bool = False
     """Whether the service is being run again, because a writer changed what it was reading."""
+    person: str | None = None
+    """The git identity of the person at the terminal, if there is one."""
 
     @property
     def session(self) -> str | None:
@@ -52,16 +54,18 @@ class Caller(NamedTuple):
 
     @property
     def actor(self) -> str:
-        return self.given_actor or self.session or OPERATOR
+        return self.given_actor or (self.is_person and self.person) or self.session or OPERATOR
 
     def confirmed(self, act: str) -> "Caller":
         """This caller, once a person has confirmed the act.
 
         Call it before taking the write lock, so that no other writer waits for someone's typing.
         """
+        from xledger.commands.adapters import git
+
         self.ask_person(act, self.actor)
         # A read that is run again may hold the lock, and a person's key may ask for its passphrase during one.
-        return self._replace(is_person=True, was_overtaken=False)
+        return self._replace(is_person=True, person=git.identity(self.checkout), was_overtaken=False)
 
     def flags(self) -> list[str]:
         """The flags with which another command would run as this caller."""

@@ -55,6 +55,12 @@ def commit(checkout: Checkout, ref: str) -> str | None:
     return line(checkout, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
 
 
+def identity(checkout: Checkout) -> str | None:
+    """`Name <email>`, as a commit would have it. None if git would have to guess."""
+    found = line(checkout, "-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT")
+    return found and found.rpartition(">")[0] + ">"
+
+
 def head(checkout: Checkout) -> str:
     return (Refs(checkout.repository).head() if checkout.repository else None) or NO_HEAD
 

@@ -9,6 +9,10 @@ def tracked_changes(checkout: Checkout, base: str) -> list[str]:
     return git.paths(checkout, "diff", "--name-only", "--no-renames", "--relative", "-z", base, "--")
 
 
+def changes_between(checkout: Checkout, base: str, commit: str) -> list[str]:
+    return git.paths(checkout, "diff", "--name-only", "--no-renames", "--relative", "-z", base, commit, "--")
+
+
 def untracked_files(checkout: Checkout) -> set[str]:
     """Files that git ignores are left out."""
     return set(git.paths(checkout, "ls-files", "--others", "--exclude-standard", "-z"))
@@ -38,3 +42,8 @@ def submodule_version(checkout: Checkout, path: str) -> str:
 def commands_to_commit_all(message: str) -> list[list[str]]:
     """The caller runs these as it would a user's commands, because a commit runs the user's hooks."""
     return [["git", "add", "--all", "."], ["git", "commit", "--quiet", "--allow-empty", "--message", message]]
+
+
+def recent_commits(checkout: Checkout, count: int) -> list[str]:
+    """The commits before HEAD on its first-parent line, latest first."""
+    return (git.line(checkout, "rev-list", "--first-parent", "--skip=1", f"--max-count={count}", "HEAD") or "").split()

@@ -1,6 +1,7 @@
 """Running the user's own commands, with a time limit and their output in a log. No process is left running after."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -8,14 +9,18 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import IO, NamedTuple
+from hashlib import sha256
+from io import BufferedReader
+from typing import NamedTuple
 
 from xledger.commands.adapters.checkout import Checkout
-from xledger.ledger.tokens import scrubbed
+from xledger.ledger import secrets
 
 LOGS = ".deft/logs"
 
 _HEARTBEAT_SECONDS = 60
+_CHUNK, _TAIL_LINES, _TAIL_CHARACTERS = 1 << 18, 40, 2000
+_ESCAPES = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]")
 # This script kills a command and all that it started. It waits for its stdin to close, which happens even if we are
 # killed ourselves.
 _WATCHDOG = """
@@ -32,6 +37,8 @@ class Ran(NamedTuple):
     code: int | None
     """The exit code, or None if the command ran out of time."""
     seconds: float
+    output_digest: str
+    output_tail: str
 
 
 def split(line: str) -> list[str]:
@@ -40,11 +47,11 @@ def split(line: str) -> list[str]:
     return shlex.split(line.replace(os.sep, os.sep * 2) if os.name == "nt" else line)
 
 
-def find_program(checkout: Checkout, program: str) -> str | None:
-    """A bare name is looked for on PATH. A relative path starts at the project's root, where commands run."""
+def find_program(folder: str, program: str) -> str | None:
+    """A bare name is looked for on PATH. A relative path starts at the folder where the command is to run."""
     import shutil
 
-    return shutil.which(checkout.full(program) if os.path.dirname(program) else program)
+    return shutil.which(os.path.join(folder, program) if os.path.dirname(program) else program)
 
 
 def run(
@@ -54,9 +61,13 @@ def run(
     limit: float,
     variables: Mapping[str, str],
     heartbeat: Callable[[], None],
+    folder: str | None = None,
 ) -> Ran:
-    """Run a command for at most `limit` seconds. A string is given to the shell. `heartbeat` is called every minute."""
-    started = time.monotonic()
+    """Run a command for at most `limit` seconds. A string is given to the shell. `heartbeat` is called every minute.
+
+    It runs in `folder`, by default the project's root.
+    """
+    started, environment = time.monotonic(), {**os.environ, **variables}
     checkout.require_writable(log)
     os.makedirs(os.path.dirname(checkout.full(log)), exist_ok=True)
     with open(checkout.full(log), "ab", buffering=0) as file:
@@ -64,25 +75,52 @@ def run(
         child = subprocess.Popen(
             command,
             shell=isinstance(command, str),
-            cwd=checkout.root,
-            env={**os.environ, **variables},
+            cwd=folder or checkout.root,
+            env=environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
-        copier = threading.Thread(target=_copy_without_tokens, args=(child.stdout, file.write), daemon=True)
+        output = _Output(file.write, secrets.values_in(environment))
+        copier = threading.Thread(target=output.copy, args=(child.stdout,), daemon=True)
         copier.start()
         with _killed_afterwards(child):
             code = _wait(child, started + limit, heartbeat)
+        seconds = round(time.monotonic() - started, 3)
         copier.join(5)  # a process that escaped the group may keep the pipe open for ever
-    return Ran(code, round(time.monotonic() - started, 3))
+    return Ran(code, seconds, output.digest.hexdigest(), output.tail())
 
 
-def _copy_without_tokens(pipe: IO[bytes], write: Callable[[bytes], object]) -> None:
-    with suppress(ValueError, OSError), pipe:
-        while line := pipe.readline(1 << 20):
-            write(scrubbed(line.decode("latin-1")).encode("latin-1"))
+def scrubbed(text: str) -> str:
+    """The text without the secrets that are in this environment, or that look like one."""
+    return secrets.scrubbed(text, secrets.values_in(os.environ))
+
+
+class _Output:
+    """Copies a command's output to its log without secrets, and keeps only its digest and its end in memory."""
+
+    def __init__(self, write: Callable[[bytes], object], secret_values: list[str]) -> None:
+        self._write, self._secret_values = write, secret_values
+        self.digest, self._end = sha256(), b""
+
+    def copy(self, pipe: BufferedReader) -> None:
+        with suppress(ValueError, OSError), pipe:
+            while chunk := pipe.read1(_CHUNK):
+                if not chunk.endswith(b"\n"):  # so that no secret is cut in two
+                    chunk += pipe.readline(_CHUNK)
+                self._end = (self._end + chunk)[-_CHUNK:]
+                clean = self._scrubbed(chunk, "surrogateescape").encode(errors="surrogateescape")
+                self.digest.update(clean)
+                self._write(clean)
+
+    def tail(self) -> str:
+        """The end is scrubbed as a whole before it is cut, since a private key spans many lines."""
+        lines = self._scrubbed(_ESCAPES.sub(b"", self._end), "replace").rstrip().splitlines()
+        return "\n".join(lines[-_TAIL_LINES:])[-_TAIL_CHARACTERS:]
+
+    def _scrubbed(self, content: bytes, errors: str) -> str:
+        return secrets.scrubbed(content.decode(errors=errors), self._secret_values)
 
 
 @contextmanager

@@ -3,7 +3,9 @@
 import os
 import sys
 
-from xledger.ledger.authority.persons import PHRASE, is_person, person_required
+from xledger.commands.adapters import git
+from xledger.commands.adapters.checkout import Checkout
+from xledger.ledger.authority.persons import OPERATOR, PHRASE, is_person, person_required
 from xledger.ledger.errors import BadUsage
 
 AGENT_VARIABLES = (
@@ -25,6 +27,11 @@ def require_person(act: str, actor: str, *, confirm: bool) -> None:
     sys.stderr.flush()
     if _typed() != PHRASE:
         raise BadUsage("not-confirmed", "Nothing was recorded.", f"Run the command again and type `{PHRASE}`.")
+
+
+def person_at(checkout: Checkout) -> str | None:
+    """The git identity of whoever is at the terminal. None for an agent or a script."""
+    return None if _obstacle(OPERATOR, confirm=True) else git.identity(checkout)
 
 
 def _typed() -> str:

@@ -116,7 +116,7 @@ def _dispatch(args: Sequence[str]) -> int:
         case ["version"]:
             args = ["--version"]
         case ["--json", verb_name, *rest]:
-            args = [verb_name, *rest, "--json"]
+            args = [verb_name, *_before_the_command(rest), "--json", *rest[len(_before_the_command(rest)) :]]
     try:
         with system_errors_explained():
             return int(xledger.main(list(args), "xledger", standalone_mode=False) or 0)
@@ -129,4 +129,10 @@ def _dispatch(args: Sequence[str]) -> int:
 
 def _wants_json(args: Sequence[str]) -> bool:
     """Read from the raw words, since the failure may be that they cannot be parsed."""
+    args = [*args[:1], *_before_the_command(args[1:])]
     return "--json" in args or "--format=json" in args or ("--format", "json") in pairwise(args)
+
+
+def _before_the_command(args: Sequence[str]) -> Sequence[str]:
+    """A verb's own words. A `--` starts a command to run, unless it comes first, where task runners put one."""
+    return args[: args.index("--", 1)] if "--" in args[1:] else args

@@ -1,5 +1,6 @@
 """The `@verb` decorator: it adds the flags that all verbs take, builds the caller, and prints the reply."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _SCOPE_PARAMETERS = ("scope", "scopes", "references", "others", "parent", "depends_on", "added", "removed")
 _CALLERS = ("project_root", "actor", "session_id", "writer_token", "offline", "person_confirms")
 """The parameters that go into the `Caller`, and so do not reach the verb's function."""
+_WORDS = "xledger.words"
 
 
 class Verb(click.Command):
@@ -28,10 +30,15 @@ class Verb(click.Command):
     needs_project = True
     streams = False
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[_WORDS] = list(args)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> int:
         assert self.callback
         options, warnings = dict(ctx.params), list[str]()
         given = {name: options.pop(name, None) for name in _CALLERS}
+        given["person_confirms"] = given["person_confirms"] or options.get("confirm")
         as_json = options.pop("as_json") | (self.takes_format and options.pop("format") == "json")
         options |= {"as_json": as_json} if self.streams else {}
         try:
@@ -88,6 +95,12 @@ def verb(
     return decorate
 
 
+def given_order() -> list[str | None]:
+    """The name of each parameter of the running verb, as often and in the order that it was given."""
+    ctx = click.get_current_context()
+    return [each.name for each in ctx.command.make_parser(ctx).parse_args(list(ctx.meta[_WORDS]))[2]]
+
+
 def _caller(given: dict[str, Any], warn: Callable[[str], None]) -> Caller:
     caller = caller_at(
         given["project_root"],
@@ -98,6 +111,10 @@ def _caller(given: dict[str, Any], warn: Callable[[str], None]) -> Caller:
         offline=bool(given["offline"]),
     )
     ask_person = partial(_ask_at_the_terminal, confirm=bool(given["person_confirms"]))
+    if os.isatty(0):
+        from xledger.commands.adapters.terminal import person_at
+
+        caller = caller._replace(person=person_at(caller.checkout))
     return caller._replace(ask_person=ask_person, tell=output.show_progress)
 
 

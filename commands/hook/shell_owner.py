@@ -24,7 +24,10 @@ def with_owner(host: str, tool_input: Object, owner: str) -> Object | None:
         return None
     if host == "codex" and any(mark in line.strip() for mark in _SHELL_OPERATORS):
         return None
-    for command in reversed(commands(line)):  # from the end, so that an insertion moves no position still to be used
+    found = commands(line)
+    if host == "codex" and any(each.runs_another for each in found):
+        return None
+    for command in reversed(found):  # from the end, so that an insertion moves no position still to be used
         if _needs_owner(command):
             line = f"{line[: command.end]} --session-id={owner}{line[command.end :]}"
     return tool_input | {"command": line} if line != tool_input["command"] else None

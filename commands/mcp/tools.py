@@ -21,7 +21,9 @@ from xledger.commands.mcp.inputs import (
     told,
 )
 from xledger.commands.services.planning.next import next_action
-from xledger.commands.services.reviews import acceptance
+from xledger.commands.services.proof import acceptance
+from xledger.commands.services.proof import run as running
+from xledger.commands.services.proof.show import proof_of
 from xledger.commands.services.reviews.record import Report, record_review
 from xledger.commands.services.scopes import evidence, handoff, show, transitions
 from xledger.commands.services.scopes.create import create
@@ -176,7 +178,7 @@ class ScopeUnblock(_Transition):
 
 
 class EvidenceRecord(WritersTool):
-    """Record the evidence that meets one criterion."""
+    """State the evidence that meets one criterion. Nothing checks it, so prefer a run for a test."""
 
     scope: ScopeName
     item: str = Field(description="The criterion's id, or its position, such as 2.1.")
@@ -185,13 +187,39 @@ class EvidenceRecord(WritersTool):
     reason: Reason = None
 
     def run(self, caller: Caller) -> Answer:
-        return Answer(evidence.record(caller, self.scope, self.item, self.kind, self.pointer, self.reason).as_json())
+        return Answer(evidence.record(caller, self.scope, [self.item], self.kind, self.pointer, self.reason).as_json())
+
+
+class EvidenceRun(WritersTool):
+    """Run the planned checks of a scope's criteria, or the commands that were last run for them. Read them first.
+
+    What was seen is recorded, a failure too. A pass is evidence until the work or the criterion changes.
+    """
+
+    scope: ScopeName
+    item: str | None = told("Only this criterion: its id, or its position, such as 2.1.")
+    timeout: Seconds | None = told("The limit for each command, in seconds (600).")
+
+    def run(self, caller: Caller) -> Answer:
+        ran = running.run(caller, self.scope, [] if self.item is None else [self.item], timeout=self.timeout)
+        return Answer(ran.as_json(), failed=not ran.ok)
+
+
+class ScopeProof(Tool):
+    """Show how each criterion of a scope is known to be met, who built and reviewed it, and where it landed."""
+
+    reads_only = True
+
+    scope: ScopeName
+
+    def run(self, caller: Caller) -> Answer:
+        return Answer(proof_of(caller, self.scope).as_json())
 
 
 class VerifyAc(WritersTool):
     """Run the acceptance commands of a scope, or of your running scope, in a shell. Read them first.
 
-    The results are recorded with the commit. If all pass, they are test evidence for the open criteria.
+    The results are recorded with a digest of the work. If all pass, they are test evidence for the open criteria.
     """
 
     scope: str | None = told(_SCOPE)
@@ -250,8 +278,10 @@ TOOLS: dict[str, type[Tool]] = {
     "scope_claim": ScopeClaim,
     "scope_block": ScopeBlock,
     "scope_unblock": ScopeUnblock,
+    "evidence_run": EvidenceRun,
     "evidence_record": EvidenceRecord,
     "verify_ac": VerifyAc,
     "review_record": ReviewRecord,
     "scope_complete": ScopeComplete,
+    "scope_proof": ScopeProof,
 }

@@ -1,7 +1,9 @@
-"""Signatures on checkpoints and on approvals, which are grants and waivers."""
+"""Signatures on checkpoints and on approvals, which are grants, waivers and acknowledgements."""
 
+from collections import ChainMap
 from collections.abc import Callable
-from typing import TypeVar
+from datetime import datetime
+from typing import Any, TypeVar
 
 import orjson
 
@@ -10,6 +12,7 @@ from xledger.commands.work.policy import strict_value
 from xledger.commands.work.project import Project
 from xledger.ledger.authority.persons import signature_standing
 from xledger.ledger.errors import BadUsage, Refusal
+from xledger.ledger.finding import Acknowledgement
 from xledger.ledger.scope.criteria import DISPOSITION
 from xledger.ledger.scope.evidence_gate import Signed
 from xledger.ledger.scope.state import Scope
@@ -19,6 +22,7 @@ from xledger.ledger.store.stream import Stream
 APPROVAL, CHECKPOINT = "xledger-approval", "xledger-checkpoint"
 """Namespaces, so that the signature of a checkpoint cannot pass for that of an approval, or the other way round."""
 
+Streams = Callable[[str], Stream[Any]]
 P = TypeVar("P", bound=Payload)
 
 
@@ -35,14 +39,14 @@ def sign(content: bytes, key: str, namespace: str) -> str:
     return signature
 
 
-def signer(content: bytes, signature: str, namespace: str, signers: str | None) -> str | None:
-    """Who signed the content, or None if the signature is invalid or not by an allowed signer.
+def signer(content: bytes, signature: str, namespace: str, signers: str | None, at: str | None = None) -> str | None:
+    """Who signed the content, or None if the signature is invalid or not by a signer allowed `at` that time.
 
     Without a file of allowed signers no key has a name, so a valid signature gives an empty string.
     """
     if signers is None:
         return "" if ssh.is_valid(content, signature, namespace) else None
-    return ssh.signer(content, signature, namespace, signers)
+    return ssh.signer(content, signature, namespace, signers, datetime.fromisoformat(at) if at else None)
 
 
 def signed(project: Project, stream: str, payload: P, actor: str, key: str | None) -> P:
@@ -56,34 +60,39 @@ def signed(project: Project, stream: str, payload: P, actor: str, key: str | Non
     return type(payload)(**vars(payload) | {"signature": signature})
 
 
-def approver(project: Project, event: Event) -> str | None:
-    """The allowed signer who signed a grant or a waiver, or None if none did."""
-    return _approver(event, allowed_signers(project))
+def approver(event: Event, signers: str | None) -> str | None:
+    """The signer in the allowed-signers file who signed an approval, or None if none did."""
+    fields = orjson.loads(event.data or b"{}")
+    if not (signers and fields.get("signature")):
+        return None
+    statement = _statement(event.stream, event.type, event.actor, fields)
+    return signer(statement, fields["signature"], APPROVAL, signers, event.at)
 
 
-def waiver_signers(project: Project, stream: Stream[Scope], scope: Scope) -> dict[str, str]:
+def waiver_signers(signers: str | None, streams: Streams, scope: Scope) -> dict[str, str]:
     """Who signed each of the scope's current waivers, by its item. Unsigned ones are left out."""
-    waivers = (each for each in scope.attestations if each.field == DISPOSITION)
-    found = {each.item: approver(project, stream.events[each.record["provenance"]["eventRef"]]) for each in waivers}
+    events = ChainMap(*(streams(name).events for name in (scope.name, *scope.former_names)))
+    waivers = {
+        each.item: each.record["provenance"]["eventRef"] for each in scope.attestations if each.field == DISPOSITION
+    }
+    found = {item: approver(events[ref], signers) for item, ref in waivers.items() if ref in events}
     return {item: name for item, name in found.items() if name}
 
 
-def signed_waivers(project: Project, stream: Stream[Scope], scope: Scope) -> Signed:
+def signed_waivers(signers: str | None, streams: Streams, scope: Scope) -> Signed:
     """The items whose waivers are signed, or None if the policy asks for no signatures."""
-    return frozenset(waiver_signers(project, stream, scope)) if allowed_signers(project) else None
+    return frozenset(waiver_signers(signers, streams, scope)) if signers else None
+
+
+def acknowledgement(signers: str | None, stream: Stream[tuple[Acknowledgement, ...]]) -> Acknowledgement | None:
+    """The first that closes the finding. Where policy names allowed signers, it has to be signed by one."""
+    return next((each for each in stream.state or () if not signers or approver(each.event, signers)), None)
 
 
 def approval(project: Project) -> Callable[[Event], str]:
     """A function that describes the signature of a grant or a waiver: `signed by NAME`, or `unverified`."""
     signers = allowed_signers(project)
-    return lambda event: signature_standing(_approver(event, signers))
-
-
-def _approver(event: Event, signers: str | None) -> str | None:
-    fields = orjson.loads(event.data or b"{}")
-    if not (signers and fields.get("signature")):
-        return None
-    return signer(_statement(event.stream, event.type, event.actor, fields), fields["signature"], APPROVAL, signers)
+    return lambda event: signature_standing(approver(event, signers))
 
 
 def _statement(stream: str, kind: str, actor: str | None, fields: dict[str, object]) -> bytes:

@@ -11,7 +11,12 @@ from xledger.ledger.errors import LedgerError
 
 
 def run(
-    caller: Caller, command: str | list[str], log: str, limit: float, variables: Mapping[str, str] = {}
+    caller: Caller,
+    command: str | list[str],
+    log: str,
+    limit: float,
+    variables: Mapping[str, str] = {},
+    folder: str | None = None,
 ) -> processes.Ran:
     """Do not hold the write lock around this: the command may run xledger itself."""
 
@@ -19,4 +24,4 @@ def run(
         with suppress(LedgerError), write_local(caller, "occupancy:heartbeat") as work:
             leases.note_activity(work, caller.session)
 
-    return processes.run(caller.checkout, command, log, limit, variables, renew_lease)
+    return processes.run(caller.checkout, command, log, limit, variables, renew_lease, folder)

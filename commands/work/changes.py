@@ -2,7 +2,8 @@
 
 import os
 from binascii import b2a_base64
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from xledger.commands.adapters import clock
@@ -14,7 +15,7 @@ from xledger.commands.work.project import Project
 from xledger.ledger.digest import digest
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import Unreadable
-from xledger.ledger.store import database, event_files, log
+from xledger.ledger.store import database, event_files, log, notes
 from xledger.ledger.store.event import REDACTED, Author, Event, Heads, Payload
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.times import exact
@@ -33,7 +34,8 @@ class Changes:
         self.checkout = project.checkout
         self.db = project.db
         self.now = clock.now()
-        self.author = Author(exact(self.now), actor, session, os.urandom(16).hex())
+        person = {notes.PERSON: self.caller.person} if actor and self.caller.person else None
+        self.author = Author(exact(self.now), actor, session, os.urandom(16).hex(), person)
         self.events: list[Event] = []
         self.unfiled: list[Event] = []
         """Events on top of shelved ones. They are committed with the others, but get no file in this checkout."""
@@ -57,6 +59,16 @@ class Changes:
         if name not in self._streams:
             self._streams[name] = self.project.stream(name)
         return self._streams[name]
+
+    @contextmanager
+    def noting(self, noted: Mapping[str, str]) -> Iterator[None]:
+        """The events that are recorded in the block carry these notes."""
+        author = self.author
+        self.author = author._replace(authority={**(author.authority or {}), **noted} or None)
+        try:
+            yield
+        finally:
+            self.author = author
 
     def has_events(self, name: str) -> bool:
         """Unlike `stream`, this does not load the code for the stream's kind."""

@@ -5,6 +5,7 @@ Code spans, emphasis and lists still work. HTML, links, headings, fences and tab
 
 import re
 from collections import defaultdict, deque
+from collections.abc import Sequence
 
 _ESCAPES = (("\\", "\\\\"), ("`", "\\`"), ("<", "&lt;"), ("](", "]\\("), ("]:", "]\\:"), ("~~~", "\\~~\\~"))
 
@@ -15,6 +16,16 @@ def inline(text: str) -> str:
     if not line.isprintable():
         line = re.sub(r"[\x00-\x1f\x7f-\x9f]", "\ufffd", line)
     return _escaped_outside_code(line) if "`" in line else _escaped(line)
+
+
+def cell(text: str) -> str:
+    return inline(text).replace("|", "\\|")
+
+
+def table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    """Users' text in it must have been through `cell`."""
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
 def quiet(text: str) -> str:

@@ -1,6 +1,7 @@
 """Finding the simple commands in a shell line, without running it.
 
-This recognises what an agent plainly writes. It does not see into `bash -c`, scripts or aliases.
+This recognises what an agent plainly writes, and the command that `xledger evidence:run` wraps.
+It does not see into `bash -c`, scripts or aliases.
 """
 
 import re
@@ -29,13 +30,17 @@ class Command(NamedTuple):
     def program(self) -> str:
         return self.words[0].replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
 
+    @property
+    def runs_another(self) -> bool:
+        return self.program == "xledger" and self.words[1:2] == ["evidence:run"]
+
 
 def commands(line: str) -> list[Command]:
     found, words, end = [], list[str](), 0
     after_redirect = after_flag = False
     for token in re.finditer(_TOKEN, _without_heredocs(line) + "\n\n", re.VERBOSE | re.DOTALL):
         word = token["word"]
-        if token["break"] and words:
+        if words and (token["break"] or (word == "--" and Command(words, end).runs_another)):
             found.append(Command(words, end))
             words = []
         elif word and not after_redirect:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from xledger.ledger.errors import GateRefusal, Refusal, command
 from xledger.ledger.formats.paths import IN_PROGRESS
 from xledger.ledger.handoff.events import Claimed, Handoff, Offered
+from xledger.ledger.lease.owners import presents
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.scope.undo import undone
 from xledger.ledger.store.stream import Stream
@@ -48,7 +49,7 @@ def claim(handoff: Handoff | None, name: str, presented: str, caller: set[str | 
 
 def require_addressee(handoff: Handoff, name: str, caller: set[str | None]) -> None:
     """Once it is claimed, the writer token speaks instead."""
-    if handoff.offer.to and not handoff.writer_hash and handoff.offer.to not in caller:
+    if handoff.offer.to and not handoff.writer_hash and not any(presents(each, handoff.offer.to) for each in caller):
         message = f"{name} was handed to {handoff.offer.to}."
         fix = f"Leave it to them. They take it with: {command('scope:claim', name)}"
         raise Refusal("token-not-yours", message, fix)

@@ -33,6 +33,18 @@ def is_malformed(owner: str) -> bool:
     return owner.startswith("host:") and raw_id(owner) is None
 
 
+def labelled(name: str) -> str:
+    """A host's session by its short label, such as `claude:3f9a`. Any other name is shown as it is.
+
+    The label is from a digest, because some hosts start every id with the time.
+    """
+    if not name.startswith("host:") or (raw := raw_id(name)) is None:
+        return name
+    from hashlib import sha256
+
+    return f"{name.split(':')[1]}:{sha256(raw.encode()).hexdigest()[:4]}"
+
+
 def presents(caller: str | None, named: str) -> bool:
-    """Whether the caller is the session `named`. A host's session may also be named by the host's own id for it."""
-    return caller is not None and named in (caller, raw_id(caller))
+    """Whether the caller is the session `named`. A host's session may also be named by its own id, or its label."""
+    return caller is not None and (named in (caller, raw_id(caller)) or named == labelled(caller))

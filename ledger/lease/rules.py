@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.lease import events, gate
 from xledger.ledger.lease.gate import Lease, Membership
-from xledger.ledger.lease.owners import is_malformed, raw_id
+from xledger.ledger.lease.owners import is_malformed, presents, raw_id
 from xledger.ledger.store.event import Payload
 from xledger.ledger.times import exact, timestamp
 
@@ -31,7 +31,7 @@ def steal(
     holder = gate.live(lease, now)
     if holder is None:
         return [wanted]
-    if occupant != holder["session_id"]:
+    if not presents(holder["session_id"], occupant):
         message = f"The occupant is {holder['session_id']}, not {occupant}."
         raise Refusal("wrong-occupant", message, command("occupancy:show"))
     match gate.role(holder, wanted.owner, now):
@@ -97,7 +97,7 @@ def admit(
 
 def revoke(lease: Lease | None, caller: str, child: str, now: datetime) -> list[Payload]:
     children = [each["child_session_id"] for each in _owned_lease(lease, caller, now).get("grants", [])]
-    return [events.MemberRevoked(child)] if child in children else []
+    return [events.MemberRevoked(each) for each in children if presents(each, child)]
 
 
 def _owned_lease(lease: Lease | None, caller: str, now: datetime) -> Lease:

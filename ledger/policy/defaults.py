@@ -13,6 +13,13 @@ DEFAULTS: Object = {
     "requireHumanMerge": False,
     "autoDeployOnMerge": False,
     "requireReview": False,
+    "requireObservedEvidence": False,
+    "requireAcceptanceRun": False,
+    "requireCriteria": False,
+    "requireIndependentReview": False,
+    "requirePersonToWeakenCriteria": False,
+    "requirePersonToWeakenPolicy": False,
+    "requirePersonToWaive": False,
     "remediationBreaker": False,
     "requireMilestoneAuthorization": False,
     "acceptanceTimeoutSeconds": 600,
@@ -41,5 +48,11 @@ DEFAULTS: Object = {
     "operatorNotify": {"enabled": False},
     "swarmSubagentBackend": None,
 }
-FAIL_CLOSED = ("requireReview", "remediationBreaker", "requireMilestoneAuthorization", "requireHumanMerge")
+STRICT = (
+    *("requireObservedEvidence", "requireAcceptanceRun", "requireCriteria", "requireReview"),
+    *("requireIndependentReview", "requirePersonToWeakenCriteria", "requirePersonToWeakenPolicy"),
+    "requirePersonToWaive",
+)
+"""The fields that the preset `strict` turns on."""
+FAIL_CLOSED = (*STRICT, "remediationBreaker", "requireMilestoneAuthorization", "requireHumanMerge")
 """The fields that turn a gate on. An invalid value in one counts as `true`, so that a typing error opens no gate."""

@@ -36,6 +36,13 @@ class Policy(TypedDict):
     requireHumanMerge: bool
     autoDeployOnMerge: bool
     requireReview: bool
+    requireObservedEvidence: bool
+    requireAcceptanceRun: bool
+    requireCriteria: bool
+    requireIndependentReview: bool
+    requirePersonToWeakenCriteria: bool
+    requirePersonToWeakenPolicy: bool
+    requirePersonToWaive: bool
     remediationBreaker: bool
     requireMilestoneAuthorization: bool
     acceptanceTimeoutSeconds: int

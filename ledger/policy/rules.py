@@ -19,6 +19,13 @@ _RISKS = {
     ("allowDirectCommitsToMaster", "true"): "Agents could then commit to the default branch with no review.",
     ("requireHumanMerge", "false"): "Agents could then merge pull requests, and so ship, with no person involved.",
     ("requireReview", "false"): "Work could then be completed with no review.",
+    ("requireObservedEvidence", "false"): "A test criterion could then be met by a pointer that nobody checked.",
+    ("requireAcceptanceRun", "false"): "Work could then be completed with its acceptance commands never run.",
+    ("requireCriteria", "false"): "Work could then be completed with no criterion at all.",
+    ("requireIndependentReview", "false"): "A builder could then review its own work.",
+    ("requirePersonToWeakenCriteria", "false"): "An agent could then reword or delete a criterion that it cannot meet.",
+    ("requirePersonToWeakenPolicy", "false"): "An agent could then turn any gate off.",
+    ("requirePersonToWaive", "false"): "A waiver that an agent typed into a brief would then count.",
     ("remediationBreaker", "false"): "Work could then fail review any number of times with nobody asked.",
     ("requireMilestoneAuthorization", "false"): "Tasks could then start under a plan that nobody authorised.",
     **{

@@ -1,11 +1,14 @@
 """The policy block of the project definition."""
 
 import json
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from xledger.ledger.formats.exact_json import object_of
 from xledger.ledger.formats.xbrief import Brief
 from xledger.ledger.policy.defaults import DEFAULTS, FAIL_CLOSED
+
+if TYPE_CHECKING:
+    from xledger.ledger.policy.fields import Policy
 
 KEY = "x-directive/policy"
 LEGACY_KEY = "policy"
@@ -34,6 +37,11 @@ def settings(definition: Brief | None) -> dict[str, Setting]:
     if found["requireHumanMerge"].source == "default":  # by default, a merge that deploys needs a person
         found["requireHumanMerge"] = Setting(found["autoDeployOnMerge"].current, "default")
     return found
+
+
+def values(definition: Brief | None) -> "Policy":
+    """The value in force of every field."""
+    return cast("Policy", {name: setting.current for name, setting in settings(definition).items()})
 
 
 def _written(name: str, value: object, source: str) -> Setting:

@@ -1,5 +1,8 @@
 """The events of a scope's review stream. They have a stream of their own because they never change the brief."""
 
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from xledger.ledger.store.event import Event, Payload, payload
@@ -80,6 +83,64 @@ class AcceptanceRan(Bound):
         return all(code == 0 for _, code in self.results)
 
 
+def line_of(command: str | Sequence[str]) -> str:
+    return command if isinstance(command, str) else shlex.join(command)
+
+
+@payload
+class CommandRan(Bound):
+    """A command that xledger ran and watched. A `command` that is a string was given to the shell.
+
+    `items` has the key and the terms of each criterion that it was run for. An acceptance command has none.
+    """
+
+    TYPE = "evidence.ran"
+
+    command: str | tuple[str, ...] = ""
+    folder: str = ""
+    """Where it ran, from the project's root."""
+    items: tuple[tuple[str, str], ...] = ()
+    exit_code: int | None = None
+    """Null if it ran out of time."""
+    duration_seconds: float = 0
+    output_digest: str = ""
+    output_tail: str = ""
+    junit: str | None = None
+    tests: tuple[tuple[str, str], ...] = ()
+    """Each test that was named, and what the report said: `passed`, `failed`, `skipped` or `absent`."""
+    before: tuple[str, int | None] | None = None
+    """With `--fails-before`, the commit from before the work, and its exit code there if it ran to an end."""
+    test_files: tuple[str, ...] = ()
+    """The files that were laid over that commit."""
+    leftovers: tuple[tuple[str, str], ...] = ()
+    """The path and the digest of each new file that it left behind. Those are no part of the work."""
+    fault: str | None = None
+    """Why it shows nothing, whatever its exit code."""
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0 and not self.fault
+
+    @property
+    def line(self) -> str:
+        return line_of(self.command)
+
+    @property
+    def asked(self) -> object:
+        """The same for two runs if one repeats the other."""
+        return self.line, self.folder, self.junit, [name for name, _ in self.tests], self.before is not None
+
+    @property
+    def failure(self) -> str:
+        """Why it did not pass."""
+        if self.exit_code is None:
+            return "it ran out of time"
+        return f"it exited {self.exit_code}" if self.exit_code else self.fault or ""
+
+    def redacted(self) -> Payload:
+        return replace(self, command="", output_tail="")
+
+
 @payload
 class Decided(Payload):
     """A decision on how work goes on after the breaker tripped. `plan` is the digest of the plan at the time."""
@@ -141,15 +202,36 @@ class DriveStopped(Payload):
     reason: str
 
 
+class Run(NamedTuple):
+    ran: CommandRan
+    event: Event
+
+
 class Review(NamedTuple):
     """The state of a scope's review stream."""
 
     readiness: ReadinessRecorded | None = None
     built: bool = False
     latest: ReviewRecorded | None = None
+    reviewed: Event | None = None
+    """The event of the latest review."""
+    builds: tuple[Event, ...] = ()
+    """The events that recorded a build or a fix."""
     reports: frozenset[str] = frozenset()
     """The paths of the review reports, which do not count as part of the work."""
     acceptance: AcceptanceRan | None = None
+    runs: Mapping[str, Run] = {}
+    """The latest run for each criterion, by its key."""
+    reviewed_runs: Mapping[str, Run] = {}
+    """Those runs as they stood at the latest review."""
+    given_up: Mapping[str, Run] = {}
+    """For each criterion, the latest failed run that was followed by another command."""
+    acceptance_runs: Mapping[str, Run] = {}
+    """The latest run of each acceptance command."""
+    leftovers: frozenset[tuple[str, str]] = frozenset()
+    """The path and the digest of each file that a run has left behind."""
+    reviewed_leftovers: frozenset[tuple[str, str]] = frozenset()
+    """Those that were there for the latest reviewer to see."""
     failures: int = 0
     """How many reviews have failed since the last one that passed."""
     parties: frozenset[str | None] = frozenset()
@@ -180,7 +262,11 @@ def _evolve(state: Review | None, payload: Payload, event: Event) -> Review:
     review = state or Review()
     if isinstance(payload, BuildRecorded | ReviewRecorded):
         review = review._replace(parties=review.parties | {event.actor, event.session})
+    if isinstance(payload, BuildRecorded):
+        review = review._replace(builds=(*review.builds, event))
     match payload:
+        case CommandRan():
+            return _ran(review, Run(payload, event))
         case ReadinessRecorded():
             return review._replace(readiness=payload)
         case BuildRecorded(phase="build"):
@@ -188,7 +274,8 @@ def _evolve(state: Review | None, payload: Payload, event: Event) -> Review:
         case BuildRecorded(fault=None):
             return review._replace(needs_fix=False, fix=payload)
         case ReviewRecorded():
-            return _reviewed(review, payload)
+            seen = review._replace(reviewed=event, reviewed_leftovers=review.leftovers, reviewed_runs=review.runs)
+            return _reviewed(seen, payload)
         case AcceptanceRan():
             return review._replace(acceptance=payload)
         case Decided() if not review.is_terminal:
@@ -203,6 +290,20 @@ def _evolve(state: Review | None, payload: Payload, event: Event) -> Review:
         case DriveStopped():
             return review._replace(stopped=payload)
     return review
+
+
+def _ran(review: Review, run: Run) -> Review:
+    review = review._replace(leftovers=review.leftovers | {(path, digest) for path, digest in run.ran.leftovers})
+    if not run.ran.items:
+        return review._replace(acceptance_runs={**review.acceptance_runs, run.ran.line: run})
+    runs = {key: run for key, _ in run.ran.items}
+    failed = {key: each for key, each in review.runs.items() if key in runs and not each.ran.passed}
+    given_up = {
+        key: each
+        for key, each in {**review.given_up, **failed}.items()
+        if key not in runs or each.ran.asked != run.ran.asked
+    }
+    return review._replace(runs={**review.runs, **runs}, given_up=given_up)
 
 
 def _reviewed(review: Review, payload: ReviewRecorded) -> Review:
@@ -221,7 +322,7 @@ def _reviewed(review: Review, payload: ReviewRecorded) -> Review:
 REVIEW = Subject(
     [
         *(ReadinessRecorded, BuildRecorded, ReviewRecorded, AcceptanceRan, Decided, FindingClosed),
-        *(Authorized, Voided, DriveStarted, DriveStopped),
+        *(CommandRan, Authorized, Voided, DriveStarted, DriveStopped),
     ],
     _evolve,
 )

@@ -8,11 +8,12 @@ from xledger.ledger.formats.exact_json import object_of, text_of
 from xledger.ledger.review.events import CONTINUE, SPLIT, STOP, Authorized, Bound, Decided, Review, ReviewRecorded
 from xledger.ledger.scope.criteria import EVIDENCE, Criterion, criteria, meaning
 from xledger.ledger.scope.state import Scope
+from xledger.ledger.wording import counted
 
 ATTEMPTS = 2
 """How many failed reviews trip the breaker. The decision `continue-fix` allows one more."""
 ACCEPTANCE_POINTER = "verify:ac@"
-"""Starts the pointer of the evidence that an acceptance run records. The commit follows it."""
+"""Starts the pointer of the evidence that an acceptance run records. The digest of the work follows it."""
 
 IsCurrent = Callable[[Bound], bool]
 """Whether the work is still as it was when it was reviewed or tested."""
@@ -54,15 +55,19 @@ def require_pass(scope: Scope, review: Review, is_current: IsCurrent) -> None:
     if latest is None:
         code, cause = "review-missing", "it has had none"
     elif latest.outcome == "failed":
-        code, cause = "review-failed", f"the last one had {latest.blocking} blocking findings, to be fixed first"
+        code, cause = "review-failed", f"the last one had {counted(latest.blocking or 0, 'blocking finding')} to fix"
     elif latest.outcome == "unverified":
         code, cause = "review-unverified", f"the last one is unverified: {latest.fault}"
     elif latest.plan != meaning(scope.brief) or not is_current(latest):
         code, cause = "review-stale", "its pass is stale, since the diff or the plan has changed"
     else:
         return
-    fix = command("review:record", scope.name, "--file", "VERDICT.json")
-    raise GateRefusal(code, f"{scope.name} needs a passing review, and {cause}.", fix)
+    raise review_needed(scope, code, cause)
+
+
+def review_needed(scope: Scope, code: str, cause: str) -> GateRefusal:
+    fix = f"Have someone else review it: {command('review:record', scope.name, '--file', 'VERDICT.json')}"
+    return GateRefusal(code, f"{scope.name} needs a passing review, and {cause}.", fix)
 
 
 def require_new_report(review: Review, payload: ReviewRecorded) -> None:

@@ -1,9 +1,11 @@
 """Writing new briefs."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.scope.criteria import CHECK
 from xledger.ledger.scope.events import Created
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.times import timestamp
@@ -24,7 +26,9 @@ def create(
     parent: Scope | None = None,
     depends_on: Sequence[Scope] = (),
     reason: str | None = None,
+    checks: Sequence[str | None] = (),
 ) -> Created:
+    """`checks` has the planned check of each item that has one, in the same order."""
     optional = {
         "tags": list(dict.fromkeys(tags)),
         "planRef": parent and parent.place.link,
@@ -34,7 +38,10 @@ def create(
         "title": title,
         "status": "proposed",
         "narratives": {},
-        "items": [{"title": text, "status": "pending"} for text in items],
+        "items": [
+            {"title": text, "status": "pending"} | ({CHECK: check} if check else {})
+            for text, check in zip_longest(items, checks)
+        ],
         **{key: value for key, value in optional.items() if value},
         "created": timestamp(at),
         "updated": timestamp(at),

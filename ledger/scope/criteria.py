@@ -1,18 +1,21 @@
 """A brief's items as criteria: what identifies each, and its record, which is its evidence or its waiver."""
 
 import json
+import re
 import unicodedata
 from collections import Counter
 from typing import NamedTuple
 
 from xledger.ledger.digest import digest
-from xledger.ledger.formats.exact_json import text_of
+from xledger.ledger.formats.exact_json import list_of, object_of, text_of
 from xledger.ledger.formats.paths import stem_of
 from xledger.ledger.formats.xbrief import Brief, Item, plain_key
 
 EVIDENCE = "x-directive/evidence"
 DISPOSITION = "x-directive/disposition"
 RECORD_KEYS = (EVIDENCE, DISPOSITION)
+CHECK = "x-xledger/check"
+"""An item's planned check: the command line that shows it to be met."""
 
 # These narratives say how the work on a criterion went. Filling them in does not count as rewording it.
 _PROGRESS_NARRATIVES = {"result", "verification", "outcome", "observation", "reflection", "lessons", "notes", "traces"}
@@ -25,7 +28,23 @@ class Criterion(NamedTuple):
     label: str
     """What to pass to `--item`."""
     wording: str
-    """A digest of the text."""
+    """A digest of the item's own text."""
+    clause: str = ""
+    """The text of the acceptance clause that the item stands for, if its id or its title is `clause.N`."""
+
+    @property
+    def title(self) -> str:
+        """What it asks for, on one line."""
+        return " ".join((self.clause if self.clause and _clause_number(self.item.title) else self.item.title).split())
+
+    @property
+    def check(self) -> str:
+        return text_of(self.item.fields.get(CHECK)).strip()
+
+    @property
+    def terms(self) -> str:
+        """A digest of all that it asks for: its wording, its clause and its planned check."""
+        return _digest([self.wording, self.clause, self.check]) if self.clause or self.check else self.wording
 
     @property
     def record(self) -> str | None:
@@ -40,28 +59,51 @@ def criteria(brief: Brief) -> list[Criterion]:
     times_seen = Counter[str]()
     found = []
     for item in items:
-        wording = _wording(item)
+        wording, clause = _wording(item), _clause(brief, item)
         if item.id and ids[item.id] == 1:
-            found.append(Criterion(item, f"id:{item.id}", item.id, wording))
+            found.append(Criterion(item, f"id:{item.id}", item.id, wording, clause))
         else:
             times_seen[wording] += 1
             label = f"@{item.position}" if item.position in ids else item.position
-            found.append(Criterion(item, f"text:{wording}:{times_seen[wording]}", label, wording))
+            found.append(Criterion(item, f"text:{wording}:{times_seen[wording]}", label, wording, clause))
     return found
 
 
 def meaning(brief: Brief) -> str:
     """A digest of what the plan asks for. Its status, timestamps, evidence, links and layout do not change it."""
-    wordings = sorted(each.wording for each in criteria(brief))
+    # Clauses are left out, as release 0.1.0 left them out of the digests that its reviews hold.
+    terms = sorted(each._replace(clause="").terms for each in criteria(brief))
     asked = [brief.fence, brief.acceptance_commands, sorted(map(stem_of, brief.dependencies))]
     narratives = {key: text for key, text in brief.narratives.items() if key != "Decisions"}
-    return _digest([_wording(Item("", brief.plan | {"narrative": narratives})), wordings, asked])
+    return _digest([_wording(Item("", brief.plan | {"narrative": narratives})), terms, asked])
 
 
 def _wording(item: Item) -> str:
     narratives = [text for key, text in sorted(item.narrative.items()) if plain_key(key) not in _PROGRESS_NARRATIVES]
     parts = [item.title, text_of(item.fields.get("summary")), *narratives]
-    return _digest([unicodedata.normalize("NFC", " ".join(part.split())) for part in parts if part.strip()])
+    return _digest([_plain(part) for part in parts if part.strip()])
+
+
+def stated_clauses(brief: Brief) -> dict[str, str]:
+    """The text of each acceptance clause, by its number."""
+    listed = map(object_of, list_of(object_of(brief.plan.get("acceptance")).get("clauses")))
+    return {Item("", each).id: _plain(text_of(each.get("text"))) for each in listed}
+
+
+def _clause(brief: Brief, item: Item) -> str:
+    number = _clause_number(item.title) or _clause_number(item.id)
+    text = stated_clauses(brief).get(number, "") if number else ""
+    # Promotion derives clauses from the items' titles, and those say nothing new.
+    return "" if text == _plain(item.title) else text
+
+
+def _clause_number(name: str) -> str | None:
+    found = name.lower().startswith("clause") and re.fullmatch(r"clause[.: -](\d+)", name.strip().lower())
+    return found[1] if found else None
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 def _digest(value: object) -> str:

@@ -267,6 +267,15 @@ class Demoted(Transition):
 
 
 @payload
+class Delivered(Payload):
+    """What the caller said about the merge of work that was completed already. Nothing has checked it."""
+
+    TYPE = "scope.delivered"
+
+    delivery: dict[str, str]
+
+
+@payload
 class Claimed(Payload):
     """The actor took over active work through a handoff."""
 
@@ -342,7 +351,7 @@ OF_SCOPES = (
     *(Arrived, Shifted, Revised, Removed),
     *(Dropped, NameRetired, Renamed, Reopened),
     *TRANSITIONS,
-    *(Claimed, ClausesDerived, Relinked, EvidenceRecorded, EvidenceWaived),
+    *(Claimed, Delivered, ClausesDerived, Relinked, EvidenceRecorded, EvidenceWaived),
 )
 OF_DOCUMENTS = (DocumentAdopted, DocumentEdited, DocumentMigrated, PolicyChanged, Undone, Resolved)
 

@@ -50,4 +50,5 @@ def find(scope: Scope, item: str) -> Criterion:
 def _stands(scope: Scope, criterion: Criterion, field: str, signed: Signed = None, **wanted: str | None) -> bool:
     """Whether the criterion is already met by this very record, as it is when a command is retried."""
     current = object_of(criterion.item.fields.get(field))
-    return judge(scope, criterion, signed).met and all(current.get(key) == value for key, value in wanted.items())
+    is_same = scope.is_attested(criterion) and all(current.get(key) == value for key, value in wanted.items())
+    return is_same and judge(scope, criterion, signed).met

@@ -1,6 +1,7 @@
 """The evidence gate: whether each criterion of a scope is met."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from xledger.ledger.authority.persons import is_human_origin
@@ -26,34 +27,66 @@ _DECLARATIONS = (
     *("requires", "requiredEvidenceKind", "required_evidence_kind", "acceptanceAxis", "acceptance_axis"),
 )
 _SEARCHED = ("Acceptance", "Description", "Test", "acceptance", "description", "test")
+_BLANKS = {
+    "--pointer": ("--pointer", "POINTER"),
+    "--command": ("--", "COMMAND"),
+    "--reason": ("--reason", "REASON"),
+    "--confirm": ("--confirm",),
+}
 
 Signed = frozenset[str] | None
 """The criteria whose waivers an allowed signer has signed, or None where policy requires no signature."""
 
 
+class Step(NamedTuple):
+    """A command that would meet a criterion."""
+
+    verb: str
+    args: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    """The flags whose values the caller must supply."""
+
+    def written(self, scope: Scope) -> str:
+        blanks = (word for flag in self.needs for word in _BLANKS[flag])
+        return command(self.verb, scope.name, *self.args, *blanks)
+
+
 class Judgement(NamedTuple):
     criterion: Criterion
     outcome: str
-    """`evidence`, `disposition` or `already_terminal` if met; else `missing`, `invalid` or `stale`."""
+    """`evidence`, `disposition` or `already_terminal` if met; else `missing`, `invalid`, `stale` or `failed`."""
     cause: str | None = None
+    can_run_again: bool = False
+    """Whether a command that was run for it is on record."""
+    needs_run: bool = False
+    """Whether only a run can meet it."""
 
     @property
     def met(self) -> bool:
         return self.cause is None
 
-    def fix(self, scope: Scope) -> str:
+    def step(self, scope: Scope) -> Step:
+        """A command that the brief or the ledger knows comes before a bare pointer."""
         needed, item = axes(self.criterion.item), ("--item", self.criterion.label)
-        if len(needed) > 1:
-            waiver = ("--disposition", "waived", "--reason", "REASON", "--confirm")
-            return command("evidence:waive", scope.name, *item, *waiver)
-        kind = needed[0] if needed else "test"
-        return command("evidence:record", scope.name, *item, "--kind", kind, "--pointer", "POINTER")
+        if len(needed) > 1:  # no one record is of two kinds
+            return Step("evidence:waive", (*item, "--disposition", "waived"), ("--reason", "--confirm"))
+        if self.criterion.check or self.can_run_again:
+            return Step("evidence:run", item)
+        if scope.brief.acceptance_commands and not needed:
+            return Step("verify:ac")
+        if self.needs_run:
+            return Step("evidence:run", (*item, *(("--kind", *needed) if needed else ())), ("--command",))
+        return Step("evidence:record", (*item, "--kind", needed[0] if needed else "test"), ("--pointer",))
+
+    def fix(self, scope: Scope) -> str:
+        return self.step(scope).written(scope)
 
     def as_json(self, scope: Scope) -> dict[str, object]:
         return {
             "item": self.criterion.label,
-            "title": self.criterion.item.title,
+            "title": self.criterion.title if self.criterion.clause else self.criterion.item.title,
             "status": self.criterion.item.status,
+            "check": self.criterion.check or None,
             "outcome": self.outcome,
             "cause": self.cause,
             "fix": None if self.met else self.fix(scope),
@@ -78,17 +111,22 @@ def is_unproven(scope: Scope, *, needs_review: bool) -> bool:
     return any(needs_review or not each.met for each in judgements(scope) if each.criterion.key in scope.unproven)
 
 
-def require_evidence(scope: Scope, signed: Signed = None) -> None:
-    unmet = [judgement for judgement in judgements(scope, signed) if not judgement.met]
-    if unmet:
-        lines = [f"  {f.criterion.label}: {' '.join(f.criterion.item.title.split())} ({f.cause})" for f in unmet]
+def require_met(scope: Scope, judged: Iterable[Judgement]) -> None:
+    if unmet := [each for each in judged if not each.met]:
+        lines = [f"  {each.criterion.label}: {each.criterion.title} ({each.cause})" for each in unmet]
         count = "1 criterion is" if len(unmet) == 1 else f"{len(unmet)} criteria are"
         raise GateRefusal(
             "evidence-missing",
             "\n".join([f"Cannot complete {scope.name}: {count} unmet.", *lines]),
-            "\n".join(judgement.fix(scope) for judgement in unmet),
-            unmet=[judgement.as_json(scope) for judgement in unmet],
+            "\n".join(dict.fromkeys(line for each in unmet for line in _ways_to_meet(scope, each))),
+            unmet=[each.as_json(scope) for each in unmet],
         )
+
+
+def _ways_to_meet(scope: Scope, unmet: Judgement) -> list[str]:
+    if unmet.step(scope).verb == "evidence:record" and is_test(unmet.criterion):
+        return [unmet._replace(needs_run=True).fix(scope), f"Or only state it: {unmet.fix(scope)}"]
+    return [unmet.fix(scope)]
 
 
 def judge(scope: Scope, criterion: Criterion, signed: Signed = None) -> Judgement:
@@ -98,7 +136,7 @@ def judge(scope: Scope, criterion: Criterion, signed: Signed = None) -> Judgemen
         return Judgement(criterion, "missing", "no evidence")
     if evidence is not None and disposition is not None:
         return Judgement(criterion, "invalid", "it has both evidence and a disposition")
-    if (criterion.record, criterion.wording) not in scope.vouched:
+    if (criterion.record, criterion.terms) not in scope.vouched:
         return Judgement(criterion, "stale", "stale: it was reworded after its evidence was recorded")
     if evidence is not None:
         cause = _evidence_fault(evidence, axes(criterion.item))
@@ -109,9 +147,15 @@ def judge(scope: Scope, criterion: Criterion, signed: Signed = None) -> Judgemen
     return Judgement(criterion, "invalid" if cause else "disposition", cause)
 
 
+def is_test(criterion: Criterion) -> bool:
+    """Whether a command should show that it is met: it has a planned check, or asks for no other kind of evidence."""
+    item = criterion.item
+    return bool(criterion.check) or not (axes(item) or {"merge", "review"}.intersection(_declared(item)))
+
+
 def axes(item: Item) -> list[str]:
     """The strict kinds of evidence that the item asks for. Evidence must be of every one."""
-    declared = [_word(item.fields.get(key)).replace("-", "_") for key in _DECLARATIONS]
+    declared = _declared(item)
     if strict := [kind for kind in declared if kind in _AXES]:
         return strict[:1]
     if "merge" in declared:
@@ -121,6 +165,10 @@ def axes(item: Item) -> list[str]:
     if not any(word in text for word in ("deploy", "smoke", "uat", "user acceptance", "behavio")):
         return []
     return [axis for axis, pattern in _AXES.items() if re.search(pattern, text)]
+
+
+def _declared(item: Item) -> list[str]:
+    return [_word(item.fields.get(key)).replace("-", "_") for key in _DECLARATIONS]
 
 
 def _evidence_fault(evidence: object, needed: list[str]) -> str | None:

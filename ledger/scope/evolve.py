@@ -20,6 +20,8 @@ def evolve(scope: Scope | None, payload: Payload, event: Event) -> Scope | None:
         return None
     if isinstance(payload, events.Claimed):
         return scope._replace(head=event.id, holder=Holder(event.actor, event.session, payload.worktree))
+    if isinstance(payload, events.Delivered):
+        return scope._replace(head=event.id)
     if isinstance(payload, events.Reopened):
         holder = Holder(event.actor, event.session, payload.worktree) if scope.folder == "active" else None
         return scope._replace(head=event.id, holder=holder)
@@ -84,9 +86,9 @@ def _apply_renaming(scope: Scope, payload: events.Renamed) -> Scope:
 def _carry_records_over(scope: Scope, previous: Scope) -> Scope:
     """A migration can change the text of criteria. Tie each record to the new text, so that none goes stale."""
     pairs = list(zip(criteria(previous.brief), criteria(scope.brief), strict=False))
-    current = [(old, new) for old, new in pairs if (old.record, old.wording) in previous.vouched]
+    current = [(old, new) for old, new in pairs if (old.record, old.terms) in previous.vouched]
     # A record that was stale must stay so. It is tied to a wording that no criterion can have.
-    stale = {(new.record or "", old.wording + "~") for old, new in pairs if old.record and (old, new) not in current}
+    stale = {(new.record or "", old.terms + "~") for old, new in pairs if old.record and (old, new) not in current}
     by_key = {old.key: new for old, new in current}
     attestations = (
         each._replace(item=new.key, wording=new.wording, record=new.item.fields.get(each.field, each.record))
@@ -94,7 +96,7 @@ def _carry_records_over(scope: Scope, previous: Scope) -> Scope:
         if (new := by_key.get(each.item))
     )
     return scope._replace(
-        vouched=previous.vouched | stale | {(new.record or "", new.wording) for _, new in current},
+        vouched=previous.vouched | stale | {(new.record or "", new.terms) for _, new in current},
         attestations=tuple(attestations),
         closed_before_ending=frozenset(new.key for old, new in pairs if old.key in previous.closed_before_ending),
     )
@@ -139,7 +141,7 @@ def _accept_typed_records(scope: Scope) -> Scope:
     """
     if "x-directive" not in scope.brief.text:
         return scope
-    present = {(record, each.wording) for each in criteria(scope.brief) if (record := each.record)}
+    present = {(record, each.terms) for each in criteria(scope.brief) if (record := each.record)}
     orphaned = {record for record, _ in scope.vouched - present}
     return scope._replace(vouched=scope.vouched | {pair for pair in present if pair[0] not in orphaned})
 
@@ -201,9 +203,8 @@ def _apply_attestation(scope: Scope, payload: events.Attested, event: Event) -> 
         if key != attestation.field:
             criterion.item.fields.pop(key, None)
     criterion.item.fields[attestation.field] = attestation.record
-    return scope._replace(
-        attestations=attestations, vouched=scope.vouched | {(criterion.record or "", payload.wording)}
-    )
+    terms = criterion.terms if criterion.wording == payload.wording else payload.wording
+    return scope._replace(attestations=attestations, vouched=scope.vouched | {(criterion.record or "", terms)})
 
 
 def _field_and_record(payload: events.Attested, event: Event) -> tuple[str, Object]:

@@ -140,13 +140,17 @@ def _is_hand_edit(stream: Stream[Scope], event: Event) -> bool:
     return isinstance(payload, events.Authored) and not events.is_link_update(payload)
 
 
+def is_redacted(stream: Stream[Scope], scope: Scope | None) -> bool:
+    """Whether this version's text has been blanked. Anyone can type that title, so the stream must show it too."""
+    return bool(stream.redactions) and scope is not None and scope.brief.title == events.BLANK
+
+
 def builds_on_redacted(stream: Stream[Scope], verdict: Verdict) -> bool:
     """Whether the file is an edit of a version that has been redacted.
 
     Such an edit has no base to be merged from, and recording it would bring the secret back.
     """
-    base = stream.at(verdict.parents) if stream.redactions and verdict.payload else None
-    return base is not None and base.brief.title == events.BLANK
+    return bool(stream.redactions and verdict.payload) and is_redacted(stream, stream.at(verdict.parents))
 
 
 def nearest_point(stream: Stream[Scope], points: Sequence[Heads], copy: Copy) -> Heads:

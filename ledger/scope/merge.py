@@ -138,8 +138,8 @@ def _unproven(base: Scope, winner: Scope, other: Scope) -> frozenset[str]:
         inherited -= _proven(winner, other) | _proven(other, winner)
     if winner.status != "completed" or other.status == "completed" or base.status == "completed":
         return inherited
-    seen = {(each.key, each.wording) for side in (winner, base) for each in criteria(side.brief)}
-    added = (each for each in criteria(other.brief) if (each.key, each.wording) not in seen)
+    seen = {(each.key, each.terms) for side in (winner, base) for each in criteria(side.brief)}
+    added = (each for each in criteria(other.brief) if (each.key, each.terms) not in seen)
     return inherited | {each.key for each in added if other.is_open(each)}
 
 
@@ -147,8 +147,8 @@ def _proven(side: Scope, other: Scope) -> set[str]:
     """The criteria that this side's own completion has met, in the wording that the other side has."""
     if side.status != "completed" or not side.gated:
         return set()
-    theirs = {(each.key, each.wording) for each in criteria(other.brief)}
-    return {each.key for each in criteria(side.brief) if (each.key, each.wording) in theirs and not side.is_open(each)}
+    theirs = {(each.key, each.terms) for each in criteria(other.brief)}
+    return {each.key for each in criteria(side.brief) if (each.key, each.terms) in theirs and not side.is_open(each)}
 
 
 def _merged_revision(base: Scope, ours: Scope, theirs: Scope) -> str:

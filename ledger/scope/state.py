@@ -66,7 +66,7 @@ class Scope(NamedTuple):
     holder: Holder | None = None
     attestations: tuple[Attestation, ...] = ()
     vouched: frozenset[tuple[str, str]] = frozenset()
-    """Digests of each piece of evidence or waiver, and of the wording it was given for. Under any other it is stale."""
+    """Digests of each piece of evidence or waiver, and of the terms it was given for. Under any other it is stale."""
     closed_by_ending: frozenset[str] = frozenset()
     """The statuses that failing or cancelling the scope has put on its open items."""
     closed_before_ending: frozenset[str] = frozenset()
@@ -105,6 +105,14 @@ class Scope(NamedTuple):
         if status not in _CLOSED or criterion.key in self.unproven:
             return True
         return status in self.closed_by_ending and criterion.key not in self.closed_before_ending
+
+    def is_attested(self, criterion: Criterion) -> bool:
+        """Whether a verb recorded the criterion's evidence or waiver. If not, someone typed it into the brief."""
+        return any(
+            criterion.item.fields.get(each.field) == each.record
+            and (each.item == criterion.key or each.wording == criterion.wording)
+            for each in self.attestations
+        )
 
     def left_unproven(self) -> frozenset[str]:
         """What `unproven` is once a conflict is resolved. A completion ticks every criterion that it has seen."""

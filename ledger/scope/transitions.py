@@ -3,6 +3,8 @@
 A rule knows only which folder its action starts from. `lifecycle.py` says which gates the action must also pass.
 """
 
+from collections.abc import Iterable
+
 from xledger.ledger.errors import GateRefusal, command
 from xledger.ledger.formats.paths import is_conventional
 from xledger.ledger.formats.xbrief import Brief, plain_key
@@ -57,6 +59,22 @@ def complete(
         require_folder(scope, "complete", "active")
     bucket = None if scope.brief.metadata.get("capacityBucket") else default_bucket
     return [events.Completed(reason, bucket, delivery)]
+
+
+def deliver(scope: Scope, history: Iterable[Stream[Scope]], delivery: dict[str, str]) -> list[Payload]:
+    """The merge commit is known only after the merge, when the work has been completed for some time."""
+    return [] if delivery.items() <= stated_delivery(history).items() else [events.Delivered(delivery)]
+
+
+def stated_delivery(history: Iterable[Stream[Scope]]) -> dict[str, str]:
+    """What has been said about the merge, since the latest completion."""
+    stated: dict[str, str] = {}
+    for payload in (stream.subject.payload(event) for stream in history for event in stream):
+        if isinstance(payload, events.Completed):
+            stated = dict(payload.delivery or {})
+        elif isinstance(payload, events.Delivered):
+            stated |= payload.delivery
+    return stated
 
 
 def fail(scope: Scope, reason: str | None = None) -> list[Payload]:

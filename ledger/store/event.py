@@ -65,7 +65,7 @@ class Author(NamedTuple):
     session: str | None
     command: str
     authority: dict[str, str] | None = None
-    """The lease that the session acted under."""
+    """The lease that the session acted under, and the keys of `notes.py`."""
 
 
 class Event(NamedTuple):

@@ -125,6 +125,10 @@ def by_stream(db: Connection) -> Iterator[tuple[str, list[Event]]]:
         yield stream, list(events)
 
 
+def host_sessions(db: Connection) -> list[str]:
+    return [each for (each,) in db.execute("SELECT DISTINCT session FROM events WHERE session GLOB 'host:*'")]
+
+
 def streams_between(db: Connection, first: str, last: str) -> list[str]:
     query = "SELECT DISTINCT stream FROM events WHERE stream BETWEEN ? AND ? ORDER BY stream"
     return [stream for (stream,) in db.execute(query, (first, last))]

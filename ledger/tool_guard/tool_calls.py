@@ -71,7 +71,8 @@ def _of_shell(line: str) -> Iterator[ToolAction]:
     from xledger.ledger.formats.shell import commands
 
     elsewhere = False  # after a `cd`, a relative path could mean any file
-    for command in commands(line):
+    found = commands(line)
+    for command, following in zip(found, [*found[1:], None], strict=False):
         program, words = command.program, command.words[1:]
         if program in ("cd", "pushd", "popd", "set-location"):
             elsewhere = True
@@ -86,6 +87,15 @@ def _of_shell(line: str) -> Iterator[ToolAction]:
             yield from (ToolAction("write") if elsewhere else action for action in _of_patch(line))
         elif program in ("xledger", "deft") and words and words[0].startswith("policy:") and words[0] != "policy:show":
             yield ToolAction("settings")
+        elif command.runs_another:
+            quoted = following.words if following and len(following.words) == 1 else []
+            yield from (action for each in (*_command_flags(words), *quoted) for action in _of_shell(each))
+
+
+def _command_flags(words: list[str]) -> Iterator[str]:
+    for word, following in zip(words, [*words[1:], ""], strict=True):
+        if word.partition("=")[0] == "--command":
+            yield word.partition("=")[2] or following
 
 
 def _of_git(words: list[str], *, elsewhere: bool) -> Iterator[ToolAction]:

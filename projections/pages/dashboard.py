@@ -4,7 +4,7 @@ A roadmap here is its summary, as `read.roadmaps.listed` gives it.
 """
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from urllib.parse import quote
 
 from xledger.ledger.formats import markdown
@@ -59,15 +59,15 @@ def _roadmap_table(folder: str, active: list[Object]) -> str:
         counts = _step_counts(each)
         blockers = len(each["open_blockers"])
         rows.append([number, _link(folder, each), len(each["phases"]), sum(counts), *counts, blockers, _bar(each, 10)])
-    return _table(["#", "Roadmap", "Phases", "Steps", *_STATE_HEADINGS, "Blocker", "Progress"], rows)
+    return markdown.table(["#", "Roadmap", "Phases", "Steps", *_STATE_HEADINGS, "Blocker", "Progress"], rows)
 
 
 def _phase_table(roadmap: Object) -> str:
     rows = [
-        [phase["id"], _cell(phase["name"]), _phase_state(phase), *_step_counts(phase), f"{_percent(phase)}%"]
+        [phase["id"], markdown.cell(phase["name"]), _phase_state(phase), *_step_counts(phase), f"{_percent(phase)}%"]
         for phase in roadmap["phases"]
     ]
-    return _table(["#", "Phase", "State", *_STATE_HEADINGS, "%"], rows)
+    return markdown.table(["#", "Phase", "State", *_STATE_HEADINGS, "%"], rows)
 
 
 def _notices(folder: str, roadmaps: list[Object]) -> Iterator[str]:
@@ -112,13 +112,4 @@ def _bar(counts: Object, width: int) -> str:
 
 def _link(folder: str, roadmap: Object) -> str:
     address = posixpath.relpath(f"/{roadmap['path']}", f"/{posixpath.dirname(folder)}")
-    return f"[{_cell(name_of(roadmap['path'])).replace(']', '&#93;')}]({quote(address)})"
-
-
-def _cell(text: str) -> str:
-    return markdown.inline(text).replace("|", "\\|")
-
-
-def _table(headings: list[str], rows: Sequence[Sequence[object]]) -> str:
-    lines = [headings, ["---"] * len(headings), *rows]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+    return f"[{markdown.cell(name_of(roadmap['path'])).replace(']', '&#93;')}]({quote(address)})"

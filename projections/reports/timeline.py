@@ -9,9 +9,11 @@ import orjson
 
 from xledger.ledger.formats.exact_json import Object, object_of, text_of
 from xledger.ledger.formats.three_way import Path, leaves
+from xledger.ledger.review.events import CommandRan
 from xledger.ledger.scope.criteria import criteria
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
+from xledger.ledger.store.notes import NOTES, PERSON
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.times import EARLIEST
 
@@ -50,10 +52,13 @@ class Period(NamedTuple):
 def entry(event: Event) -> Object:
     """An event as the log shows it."""
     data = None if event.data is None else orjson.loads(event.data)
+    noted = event.authority or {}
     return {key: getattr(event, key) for key in _ENVELOPE_FIELDS} | {
         "version": event.version,
         "parents": event.parents,
-        "authority": event.authority,
+        "authority": {key: value for key, value in noted.items() if key not in NOTES} or None,
+        "person": noted.get(PERSON),
+        "noted": {key: value for key, value in noted.items() if key in NOTES and key != PERSON},
         "reconstructed": event.type.startswith("history.") and len(event.command) != _LENGTH_OF_A_COMMAND_ID,
         "redacted": data is None,
         "summary": "redacted" if data is None else _summary(data),
@@ -115,6 +120,9 @@ def difference(stream: Stream[Scope], start: str, end: str) -> Object | None:
 
 
 def _summary(data: Object) -> str:
+    if "output_digest" in data:
+        ran = CommandRan(command=data.get("command", ""), exit_code=data.get("exit_code"), fault=data.get("fault"))
+        return f"{ran.line}; {'passed' if ran.passed else ran.failure}"
     fields = data | object_of(data.get("row"))
     summary = "; ".join(filter(None, (text_of(fields.get(key)) for key in _SUMMARY_FIELDS)))
     return f"{summary} (over the WIP cap)" if data.get("wip_cap_override") else summary
@@ -128,7 +136,7 @@ def _scope_entry(stream: Stream[Scope], event: Event) -> Object:
         return found
     about = [each for each in criteria(before.brief) if each.key == data["item"]] if "item" in data else []
     if about:
-        found["summary"] = f"{about[0].label} ({about[0].item.title}): {found['summary']}"
+        found["summary"] = f"{about[0].label} ({about[0].title}): {found['summary']}"
     elif event.type.endswith(".edited") and (after := stream.at((event.id,))):
         fields = ", ".join(changed_fields(before, after)[:_CHANGED_FIELDS_SHOWN])
         found["summary"] = "; ".join(filter(None, [fields, data.get("reason")]))

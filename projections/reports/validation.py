@@ -8,6 +8,7 @@ from xledger.ledger.formats import xbrief_schema
 from xledger.ledger.formats.exact_json import object_of, text_of
 from xledger.ledger.formats.paths import PROJECT_DEFINITION, STATUSES, is_conventional
 from xledger.ledger.formats.xbrief import PLAN_LINKS, Link, plain_key
+from xledger.ledger.scope.criteria import CHECK, criteria
 from xledger.ledger.scope.file_state import Copy
 from xledger.ledger.scope.state import OPEN
 
@@ -77,6 +78,10 @@ def _own_problems(copy: Copy) -> Iterator[Problem]:
     if place.folder and copy.brief.status not in STATUSES[place.folder]:
         message = f"{place.folder}/ allows {' or '.join(STATUSES[place.folder])}, not {copy.brief.status!r}"
         yield Problem("error", "wrong-status", place.path, message)
+    for each in criteria(copy.brief) if CHECK in copy.brief.text else ():
+        if not isinstance(each.item.fields.get(CHECK, ""), str) or "\0" in each.check:
+            message = f"{CHECK} of item {each.label} must be one line for a shell, as a string"
+            yield Problem("error", "bad-check", place.path, message)
 
 
 def _linked_path(link: Link) -> str:

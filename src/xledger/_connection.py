@@ -84,7 +84,7 @@ class Connection:
     def record_evidence(self, scope: _Named, item: str | int, kind: str, pointer: str | os.PathLike[str]) -> Scope:
         """Meet one criterion, as `evidence:record` does. `item` is its id, or its position counting from 1."""
         item = str(item) if isinstance(item, int) else item
-        return _scope(evidence.record(self._caller, _name(scope), item, kind, _text(pointer, "pointer")).change)
+        return _scope(evidence.record(self._caller, _name(scope), [item], kind, _text(pointer, "pointer")).change)
 
     def complete(self, scope: _Named) -> Scope:
         """Finish active work, as `scope:complete` does."""

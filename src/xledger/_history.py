@@ -13,6 +13,7 @@ from xledger._caller import library_caller
 from xledger.commands.services.connection import snapshot
 from xledger.ledger.store import log
 from xledger.ledger.store.event import Event as _Stored
+from xledger.ledger.store.notes import NOTES
 from xledger.ledger.times import exact
 
 S = TypeVar("S")
@@ -41,7 +42,8 @@ class Event(NamedTuple):
     @property
     def authority(self) -> dict[str, str] | None:
         """The lease that the session acted under, and its role there."""
-        return orjson.loads(self.envelope).get("authority")  # type: ignore[no-any-return]
+        noted = orjson.loads(self.envelope).get("authority") or {}
+        return {key: value for key, value in noted.items() if key not in NOTES} or None
 
 
 class Ledger:

@@ -79,7 +79,9 @@ def test_the_help_fits_one_screen(empty):
     assert [each["verb"] for each in empty.json("verbs")] == list(VERBS)
 
 
-@pytest.mark.parametrize("verb", ["pr:watch", "check", "release-publish", "triage:scope-drift", "swarm:launch"])
+@pytest.mark.parametrize(
+    "verb", ["pr:watch", "check:framework-source", "release-publish", "triage:scope-drift", "swarm:launch"]
+)
 def test_an_upstream_verb_says_so(empty, verb):
     assert empty.refused(verb, exit_code=2)["code"] == "verb-not-offered"
 

@@ -1,22 +1,18 @@
-import doctest
 import re
 import runpy
-import shlex
 import subprocess
 import sys
 from contextlib import chdir
 
 import xledger
-from tests.support.readme import console_example, python_examples, read, shell_example
+from tests.support.readme import play, play_the_readme, python_examples, read
 from tests.support.world import REPOSITORY, World
 from xledger.commands.catalog import VERBS
 from xledger.ledger.gates import Gate
 
 
 def test_the_readmes_examples(empty, clock):
-    for arguments, shown in console_example():
-        result = empty.run(*shlex.split(arguments))
-        assert result.err + result.out == shown
+    play_the_readme(empty, World.run)
 
 
 def test_the_life_of_a_pull_request(tmp_path, clock, monkeypatch):
@@ -24,23 +20,7 @@ def test_the_life_of_a_pull_request(tmp_path, clock, monkeypatch):
     world = World(tmp_path / "shop")
     world.git("init")
     world.ok("init")
-    for line, shown in shell_example("docs/teams.md"):
-        printed = ""
-        for command in line.split(" && "):
-            match shlex.split(command):
-                case ["xledger", *arguments]:
-                    result = world.ok(*arguments)
-                    printed += result.err + result.out
-                case ["git", *arguments]:
-                    world.git(*arguments)
-                case ["cd", folder]:
-                    world = World((world.root / folder).resolve())
-                case ["echo", text, ">", path]:
-                    world.put(path, f"{text}\n")
-                case _:
-                    raise AssertionError(f"This test cannot run {command}")
-        with_any_hash = re.sub(r"\b[0-9a-f]{12}\b", "...", shown)
-        assert doctest.OutputChecker().check_output(with_any_hash, printed, doctest.ELLIPSIS), (line, printed)
+    play(world, "docs/teams.md", World.run)
 
 
 def test_the_generated_pages_are_current():

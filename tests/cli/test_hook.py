@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 
 import pytest
@@ -380,6 +381,21 @@ def test_with_no_live_lease_only_the_rituals_owner_writes_and_so_claims_it(ready
 def test_a_wrapper_hides_nothing(ready, wrapper):
     ready.ok("policy:set", "runtimeAuthority.enabled", "true")
     assert ask(ready, "Bash", command=f"{wrapper} git push") == "runtime-authority"
+
+
+@pytest.mark.parametrize(
+    "wrapped", ["-- git push", "-- 'true && git push'", "--command 'git push'", "--command='git push'"]
+)
+def test_nor_does_a_run_for_evidence(ready, wrapped):
+    ready.ok("policy:set", "runtimeAuthority.enabled", "true")
+    assert ask(ready, "Bash", command=f"xledger evidence:run work --item 1 {wrapped}") == "runtime-authority"
+
+
+def test_the_session_id_goes_to_xledger_and_not_to_the_command_that_it_runs(repo):
+    line = "xledger evidence:run work --item 1 -- pytest -q"
+    reply = json.loads(answer("cursor", None, payload(repo, "Shell", command=line)))
+    assert re.fullmatch(r"xledger .* --session-id=\S+ -- pytest -q", reply["updated_input"]["command"])
+    assert answer("codex", None, payload(repo, "Bash", command=line)) == ""  # a rewrite there skips the user's prompt
 
 
 def test_removing_a_folder_counts_as_removing_what_it_holds(ready):

@@ -53,6 +53,8 @@ def test_the_package_keeps_its_public_names(release):
         ({"a": "string"}, {"a": "string", "b": {"required": False}}, []),
         ({"a": None}, {"a": "string"}, []),
         ({"choices": ["x"]}, {"choices": ["x", "y"]}, []),
+        ({"repeatable": False}, {"repeatable": True}, []),
+        ({"repeatable": True}, {"repeatable": False}, ["verb > repeatable was true, and is false"]),
         ({"a": None}, {}, ["verb > a is gone"]),
         ({"a": "string"}, {"a": None}, ['verb > a was "string", and is null']),
         ({"choices": ["x", "y"]}, {"choices": ["x"]}, ["verb > choices > y is gone"]),

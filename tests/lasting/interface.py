@@ -167,6 +167,8 @@ def breaks(released, today, where=()):
         yield from (f"{name} > {each} is gone" for each in released if each not in today)
         if where[-1] == "required":
             yield from (f"{name} > {each} is new" for each in today if each not in released)
+    elif where[-1] == "repeatable" and today is True:
+        return  # Whoever gives the flag once sees no difference.
     elif released is not None and released != today:
         yield f"{name} was {json.dumps(released)}, and is {json.dumps(today)}"
 

@@ -107,6 +107,11 @@ def afterthoughts(world):
     name = world.create("Misnamed", "It works", then=["promote", "activate"])
     world.ok("evidence:record", name, "--item=1", "--kind=test", "--pointer=tests/a.py")
     world.ok("scope:complete", name)
+    world.ok("scope:complete", name, "--pr=9")
+    world.ok("evidence:run", name, "--item=1", "--", "echo", "It works")
+    world.ok(
+        "ledger:acknowledge", world.json("ledger:audit", "--scope", name)["findings"][0]["id"], "--reason=Run since"
+    )
     renamed = world.json("scope:rename", name, "well-named", "--reason=It says more")["name"]
     world.ok("scope:reopen", renamed, "--reason=The review asks for more")
     world.ok("scope:remove", world.create("Stray"), "--reason=It belongs to another project")

@@ -1,7 +1,5 @@
 """xledger as users get it: built from the repository's files, and installed far from any checkout."""
 
-import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -13,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.readme import console_example, python_examples
+from tests.support.readme import play_the_readme, python_examples
 from tests.support.world import REPOSITORY, World
 
 FOLDERS = ("commands", "ledger", "migrations", "projections")
@@ -69,12 +67,7 @@ def test_the_readme_runs_beside_packages_with_our_folders_names(source, empty, t
     for name in FOLDERS:
         empty.put(f"{name}/__init__.py", "OWNER = 'the project'")
 
-    def undated(text):
-        return re.sub(r"\d{4}-\d\d-\d\d", "DATE", text).replace("\r\n", "\n")
-
-    for arguments, shown in console_example():
-        result = empty.spawn(*shlex.split(arguments), program=[xledger], env={"PYTHONPATH": "."})
-        assert undated(result.err + result.out) == undated(shown)
+    play_the_readme(empty, lambda world, *words: world.spawn(*words, program=[xledger], env={"PYTHONPATH": "."}))
 
     before = "import sys, commands, migrations\npath = list(sys.path)\n"
     after = "assert sys.path == path\nprint(commands.OWNER, migrations.OWNER, xledger.__file__)\n"

@@ -78,8 +78,10 @@ def test_a_refusal_lists_every_unmet_criterion_with_its_command():
     nested = item("b", items=[item("Smoke it")], subItems=[item("c", id="c; rm", **evidence("nope"))])
     error = refusal(decide, "complete", given(adopted("running", items=[item(**evidence()), nested])).state)
     assert error.fix.splitlines() == [
-        f"xledger evidence:record {NAME} --item 2 --kind test --pointer POINTER",
-        f"xledger evidence:record {NAME} --item 'c; rm' --kind test --pointer POINTER",
+        f"xledger evidence:run {NAME} --item 2 -- COMMAND",
+        f"Or only state it: xledger evidence:record {NAME} --item 2 --kind test --pointer POINTER",
+        f"xledger evidence:run {NAME} --item 'c; rm' -- COMMAND",
+        f"Or only state it: xledger evidence:record {NAME} --item 'c; rm' --kind test --pointer POINTER",
         f"xledger evidence:record {NAME} --item 2.2 --kind smoke --pointer POINTER",
     ]
 

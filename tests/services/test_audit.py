@@ -32,13 +32,13 @@ def name(clock, repo):
 
 
 def meet(world, name, *args):
-    world.ok("evidence:record", name, "--item=1", "--kind=test", "--pointer=p", *args)
+    world.ok("evidence:run", name, "--item=1", "--command=true", *args)
 
 
 def test_honest_work_has_no_findings(repo, name, person):
     repo.ok("authz:grant", "--operations=merge", "--single-use", "--expires=1h")
     repo.ok("authz:check", "--operation=merge")
-    meet(repo, name, "--actor=ci")
+    meet(repo, name, ANN)
     repo.ok("scope:complete", name, ANN)
     repo.edit(name, title="Edited later")
     repo.ok("ledger:record")
@@ -67,13 +67,17 @@ def test_a_completion_that_nobody_recorded(repo, name):
     assert repo.event_count() == count
 
 
-def test_deleting_a_criterion_is_found_and_rewording_a_closed_one_is_not(repo, name):
+def test_deleting_a_criterion_is_found_and_rewording_a_closed_one_is_no_new_tick(repo, name):
     done = repo.add("done", "running", items=[{"title": "Born ticked", "status": "completed"}])
     repo.edit(name, items=[])
     repo.ok("ledger:record")
     repo.edit(done, lambda plan: plan["items"][0].update(title="Reworded"))
     repo.ok("ledger:record")
-    assert sorted(found(repo)) == [("ticked-by-hand", "scope.edited"), ("ticked-by-hand", "scope.found")]
+    assert sorted(found(repo)) == [
+        *[("criteria-weakened", "scope.edited")] * 2,
+        ("ticked-by-hand", "scope.edited"),
+        ("ticked-by-hand", "scope.found"),
+    ]
 
 
 def test_no_gate_passes_over_a_tampered_event_file(repo, name):
@@ -107,7 +111,7 @@ def reopened(repo, name, clock):
     repo.ok("policy:set", "requireReview", "true")
     meet(repo, name, "--actor=ci")
     repo.commit()
-    repo.review(name)
+    repo.review(name, flags=["--actor=lead"])
     for verb in ("scope:complete", "scope:undo"):
         clock.advance(minutes=1)
         repo.ok(verb, name)
@@ -143,6 +147,7 @@ def test_the_write_guards_fix_for_such_an_undo_works(repo, reopened, completed_d
     clock.advance(minutes=1)
     repo.ok(*undoing)
     repo.put("app.py", "fixed\n")
+    meet(repo, reopened)
     repo.review(reopened)
     repo.ok(*completing)
     repo.ok("verify:completed-write-guard")
@@ -202,9 +207,9 @@ def test_a_grant_that_was_used_after_its_end(repo, person, clock, monkeypatch):
 
 
 def test_evidence_by_the_one_who_completes(repo, name):
-    meet(repo, name, ANN)
+    repo.ok("evidence:record", name, "--item=1", "--kind=test", "--pointer=p", ANN)
     repo.ok("scope:complete", name, ANN)
-    assert found(repo) == [("self-evidence", "scope.completed", "evidence.recorded")]
+    assert found(repo) == [("self-evidence", "scope.completed", "evidence.recorded"), ("unproven", "scope.completed")]
 
 
 @posix_only
@@ -240,7 +245,7 @@ def test_the_report_in_chromium(repo, name, tmp_path):
 
     hostile = "</script></svg><img src=x onerror=alert(1)>"
     repo.ok("scope:activate", repo.create(hostile, then=["promote"]), "--actor", hostile)
-    meet(repo, name)
+    repo.ok("evidence:record", name, "--item=1", "--kind=test", "--pointer=p")
     repo.ok("scope:complete", name)
     repo.ok("session:ready")
     repo.ok("report", "--out", tmp_path / "report.html")

@@ -42,6 +42,9 @@ CODES = {
     "evidence": "evidence-missing",
     "review": "review-missing",
     "acceptance": "acceptance-stale",
+    "criteria": "no-criteria",
+    "not-weakened": "criteria-weakened",
+    "independent": "self-review",
 }
 POLICIES = {
     "wip-cap": {"wipCap": 0},
@@ -49,18 +52,23 @@ POLICIES = {
     "invariants": {"projectInvariants": ["no-pii"]},
     "breaker": {"remediationBreaker": True},
     "review": {"requireReview": True},
+    "criteria": {"requireCriteria": True},
+    "not-weakened": {"requirePersonToWeakenCriteria": True},
+    "independent": {"requireIndependentReview": True},
 }
 PLANS = {
     "plan": {"items": [{"title": "It works", "status": "pending", "effort": "XL", **evidence()}]},
     "dependencies": {"metadata": {"dependencies": ["nothing"]}},
     "milestone": {"planRef": "proposed/2026-01-01-milestone.xbrief.json"},
     "evidence": {"items": ["It works"]},
+    "criteria": {"items": [{"title": "It works", "status": "cancelled"}]},
+    "not-weakened": {"acceptance": {"commands": ["make"]}},
     "acceptance": {"acceptance": {"commands": ["make"]}},
 }
 
 PROMOTE = "name not-ended wip-cap"
 ACTIVATE = "name plan not-ended addressee dependencies milestone ready"
-COMPLETE = "evidence addressee not-ended breaker ready review acceptance"
+COMPLETE = "criteria not-weakened evidence addressee not-ended breaker ready review acceptance independent"
 START = "running invariants dependencies not-ended breaker ready"
 
 UNDO = object()
@@ -130,12 +138,13 @@ WAYS = {
     "handoff": Way(verb("scope:handoff"), "running", "lease token"),
     "handoff --force": Way(verb("scope:handoff", "--force"), "running", "person"),
     "evidence": Way(verb("evidence:record", "--item=1", "--kind=test", "--pointer=p"), "running", "lease token"),
+    "run": Way(verb("evidence:run", "--item=1", "--command=true"), "running", "lease token"),
     "waive": Way(verb("evidence:waive", "--item=1", "--disposition=waived", "--reason=r"), "running", "person"),
     "verify:ac": Way(verb("verify:ac", "--capture-only"), "running", "lease token"),
     "readiness": Way(verb("readiness:record", '--report={"verdict": "READY"}'), "running", "lease token"),
     "build": Way(verb("build:record", '--report={"surfaces": {}}'), "running", "lease token not-ended breaker ready"),
     "review": Way(
-        verb("review:record", f"--report={json.dumps(verdict())}"), "running", "lease token not-ended breaker"
+        verb("review:record", f"--report={json.dumps(verdict())}"), "running", "not-ended breaker independent"
     ),
     "preflight": Way(verb("xbrief:preflight"), "running", START),
     "story-ready": Way(verb("verify:story-ready", "--allow-dirty"), "running", START),
@@ -163,7 +172,7 @@ WAYS = {
     "tool unblock": Way(tool("scope_unblock"), "blocked", "lease token"),
     "tool evidence": Way(tool("evidence_record", **RECORD), "running", "lease token"),
     "tool verify": Way(tool("verify_ac", capture_only=True), "running", "lease token"),
-    "tool review": Way(tool("review_record", report=verdict()), "running", "lease token not-ended breaker"),
+    "tool review": Way(tool("review_record", report=verdict()), "running", "not-ended breaker independent"),
     "tool complete": Way(tool("scope_complete"), "running", f"lease token {COMPLETE}"),
     "api promote": Way(method("promote"), "proposed", f"lease {PROMOTE}"),
     "api activate": Way(method("activate"), "pending", f"lease token {ACTIVATE}"),
@@ -178,6 +187,8 @@ def add_scope(work, name, way, gate):
     status = "blocked" if (gate, way.status) == ("running", "running") and not way.history else way.status
     plan = {"items": [{"title": "It works", "status": "pending", **evidence()}]} | PLANS.get(gate, {})
     recorded = work.briefs.apply(name, [authored(events.Adopted, status, **plan)])
+    if gate == "not-weakened":
+        work.briefs.apply(name, [authored(events.Edited, status, **plan | {"acceptance": {"commands": ["true"]}})])
     for step in way.history:
         if step is UNDO:
             payloads = undo.undo(work.stream(name), recorded[-1], work.author.at)
@@ -219,7 +230,10 @@ def test_every_action_against_every_gate(world, request, gate):
         request.getfixturevalue("person")
     names = shut(world, gate)
     got = {label: way.run(world, names[label]) for label, way in WAYS.items()}
-    assert got == {label: CODES[gate] if gate in way.refused_by.split() else None for label, way in WAYS.items()}
+    expected = {label: CODES[gate] if gate in way.refused_by.split() else None for label, way in WAYS.items()}
+    if gate == "independent":  # which also makes a completion need a review
+        expected |= {label: "review-missing" for label in expected if "complete" in label}
+    assert got == expected
 
 
 @pytest.mark.parametrize("gate", [each for each in Gate if each != "person"], ids=str)
@@ -235,14 +249,14 @@ def test_next_offers_a_transition_only_if_its_verb_would_pass(world, gate):
 
 
 NEED_A_PERSON = """
-    authz:grant authz:revoke authz:uat-start authz:uat-suspend ledger:redact evidence:waive
+    authz:grant authz:revoke authz:uat-start authz:uat-suspend ledger:redact ledger:acknowledge evidence:waive
 """
 NEED_NO_LEASE = """
     authz: escalation: policy: occupancy: session: hooks: plan-sequence: freshness: lifecycle:event update
     init ledger:record ledger:rebuild ledger:import ledger:sync ledger:redact cache:invalidate verify:session-ritual
     roadmap:render project:render spec:render prd:render backlog:render decision:journal roadmap:progress xbrief:create
     evidence:waive remediation:decide milestone:authorize xbrief:preflight verify:story-ready
-    verify:pr-closeout-attestable
+    verify:pr-closeout-attestable review:record ledger:acknowledge
 """
 
 
@@ -269,7 +283,8 @@ def test_the_table_and_the_verbs_flags_agree():
         flags = {flag for param in verb_named(name).params for flag in param.opts}
         gates = {gate for action, row in GATES.items() if action.partition(" ")[0] == name for gate in row}
         assert name in GATES or "--offline" not in flags or name in ("next", "mcp"), name
-        assert ("--writer-token" in flags) == (Gate.TOKEN in gates and name != "next"), name  # it reads the variable
+        if name not in ("next", "review:record"):  # the first reads the variable, and 0.1.0 gave the second the flag
+            assert ("--writer-token" in flags) == (Gate.TOKEN in gates), name
         assert "--confirm" in flags or Gate.PERSON not in gates, name
 
 

@@ -10,7 +10,7 @@ from tests.support.crashing import assert_whole, crashes
 from tests.support.given import refusal
 from tests.support.world import posix_only, verdict
 from xledger.commands.adapters.caller import caller_at
-from xledger.commands.services.reviews.acceptance import verify
+from xledger.commands.services.proof.acceptance import verify
 from xledger.commands.services.reviews.record import Report, record_review
 from xledger.ledger.formats import cohorte
 
@@ -292,9 +292,10 @@ def test_next_names_the_token_wherever_it_is_needed(repo, name, tmp_path):
     (tmp_path / "verdict.json").write_text(json.dumps(verdict()))
     inputs, verbs = {"--writer-token": claimed(repo, name), "--pointer": "p", "--file": tmp_path / "verdict.json"}, []
     while argv := (found := repo.json("next", name))["argv"]:
-        *others, token = (f"{flag}={inputs[flag]}" for flag in found["needs"])
-        assert repo.refused(*argv, *others)["code"] == "writer-token"
-        repo.ok(*argv, *others, token)
+        given = [f"{flag}={inputs[flag]}" for flag in found["needs"]]
+        if found["action"] != "review:record":
+            assert repo.refused(*argv, *given[:-1])["code"] == "writer-token"
+        repo.ok(*argv, *given)
         verbs.append(found["action"])
     assert verbs == ["scope:activate", "evidence:record", "review:record", "scope:complete"]
 

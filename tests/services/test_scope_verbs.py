@@ -22,7 +22,7 @@ def test_a_scope_from_creation_to_completion(world, clock, monkeypatch):
     assert world.ok("scope:block", name).out == f"Blocked {name}.xbrief.json: stays in active/ (status: blocked)\n"
     refused = world.run("scope:complete", name)
     assert (refused.code, refused.out, refused.err[:7]) == (1, "", "Error: ")
-    assert "only marks the place" in world.ok(*refused.err.partition("Fix: xledger ")[2].split()).err
+    assert "only marks the place" in world.ok(*refused.err.partition("Or only state it: xledger ")[2].split()).err
     monkeypatch.setenv("DEFT_SESSION_ID", "s1")
     world.ok("scope:complete", name, "--pr", "7")
     assert world.plan(name)["metadata"]["completedSessionId"] == "s1"

@@ -13,7 +13,7 @@ from contextlib import closing
 import jsonschema
 import pytest
 
-from tests.support.world import REPOSITORY, World
+from tests.support.world import REPOSITORY, World, at_a_terminal, posix_only
 
 needs_ssh = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="ssh-keygen is not installed")
 
@@ -196,6 +196,28 @@ def test_policy_makes_signed_approvals_mandatory(world, keys, person, monkeypatc
     world.ok("authz:check", "--operation=merge")
     world.edit(name, lambda plan: plan["items"].append(plan["items"][0] | {"title": "Copied"}))
     assert [each["item"] for each in world.refused("scope:complete", name)["unmet"]] == ["2"]
+
+
+@needs_ssh
+def test_a_retired_key_keeps_its_earlier_signatures(world, keys, person, clock):
+    name = world.create("Work", "One", then=["promote", "activate"])
+    world.ok("policy:set", "allowedSigners", "signers")
+    world.ok("evidence:waive", name, "--item=1", "--disposition=waived", "--reason=No", "--key", keys[0])
+    who, key = (world.root / "signers").read_text().split(" ", 1)
+    for retired, signer in (("20260705", who), ("20260625", None)):
+        world.put("signers", f'{who} valid-before="{retired}" {key}')
+        assert world.json("scope:show", name)["items"][0]["signed_by"] == signer
+
+
+@needs_ssh
+@posix_only
+def test_a_key_asks_for_its_passphrase_at_the_terminal_even_with_a_display(world, tmp_path):
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "open sesame", "-f", tmp_path / "key"], check=True)
+    words = ("ledger:checkpoint", "--out=signed.json", f"--key={tmp_path / 'key'}")
+    result = at_a_terminal(
+        world, *words, typed="open sesame", after="passphrase", env={"DISPLAY": ":9", "SSH_ASKPASS": "false"}
+    )
+    assert result.code == 0 and "SSH SIGNATURE" in (world.root / "signed.json.sig").read_text(), result
 
 
 def test_every_event_fits_its_schema(honest):

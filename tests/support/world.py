@@ -209,8 +209,8 @@ def finish(process, stdin=b""):
     return Result(process.returncode, out.decode(errors="replace"), err.decode(errors="replace"))
 
 
-def at_a_terminal(world, *args, typed="mint", env=None):
-    """Run a verb on a real pseudo-terminal, which is also its controlling terminal."""
+def at_a_terminal(world, *args, typed="mint", after="", env=None):
+    """Run a verb on a real pseudo-terminal, which is also its controlling terminal. Type once `after` is shown."""
     import pty
 
     leader, follower = pty.openpty()
@@ -223,9 +223,11 @@ def at_a_terminal(world, *args, typed="mint", env=None):
         **dict.fromkeys(("stdin", "stdout", "stderr"), follower),
     )
     os.close(follower)
-    os.write(leader, typed.encode() + b"\n")
     shown = b""
     try:
+        while after.encode() not in shown and (chunk := os.read(leader, 4096)):
+            shown += chunk
+        os.write(leader, typed.encode() + b"\n")
         while chunk := os.read(leader, 4096):
             shown += chunk
     except OSError:  # Linux's way of saying that the other side has closed

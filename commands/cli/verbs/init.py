@@ -13,13 +13,19 @@ _HISTORY_NOUNS = {"arrived": "arrival", "moved": "move", "edited": "edit", "remo
 @verb("init", takes_actor=True)
 @click.option("--from-git", is_flag=True, help="First turn the mainline history of the lifecycle folders into events.")
 @click.option("--agents-md", is_flag=True, help="Also add a short block to AGENTS.md, which tells agents how to work.")
-def init(caller: Caller, from_git: bool, agents_md: bool) -> Reply:
+@click.option("--strict", is_flag=True, help="Also run policy:preset strict, so that only proven work completes.")
+def init(caller: Caller, from_git: bool, agents_md: bool, strict: bool) -> Reply:
     """Start a project here, or adopt the xbrief/ or vbrief/ tree that is here.
 
     Adoption changes no brief, and it is safe to run again.
     """
     result = initializing.init(caller, from_git=from_git, agents_md=agents_md, progress=progress)
     lines = [_summary(result)]
+    if strict:
+        from xledger.commands.services.authority import policy
+
+        policy.preset(caller, "strict")
+        lines.append("The policy is strict: work completes once it is proven, and someone else has reviewed it.")
     if not result.agents_are_instructed:
         lines.append("To tell agents how to work here, in AGENTS.md: xledger init --agents-md")
     return Reply(result.as_json(), "\n".join(lines))

@@ -5,6 +5,7 @@ from xledger.commands.cli.options import TEXT, as_of_option, confirm_option, lim
 from xledger.commands.cli.output import Reply, Table
 from xledger.commands.cli.verb import verb
 from xledger.commands.services.sessions import lease
+from xledger.ledger.lease.owners import labelled
 from xledger.ledger.lease.rules import JOIN_PROTOCOLS, ROLES
 from xledger.ledger.wording import counted
 
@@ -79,7 +80,13 @@ def show(caller: Caller, limit: int | None, as_of: str | None) -> Reply:
     """Show who holds each worktree of this repository."""
     found = lease.show(caller, limit, as_of)
     rows = [
-        (state, held["session_id"], held["worktree_path"], held["heartbeat_at"], counted(len(members), "member"))
+        (
+            state,
+            labelled(held["session_id"]),
+            held["worktree_path"],
+            held["heartbeat_at"],
+            counted(len(members), "member"),
+        )
         for held, state, members in found
     ]
     table = Table(("State", "Owner", "Worktree", "Heartbeat", "Members"), rows, "No worktree is held.")

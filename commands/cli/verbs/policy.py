@@ -34,6 +34,18 @@ def set_field(caller: Caller, field: str, value: str, confirm: bool, reason: str
     return _reply(policy.set_field(caller, field, _json_or_text(value), reason, confirm=confirm))
 
 
+@verb("policy:preset", "strict", takes_actor=True)
+@click.argument("name", type=click.Choice(policy.PRESETS), metavar="strict|default")
+@confirm_option
+@reason_option
+def preset(caller: Caller, name: str, confirm: bool, reason: str | None) -> Reply:
+    """Turn on every field that makes "done" mean proven, or turn them off again. policy:set changes any one."""
+    changes = policy.preset(caller, name, reason, confirm=confirm)
+    lines = [f"Set {each.field} to {each.recorded.value}." for each in changes if each.recorded]
+    data = {"preset": name, "changed": bool(lines), "fields": [each.as_json() for each in changes]}
+    return Reply(data, "\n".join(lines) or f"No-op: the policy is {name} already.")
+
+
 @verb("policy:enforce-branches", takes_actor=True)
 @reason_option
 def enforce_branches(caller: Caller, reason: str | None) -> Reply:

@@ -48,7 +48,7 @@ def with_signers(project: Project, now: datetime) -> list[Grant]:
         signer = None
         if required and gate.fault(grant, now) is None:
             first_event = next(iter(project.stream(grant_stream(project, grant["id"]))))
-            signer = signatures.approver(project, first_event)
+            signer = signatures.approver(first_event, signatures.allowed_signers(project))
         found.append({**grant, "signedBy": signer, "signatureRequired": required})
     return found
 

@@ -1,9 +1,10 @@
-"""Showing and changing the policy. A change that loosens a safeguard needs `confirm`, but not a person."""
+"""Showing and changing the policy. Loosening a safeguard needs `confirm`, and a person if the policy says so."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
-from xledger.commands.services.service import service
+from xledger.commands.services.service import require_choice, service
 from xledger.commands.work.open import read
 from xledger.commands.work.policy import current_settings
 from xledger.commands.work.project import Project
@@ -11,13 +12,19 @@ from xledger.commands.work.replication.publish import WRITE_ALL_EVENT_FILES
 from xledger.commands.work.tracked import folders
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
+from xledger.ledger import finding, lifecycle
+from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.host_settings import HOSTS
 from xledger.ledger.formats.paths import PROJECT_DEFINITION
-from xledger.ledger.policy import rules
-from xledger.ledger.policy.defaults import DEFAULTS
-from xledger.ledger.policy.settings import CHANGE_LOG, Setting, settings
+from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.policy import rules, weakening
+from xledger.ledger.policy.defaults import DEFAULTS, STRICT
+from xledger.ledger.policy.settings import CHANGE_LOG, Setting, settings, values
 from xledger.ledger.scope.events import PolicyChanged
+from xledger.ledger.store.event import Event
+
+PRESETS = ("strict", "default")
 
 
 class Field(NamedTuple):
@@ -63,6 +70,15 @@ def set_field(
 
 
 @service
+def preset(caller: Caller, name: str, reason: str | None = None, *, confirm: bool = False) -> list[PolicyChange]:
+    """`strict` turns on each field that proof rests on. `default` turns those off that are on."""
+    require_choice(name, "preset", PRESETS)
+    with read(caller) as project:
+        fields = [each for each in STRICT if name == "strict" or current_settings(project)[each].current]
+    return _change_all(caller, "policy:preset", dict.fromkeys(fields, name == "strict"), reason, confirm=confirm)
+
+
+@service
 def enforce_branches(caller: Caller, reason: str | None = None) -> PolicyChange:
     return _change(caller, "policy:enforce-branches", "allowDirectCommitsToMaster", False, reason, confirm=False)
 
@@ -90,19 +106,59 @@ def _settings_as_of(project: Project, as_of: str) -> dict[str, Setting]:
 def _change(
     caller: Caller, action: str, field: str, value: object, reason: str | None, *, confirm: bool
 ) -> PolicyChange:
-    with write(caller, action) as work:
-        place, definition = folders.definition(work.briefs)
-        changes = rules.change(place, definition, field, value, confirm=confirm, reason=reason)
-        work.briefs.apply(PROJECT_DEFINITION, changes)
-        for change in changes:
-            _add_to_log(work, change)
-        if changes and field == "eventFiles" and value is True:
-            _start_event_files(work)
-        if value is False and (host := HOSTS.get(field.removeprefix("hostHooks."))):
-            from xledger.commands.services import hook_install
+    return _change_all(caller, action, {field: value}, reason, confirm=confirm)[0]
 
-            hook_install.uninstall(work, host)
-    return PolicyChange(field, value, changes[0] if changes else None)
+
+def _change_all(
+    caller: Caller, action: str, wanted: Mapping[str, object], reason: str | None, *, confirm: bool
+) -> list[PolicyChange]:
+    try:
+        return _record(caller, action, wanted, reason, confirm=confirm)
+    except BadUsage as error:
+        if error.code != "person-required":
+            raise
+    # Only now is it known that a person is needed. They are asked outside the write lock.
+    return _record(caller.confirmed("weaken the policy"), action, wanted, reason, confirm=confirm)
+
+
+def _record(
+    caller: Caller, action: str, wanted: Mapping[str, object], reason: str | None, *, confirm: bool
+) -> list[PolicyChange]:
+    with write(caller, action) as work:
+        return [_set(work, field, value, reason, confirm=confirm) for field, value in wanted.items()]
+
+
+def _set(work: UnitOfWork, field: str, value: object, reason: str | None, *, confirm: bool) -> PolicyChange:
+    place, definition = folders.definition(work.briefs)
+    changes = rules.change(place, definition, field, value, confirm=confirm, reason=reason)
+    if not changes:
+        return PolicyChange(field, value, None)
+    before = values(definition)
+    is_weakened = weakening.weakenings(before, values(Brief(changes[0].text)))
+    if is_weakened and before["requirePersonToWeakenPolicy"]:
+        lifecycle.require_caller(lifecycle.WEAKEN_POLICY, work.caller, lambda: None, work.now)
+    event = work.briefs.apply(PROJECT_DEFINITION, changes)[-1]
+    if is_weakened and work.caller.is_person:
+        _acknowledge(work, event, reason, is_signed=bool(before["allowedSigners"]))
+    _add_to_log(work, changes[0])
+    if field == "eventFiles" and value is True:
+        _start_event_files(work)
+    if value is False and (host := HOSTS.get(field.removeprefix("hostHooks."))):
+        from xledger.commands.services import hook_install
+
+        hook_install.uninstall(work, host)
+    return PolicyChange(field, value, changes[0])
+
+
+def _acknowledge(work: UnitOfWork, event: Event, reason: str | None, *, is_signed: bool) -> None:
+    """The person has just confirmed this very change, so its finding is closed, unless that takes a signature."""
+    found = finding.finding_id(weakening.KIND, event)
+    if is_signed:
+        sign = finding.to_acknowledge(found, "--key", "FILE")
+        work.notes.append(f"An allowed signer must accept this before check passes: {sign}")
+    else:
+        closing = finding.Acknowledged(weakening.KIND, event.stream, reason or "confirmed as it was made")
+        work.record(finding.stream_of(found), [closing])
 
 
 def _add_to_log(work: UnitOfWork, change: PolicyChanged) -> None:

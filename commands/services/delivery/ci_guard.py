@@ -8,6 +8,7 @@ from xledger.commands.adapters import git, git_delivery
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.git_delivery import ADDED, DELETED
+from xledger.commands.services.audit_lookup import lookup_in
 from xledger.commands.services.delivery_branch import TRACKED, delivery_tip, require_commit
 from xledger.commands.services.results import Check
 from xledger.commands.services.service import service
@@ -24,6 +25,7 @@ from xledger.ledger.errors import command
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.paths import ENDED, LAYOUTS, Place, place_at, places_of, progress
 from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.gates import needs_review
 from xledger.ledger.scope import endings, events, renaming
 from xledger.ledger.scope.events import is_inherited
 from xledger.ledger.scope.evidence_gate import is_unproven, judgements
@@ -83,7 +85,7 @@ def _conflicts(work: UnitOfWork) -> Iterator[Check]:
 
 def _unproven(work: UnitOfWork) -> Iterator[Check]:
     for scope in filter(None, map(work.briefs.in_file, scopes.unproven(work.db))):
-        if is_unproven(scope, needs_review=work.policy["requireReview"]):
+        if is_unproven(scope, needs_review=needs_review(work.policy)):
             yield _unmet(scope, "a merge has added a criterion that its completion never met")
 
 
@@ -150,7 +152,7 @@ def _check_completed(work: UnitOfWork, place: Place, base: str) -> Iterator[Chec
     scope, ending = stream.state, endings.ending(stream)
     if not (scope and ending):
         return
-    if any(_ended_status_at(work.checkout, base, name) == scope.status for name in (scope.name, *scope.former_names)):
+    if any(ended_status_at(work.checkout, base, name) == scope.status for name in (scope.name, *scope.former_names)):
         return
     for name in reversed(scope.former_names):  # the ending that a rename carried over is judged where it was made
         if ending.type == events.Resolved.TYPE and (before := renaming.before_departure(work.in_checkout(name))):
@@ -164,7 +166,7 @@ def _check_completed(work: UnitOfWork, place: Place, base: str) -> Iterator[Chec
         yield Check(place.path, "error", f"{past_the_gate}, or the change lacks the event file of its ending", fix)
     elif _is_late_adoption(work.checkout, ending, base) or not scope.gated or scope.folder != "completed":
         yield Check(place.path, "error", past_the_gate, complete)
-    elif audit.bypassed_gate(stream, ending, work.in_checkout):
+    elif audit.bypassed_gate(stream, ending, lookup_in(work)):
         # The event claims to have passed the gate, so scope:complete alone would find nothing to do.
         yield Check(place.path, "error", past_the_gate, f"{command('scope:undo', ending.id[:12])}, then {complete}")
     elif scope.status == "completed" and not (is_inherited(ending) or scope.unproven) and _has_open_criterion(scope):
@@ -187,7 +189,7 @@ def _is_late_adoption(checkout: Checkout, ending: Event, base: str) -> bool:
     return is_inherited(ending) and git_delivery.exists_at(checkout, base, FOLDER)
 
 
-def _ended_status_at(checkout: Checkout, commit: str, name: str) -> str | None:
+def ended_status_at(checkout: Checkout, commit: str, name: str) -> str | None:
     """The brief's status in the commit, if the commit already has it in completed/."""
     for place in (each for each in places_of(name) if each.folder == "completed"):
         if content := git_delivery.content_at(checkout, commit, place.path):

@@ -9,7 +9,8 @@ from xledger.ledger import lifecycle
 from xledger.ledger.errors import LedgerError, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import ENDED, progress
-from xledger.ledger.gates import Gate, require_dependencies
+from xledger.ledger.gates import STATE_CHECKS, Gate, needs_review, require_dependencies
+from xledger.ledger.lease.owners import presents
 from xledger.ledger.scope import evidence_gate, transitions
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.tokens import hash_of
@@ -21,12 +22,17 @@ IDLE, WAIT = "idle", "wait"
 
 _REMEDIES = {
     **dict.fromkeys(
-        ("review-missing", "review-failed", "review-unverified", "review-stale"), ("review:record", "--file")
+        ("review-missing", "review-failed", "review-unverified", "review-stale", "self-review"),
+        ("review:record", "--file"),
     ),
     "acceptance-stale": ("verify:ac",),
     "conflict": ("ledger:resolve", "--keep"),
 }
 """The refusals that one verb mends: the verb, and then the flags whose values its caller must supply."""
+_HINTS = {
+    "verify:ac": " Once the work is done, its acceptance commands can meet it.",
+    "evidence:record": " If a command can show it, prefer evidence:run, since a pointer is only your word.",
+}
 
 
 class Advice(NamedTuple):
@@ -57,12 +63,14 @@ def advise(work: UnitOfWork, name: str) -> Advice:
 
 
 def for_the_caller(work: UnitOfWork, advice: Advice) -> Advice:
-    """Add the caller's flags and any token that the action needs. If another session has the lease, say to wait."""
+    """Add the caller's flags and any token that the action needs. If it is for someone else to do, say to wait."""
     if advice.argv is None or advice.scope is None:
         return advice
     facts, needs = CurrentFacts(work), advice.needs
     try:
         lifecycle.require_caller(advice.action, work.caller, facts.lease, work.now)
+        if Gate.INDEPENDENT in lifecycle.GATES[advice.action]:
+            STATE_CHECKS[Gate.INDEPENDENT](work.briefs.load(advice.scope), facts)
     except LedgerError as refusal:
         return wait_for(advice.scope, refusal)
     handoff = handoff_of(work, advice.scope) if Gate.TOKEN in lifecycle.GATES[advice.action] else None
@@ -94,7 +102,7 @@ def _next_action(work: UnitOfWork, scope: Scope) -> Advice:
         lifecycle.require_state(verb, scope, facts)
         return Advice(verb, name, reason, [verb, name, *args], needs)
 
-    is_proven = scope.gated and not evidence_gate.is_unproven(scope, needs_review=facts.policy["requireReview"])
+    is_proven = scope.gated and not evidence_gate.is_unproven(scope, needs_review=needs_review(facts.policy))
     if progress(scope.status) == ENDED and (is_proven or scope.status != "completed"):
         return Advice(IDLE, name, f"{name} is {scope.status}.")
     if scope.folder == "proposed":
@@ -102,7 +110,7 @@ def _next_action(work: UnitOfWork, scope: Scope) -> Advice:
         require_dependencies(scope, facts)
         return offer("scope:promote", f"{name} is proposed, and the WIP cap has room for it.")
     if (handoff := facts.handoff(scope)) and not handoff.writer_hash:
-        if handoff.offer.to not in (None, work.caller.actor, work.caller.session):
+        if (to := handoff.offer.to) and not (presents(work.caller.actor, to) or presents(work.caller.session, to)):
             return Advice(WAIT, name, f"{name} waits for {handoff.offer.to} to claim it.")
         needs = () if has_token(work, handoff.offer.token_hash) else ("--claim-token",)
         return offer("scope:claim", f"{name} has been handed off.", needs=needs)
@@ -118,12 +126,8 @@ def _next_action(work: UnitOfWork, scope: Scope) -> Advice:
         return offer("scope:activate", f"{name} is ready: its dependencies are met.")
     lifecycle.require_state(lifecycle.WORK, scope, facts)
     for unmet in (each for each in criteria_of(work, scope) if not each.met):
-        if len(kinds := evidence_gate.axes(unmet.criterion.item)) > 1:
-            continue  # no one record is of two kinds, so this takes a person's waiver
-        label = unmet.criterion.label
-        reason = f"Item {label} ({unmet.criterion.item.title}) is unmet: {unmet.cause}."
-        if scope.brief.acceptance_commands and not kinds:
-            return offer("verify:ac", f"{reason} Once the work is done, its acceptance commands can meet it.")
-        kind = kinds[0] if kinds else "test"
-        return offer("evidence:record", reason, "--item", label, "--kind", kind, needs=("--pointer",))
+        step = unmet.step(scope)
+        if Gate.PERSON not in lifecycle.GATES[step.verb]:
+            reason = f"Item {unmet.criterion.label} ({unmet.criterion.title}) is unmet: {unmet.cause}."
+            return offer(step.verb, reason + _HINTS.get(step.verb, ""), *step.args, needs=step.needs)
     return offer("scope:complete", f"Every gate of {name} is passed.")

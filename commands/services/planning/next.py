@@ -25,6 +25,7 @@ from xledger.commands.work.write import preview, write
 from xledger.ledger.authority.persons import OPERATOR
 from xledger.ledger.errors import LedgerError, command
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.lease.owners import presents
 from xledger.projections.read import queue, scopes
 
 _CLAIM = "next --claim"
@@ -150,6 +151,7 @@ def _stuck(work: UnitOfWork) -> Iterator[str]:
 def _is_kept_for_another(work: UnitOfWork, name: str) -> bool:
     """Whether the scope has been handed off, to someone else and with a token that the caller has not shown."""
     handoff = handoff_of(work, name)
-    if handoff is None or (handoff.writer or handoff.offer.to) == work.caller.actor != OPERATOR:
+    actor = work.caller.actor
+    if handoff is None or (actor != OPERATOR and presents(actor, handoff.writer or handoff.offer.to or "")):
         return False
     return not has_token(work, handoff.writer_hash or handoff.offer.token_hash)

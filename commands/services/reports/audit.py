@@ -6,30 +6,47 @@ from typing import Any, NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import signatures
+from xledger.commands.services.audit_lookup import lookup_in
 from xledger.commands.services.scopes.lookup import names_of, stream_named
-from xledger.commands.services.service import service
+from xledger.commands.services.service import required_text, service
 from xledger.commands.work import scan
 from xledger.commands.work.open import read
-from xledger.commands.work.project import Project
 from xledger.commands.work.standing.shelved import hide_elsewhere
 from xledger.commands.work.unit import UnitOfWork
+from xledger.commands.work.write import write
+from xledger.ledger import finding
+from xledger.ledger.errors import Refusal, command
+from xledger.ledger.finding import Acknowledged, Acknowledgement
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.store import log
 from xledger.ledger.store.kinds import is_brief, kind_of
 from xledger.ledger.store.stream import Stream
+from xledger.ledger.wording import one_line
 from xledger.projections import tables
-from xledger.projections.reports.audit import KINDS, Finding, audit
+from xledger.projections.reports.audit import audit
+from xledger.projections.reports.findings import ACKNOWLEDGED, KINDS, Finding
+
+_SHORTEST_ID = 6
 
 
 class AuditReport(NamedTuple):
     findings: list[Finding]
     """Oldest first. A limit leaves out the oldest."""
     counts: dict[str, int]
-    """By kind, including the findings that a limit left out."""
+    """By kind, including the findings that a limit left out, but not those that a person has closed."""
     failing: list[str]
     """The kinds that the caller asked to fail on, and that were found."""
 
     def as_json(self) -> Object:
         return {"ok": not self.failing, "counts": self.counts, "findings": [each._asdict() for each in self.findings]}
+
+
+class Acknowledging(NamedTuple):
+    finding: Finding
+    changed: bool
+
+    def as_json(self) -> Object:
+        return {"changed": self.changed, "finding": self.finding._asdict()}
 
 
 @service
@@ -50,26 +67,71 @@ def run_audit(
         if fail_on:
             scan.require_whole_history(project)
         name = stream_named(project, reference) if reference else None
-        found = [each for each in _findings(project, name, as_of) if since is None or each.at >= since]
-    counts = Counter(each.kind for each in found)
+        found = [each for each in findings(UnitOfWork(project), name, as_of) if since is None or each.at >= since]
+    counts = Counter(each.kind for each in found if not each.acknowledged)
     left_out = 0 if limit is None else max(0, len(found) - limit)
     failing = sorted(kind for kind in counts if kind in fail_on)
     return AuditReport(found[left_out:], {kind: counts[kind] for kind in KINDS}, failing)
 
 
-def _findings(project: Project, name: str | None, as_of: str | None) -> list[Finding]:
-    # This is never committed. It has no actor, because the outside edits that it finds are not the caller's.
-    work = UnitOfWork(project)
+@service
+def acknowledge(caller: Caller, reference: str, reason: str, key: str | None = None) -> Acknowledging:
+    """Close the finding whose id starts with `reference`. This needs a person. `key` is an SSH key to sign with."""
+    reason = required_text(reason, "reason")
+    with read(caller) as project:
+        found = _named(findings(UnitOfWork(project)), reference)
+    if found.acknowledged:
+        return Acknowledging(found, changed=False)
+    caller = caller.confirmed(f"accept {found.kind} on {found.stream} ({one_line(found.message)})")
+    stream = finding.stream_of(found.id)
+    with read(caller) as project:  # without the write lock, since the key may ask for its passphrase
+        payload = signatures.signed(project, stream, Acknowledged(found.kind, found.stream, reason), caller.actor, key)
+    with write(caller, "ledger:acknowledge") as work:
+        if is_brief(found.stream):
+            work.briefs.record_edits(found.stream)  # so that the act is on record as well
+        [event] = work.record(stream, [payload])
+    return Acknowledging(_closed(found, Acknowledgement(event, reason)), changed=True)
+
+
+def findings(work: UnitOfWork, name: str | None = None, as_of: str | None = None) -> list[Finding]:
+    """`work` is never committed. It has no actor, because the outside edits that this finds are not the caller's."""
+    project = work.project
     if not as_of:
         _record_edits(work, name)
     names = names_of(project, name) if name else []
     streams = (stream.as_of(as_of) for stream in _streams(work, names))
-    found = audit(streams, signatures.approval(project), work.in_checkout)
+    found = audit(streams, signatures.approval(project), lookup_in(work, as_of))
     if name:
         own_events = {event_id for each in names for event_id in work.stream(each).events}
         found = [each for each in found if each.stream in names or not own_events.isdisjoint(each.events)]
     unrecorded = {event.id for event in work.events}
+    found = with_acknowledgements(work, found, signatures.allowed_signers(project), as_of)
     return [_marked_unrecorded(each) if each.events[0] in unrecorded else each for each in found]
+
+
+def with_acknowledgements(
+    work: UnitOfWork, found: list[Finding], signers: str | None, as_of: str | None = None
+) -> list[Finding]:
+    """The findings, with those that a person has closed marked so."""
+    streams = (work.stream(name).as_of(as_of) for name in log.streams_under(work.db, "finding"))
+    closed = {stream.name: signatures.acknowledgement(signers, stream) for stream in streams}
+    return [_closed(each, closed.get(finding.stream_of(each.id))) for each in found]
+
+
+def _named(found: list[Finding], reference: str) -> Finding:
+    matches = [each for each in found if len(reference) >= _SHORTEST_ID and each.id.startswith(reference.lower())]
+    if len({each.id for each in matches}) == 1:
+        return matches[0]
+    message = f"{'Several findings have' if matches else 'No finding has'} an id that starts with {reference}."
+    fix = f"Give {_SHORTEST_ID} or more characters of an id from {command('ledger:audit')}"
+    raise Refusal("finding-not-found", message, fix)
+
+
+def _closed(found: Finding, by: Acknowledgement | None) -> Finding:
+    if by is None:
+        return found
+    closing = {"actor": by.event.actor, "at": by.event.at, "reason": by.reason}
+    return found._replace(status=ACKNOWLEDGED, acknowledged=closing)
 
 
 def _record_edits(work: UnitOfWork, name: str | None) -> None:

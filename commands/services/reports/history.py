@@ -17,6 +17,7 @@ from xledger.commands.work.project import Project
 from xledger.commands.work.standing.places import standings
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.lease.owners import labelled
 from xledger.ledger.store import log
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.kinds import is_brief
@@ -65,7 +66,8 @@ def read_log(caller: Caller, query: LogQuery, receive: Receiver, receive_new: Re
     """
     with read(caller, streams=True) as project:
         streams = [name for reference in query.references for name in _with_reviews(project, reference)]
-        wanted = log.Filter(streams, query.types, query.actors, query.sessions, query.since, query.until)
+        actors, sessions = (_with_labelled(project, names) for names in (query.actors, query.sessions))
+        wanted = log.Filter(streams, query.types, actors, sessions, query.since, query.until)
         seen = log.count(project.db)
         if receive_new:  # an event that arrives while these are read must not be passed on twice
             wanted = wanted._replace(positions=(0, seen))
@@ -144,3 +146,9 @@ def _time_of(project: Project, moment: str) -> str:
         return event_named(project, moment).at
     fix = "Give a time such as 2026-07-05T14:00:00Z, or at least 6 characters of an event's id."
     raise BadUsage("bad-usage", f"{moment!r} is not an ISO time, an event or `now`.", fix)
+
+
+def _with_labelled(project: Project, names: Sequence[str]) -> list[str]:
+    """The names, and the sessions that any of them is the short label of."""
+    sessions = log.host_sessions(project.db) if any(":" in each for each in names) else []
+    return [*names, *(each for each in sessions if labelled(each) in names)]

@@ -24,7 +24,7 @@ def argv_of(caller: Caller, phase: str, line: str | None) -> list[str]:
         program, *args = processes.split(line)
     except ValueError as error:
         raise BadUsage("bad-usage", f"--{phase}: {error}.", "Quote the command as a shell would need.") from None
-    if not (found := processes.find_program(caller.checkout, program)):
+    if not (found := processes.find_program(caller.checkout.root, program)):
         fix = "Name a program on PATH, or give an executable file's path from the project's root."
         raise BadUsage("bad-usage", f"--{phase}: {program} is not a program that can be run.", fix)
     return [found, *args]

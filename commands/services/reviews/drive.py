@@ -10,9 +10,10 @@ from xledger.commands.adapters import git
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import delivery_branch, work_digest
 from xledger.commands.services.reviews.agents import Agents, argv_of
-from xledger.commands.services.reviews.history import add_to_review, review_of
+from xledger.commands.services.runs.watch import Watch
 from xledger.commands.services.scopes.lifecycle import apply, require
 from xledger.commands.services.scopes.lookup import load
+from xledger.commands.services.scopes.review_stream import add_to_review, review_of
 from xledger.commands.services.service import service
 from xledger.commands.work.open import read
 from xledger.commands.work.unit import UnitOfWork
@@ -35,6 +36,7 @@ from xledger.ledger.review.reports import PhaseResult
 from xledger.ledger.scope import transitions
 from xledger.ledger.scope.criteria import meaning
 from xledger.ledger.scope.state import Scope
+from xledger.ledger.store import notes
 from xledger.ledger.store.lock import Busy, Lock
 from xledger.ledger.wording import first_few
 
@@ -113,7 +115,9 @@ def _prepare(caller: Caller, reference: str, settings: Settings, progress: Progr
         elif delivery_branch.is_protected(work.project, branch := git.branch(work.checkout)):
             progress.warn(f"Each fix will be committed to {branch}, where policy allows no commits.")
     commands = {phase: argv_of(caller, phase, settings.commands.get(phase) or line) for phase, line in lines.items()}
-    return _Loop(Agents(caller, scope.name, commands, settings.timeout or policy["timeoutSeconds"]), ceiling, progress)
+    agents = Agents(caller, scope.name, commands, settings.timeout or policy["timeoutSeconds"])
+    reviewer = notes.BY_POLICY if settings.commands.get("review") in (None, policy["review"]) else notes.BY_FLAG
+    return _Loop(agents, ceiling, progress, reviewer)
 
 
 @contextmanager
@@ -131,8 +135,10 @@ def _only_drive_of(caller: Caller, name: str) -> Iterator[None]:
 class _Loop:
     """One run of the loop. It takes the write lock to record each step, and never holds it while an agent runs."""
 
-    def __init__(self, agents: Agents, ceiling: int, progress: Progress) -> None:
+    def __init__(self, agents: Agents, ceiling: int, progress: Progress, reviewer: str) -> None:
         self.agents, self.ceiling, self.progress = agents, ceiling, progress
+        self.reviewer = reviewer
+        """Where the review command came from."""
         self.caller, self.name = agents.caller, agents.scope
         self.review = Review()
         """As it stood after the last event that this run recorded."""
@@ -174,14 +180,15 @@ class _Loop:
     def _run_phase(self, phase: str) -> None:
         pass_number, latest = rules.pass_of(self.review), self.review.latest
         with read(self.caller) as project:
-            watch = work_digest.Watch(project, self.review.reports) if phase == "review" else None
+            watch = Watch(project, self.review) if phase == "review" else None
         result = self.agents.run(phase, pass_number, latest.blocking_items if latest else ())
         with write(self.caller, _ACTION) as work:
             scope = _load(work, self.name)
             # While the agent ran, someone else may have ended the work or tripped the breaker.
-            action = "review:record" if phase == "review" else "build:record"
+            action = lifecycle.DRIVE_REVIEW if phase == "review" else "build:record"
             require(work, action, scope, partial(transitions.require_folder, verb="drive", needed="active"))
-            self._record(work, scope, _bind(work, scope, result, watch))
+            with work.noting({notes.REVIEWER: self.reviewer} if phase == "review" else {}):
+                self._record(work, scope, _bind(work, scope, result, watch))
         self.phases.append(Phase(phase, pass_number, _summary(result), result.seconds))
         self.progress.phase_done(self.phases[-1])
 
@@ -239,15 +246,15 @@ def _has_current_pass(work: UnitOfWork, scope: Scope, review: Review) -> bool:
     latest = review.latest
     if latest is None or latest.outcome != "passed" or latest.plan != meaning(scope.brief):
         return False
-    return work_digest.is_current(work.project, review.reports, latest)
+    return work_digest.Work(work.project).is_current(review, latest)
 
 
-def _bind(work: UnitOfWork, scope: Scope, result: PhaseResult, watch: work_digest.Watch | None) -> PhaseResult:
+def _bind(work: UnitOfWork, scope: Scope, result: PhaseResult, watch: Watch | None) -> PhaseResult:
     """Add what the result was about: the commit of a build, the plan of a verdict, and the work of a review."""
     if isinstance(result, BuildRecorded):
         return replace(result, commit=git.head(work.checkout))
     if isinstance(result, ReviewRecorded) and watch:
-        result = replace(result, **watch.binding(work.project))
+        result = replace(result, **watch.after_review(work.project))
     return replace(result, plan=meaning(scope.brief))
 
 

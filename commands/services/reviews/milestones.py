@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
-from xledger.commands.services.reviews.history import add_to_review, review_of
-from xledger.commands.services.scopes.facts import criteria_of
+from xledger.commands.services.scopes.facts import recorded_criteria
 from xledger.commands.services.scopes.lifecycle import require
 from xledger.commands.services.scopes.lookup import load, relatives
+from xledger.commands.services.scopes.review_stream import add_to_review, review_of
 from xledger.commands.services.service import service
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import preview, write
@@ -74,7 +74,7 @@ def progress(caller: Caller, reference: str, as_of: str | None = None) -> Progre
             raise Refusal("scope-not-found", f"{name} did not exist then.", command("scope:history", name))
         children = (_scope_as_of(work, child.name, as_of) for child in relatives(work, milestone, "child"))
         scopes = [child for child in children if child]
-        tasks = [_task(scope, criteria_of(work, scope), _review_as_of(work, scope, as_of)) for scope in scopes]
+        tasks = [_task(scope, recorded_criteria(work, scope), _review_as_of(work, scope, as_of)) for scope in scopes]
         plan = gate.plan_of(milestone, scopes)
         authorization = gate.authorization(_review_as_of(work, milestone, as_of), plan)
     tasks = [task._replace(replaces=_predecessor(task, tasks)) for task in tasks]

@@ -9,9 +9,9 @@ from typing import NamedTuple, TypeVar
 from xledger.commands.adapters import git
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import work_digest
-from xledger.commands.services.reviews.history import add_to_review, review_of
 from xledger.commands.services.scopes.lifecycle import require
 from xledger.commands.services.scopes.lookup import load
+from xledger.commands.services.scopes.review_stream import add_to_review, review_of
 from xledger.commands.services.service import require_seconds, service
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
@@ -143,7 +143,7 @@ def _bind(work: UnitOfWork, scope: Scope, review: ReviewRecorded, report: Report
     """Bind the review to the work and the plan as they stand. The report's own file is no part of the work."""
     file = os.path.abspath(report.path) if report.path and os.path.isfile(report.path) else None
     in_project = file and work.checkout.inside(file)
-    bound = work_digest.binding(work.project, earlier.reports | {in_project or ""})
+    bound = work_digest.Work(work.project).binding(earlier._replace(reports=earlier.reports | {in_project or ""}))
     work_digest.require_work_is_here(work.project, scope, bound)
     source = _source_digest(file, report.content) if file else ""
     return replace(review, **bound, report=in_project, source=source, plan=meaning(scope.brief))

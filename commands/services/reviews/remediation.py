@@ -5,9 +5,9 @@ from functools import partial
 from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
-from xledger.commands.services.reviews.history import add_to_review, review_of
 from xledger.commands.services.scopes.lifecycle import apply, require
 from xledger.commands.services.scopes.lookup import load, relatives
+from xledger.commands.services.scopes.review_stream import add_to_review, review_of
 from xledger.commands.services.service import service
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write

@@ -24,6 +24,7 @@ def create(
     parent: str | None = None,
     depends_on: Sequence[str] = (),
     reason: str | None = None,
+    checks: Sequence[str | None] = (),
 ) -> Change:
     title = required_text(title, "title")
     items = [required_text(each, "criterion") for each in items]
@@ -32,7 +33,7 @@ def create(
         briefs, at = work.briefs, work.author.at
         above = None if parent is None else work.briefs.load_to_edit(resolve_in(work, parent))
         needed = [load(work, each) for each in depends_on]
-        created = creation.create(folders.layout(work.project), at, title, items, tags, above, needed, reason)
+        created = creation.create(folders.layout(work.project), at, title, items, tags, above, needed, reason, checks)
         names = numbered(name_for(title, at))
         name = next(name for name in names if not briefs.is_taken(name) or _is_retry(work, name, created))
         recorded = [] if briefs.is_taken(name) else briefs.apply(name, [created])

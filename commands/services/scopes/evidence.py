@@ -1,11 +1,12 @@
 """Meeting a criterion, by evidence or by a person's waiver."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import Change
-from xledger.commands.services.scopes.facts import CurrentFacts
+from xledger.commands.services.scopes.facts import CurrentFacts, criteria_of
 from xledger.commands.services.scopes.lifecycle import apply
 from xledger.commands.services.scopes.lookup import load
 from xledger.commands.services.service import require_choice, required_text, service
@@ -15,34 +16,39 @@ from xledger.commands.work.write import preview, write
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.scope import evidence, evidence_gate
 from xledger.ledger.scope.evidence_gate import KINDS
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.store.event import Payload
 
 
 class Recorded(NamedTuple):
     change: Change
-    item: str
+    items: list[str]
     unmet: list[str]
     """The scope's criteria that are still unmet."""
 
     def as_json(self) -> Object:
-        return self.change._replace(before=None).as_json() | {"item": self.item, "unmet": self.unmet}
+        about = {"item": self.items[-1], "items": self.items, "unmet": self.unmet}
+        return self.change._replace(before=None).as_json() | about
 
 
 @service
-def record(caller: Caller, reference: str, item: str, kind: str, pointer: str, reason: str | None = None) -> Recorded:
-    item, pointer = required_text(item, "item"), required_text(pointer, "pointer")
+def record(
+    caller: Caller, reference: str, items: list[str], kind: str, pointer: str, reason: str | None = None
+) -> Recorded:
+    pointer = required_text(pointer, "pointer")
     require_choice(kind := required_text(kind, "kind").lower(), "kind of evidence", KINDS)
     if pointer == "POINTER":
         caller.warn("POINTER only marks the place. Record it again with a path, a URL or a commit.")
-    rule = partial(evidence.record, item=item, kind=kind, pointer=pointer, reason=reason)
+    rule = partial(_for_each, items=items, rule=partial(evidence.record, kind=kind, pointer=pointer, reason=reason))
     with write(caller, "evidence:record") as work:
-        return _outcome(work, apply(work, "evidence:record", load(work, reference), rule), item)
+        return _outcome(work, apply(work, "evidence:record", load(work, reference), rule), items)
 
 
 @service
 def waive(
     caller: Caller,
     reference: str,
-    item: str,
+    items: Sequence[str],
     disposition: str,
     reason: str,
     *,
@@ -57,17 +63,27 @@ def waive(
     with preview(caller) as work:
         scope = load(work, reference)
         signed = CurrentFacts(work).signed_waivers(scope)
-        waivers = evidence.waive(scope, item, disposition, reason, resume_when, deferred_to, signed)
+        terms = (disposition, reason, resume_when, deferred_to, signed)
+        waivers = _for_each(scope, items, lambda scope, item: evidence.waive(scope, item, *terms))
     with read(caller) as project:  # without the write lock, since the key may ask for its passphrase
         waivers = [signatures.signed(project, scope.name, each, caller.actor, key) for each in waivers]
     with write(caller, "evidence:waive") as work:
-        return _outcome(work, apply(work, "evidence:waive", load(work, scope.name), lambda _: waivers), item)
+        return _outcome(work, apply(work, "evidence:waive", load(work, scope.name), lambda _: waivers), items)
 
 
-def _outcome(work: UnitOfWork, change: Change, item: str) -> Recorded:
-    scope, signed = change.scope, CurrentFacts(work).signed_waivers(change.scope)
-    judged = evidence_gate.judge(scope, evidence.find(scope, item), signed)
-    if not judged.met:
-        work.notes.append(f"This does not meet item {item}: {judged.cause}. Instead: {judged.fix(scope)}")
-    unmet = [each.criterion.label for each in evidence_gate.judgements(scope, signed) if not each.met]
-    return Recorded(change, judged.criterion.label, unmet)
+def _for_each(scope: Scope, items: Sequence[str], rule: Callable[[Scope, str], list[Payload]]) -> list[Payload]:
+    labels = dict.fromkeys(evidence.find(scope, required_text(each, "item")).label for each in items)
+    return [payload for label in labels for payload in rule(scope, label)]
+
+
+def _outcome(work: UnitOfWork, change: Change, items: Sequence[str]) -> Recorded:
+    scope = change.scope
+    labels = list(dict.fromkeys(evidence.find(scope, each.strip()).label for each in items))
+    unmet = [each for each in criteria_of(work, scope) if not each.met]
+    for label in labels:
+        # A closed item needs no record, but a faulty one is still worth a word.
+        judged = evidence_gate.judge(scope, evidence.find(scope, label))
+        judged = next((each for each in unmet if each.criterion.label == label), judged)
+        if not judged.met:
+            work.notes.append(f"This does not meet item {label}: {judged.cause}. Instead: {judged.fix(scope)}")
+    return Recorded(change, labels, [each.criterion.label for each in unmet])

@@ -3,7 +3,8 @@
 Most transitions meet no review, token, signature or dependency, so the code for each is imported only if one does.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from xledger.commands.services.scopes.lookup import relatives
@@ -11,15 +12,20 @@ from xledger.commands.work import scan
 from xledger.commands.work.local import leases, snapshots
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.formats.paths import IN_PROGRESS, is_safe, stem_of
+from xledger.ledger.gates import judged_criteria
 from xledger.ledger.lease.gate import Lease
+from xledger.ledger.lifecycle import REPLAYED
+from xledger.ledger.policy.defaults import FAIL_CLOSED
 from xledger.ledger.scope.criteria import DISPOSITION
 from xledger.ledger.scope.evidence_gate import Judgement, Signed, judgements
 from xledger.ledger.scope.state import Scope
-from xledger.ledger.store import log
+from xledger.ledger.store import log, notes
 from xledger.ledger.store.kinds import kind_of
+from xledger.ledger.store.stream import Stream
 from xledger.projections.read import scopes
 
 if TYPE_CHECKING:
+    from xledger.commands.services.work_digest import Work
     from xledger.ledger.handoff.events import Handoff
     from xledger.ledger.policy.fields import Policy
     from xledger.ledger.review.events import Bound, Review
@@ -34,6 +40,12 @@ class CurrentFacts:
     @property
     def policy(self) -> "Policy":
         return self.work.policy
+
+    @property
+    def signers(self) -> str | None:
+        from xledger.commands.services import signatures
+
+        return signatures.allowed_signers(self.work.project)
 
     def lease(self) -> Lease | None:
         return leases.current(self.work.project)
@@ -82,9 +94,35 @@ class CurrentFacts:
         return stream.state
 
     def is_current(self, review: "Review", judged: "Bound") -> bool:
-        from xledger.commands.services import work_digest
+        return self.files.is_current(review, judged)
 
-        return work_digest.is_current(self.work.project, review.reports, judged)
+    @cached_property
+    def files(self) -> "Work":
+        from xledger.commands.services.work_digest import Work
+
+        return Work(self.work.project)
+
+    def history(self, scope: Scope) -> list[Stream[Scope]]:
+        return [self.work.briefs.as_found_by_gates(name) for name in (*scope.former_names, scope.name)]
+
+    def is_acknowledged(self, finding: str) -> bool:
+        from xledger.commands.services import signatures
+
+        found = signatures.acknowledgement(self.signers, self.work.with_team(name := f"finding/{finding}"))
+        if found:
+            self.work.bring(name)  # a gate relies on it, so it has to travel with this change
+        return found is not None
+
+    def notes(self, scope: Scope, actions: Iterable[str]) -> dict[str, str]:
+        """What the gates of these actions rested on, for the audit. Under the defaults that is mostly nothing."""
+        if not (replayed := set(actions) & set(REPLAYED)):
+            return {}
+        found = {notes.POLICY: " ".join(name for name in FAIL_CLOSED if self.policy.get(name))}
+        if review := self.review(scope):
+            found[notes.REVIEWS] = " ".join(self.work.stream(f"review/{scope.first_name}").heads)
+            if "scope:complete" in replayed and review.acceptance and not self.is_current(review, review.acceptance):
+                found[notes.STALE] = "acceptance"
+        return {key: value for key, value in found.items() if value}
 
     def handoff(self, scope: Scope) -> "Handoff | None":
         if not log.has_stream(self.work.db, tokens := token_stream(self.work, scope)):
@@ -102,11 +140,16 @@ class CurrentFacts:
             return None
         from xledger.commands.services import signatures
 
-        return signatures.signed_waivers(self.work.project, self.work.stream(scope.name), scope)
+        return signatures.signed_waivers(self.signers, self.work.stream, scope)
 
 
 def criteria_of(work: UnitOfWork, scope: Scope) -> list[Judgement]:
     """How each criterion stands, just as the evidence gate would judge it now."""
+    return judged_criteria(scope, CurrentFacts(work))
+
+
+def recorded_criteria(work: UnitOfWork, scope: Scope) -> list[Judgement]:
+    """How each criterion stands by its record alone, for a scope whose work may be done or in another checkout."""
     return judgements(scope, CurrentFacts(work).signed_waivers(scope))
 
 

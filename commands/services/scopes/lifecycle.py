@@ -22,14 +22,16 @@ def require(work: UnitOfWork, action: str, scope: Scope, check: Callable[[Scope]
 
 def apply(work: UnitOfWork, action: str, scope: Scope, rule: Rule) -> Change:
     """Put the action to its gates, and record the events that its rule gives."""
+    facts = CurrentFacts(work)
     try:
-        payloads = lifecycle.decide(action, scope, CurrentFacts(work), rule)
+        payloads = lifecycle.decide(action, scope, facts, rule)
     except GateRefusal as refusal:
         here = work.briefs.in_file(scope.name)
         if refusal.code == "wrong-folder" and not (here and here.folder == scope.folder):
             _name_the_place(work, scope, refusal)
         raise
-    recorded = work.briefs.apply(scope.name, payloads)
+    with work.noting(facts.notes(scope, [action]) if payloads else {}):
+        recorded = work.briefs.apply(scope.name, payloads)
     return Change(work.briefs.load(scope.name), recorded, scope)
 
 
@@ -54,7 +56,23 @@ def complete_in(
 ) -> Change:
     bucket = work.policy["capacityAllocation"]["defaultBucket"]
     rule = partial(transitions.complete, reason=reason, default_bucket=bucket, delivery=delivery)
-    return apply(work, "scope:complete", scope, rule)
+    change = apply(work, "scope:complete", scope, rule)
+    if change.events:
+        warn_of_gaps(work, change.scope)
+    elif delivery:
+        late = partial(transitions.deliver, history=CurrentFacts(work).history(scope), delivery=delivery)
+        return apply(work, lifecycle.RECORD_DELIVERY, scope, late)
+    return change
+
+
+def warn_of_gaps(work: UnitOfWork, completed: Scope) -> None:
+    """Policy let it through, but whoever says "done" should hear what that rests on."""
+    from xledger.ledger.proof.gaps import warnings
+    from xledger.ledger.review.events import Review
+
+    facts = CurrentFacts(work)
+    review = facts.review(completed) or Review()
+    work.notes += warnings(completed, review, partial(facts.is_current, review))
 
 
 def advance(work: UnitOfWork, scope: Scope, folder: str, *, force: bool = False) -> Scope:

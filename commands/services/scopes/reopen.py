@@ -21,7 +21,8 @@ def reopen(caller: Caller, reference: str, reason: str, folder: str = "active", 
         history = work.briefs.for_gates(scope.name)
         payloads = reopening.reopen(history, folder, work.author.at, reason, work.checkout.root)
         result = undo.result_of(scope, payloads[0])
-        passed = {undo.GATED: " ".join(lifecycle.require_undo(history, result, CurrentFacts(work), force=force))}
+        actions = lifecycle.require_undo(history, result, CurrentFacts(work), force=force)
+        passed = {undo.GATED: " ".join(actions), **CurrentFacts(work).notes(scope, actions)}
         if force and (override := wip_override(work, 1)):
             passed |= undo.over_the_cap(override)
         work.author = work.author._replace(authority=(work.author.authority or {}) | passed)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import summary
+from xledger.commands.services.scopes.facts import criteria_of
 from xledger.commands.services.scopes.lookup import resolve
 from xledger.commands.services.service import require_choice, service
 from xledger.commands.work import scan
@@ -125,13 +126,18 @@ def show(caller: Caller, reference: str, as_of: str | None = None) -> Shown:
         with tables.viewing(project.db, [stream]) if as_of else nullcontext():
             landed = _landings(project, [scope.name] * (progress(scope.status) == ENDED), as_of).get(scope.name)
         shown = Shown(scope, streams, judgements(scope), {}, Places(project).of_stream(scope.name), landed)
+        # Only the checkout that has the work can say whether a run is still current.
+        is_in_hand = scope.folder == "active" and not (as_of or shown.place)
+        if is_in_hand:
+            shown = shown._replace(criteria=criteria_of(UnitOfWork(project), scope))
         if DISPOSITION not in scope.brief.text:
             return shown
         from xledger.commands.services import signatures
 
-        signed = signatures.signed_waivers(project, stream, scope)
-        signers = signatures.waiver_signers(project, stream, scope)
-        return shown._replace(criteria=judgements(scope, signed), signers=signers)
+        signers = signatures.allowed_signers(project)
+        signed = signatures.signed_waivers(signers, project.stream, scope)
+        shown = shown._replace(signers=signatures.waiver_signers(signers, project.stream, scope))
+        return shown if is_in_hand else shown._replace(criteria=judgements(scope, signed))
 
 
 def _landings(project: Project, ended: list[str], as_of: str | None) -> "dict[str, Landed]":

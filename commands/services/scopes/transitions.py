@@ -63,14 +63,11 @@ def activate(caller: Caller, reference: str, reason: str | None = None) -> Chang
 def complete(
     caller: Caller, reference: str, reason: str | None = None, delivery: dict[str, str] | None = None
 ) -> Change:
-    """`delivery` is what the caller says about the merge. It is recorded, and not checked."""
+    """`delivery` is what the caller says about the merge. It is recorded, also on completed work, and not checked."""
     if delivery and "non_delivery" in delivery:
         require_choice(delivery["non_delivery"], "non_delivery", rules.NOT_DELIVERED)
     with write(caller, "scope:complete") as work:
-        change = complete_in(work, load(work, reference), reason, delivery or None)
-    if not change.scope.brief.items():
-        caller.warn("It has no criteria, so no evidence was asked for.")
-    return change
+        return complete_in(work, load(work, reference), reason, delivery or None)
 
 
 @service

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import Change
 from xledger.commands.services.scopes.facts import CurrentFacts
-from xledger.commands.services.scopes.lifecycle import require, wip_override
+from xledger.commands.services.scopes.lifecycle import require, warn_of_gaps, wip_override
 from xledger.commands.services.scopes.lookup import events_starting, resolve_in
 from xledger.commands.services.service import service
 from xledger.commands.work.replication import checkout_events
@@ -79,12 +79,13 @@ def _undo(work: UnitOfWork, event: Event, reason: str | None, *, force: bool) ->
         raise Refusal("not-undoable", message, command("ledger:log", "--scope", scope.name))
     reverse = partial(rules.undo, history, event, author.at, reason)
     payloads = lifecycle.decide("scope:undo", scope, CurrentFacts(work), lambda _: reverse())
-    for payload in payloads:
-        if passed := _pass_the_gates(work, event, rules.result_of(scope, payload), force=force):
-            work.author = author._replace(authority=(author.authority or {}) | passed)
-    recorded = work.briefs.apply(scope.name, payloads)
-    work.author = author
-    return Undoing(event, Change(work.briefs.load(scope.name), recorded, scope))
+    passed = _pass_the_gates(work, event, rules.result_of(scope, payloads[0]), force=force) if payloads else {}
+    with work.noting(passed):
+        recorded = work.briefs.apply(scope.name, payloads)
+    undone = work.briefs.load(scope.name)
+    if "scope:complete" in passed.get(rules.GATED, ""):
+        warn_of_gaps(work, undone)
+    return Undoing(event, Change(undone, recorded, scope))
 
 
 def _bring_back(work: UnitOfWork, removal: Event, reason: str | None, *, force: bool) -> Undoing:
@@ -114,7 +115,7 @@ def _pass_the_gates(work: UnitOfWork, event: Event, result: Scope, *, force: boo
         undoing = f"Undoing {event.type} {event.id[:12]} would make the scope {result.status}."
         refusal.message = f"{undoing} {refusal.message}"
         raise
-    passed = {rules.GATED: " ".join(actions)} if actions else {}
+    passed = {rules.GATED: " ".join(actions), **CurrentFacts(work).notes(result, actions)} if actions else {}
     if force and "scope:promote" in actions and (override := wip_override(work, 1)):
         passed |= rules.over_the_cap(override)
     return passed

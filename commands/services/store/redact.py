@@ -52,7 +52,7 @@ def redact(caller: Caller, references: Sequence[str], reason: str) -> Redaction:
                 redacted += _redact_shelved(work, stream, shelved, reason)
             if not (events := [event for event in events if event not in shelved]):
                 continue
-            if not _is_displaced_file(name):
+            if not (_is_displaced_file(name) or _is_review(name)):
                 work.briefs.require_usable(name)  # this records the edit that takes the secret out
             words.update(word for event in events for word in redaction.vanished_words(work.stream(name), event))
             redacted += _redact_in_stream(work, name, events, reason)
@@ -72,6 +72,10 @@ def _is_displaced_file(stream: str) -> bool:
     return stream.startswith("kept/")
 
 
+def _is_review(stream: str) -> bool:
+    return stream.startswith("review/")
+
+
 def _redact_in_stream(work: UnitOfWork, name: str, events: list[Event], reason: str) -> list[str]:
     """Record the redactions, and bring the stream's file up to date. Returns the ids of the blanked events."""
     payloads = redaction.redact(work.stream(name), events, reason)
@@ -79,6 +83,9 @@ def _redact_in_stream(work: UnitOfWork, name: str, events: list[Event], reason: 
         work.record(name, payloads)
         copy = f".deft/{name}"
         work.write(copy, None, work.checkout.read(copy))
+    elif _is_review(name):
+        work.record(name, payloads)
+        work.bring(name)
     else:
         work.briefs.catch_up(name, work.stream(name).heads)  # the text that replaced the secret may be elsewhere
         work.briefs.apply(name, payloads)

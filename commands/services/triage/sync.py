@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
-from xledger.commands.services.scopes.facts import criteria_of
+from xledger.commands.services.scopes.facts import recorded_criteria
 from xledger.commands.services.scopes.lookup import load
 from xledger.commands.services.service import service
 from xledger.commands.services.triage import repos
@@ -34,7 +34,7 @@ def sync_issue(
     # The unit of work is always a dry run, since only GitHub changes and the ledger records nothing.
     with write(caller, "issue:sync-from-xbrief", dry_run=True) as work:
         scope = load(work, reference)
-        body = issue_comments.scope_status(scope, criteria_of(work, scope))
+        body = issue_comments.scope_status(scope, recorded_criteria(work, scope))
     issue = _issue_to_comment_on(caller.checkout, scope, repo, allow_cross_repo=allow_cross_repo)
     posted = False if dry_run else _post_if_new(issue, scope, body)
     return Synced(issue, posted, dry_run, body)

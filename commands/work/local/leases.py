@@ -54,7 +54,8 @@ def note_activity(work: "Changes", caller: str | None, *, write: bool = True) ->
         from xledger.ledger.lease import rules
 
         record(work, rules.renew(lease, caller, work.now, write=write))
-    work.author = work.author._replace(authority=gate.authority(lease, caller, work.now))
+    authority = (work.author.authority or {}) | (gate.authority(lease, caller, work.now) or {})
+    work.author = work.author._replace(authority=authority or None)
 
 
 def ritual_lapse(project: Project, now: datetime, *, gated: bool, caller: str | None = None) -> "Lapse | None":

@@ -23,7 +23,8 @@ INSTRUCTIONS = f"""\
 
 - Before you write, run `xledger session:ready`. If it tells you to export a session id, do that.
 - Ask `xledger next --json`, run its `argv` with what it `needs`, and ask again. If it says to wait, stop and report.
-- You may reword a brief. Never move it, tick its items or touch `.xledger/`: use the verbs.
+- Prove each criterion by running its test with `xledger evidence:run`. Run `xledger check` before you push.
+- You may add to a brief. Never weaken its criteria, move it, tick its items or touch `.xledger/`: use the verbs.
 - A refusal names its fix. Commit `.xledger/` with your work.
 {_CLOSING}
 """

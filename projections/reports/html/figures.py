@@ -8,9 +8,10 @@ from itertools import accumulate, takewhile
 from math import ceil
 from typing import Any, NamedTuple
 
-from xledger.ledger.audit import Streams
+from xledger.ledger.audit import Lookup
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import FOLDER_OF, FOLDERS
+from xledger.ledger.lease.owners import labelled
 from xledger.ledger.roadmap.audit import RoadmapAudit
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
@@ -36,7 +37,7 @@ class Completion(NamedTuple):
 
 class Figures:
     def __init__(
-        self, streams: Iterable[Stream[Any]], now: datetime, approval: Callable[[Event], str], lookup: Streams
+        self, streams: Iterable[Stream[Any]], now: datetime, approval: Callable[[Event], str], lookup: Lookup
     ) -> None:
         self.now = now
         self.scopes: list[Object] = []
@@ -97,7 +98,7 @@ class Figures:
             "title": scope.brief.title or scope.name,
             "folder": scope.folder,
             "status": scope.status,
-            "holder": scope.holder.actor if scope.holder and scope.folder == "active" else None,
+            "holder": labelled(scope.holder.actor or "") if scope.holder and scope.folder == "active" else None,
             "days": round(max(0.0, (self.now - entered.start) / DAY), 2),
             "events": [
                 [timestamp(each["at"]), each["type"], each["actor"], each["summary"], each["id"][:12]]

@@ -32,8 +32,10 @@ function scopeCard(scope) {
 
 function findingCard(finding) {
   const events = finding.events.map((id) => id.slice(0, 12)).join(" ");
-  const note = [finding.at.slice(0, 10), finding.actor, finding.stream, events].filter(Boolean).join(" · ");
-  return card(finding.stream, "failed", finding.message, note);
+  const closed = finding.acknowledged && `acknowledged by ${finding.acknowledged.actor}: ${finding.acknowledged.reason}`;
+  const standing = closed || (finding.status === "mended" && "mended");
+  const note = [finding.at.slice(0, 10), finding.actor, finding.stream, events, standing].filter(Boolean).join(" · ");
+  return card(finding.stream, standing ? "cancelled" : "failed", finding.message, note);
 }
 
 function showBoard() {

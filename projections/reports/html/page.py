@@ -13,7 +13,7 @@ from string import Template
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.times import exact, spoken, timestamp
 from xledger.projections.pages.dashboard import STATES
-from xledger.projections.reports import audit
+from xledger.projections.reports.findings import KINDS
 from xledger.projections.reports.html import charts
 from xledger.projections.reports.html.figures import DAY, Figures
 from xledger.projections.reports.percentiles import median, percentile
@@ -30,7 +30,7 @@ def render(title: str, figures: Figures, cost: Object) -> str:
     data = {
         "scopes": sorted(figures.scopes, key=lambda each: each["days"]),
         "findings": [each._asdict() for each in reversed(figures.findings)],
-        "kinds": audit.KINDS,
+        "kinds": KINDS,
         "tiles": _tiles(figures),
         "gates": cost["gates"],
     }
@@ -78,5 +78,5 @@ def _tiles(figures: Figures) -> dict[str, object]:
         "In progress": len(figures.ageing()),
         "Completions seen": len(figures.completions),
         **{label: "none" if seconds is None else spoken(seconds) for label, seconds in spans.items()},
-        "Audit findings": len(figures.findings),
+        "Audit findings": sum(not each.acknowledged for each in figures.findings),
     }

@@ -151,3 +151,8 @@ def event(stage):
     stage.see("a resumption", "emit session:resumed --session-id ann --interrupted-id", interrupted["id"])
     stage.see("unknown-event", "emit nothing")
     stage.see("bad-event", "emit plan:approved")
+
+
+@prepares("policy:preset")
+def preset(stage):
+    stage.example(shows="changed")

@@ -117,3 +117,13 @@ def closeout(stage):
     stage.example(shows="closes")
     fail_next_request(stage)
     stage.see("github-failed", "--pr 418")
+
+
+@prepares("check", fixture="repo")
+def check(stage):
+    stage.git("switch", "-c", "work")
+    stage.finish(stage.scope("running"))
+    stage.example()
+    stage.do("policy:preset strict")
+    stage.see("a completion does not hold")
+    stage.see("no-such-ref", "--base-ref nothing")

@@ -231,3 +231,10 @@ def import_events(stage):
     other.ok("ledger:export", stage.root / "events.jsonl")
     stage.example(shows="imported")
     stage.see("a line is left out", "", stage.put("damaged.jsonl", "Damaged\n"))
+
+
+@prepares("ledger:acknowledge")
+def acknowledge(stage):
+    stage.finish(stage.scope("running"))
+    stage.example({"3f9a01c2": stage.do("ledger:audit")["findings"][0]["id"]}, shows="changed")
+    stage.see("finding-not-found", "000000 --reason Why --confirm")

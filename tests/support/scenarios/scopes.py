@@ -362,3 +362,21 @@ def undo(stage):
     [undone] = stage.do("scope:undo rate-limit")["undone"]
     stage.edit(RATE_LIMIT, items=[{"title": "New", "status": "pending"}])
     stage.see("evidence-missing", undone["event"])
+
+
+@prepares("evidence:run", fixture="repo")
+def run_evidence(stage):
+    stage.scope("running", items=("One", "Two"))
+    stage.see("no-checks", "rate-limit")
+    stage.example(shows="evidence")
+    stage.see("a failure", "rate-limit --item 2 --command false")
+
+
+@prepares("scope:proof", fixture="repo")
+def proof(stage):
+    stage.scope("running")
+    stage.do("evidence:run rate-limit --item 1 --command true")
+    stage.review("rate-limit")
+    stage.do("scope:complete rate-limit --pr 9")
+    stage.commit()
+    stage.example(shows="criteria")

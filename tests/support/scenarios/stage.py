@@ -85,7 +85,7 @@ class Stage(World):
         before.rename(self.root)
         if undo:
             undo()
-        return self.keep("example", self.run(*words, "--json"))
+        return self.keep("example", self.run(words[0], "--json", *words[1:]))
 
     def keep_example(self, words, result, shows=None):
         self.record["example"] = {"words": words, "shows": shows, **asdict(result)}

@@ -46,19 +46,22 @@ def review(team, desk, name, *findings):
 
 
 def meet(team, desk, name, item):
-    """The audit names whoever records their own evidence, so CI records it."""
+    if team.program.has("evidence:run"):
+        return team.act(desk, "evidence:run", name, f"--item={item}", "--command=true")
     return team.act(desk, "evidence:record", name, f"--item={item}", "--kind=test", "--pointer=tests", actor="ci")
 
 
 def finish(team, desk, name):
-    """Meet each open criterion, get a review if policy asks for one, and complete the scope."""
+    """Meet each open criterion, get a review if policy asks for one or one has failed, and complete the scope."""
     met = set()
+    if team.program.has("evidence:run"):
+        team.act(desk, "evidence:run", name)  # the earlier runs may be stale
     # A verb can bring along a criterion that the file did not have.
     while unmet := [n for each in desk.snapshot().briefs if each.name == name for n in each.unmet if n not in met]:
         met.add(unmet[0])
         if not meet(team, desk, name, unmet[0]):
             return False
-    if team.needs_review:
+    if team.needs_review or team.has_failed_review:
         review(team, desk, name)
     return team.act(desk, "scope:complete", name)
 

@@ -10,7 +10,7 @@ from unittest import mock
 
 from tests.support.world import Result, World
 
-NEWER = ("scope:rename", "scope:remove", "scope:reopen", "ledger:shelve", "scope:list --here")
+NEWER = ("scope:rename", "scope:remove", "scope:reopen", "ledger:shelve", "scope:list --here", "evidence:run")
 """What the model uses and an older release may lack."""
 
 START = datetime(2026, 7, 1, 12, tzinfo=UTC)

@@ -93,10 +93,11 @@ def evidence(team, desk):
 
 def review(team, desk):
     name, findings = pick(team, desk, "active").name, team.chance.choice([[], ["A fault"]])
+    team.has_failed_review |= bool(findings)
     if team.chance.random() < 0.5:
         moves.review(team, desk, name, *findings)
     else:
-        team.act(desk, "review:record", name, f"--report={json.dumps(verdict(*findings))}")
+        team.act(desk, "review:record", name, f"--report={json.dumps(verdict(*findings))}", actor="reviewer")
 
 
 def cancel(team, desk):
@@ -117,7 +118,8 @@ def depend(team, desk):
 def reach(team, desk):
     """Act on a scope as another checkout has it, where it may be further on, or have a name that is unknown here."""
     brief = pick(team, team.chance.choice(team.desks))
-    verb = {"proposed": "promote", "pending": "activate", "active": team.chance.choice(["block", "complete"])}
+    on_active = team.chance.choice(["block", "block" if team.has_failed_review else "complete"])
+    verb = {"proposed": "promote", "pending": "activate", "active": on_active}
     team.act(desk, f"scope:{verb.get(brief.folder, 'cancel')}", brief.name)
 
 

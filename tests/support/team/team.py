@@ -43,6 +43,7 @@ class Team:
         self.homes = {clone: Desk(folder / clone, self.main) for clone in clones}
         self.desks, self.retired, self.reviewers = list(self.homes.values()), [], {}
         self.fetched = dict.fromkeys(clones, self.main)
+        self.has_failed_review = False
         self.interest = {}
         """How often each scope is picked, beside the others."""
         self.landings = []

@@ -1,6 +1,8 @@
 """How `ledger:log` and `scope:history` word one event."""
 
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.lease.owners import labelled
+from xledger.ledger.proof.builders import Party
 from xledger.ledger.times import timestamp
 from xledger.ledger.wording import one_line
 
@@ -11,7 +13,7 @@ def entry_line(entry: Object, *, with_stream: bool) -> str:
         entry["id"][:12],
         entry["type"],
         entry["stream"] if with_stream else None,
-        entry["actor"],
+        str(Party(entry["actor"], entry["session"], entry["person"])),
         _authority(entry["authority"]) if entry["authority"] else None,
         entry["summary"],
         f"[{entry['standing']}]" if entry.get("standing", "here") != "here" else None,
@@ -22,7 +24,7 @@ def entry_line(entry: Object, *, with_stream: bool) -> str:
 def _authority(authority: Object) -> str:
     phrases = []
     if "lease" in authority:
-        phrases.append(f"as {authority.get('role')} under {authority['lease']}'s lease")
+        phrases.append(f"as {authority.get('role')} under {labelled(authority['lease'])}'s lease")
     if "grant" in authority:
         phrases.append(f"under {authority['grant']}")
     return " ".join(phrases)

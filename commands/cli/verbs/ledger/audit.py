@@ -5,9 +5,10 @@ from xledger.commands.cli.options import Since, as_of_option, here_option, limit
 from xledger.commands.cli.output import Reply
 from xledger.commands.cli.verb import verb
 from xledger.commands.services.reports.audit import run_audit
+from xledger.ledger.lease.owners import labelled
 from xledger.ledger.times import timestamp
 from xledger.ledger.wording import one_line
-from xledger.projections.reports.audit import KINDS, Finding
+from xledger.projections.reports.findings import KINDS, MENDED, Finding
 
 
 def _parse_kinds(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> set[str]:
@@ -42,13 +43,17 @@ def audit(
     """Check history against the rules, and list each act that went around one."""
     report = run_audit(caller, fail_on=fail_on, reference=scope, since=since, limit=limit, as_of=as_of, here=here)
     lines = [_line(finding) for finding in report.findings]
-    lines.append(", ".join(f"{kind}={count}" for kind, count in report.counts.items() if count) or "No findings.")
+    counts = ", ".join(f"{kind}={count}" for kind, count in report.counts.items() if count)
+    lines.append(counts or ("No open findings." if lines else "No findings."))
     if report.failing:
         lines.append(f"FAIL: {', '.join(report.failing)}")
     return Reply(report.as_json(), "\n".join(lines), exit_code=1 if report.failing else 0)
 
 
 def _line(finding: Finding) -> str:
-    act = f"{one_line(finding.actor)}: {one_line(finding.message)}"
+    act = f"{one_line(labelled(finding.actor or ''))}: {one_line(finding.message)}"
     events = " ".join(event_id[:12] for event_id in finding.events)
-    return f"{timestamp(finding.at)}  {finding.kind}  {finding.stream}  {act} [{events}]"
+    line = f"{timestamp(finding.at)}  {finding.kind}  {finding.stream}  {act} [{events}]  finding {finding.id}"
+    if closed := finding.acknowledged:
+        return f"{line}, acknowledged by {one_line(closed['actor'])}: {one_line(closed['reason'])}"
+    return f"{line}, mended" if finding.status == MENDED else line

@@ -8,6 +8,7 @@ from xledger.commands.cli.options import (
 from xledger.commands.cli.output import Reply, moved
 from xledger.commands.cli.verb import verb
 from xledger.commands.services.scopes import transitions
+from xledger.ledger.scope.events import Delivered
 from xledger.ledger.scope.transitions import NOT_DELIVERED
 
 
@@ -24,4 +25,7 @@ from xledger.ledger.scope.transitions import NOT_DELIVERED
 def complete(caller: Caller, scope: str, reason: str | None, **delivery: str | None) -> Reply:
     """Finish active work, once every open criterion has evidence or a waiver, and any review that is due has passed."""
     stated = {key: value for key, value in delivery.items() if value}
-    return moved("Completed", transitions.complete(caller, scope, reason, stated))
+    change = transitions.complete(caller, scope, reason, stated)
+    if any(event.type == Delivered.TYPE for event in change.events):
+        return Reply(change.as_json(), f"Recorded the delivery of {change.scope.name}, which was completed already.")
+    return moved("Completed", change)

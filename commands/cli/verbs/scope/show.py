@@ -8,6 +8,7 @@ from xledger.commands.services.scopes.show import Shown
 from xledger.commands.services.scopes.show import show as show_scope
 from xledger.ledger.authority.persons import signature_standing
 from xledger.ledger.formats.exact_json import object_of, text_of
+from xledger.ledger.lease.owners import labelled
 from xledger.ledger.scope.criteria import DISPOSITION, EVIDENCE
 from xledger.ledger.scope.evidence_gate import Judgement, is_unproven
 from xledger.ledger.times import timestamp
@@ -40,7 +41,7 @@ def _lines(shown: Shown) -> Iterator[str]:
     if scope.former_names:
         yield f"  former names: {', '.join(scope.former_names)}"
     if scope.holder and scope.folder == "active":
-        yield f"  held by: {one_line(scope.holder.actor)} in {scope.holder.worktree}"
+        yield f"  held by: {one_line(labelled(scope.holder.actor or ''))} in {scope.holder.worktree}"
     for conflict in scope.conflicts:
         yield f"  conflict: {conflict.field}"
     for key, names in shown.relations().items():
@@ -52,7 +53,7 @@ def _lines(shown: Shown) -> Iterator[str]:
         yield _criterion(judgement, shown.signers.get(judgement.criterion.key))
     yield "Events"
     for event in shown.events()[-_EVENTS_SHOWN:]:
-        details = "  ".join(one_line(event[key]) for key in ("type", "actor", "reason")).rstrip()
+        details = "  ".join(map(one_line, (event["type"], labelled(event["actor"] or ""), event["reason"]))).rstrip()
         yield f"  {event['id'][:12]}  {timestamp(event['at'])}  {details}"
 
 
@@ -65,5 +66,5 @@ def _criterion(judgement: Judgement, signer: str | None) -> str:
         standing += f"; {signature_standing(signer)}"
     indent = "  " * (1 + item.position.count("."))
     return f"{indent}[{'x' if judgement.met else ' '}] " + one_line(
-        f"{judgement.criterion.label}: {item.title} ({standing})"
+        f"{judgement.criterion.label}: {judgement.criterion.title} ({standing})"
     )

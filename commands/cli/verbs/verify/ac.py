@@ -4,7 +4,7 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.cli.options import SECONDS
 from xledger.commands.cli.output import Reply
 from xledger.commands.cli.verb import verb
-from xledger.commands.services.reviews import acceptance
+from xledger.commands.services.proof import acceptance
 
 
 @verb("verify:ac", "rate-limit --timeout 120", takes_token=True)
@@ -18,7 +18,7 @@ def verify(
 ) -> Reply:
     """Run the acceptance commands of SCOPE, or of your running scope, in a shell. Read them first.
 
-    The results are recorded with the commit. If all pass, they are test evidence for the open criteria.
+    The results are recorded with a digest of the work. If all pass, they are test evidence for the open criteria.
     """
     outcome = acceptance.verify(caller, scope or path, timeout=timeout, capture_only=capture_only, soft=soft)
     return Reply(outcome.as_json(), _text(outcome), 0 if outcome.ok else 1)

@@ -1,0 +1,1 @@
+"""`check`: whether all that a change says is done is really done."""

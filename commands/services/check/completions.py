@@ -1,0 +1,102 @@
+"""Deciding the completions in a change again, at the merged state and under the stricter policy."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from xledger.commands.services import signatures
+from xledger.commands.services.results import Check
+from xledger.commands.services.scopes.facts import CurrentFacts
+from xledger.commands.services.work_digest import Work
+from xledger.commands.work.unit import UnitOfWork
+from xledger.ledger import lifecycle
+from xledger.ledger.errors import Refusal, command
+from xledger.ledger.proof.basis import Known, bases
+from xledger.ledger.review.events import Bound, Review, ReviewRecorded, stream_of
+from xledger.ledger.scope.state import Scope
+
+if TYPE_CHECKING:
+    from xledger.ledger.policy.fields import Policy
+
+
+class Current(NamedTuple):
+    """Which of some scopes' reviews and runs are of exactly the work that a checkout holds."""
+
+    judged: frozenset[tuple[str, str]] = frozenset()
+    """The base and the digest that each is bound to."""
+    has_pass: bool = False
+    """Whether a passing review is among them. That of a later scope covers the code of the earlier ones."""
+
+    def union(self, other: "Current") -> "Current":
+        return Current(self.judged | other.judged, self.has_pass or other.has_pass)
+
+
+def still_current(work: UnitOfWork, scopes: Sequence[Scope], base: str) -> Current:
+    files, found = Work(work.project, base), list[Bound]()
+    for review in filter(None, (work.in_checkout(stream_of(each.first_name)).state for each in scopes)):
+        bound = filter(None, [review.latest, review.acceptance, *(run.ran for run in review.runs.values())])
+        found += (each for each in bound if files.is_current(review, each))
+    has_pass = any(isinstance(each, ReviewRecorded) and each.outcome == "passed" for each in found)
+    return Current(frozenset((each.base, each.diff) for each in found), has_pass)
+
+
+class MergedFacts(CurrentFacts):
+    """`current` is what is so before the merge that `check` makes, or after it.
+
+    If the commands `run_again`, no earlier run is stale.
+    """
+
+    def __init__(
+        self, work: UnitOfWork, policy: "Policy", signers: str | None, current: Current, *, run_again: bool
+    ) -> None:
+        super().__init__(work)
+        self._policy, self._signers, self._current, self._run_again = policy, signers, current, run_again
+
+    @property
+    def policy(self) -> "Policy":
+        return self._policy
+
+    @property
+    def signers(self) -> str | None:
+        return self._signers or signatures.allowed_signers(self.work.project)
+
+    def review(self, scope: Scope) -> Review | None:
+        return self.work.in_checkout(stream_of(scope.first_name)).state
+
+    def is_current(self, review: Review, judged: Bound) -> bool:
+        is_covered = self._current.has_pass if isinstance(judged, ReviewRecorded) else self._run_again
+        return is_covered or (judged.base, judged.diff) in self._current.judged
+
+
+def decide(completed: Sequence[Scope], facts: MergedFacts) -> Iterator[Check]:
+    for scope in completed:
+        try:
+            lifecycle.require_recorded("scope:complete", scope, facts)
+            _require_signed_waivers(scope, facts)
+        except Refusal as refusal:
+            message = refusal.message.removeprefix(f"Cannot complete {scope.name}: ")
+            yield Check(scope.place.path, "error", f"its completion does not hold: {message}", refusal.fix)
+        else:
+            yield Check(scope.place.path, "ok", "its completion passes the gates")
+
+
+def _require_signed_waivers(scope: Scope, facts: MergedFacts) -> None:
+    """The evidence gate asks for a signature only while the criterion is open, and a completion closes them all."""
+    if (signed := facts.signed_waivers(scope)) is None:
+        return
+    for each in bases(scope, facts.review(scope) or Review()):
+        if each.known in (Known.WAIVED, Known.TYPED_WAIVER) and each.criterion.key not in signed:
+            label = each.criterion.label
+            waive = ("--item", label, "--disposition", "waived", "--reason", "REASON", "--key", "KEY", "--confirm")
+            message = f"the waiver of item {label} is not signed by a signer whom the base allows."
+            raise Refusal("signature-required", message, command("evidence:waive", scope.name, *waive))
+
+
+def reviews_left_out(work: UnitOfWork, completed: Sequence[Scope]) -> Iterator[Check]:
+    """Failed reviews and runs that this machine has and the change lacks. CI cannot see those, so they only warn."""
+    for scope in completed:
+        name = stream_of(scope.first_name)
+        live, here = work.stream(name).state or Review(), work.in_checkout(name).state or Review()
+        failed_runs = (key for key, run in live.runs.items() if not run.ran.passed and run != here.runs.get(key))
+        if live.failures > here.failures or any(failed_runs):
+            message = "a review or a run of it has failed since, and is not in this change"
+            yield Check(scope.place.path, "warning", message, command("scope:reopen", scope.name, "--reason", "REASON"))

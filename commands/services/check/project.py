@@ -1,0 +1,49 @@
+"""The part of `check` that looks at the project as a whole, whatever the change holds."""
+
+from collections.abc import Callable, Iterator
+
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.services import hook_install
+from xledger.commands.services.delivery import ignored_files
+from xledger.commands.services.delivery.protected_branch import check_branch
+from xledger.commands.services.delivery.wip_cap import check_wip_cap
+from xledger.commands.services.documents.validation import validate
+from xledger.commands.services.results import Check
+from xledger.commands.services.store.status import check_files
+from xledger.commands.services.store.verify import verify
+from xledger.commands.services.triage.cache_check import verify_fresh
+from xledger.commands.services.triage.closeout import verify_no_orphans
+from xledger.commands.work.open import read
+from xledger.ledger.errors import LedgerError, command
+
+
+def soundness(caller: Caller) -> Iterator[Check]:
+    yield _asked("ledger", lambda: verify(caller)) or Check("ledger", "ok", "no event was altered")
+    yield _asked("files", lambda: check_files(caller)) or Check("files", "ok", "the ledger holds every brief")
+    errors = validate(caller).errors
+    yield from (Check(each.path, "error", each.message, command("xbrief:validate")) for each in errors)
+
+
+def upkeep(caller: Caller, base_ref: str) -> Iterator[Check]:
+    """These only warn. They are about this machine or the whole queue, and say nothing against the change."""
+    gates: dict[str, Callable[[], object]] = {
+        "branch": lambda: check_branch(caller),
+        "issue cache": lambda: verify_fresh(caller, allow_missing=True),
+        "WIP cap": lambda: check_wip_cap(caller),
+        "orphans": lambda: verify_no_orphans(caller, changed_only=True, base_ref=base_ref, cache_only=True),
+    }
+    found = [
+        *filter(None, (_asked(name, gate) for name, gate in gates.items())),
+        *ignored_files.hidden(caller.checkout),
+    ]
+    with read(caller) as project:
+        found += hook_install.checks(project, live=False)
+    yield from (each._replace(level="warning") for each in found if each.level != "ok")
+
+
+def _asked(name: str, gate: Callable[[], object]) -> Check | None:
+    try:
+        gate()
+    except LedgerError as error:
+        return Check(name, "error", error.message, error.fix)
+    return None

@@ -1,0 +1,1 @@
+"""Proving criteria by running commands, and showing the proof."""

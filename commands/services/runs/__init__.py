@@ -1,0 +1,1 @@
+"""Running the commands that prove work, and watching what they do."""

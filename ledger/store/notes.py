@@ -1,0 +1,18 @@
+"""What an event notes about the gates that it passed, so that the audit can ask them the same question again.
+
+Notes share the envelope's `authority` with the lease, since that is the one place where every release accepts new keys.
+"""
+
+POLICY = "policy"
+"""The gates that policy had turned on, separated by spaces."""
+REVIEWS = "reviews"
+"""The heads of the scope's review stream, separated by spaces."""
+STALE = "stale"
+"""Present if the work had changed since the acceptance commands ran."""
+REVIEWER = "reviewer"
+"""On a review that `drive` ran: where its command came from."""
+BY_POLICY, BY_FLAG = "policy", "flag"
+PERSON = "person"
+"""The git identity of the person at the terminal."""
+
+NOTES = (POLICY, REVIEWS, STALE, REVIEWER, PERSON)
