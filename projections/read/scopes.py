@@ -1,7 +1,7 @@
 """The read tables of scopes, and the queries on them."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -169,6 +169,11 @@ def now_named(db: Connection, name: str) -> str:
     """The name of the scope that once had this one. Any other name is given back as it is."""
     [(found,)] = db.execute("SELECT min(stream) FROM scope_links WHERE target = ? AND kind = 'former'", (name,))
     return str(found) if found and not folder_of(db, name) else name
+
+
+def former_names(db: Connection, names: Iterable[str]) -> list[str]:
+    query = "SELECT target FROM scope_links WHERE kind = 'former' AND stream IN (SELECT value FROM json_each(?))"
+    return [name for (name,) in db.execute(query, (json.dumps(list(names)),))]
 
 
 def renamed(db: Connection) -> list[str]:

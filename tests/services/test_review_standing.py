@@ -51,6 +51,30 @@ def test_a_pass_outlives_the_reviewers_worktree_but_not_the_work(repo, name):
     assert review_standings(repo) == {"shelved"}
 
 
+@pytest.mark.parametrize("findings", [(), (WRONG,)])
+def test_a_review_goes_with_discarded_work_though_the_reviewers_worktree_stays(repo, name, clock, findings):
+    builder = build(repo.worktree("builder"), name)
+    builder.ok("evidence:run", name, "--item=1", "--command=true")
+    builder.commit()
+    builder.worktree("reviewer").review(name, *findings)
+    discard(repo, builder)
+    assert review_standings(repo) == {"shelved"}
+    clock.advance(minutes=1)
+    repo.ok("scope:activate", name)
+    assert repo.refused("evidence:run", name)["code"] == "no-checks"
+    repo.ok("evidence:run", name, "--item=1", "--command=true")
+    assert repo.refused("scope:complete", name)["code"] == "review-missing"
+
+
+def test_a_failure_stays_when_only_a_run_before_it_was_discarded(repo, name):
+    builder = build(repo.worktree("builder"), name)
+    spike = builder.worktree("spike")
+    spike.ok("evidence:run", name, "--item=1", "--command=true")
+    builder.worktree("reviewer").review(name, WRONG)
+    discard(repo, spike)
+    assert builder.refused("scope:complete", name)["code"] == "review-failed"
+
+
 def test_a_failure_follows_the_work_to_another_branch(repo, name, builder):
     discard(repo, builder.reviewer)
     builder.git("switch", "-c", "second")

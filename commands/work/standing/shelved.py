@@ -32,15 +32,19 @@ def hide_shelved(project: Project) -> None:
     """From now on, the project's streams and read tables show no shelved event. Call it again if events arrive."""
     before, project.shelved = project.shelved, {}
     cached, found = project.cache.get(log.SHELVED_ROWS) or {}, dict[str, Any]()
-    shelved = dict[str, list[str]]()
-    for name, ids in sorted(_held_nowhere(project).items(), key=lambda each: kind_of(each[0]) == "review"):
-        if kind_of(name) == "review":  # these come last, since they go by the scopes
-            from xledger.commands.work.standing import reviews
 
-            ids = reviews.of_abandoned_work(project, name, ids, shelved)
+    def shelve(name: str, ids: set[str]) -> list[str]:
         key = [__version__, log.last_position(project.db, name), sorted(ids)]
         found[name] = cached[name] if cached.get(name, [None])[0] == key else [key, *_shelved_in(project, name, ids)]
-        shelved[name] = found[name][1]
+        return list(found[name][1])
+
+    shelved = dict[str, list[str]]()
+    if loose := _held_nowhere(project):
+        from xledger.commands.work.standing import reviews
+
+        of_reviews = {name: ids for name, ids in loose.items() if kind_of(name) == "review"}
+        shelved = {name: shelve(name, ids) for name, ids in loose.items() if name not in of_reviews}
+        shelved |= {name: shelve(name, ids) for name, ids in reviews.to_shelve(project, of_reviews, shelved)}
     if found != cached:
         project.cache.set(log.SHELVED_ROWS, found or None)
     project.shelved = {name: frozenset(ids) for name, ids in shelved.items() if ids}

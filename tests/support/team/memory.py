@@ -42,6 +42,7 @@ class Event(NamedTuple):
     stream: str
     type: str
     command: str
+    parents: list
     data: dict
     markers: set
     verb: str
@@ -146,5 +147,5 @@ class Memory:
 
 def _event(line, verb, scope, desk):
     event = json.loads(line)
-    stream, kind, command = (event["envelope"][key] for key in ("stream", "type", "command"))
-    return Event(event["id"], stream, kind, command, event["data"], set(MARKER.findall(line)), verb, scope, desk)
+    envelope = (event["envelope"][key] for key in ("stream", "type", "command", "parents"))
+    return Event(event["id"], *envelope, event["data"], set(MARKER.findall(line)), verb, scope, desk)
