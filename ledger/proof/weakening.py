@@ -46,11 +46,11 @@ def weakenings(history: Sequence[Stream[Scope]]) -> Iterator[Weakening]:
     """`history` is the scope's stream under each name that it has had, oldest first."""
     was_accepted = False
     for stream in history:
-        acceptances = _acceptances(stream)
-        if acceptances or was_accepted:
-            drafts = set() if was_accepted else set.intersection(*(stream.ancestry([each]) for each in acceptances))
-            yield from filter(None, (_weakening(stream, event) for event in stream if event.id not in drafts))
-        was_accepted = was_accepted or bool(acceptances)
+        if was_accepted:
+            yield from filter(None, (_weakening(stream, event) for event in stream))
+        elif accepted := _accepted(stream):
+            was_accepted = True
+            yield from _since_acceptance(stream, accepted)
 
 
 def require_none(scope: Scope, standing: Sequence[Weakening]) -> None:
@@ -63,17 +63,30 @@ def require_none(scope: Scope, standing: Sequence[Weakening]) -> None:
         raise GateRefusal(KIND, message, fix, findings=[each.id for each in standing])
 
 
-def _acceptances(stream: Stream[Scope]) -> list[str]:
-    """The events that first took it into work. There are several if several branches did."""
-    first: list[str] = []
-    accepted: set[str] = set()
+def _accepted(stream: Stream[Scope]) -> set[str]:
+    """The events that took it into work, on any branch, and all that build on those."""
+    found: set[str] = set()
     for event in stream:
-        if accepted.intersection(event.parents):
-            accepted.add(event.id)
-        elif (scope := stream.at((event.id,))) and scope.folder not in ("proposed", "cancelled"):
-            accepted.add(event.id)
-            first.append(event.id)
-    return first
+        if found.intersection(event.parents) or _is_in_work(stream.at((event.id,))):
+            found.add(event.id)
+    return found
+
+
+def _is_in_work(scope: Scope | None) -> bool:
+    return scope is not None and scope.folder not in ("proposed", "cancelled")
+
+
+def _since_acceptance(stream: Stream[Scope], accepted: set[str]) -> Iterator[Weakening]:
+    """An edit of the proposal, on a branch that had not seen it accepted, can only lose what the accepted work had."""
+    first = (each for each in accepted if accepted.isdisjoint(stream.events[each].parents))
+    drafts = set.intersection(*(stream.ancestry([each]) for each in first))
+    for found in filter(None, (_weakening(stream, event) for event in stream if event.id not in drafts)):
+        if found.event.id in accepted:
+            yield found
+            continue
+        had = {demand for each in accepted if (scope := stream.at((each,))) for demand in _demands(scope)}
+        if lost := {demand: words for demand, words in found.lost.items() if demand in had}:
+            yield Weakening(found.event, lost)
 
 
 def _weakening(stream: Stream[Scope], event: Event) -> Weakening | None:

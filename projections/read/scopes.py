@@ -47,6 +47,7 @@ def rows(stream: Stream[Scope]) -> Rows:
     links = [(link.kind, link.target) for link in brief.links()]
     links += [("dependency", stem_of(each)) for each in brief.dependencies]
     links += [("former", name) for name in scope.former_names]
+    links += [("retired", scope.name)] * any(each.type == NameRetired.TYPE for each in stream.events.values())
     links += (
         [(kind, str(ref)) for kind in ("issue", "pr") for ref in issues.origins(brief, kind)]
         if brief.references
@@ -177,8 +178,9 @@ def former_names(db: Connection, names: Iterable[str]) -> list[str]:
 
 
 def renamed(db: Connection) -> list[str]:
-    """The scopes that have had another name."""
-    return [name for (name,) in db.execute("SELECT DISTINCT stream FROM scope_links WHERE kind = 'former'")]
+    """The scopes that have had another name, and those that a merge has brought back under a name that was given up."""
+    query = "SELECT DISTINCT stream FROM scope_links WHERE kind IN ('former', 'retired')"
+    return [name for (name,) in db.execute(query)]
 
 
 def linking_to(db: Connection, name: str, *, with_dependents: bool = False) -> list[str]:

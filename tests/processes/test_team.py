@@ -57,7 +57,7 @@ def test_six_stories_squash_in_any_order(histories):
                 assert memory.scopes_of(after.files - before.files, "scope:complete") == {name}, team.faults
             [epic] = [brief for brief in after.briefs if brief.name not in desks]
             assert [each["uri"] for each in epic.plan["references"]] == [f"completed/{n}.xbrief.json" for n in desks]
-            team.check(checks.no_finding(team.gates(home, moves.GUARD, *moves.VALIDATORS)))
+            team.check(checks.no_finding(team.memory, team.gates(home, moves.GUARD, *moves.VALIDATORS)))
         team.git(home, "push", "-q", "origin", "main")
         team.main = team.fetched["a"] = home.base = after
         inspect(team)

@@ -284,3 +284,17 @@ def test_a_brief_that_an_earlier_merge_made_is_no_edit_once_later_events_arrive(
     repo.git("checkout", "FETCH_HEAD", "--", ".xledger", "xbrief")  # as git does if it sees no move
     assert repo.json("ledger:rebuild")["recorded"] == []
     assert repo.file(name).parent.name == "completed"
+
+
+@pytest.mark.parametrize(("title", "expected"), [("Second thought", []), ("It works", ["criteria-weakened"])])
+def test_a_proposals_edit_beside_its_promotion_weakens_only_what_was_promoted(repo, title, expected):
+    name = repo.create("Work", "It works")
+    repo.commit()
+    clone = repo.clone("clone")
+    repo.ok("scope:promote", name)
+    add_criterion(clone, name, "Second thought")
+    clone.ok("ledger:record")
+    clone.edit(name, lambda plan: plan.update(items=[each for each in plan["items"] if each["title"] != title]))
+    clone.ok("ledger:record")
+    pull(repo, clone)
+    assert findings(repo) == expected

@@ -225,3 +225,14 @@ def test_a_stashed_rename_over_a_cancellation_records_no_edit(repo, name):
     repo.git("stash", "pop", check=False)
     repo.ok("ledger:rebuild")
     assert (repo.status_of(new), "scope.edited" in repo.types(new), findings(repo)) == ("cancelled", False, [])
+
+
+def test_work_beside_a_rename_and_a_removal_follows_to_the_new_name_at_the_merge(repo, clock):
+    name = repo.create("Work", "It works")
+    repo.commit()
+    clone = repo.clone("clone")
+    by_verb(repo, name)
+    repo.ok("scope:remove", NEW, "--reason=Not wanted")
+    clone.ok("scope:promote", name)
+    pull(repo, clone, "--rebase")
+    assert (names(repo), repo.status_of(NEW), repo.states()) == ([NEW], "pending", [])

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.team.memory import DEFINITION
+from tests.support.team.memory import DEFINITION, MARKER
 
 CHECKS = {
     "lost-edit": "an edit is gone, or a deletion is undone, and nobody chose that",
@@ -116,12 +116,13 @@ def own_story(memory, base, tip, scopes):
         if scope not in scopes and not is_own_link and (event.command, scope) not in restated:
             yield "other-story", f"it holds {event.type} on {event.stream}, and acted on {sorted(scopes)}"
     names = memory.names(scopes)
+    linked = names | memory.names({scope for _, scope in restated})
     before, after = (
         {brief.path: brief.data for brief in each.briefs if brief.name not in names} | {DEFINITION: each.definition}
         for each in (base, tip)
     )
     for path in sorted({*before, *after}):
-        if _without_links(before.get(path), names) != _without_links(after.get(path), names):
+        if _without_links(before.get(path), linked) != _without_links(after.get(path), linked):
             yield "other-story", f"it changes more than links in {path}, and acted on {sorted(scopes)}"
 
 
@@ -149,12 +150,19 @@ def reviews_travel(memory, base, tip):
             yield "part-story", f"it completes {event.stream}, and holds no passing review"
 
 
-def no_finding(results):
+def no_finding(memory, results):
     for verb, result in results.items():
         if result.code:
             answer = result.json
             said = answer.get("findings") or answer.get("checks") or answer
-            yield "finding", f"{verb} fails: {json.dumps(said)[:600]}"
+            if not (answer.get("findings") and all(_is_of_a_reverted_criterion(memory, each) for each in said)):
+                yield "finding", f"{verb} fails: {json.dumps(said)[:600]}"
+
+
+def _is_of_a_reverted_criterion(memory, finding):
+    """A revert that takes a criterion from accepted work does weaken it, so the audit is right to say so."""
+    named = set(MARKER.findall(finding["message"]))
+    return finding["kind"] in ("criteria-weakened", "ticked-by-hand") and named and named <= memory.reverted
 
 
 def some_finding(results, brief):

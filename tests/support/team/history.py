@@ -114,14 +114,16 @@ def inspect(team):
     rows = team.run(fresh, "scope:list", must=True).json
     team.check(checks.lists_the_files(rows, team.main, with_landed=has_here))
     first = team.git(fresh, "rev-list", "--max-parents=0", "HEAD")
-    team.check(checks.no_finding(team.gates(fresh, f"{moves.GUARD} --base-ref={first}", *moves.VALIDATORS)))
+    team.check(
+        checks.no_finding(team.memory, team.gates(fresh, f"{moves.GUARD} --base-ref={first}", *moves.VALIDATORS))
+    )
     for clone, desk in team.homes.items():
         if desk.change.scopes:
             desk = moves.branch(team, clone)
         moves.update(team, desk, "merge")
         # A completion that waits for its criterion is a true finding.
         if not any(each.is_waiting for each in team.desks if each.clone == clone):
-            team.check(checks.no_finding(team.gates(desk, *moves.VALIDATORS)))
+            team.check(checks.no_finding(team.memory, team.gates(desk, *moves.VALIDATORS)))
         if has_here:
             team.check(checks.same_rows(rows, team.run(desk, "scope:list", "--here", must=True).json))
             team.check(checks.standings(team.memory, team.run(desk, "ledger:log", must=True).json, team.main.files))

@@ -108,6 +108,8 @@ class Memory:
         """The markers of every branch that has landed."""
         self.given_up = set()
         """Markers that someone reverted, or resolved a conflict against."""
+        self.reverted = set()
+        """Those of them that a revert took away."""
         self.may_return = set()
         """Markers that a deletion need not keep away: a revert put them back, or git had them before the ledger."""
 

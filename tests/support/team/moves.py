@@ -183,15 +183,20 @@ def passes_ci(team, desk):
         is_unreviewed = team.needs_review and any(item["status"] == "pending" for item in brief.plan["items"])
         if brief.plan["status"] == "completed" and (brief.unmet or is_unreviewed):
             team.check(checks.some_finding(team.gates(desk, GUARD, *VALIDATORS), brief))
-            if not finish(team, desk, brief.name):
+            if not finish(team, desk, brief.name) and _is_completed(desk, brief.name):
                 if not _is_worked_on_elsewhere(team, desk, brief.name):
                     team.stop("stuck", f"{brief.name} has an unmet criterion, and cannot be completed again")
                 desk.is_waiting = True
                 return False
     save(team, desk)
-    team.check(checks.no_finding(team.gates(desk, GUARD)))
+    team.check(checks.no_finding(team.memory, team.gates(desk, GUARD)))
     desk.is_waiting = False
     return True
+
+
+def _is_completed(desk, name):
+    """A verb can bring along another branch's reopening, which leaves nothing to prove here."""
+    return any(brief.name == name and brief.plan["status"] == "completed" for brief in desk.snapshot().briefs)
 
 
 def _is_worked_on_elsewhere(team, desk, name):
@@ -299,7 +304,8 @@ def revert(team, desk, landing, completed):
         team.git(desk, "checkout", "-q", "--no-overlay", "HEAD", "--", "xbrief")
     team.git(desk, "checkout", "-q", "HEAD", "--", ".xledger")
     reverted = desk.snapshot()
-    team.memory.given_up |= before.markers - reverted.markers
+    team.memory.reverted |= before.markers - reverted.markers
+    team.memory.given_up |= team.memory.reverted
     team.memory.may_return |= reverted.markers - before.markers
     for brief in before.briefs:
         if brief not in reverted.briefs:
