@@ -116,7 +116,9 @@ def own_story(memory, base, tip, scopes):
         if scope not in scopes and not is_own_link and (event.command, scope) not in restated:
             yield "other-story", f"it holds {event.type} on {event.stream}, and acted on {sorted(scopes)}"
     names = memory.names(scopes)
-    linked = names | memory.names({scope for _, scope in restated})
+    # A resolution in the middle of a rebase points links at one folder, while a later commit moves their target on.
+    resolved = memory.scopes_of(base.files, "ledger:resolve")
+    linked = names | memory.names({scope for _, scope in restated} | resolved)
     before, after = (
         {brief.path: brief.data for brief in each.briefs if brief.name not in names} | {DEFINITION: each.definition}
         for each in (base, tip)

@@ -123,9 +123,11 @@ def resolve(team, desk, conflict):
     briefs = team.memory.by_scope(desk.snapshot())[team.memory.scope(name)]
     titles = [brief.plan["title"] for brief in briefs]
     if "plan.title" in fields and len(sides) == 2 and titles and kept["title"] not in titles:
-        # A title that is chosen under a former name can be in conflict with one that was given under the new name.
+        # A title that is chosen under a former name can be in conflict with one that was given under the new name,
+        # or its own side can have replaced it there.
         left = team.run(desk, "ledger:conflicts", must=True).json
-        if kept["title"] not in {side["title"] for each in left for side in each["sides"]}:
+        replaced = {edit.replaces for marker, edit in team.memory.edits.items() if marker in titles}
+        if kept["title"] not in replaced | {side["title"] for each in left for side in each["sides"]}:
             team.check([("lost-edit", f"the side with the title {kept['title']} was chosen, and {name} has {titles}")])
 
 
