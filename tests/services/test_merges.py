@@ -298,3 +298,26 @@ def test_a_proposals_edit_beside_its_promotion_weakens_only_what_was_promoted(re
     clone.ok("ledger:record")
     pull(repo, clone)
     assert findings(repo) == expected
+
+
+def test_a_slip_of_git_in_one_pick_is_no_edit_when_a_later_pick_stops(repo):
+    first, second = (repo.create(title, "It works") for title in ("Story a", "Story b"))
+    shared = {f"Part {number}": "It is slow" for number in range(9)}
+    for name in (first, second):
+        repo.edit(name, narratives=shared)
+    for verb in STARTED:
+        repo.ok(f"scope:{verb}", first)
+    repo.commit()
+    clone = repo.clone("clone")
+    narrate(clone, first, "Note")
+    clone.edit(first, metadata={"size": "small"})  # on the lines that a completion adds, so that git stops there
+    clone.ok("ledger:record")
+    # The second brief comes to look more like the first one did than the first itself does, so git pairs those two.
+    for verb in STARTED:
+        repo.ok(f"scope:{verb}", second)
+    repo.edit(first, tags=[f"a-long-tag-{number}" for number in range(30)])
+    finish(repo, first)
+    repo.commit()
+    finish(repo, second)
+    pull(repo, clone, "--rebase")
+    assert ["Note" in repo.plan(each)["narratives"] for each in (first, second)] == [True, False]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.branches import review_standings
+from tests.support.branches import findings, guard, narrate, review_standings
 
 WRONG = "api|a.py|Wrong"
 
@@ -51,12 +51,12 @@ def test_a_pass_outlives_the_reviewers_worktree_but_not_the_work(repo, name):
     assert review_standings(repo) == {"shelved"}
 
 
-@pytest.mark.parametrize("findings", [(), (WRONG,)])
-def test_a_review_goes_with_discarded_work_though_the_reviewers_worktree_stays(repo, name, clock, findings):
+@pytest.mark.parametrize("faults", [(), (WRONG,)])
+def test_a_review_goes_with_discarded_work_though_the_reviewers_worktree_stays(repo, name, clock, faults):
     builder = build(repo.worktree("builder"), name)
     builder.ok("evidence:run", name, "--item=1", "--command=true")
     builder.commit()
-    builder.worktree("reviewer").review(name, *findings)
+    builder.worktree("reviewer").review(name, *faults)
     discard(repo, builder)
     assert review_standings(repo) == {"shelved"}
     clock.advance(minutes=1)
@@ -115,3 +115,32 @@ def test_a_strangers_review_elsewhere_stops_only_the_verbs_whose_gates_ask_for_r
     assert repo.refused("scope:complete", name)["code"] == "work-elsewhere"
     repo.ok("scope:block", name, "--reason=Waiting")
     assert review_standings(repo) == {"elsewhere"}
+
+
+def complete_with_a_run(world, name):
+    world.ok("scope:activate", name)
+    world.ok("evidence:run", name, "--item=1", "--command=true")
+    world.ok("scope:complete", name)
+
+
+def test_a_completion_that_an_edit_brings_back_from_a_reset_comes_with_its_runs(repo):
+    name, other = repo.create("Work", "It works", then=["promote"]), repo.create("Other")
+    base = repo.commit()
+    complete_with_a_run(repo, name)
+    repo.commit()
+    repo.git("reset", "--hard", base)
+    repo.ok("scope:depend", name, f"--on={other}")
+    repo.commit()
+    assert (repo.plan(name)["status"], guard(repo.clone("fresh"), base)) == ("completed", [])
+
+
+def test_a_shelved_completion_that_is_worked_on_again_has_its_runs_again(repo):
+    name = repo.create("Work", "It works", then=["promote"])
+    repo.commit()
+    builder = repo.worktree("builder")
+    complete_with_a_run(builder, name)
+    builder.ok("ledger:shelve", name)
+    assert review_standings(repo) == {"shelved"}
+    narrate(builder, name, "Note")
+    builder.ok("ledger:record")
+    assert (review_standings(repo), findings(repo)) == ({"elsewhere"}, [])

@@ -5,16 +5,28 @@ that a reviewer left behind would carry the review of discarded work into the ne
 """
 
 from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
 
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
-from xledger.ledger.store import log, origins
+from xledger.ledger.store import log, notes, origins
 from xledger.projections.read import scopes
 
 _Ids = Mapping[str, Collection[str]]
 _Moves = list[tuple[str, str]]
 """The stream and the id of each."""
-_Judged = dict[str, tuple[_Moves | None, _Moves]]
+
+
+class _Judged(NamedTuple):
+    """What a review or a run belongs with."""
+
+    work: _Moves | None
+    """The scope's last move before the review, and the moves of the review's own branch. A run that passed has none.
+    It goes with its own branch, as its evidence does, since hiding it opens no gate."""
+    start: _Moves
+    """The activation that started that work."""
+    completions: _Moves
+    """Those that relied on it."""
 
 
 def to_shelve(project: Project, loose: Mapping[str, set[str]], shelved: _Ids) -> Iterator[tuple[str, set[str]]]:
@@ -22,15 +34,17 @@ def to_shelve(project: Project, loose: Mapping[str, set[str]], shelved: _Ids) ->
     of_shelved = (f"review/{each}" for each in (*shelved, *scopes.former_names(project.db, shelved)))
     for name in sorted({*loose, *(each for each in of_shelved if log.has_stream(project.db, each))}):
         gone = of_abandoned_work(project, name, loose.get(name, set()), shelved)
-        if held := {e for e, (_, start) in _judged(project, name).items() if _any_shelved(start, shelved)} - gone:
+        judged = _judged(project, name)
+        if held := {id for id, each in judged.items() if _any_shelved(each.start, shelved)} - gone:
             gone |= held & checkout_events.lacking(project, name).keys()
+        gone -= {id for id, each in judged.items() if not all(_any_shelved([c], shelved) for c in each.completions)}
         if gone:
             yield name, gone
 
 
 def of_abandoned_work(project: Project, name: str, ids: set[str], shelved: _Ids) -> set[str]:
     """Those of a review stream's events that can be shelved, given the scopes' events that are."""
-    gone = {e for e, (work, _) in _judged(project, name).items() if work is None or _any_shelved(work, shelved)}
+    gone = {id for id, each in _judged(project, name).items() if each.work is None or _any_shelved(each.work, shelved)}
     if rest := ids - gone:  # a review that was only read from a file is nobody's here
         gone |= {each for each, found in origins.of_events(project.db, rest).items() if origins.is_only_read(found)}
     return ids & gone
@@ -40,25 +54,19 @@ def _any_shelved(moves: _Moves, shelved: _Ids) -> bool:
     return any(id in shelved.get(stream, ()) for stream, id in moves)
 
 
-def _judged(project: Project, name: str) -> _Judged:
+def _judged(project: Project, name: str) -> dict[str, _Judged]:
     first_name = name.removeprefix("review/")
     streams = name, first_name, scopes.now_named(project.db, first_name)
-    key, cached = [log.last_position(project.db, each) for each in streams], project.cache.get(f"judged-in:{name}")
+    key, cached = [log.last_position(project.db, each) for each in streams], project.cache.get(f"judged:{name}")
     if not cached or cached[0] != key:
-        project.cache.set(f"judged-in:{name}", cached := [key, _find_judged(project, name)])
-    found: _Judged = cached[1]
-    return found
+        project.cache.set(f"judged:{name}", cached := [key, _find_judged(project, name)])
+    return {id: _Judged(*each) for id, each in cached[1].items()}
 
 
-def _find_judged(project: Project, name: str) -> _Judged:
-    """For each review event, the work that it goes with, and the activation that started that work.
-
-    The work is the scope's last move before the review, and the moves of the review's own branch. A run that passed
-    has none. It goes with its own branch, as its evidence does, since hiding it opens no gate.
-    """
+def _find_judged(project: Project, name: str) -> dict[str, tuple[_Moves | None, _Moves, _Moves]]:
     from xledger.ledger.review.events import CommandRan
     from xledger.ledger.scope.endings import moves
-    from xledger.ledger.scope.events import Activated
+    from xledger.ledger.scope.events import Activated, Completed
     from xledger.ledger.scope.late_work import all_names
 
     reviews = project.whole_stream(name)
@@ -66,11 +74,14 @@ def _find_judged(project: Project, name: str) -> _Judged:
     made = sorted((each for name in names for each in moves(project.whole_stream(name))), key=lambda each: each.at)
     noted = origins.of_events(project.db, [*reviews.events, *(each.id for each in made)])
     branches = {id: {each for each in found if each.via == origins.VERB} for id, found in noted.items()}
-    found: _Judged = {}
+    completed = [each for each in made if each.type == Completed.TYPE]
+    found: dict[str, tuple[_Moves | None, _Moves, _Moves]] = {}
     for review in reviews:
         before = [each for each in made if each.at <= review.at]
         beside = [each for each in made if branches.get(each.id, set()) & branches.get(review.id, set())]
         start = [(each.stream, each.id) for each in before if each.type == Activated.TYPE][-1:]
         is_pass = isinstance(ran := reviews.subject.payload(review), CommandRan) and ran.passed
-        found[review.id] = (None, []) if is_pass else ([(e.stream, e.id) for e in before[-1:] + beside], start)
+        relying = [(e.stream, e.id) for e in completed if review.id in (e.authority or {}).get(notes.REVIEWS, "")]
+        work = [(e.stream, e.id) for e in before[-1:] + beside]
+        found[review.id] = (None, [], relying) if is_pass else (work, start, relying)
     return found

@@ -13,6 +13,7 @@ from xledger.ledger.formats.xbrief import MAX_SCOPE_BYTES
 from xledger.ledger.scope.departures import not_found
 from xledger.ledger.scope.late_work import all_names, has_other_names
 from xledger.ledger.scope.state import Scope
+from xledger.ledger.store import notes
 from xledger.ledger.store.event import Event, Heads, Payload
 from xledger.ledger.store.stream import Stream
 
@@ -139,6 +140,9 @@ class TeamBriefs(Briefs):
     def _record_checked(self, name: str, heads: Heads, payloads: Iterable[Payload]) -> list[Event]:
         stream = self.work.stream(name)
         self._require_at_hand(name, heads)
+        brought = stream.ancestry(heads) - stream.ancestry(self.base(name)) if heads != self.base(name) else ()
+        if any(notes.REVIEWS in (stream.events[each].authority or ()) for each in brought):
+            self.acted_on[name] = None  # even an edit can bring a completion back, after a reset
         before = self.in_file(name) or stream.at(heads)
         recorded = self._record_on(name, heads, payloads)
         after = self.in_file(name)

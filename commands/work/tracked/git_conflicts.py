@@ -1,22 +1,19 @@
 """Mending the files that git could not merge."""
 
 import os
-import re
-from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain
 
 from xledger.commands.adapters import git_merge
 from xledger.commands.adapters.checkout import Checkout
-from xledger.commands.adapters.git_merge import OURS, SHARED, THEIRS
+from xledger.commands.adapters.git_merge import SHARED, THEIRS
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.file_state import FileState
-from xledger.commands.work.tracked import merges
+from xledger.commands.work.tracked import git_made, merges
 from xledger.commands.work.tracked.briefs import Briefs
+from xledger.commands.work.tracked.git_versions import versions
 from xledger.ledger.formats import exact_json
-from xledger.ledger.formats.paths import FOLDER_OF, place_at, places_of
+from xledger.ledger.formats.paths import place_at, places_of
 from xledger.ledger.formats.three_way import leaves
-from xledger.ledger.formats.xbrief import Brief
 from xledger.ledger.scope.file_state import Copy, Verdict, is_splice, nearest_point, unordered
 from xledger.ledger.scope.late_work import all_names
 from xledger.ledger.scope.renaming import before_departure
@@ -25,8 +22,6 @@ from xledger.ledger.store.event import Heads
 from xledger.ledger.store.stream import Stream
 
 _MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
-_CONFLICT = re.compile(rb"^<{7}.*?^={7}[^\n]*\n(.*?)^>{7}[^\n]*\n", re.MULTILINE | re.DOTALL)
-"""Its group is their side's lines."""
 
 
 def streams(checkout: Checkout) -> set[str]:
@@ -93,6 +88,8 @@ def _is_mended(briefs: Briefs, name: str) -> bool:
 
 def _edits(briefs: Briefs, name: str, held: set[str], side: str, copy: Copy) -> list[Verdict]:
     """The edit, if any, by which a side's file differs from that side's events."""
+    if side == "HEAD" and git_made.is_gits(briefs, name, copy.place.path, side):  # an earlier pick of this rebase
+        return []
     project, stream = briefs.work.project, briefs.work.stream(name)
     own = set() if side == THEIRS else merges.events_at(project, stream, side)
     if own:
@@ -135,16 +132,3 @@ def _base_of_stash(stream: Stream[Scope], points: list[Heads], start: Heads, add
     shown = values(start).union(leaves(copy.brief.data))
     later = [point for point in points if stream.ancestry(point).issuperset(start) and values(point) <= shown]
     return nearest_point(stream, [stream.heads_of([*point, *added]) for point in (start, *later)], copy)
-
-
-def versions(checkout: Checkout, name: str, side: str) -> Iterator[Copy]:
-    places = {place.path: place for place in places_of(name)[::-1]}
-    for path, content in git_merge.files_at(checkout, side, list(places)):
-        with suppress(exact_json.Unreadable):
-            # Where both sides moved the file, even the index holds it with markers.
-            own = _CONFLICT.sub(rb"\1", content) if side == THEIRS else content
-            place, brief = places[path], Brief.parse(exact_json.decode(own))
-            if side in (SHARED, THEIRS) and place.folder and any(git_merge.files_at(checkout, OURS, [path])):
-                # The index has both sides at one path, so only the status says which folder each was in.
-                place = place._replace(folder=FOLDER_OF.get(brief.status, place.folder))
-            yield Copy(place, brief)

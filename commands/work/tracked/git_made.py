@@ -6,7 +6,7 @@ A rebase applies an edit again even if main has had it, and has since taken it b
 from xledger.commands.adapters import git_merge, git_reflog
 from xledger.commands.work.tracked import merges
 from xledger.commands.work.tracked.briefs import Briefs
-from xledger.commands.work.tracked.git_conflicts import versions
+from xledger.commands.work.tracked.git_versions import versions
 from xledger.ledger.formats.exact_json import normal
 from xledger.ledger.scope.late_work import all_names
 
@@ -15,15 +15,16 @@ def mend(briefs: Briefs, name: str) -> None:
     """If git alone made the file, from sides that their own events explain, the merged events replace it."""
     found = briefs.comparison(name)
     edits = [each.copy for each in found.verdicts if each.state in ("edited", "moved")]
-    if texts := {normal(each.brief.text) for each in edits if _is_gits(briefs, name, each.place.path, None)}:
+    if texts := {normal(each.brief.text) for each in edits if is_gits(briefs, name, each.place.path, None)}:
         briefs.discount(name, texts, found.from_git)
 
 
-def _is_gits(briefs: Briefs, name: str, path: str, commit: str | None) -> bool:
+def is_gits(briefs: Briefs, name: str, path: str, commit: str | None) -> bool:
+    """Whether git alone made the file as the commit has it. Given no `commit`, that is the working tree's file."""
     sides = _sides(briefs, path, commit)
     if not sides or not all(_is_explained(briefs, name, each) for each in sides[1:]):
         return False
-    return _is_explained(briefs, name, sides[0]) or _is_gits(briefs, name, path, sides[0])
+    return _is_explained(briefs, name, sides[0]) or is_gits(briefs, name, path, sides[0])
 
 
 def _sides(briefs: Briefs, path: str, commit: str | None) -> tuple[str, ...]:

@@ -182,7 +182,9 @@ def passes_ci(team, desk):
     """Meet the criteria that a merge has put beside a completion. False if that must wait for another branch."""
     for brief in save(team, desk).briefs:
         # A review that is required has not seen such a criterion, even if it came with its evidence.
-        is_unreviewed = team.needs_review and any(item["status"] == "pending" for item in brief.plan["items"])
+        is_unreviewed = team.needs_review and (
+            any(item["status"] == "pending" for item in brief.plan["items"]) or _lost_its_review(team, desk, brief)
+        )
         if brief.plan["status"] == "completed" and (brief.unmet or is_unreviewed):
             team.check(checks.some_finding(team.gates(desk, GUARD, *VALIDATORS), brief))
             if not finish(team, desk, brief.name) and _is_completed(desk, brief.name):
@@ -194,6 +196,15 @@ def passes_ci(team, desk):
     team.check(checks.no_finding(team.memory, team.gates(desk, GUARD)))
     desk.is_waiting = False
     return True
+
+
+def _lost_its_review(team, desk, brief):
+    """A resolution can choose the completion whose review saw fewer criteria, though the other side ticked the rest."""
+    resolved = team.memory.scopes_of(desk.snapshot().files - desk.base.files, "ledger:resolve")
+    if team.memory.scope(brief.name) not in resolved:
+        return False
+    found = team.run(desk, GUARD).json["checks"]
+    return any(each["name"] == brief.path and "a merge has added a criterion" in each["message"] for each in found)
 
 
 def _is_completed(desk, name):
