@@ -37,7 +37,7 @@ def to_shelve(project: Project, loose: Mapping[str, set[str]], shelved: _Ids) ->
         judged = _judged(project, name)
         if held := {id for id, each in judged.items() if _any_shelved(each.start, shelved)} - gone:
             gone |= held & checkout_events.lacking(project, name).keys()
-        gone -= {id for id, each in judged.items() if not all(_any_shelved([c], shelved) for c in each.completions)}
+        gone -= {id for id, each in judged.items() if _any_live(each.completions, shelved)}
         if gone:
             yield name, gone
 
@@ -52,6 +52,10 @@ def of_abandoned_work(project: Project, name: str, ids: set[str], shelved: _Ids)
 
 def _any_shelved(moves: _Moves, shelved: _Ids) -> bool:
     return any(id in shelved.get(stream, ()) for stream, id in moves)
+
+
+def _any_live(moves: _Moves, shelved: _Ids) -> bool:
+    return any(id not in shelved.get(stream, ()) for stream, id in moves)
 
 
 def _judged(project: Project, name: str) -> dict[str, _Judged]:
@@ -74,14 +78,15 @@ def _find_judged(project: Project, name: str) -> dict[str, tuple[_Moves | None, 
     made = sorted((each for name in names for each in moves(project.whole_stream(name))), key=lambda each: each.at)
     noted = origins.of_events(project.db, [*reviews.events, *(each.id for each in made)])
     branches = {id: {each for each in found if each.via == origins.VERB} for id, found in noted.items()}
-    completed = [each for each in made if each.type == Completed.TYPE]
+    completed = (each for each in made if each.type == Completed.TYPE)
+    relied_on = {(each.stream, each.id): (each.authority or {}).get(notes.REVIEWS, "").split() for each in completed}
     found: dict[str, tuple[_Moves | None, _Moves, _Moves]] = {}
     for review in reviews:
         before = [each for each in made if each.at <= review.at]
         beside = [each for each in made if branches.get(each.id, set()) & branches.get(review.id, set())]
         start = [(each.stream, each.id) for each in before if each.type == Activated.TYPE][-1:]
         is_pass = isinstance(ran := reviews.subject.payload(review), CommandRan) and ran.passed
-        relying = [(e.stream, e.id) for e in completed if review.id in (e.authority or {}).get(notes.REVIEWS, "")]
+        relying = [completion for completion, ids in relied_on.items() if review.id in ids]
         work = [(e.stream, e.id) for e in before[-1:] + beside]
         found[review.id] = (None, [], relying) if is_pass else (work, start, relying)
     return found
