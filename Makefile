@@ -8,8 +8,10 @@ PYTEST := "$(BIN)/pytest" -n auto --dist worksteal
 # under build/, where mypy and import-linter can see it as users get it.
 LINKS = $$(ls -d build/__editable__.*)
 SOURCES := commands ledger migrations projections src/xledger
+# The README lists these versions.
+HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @github/copilot@1.0.102 @google/gemini-cli@0.72.0
 
-.PHONY: demo lint quick test real soak bench docs links
+.PHONY: demo lint quick test test-real soak bench docs links
 
 demo: links
 	"$(BIN)/python" examples/demo.py
@@ -27,9 +29,14 @@ test: lint
 	"$(BIN)/python" -m compileall -q $(LINKS)
 	$(PYTEST)
 
-# These tests need npm, micromamba, and Debian's packages of Maven: see .ci/run.
-real: links .tools/installed
+# These tests need npm, micromamba, tmux, and Debian's packages of Maven: see .ci/run.
+test-real: links .tools/installed .tools/hosts/installed
 	$(PYTEST) tests/real/test_*.py
+	tests/real/hosts/isolated $(PYTEST) tests/real/hosts/test_*.py
+
+.tools/hosts/installed: Makefile
+	npm install --silent --no-audit --no-fund --no-package-lock --save-exact --prefix .tools/hosts $(HOSTS)
+	touch $@
 
 .tools/installed: Makefile
 	npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools vitest@3

@@ -26,6 +26,7 @@ WORK = "work"
 RESTORE_WAIVER = "scope:undo (bringing back a waiver)"
 RESTORE_IN_PROGRESS = "scope:undo (bringing back pending or active work that was removed)"
 DROP_DEFERRED_STEP = "roadmap:step (cancelling a deferred step)"
+TAKE_OVER = "scope:activate (taking over running work from another worktree)"
 RECORD_RITUAL = "verify:session-ritual (the gated tier, by a caller with a session id)"
 DRIVE_REVIEW = "drive (recording its reviewer's verdict)"
 RECORD_DELIVERY = "scope:complete (recording the merge of completed work)"
@@ -52,6 +53,7 @@ GATES: dict[str, tuple[Gate, ...]] = {
     "scope:promote --force": (Gate.LEASE, *_TO_PROMOTE),
     "scope:activate": (*_WRITER, *_TO_ACTIVATE),
     "next --claim": (Gate.TOKEN, *_TO_ACTIVATE),  # many agents pull from the queue in one checkout
+    TAKE_OVER: (*_WRITER, Gate.NOT_ENDED),  # like `scope:claim`, it changes only who has the work, and where
     "scope:complete": (*_WRITER, *_TO_COMPLETE),
     # Working on a scope.
     WORK: _TO_WORK,

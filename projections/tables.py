@@ -44,6 +44,7 @@ PROJECTORS = {
     "roadmap": Projector("xledger.projections.read.roadmaps", ("sheets", "roadmaps", "transitions")),
     "triage": Projector("xledger.projections.read.triage", ("candidates",)),
     "shelf": Projector("xledger.projections.read.shelf", ("shelved_events",)),
+    "usage": Projector("xledger.projections.read.usage", ("snapshots",)),
     "signal": Projector("xledger.projections.read.signals", ("log_lines", "costs")),
     **dict.fromkeys(SNAPSHOT_KINDS, Projector("xledger.projections.read.local_state", ("snapshots", "costs"))),
 }

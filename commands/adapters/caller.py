@@ -2,22 +2,17 @@
 
 import os
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.locate import locate
+from xledger.commands.adapters.noted_sessions import NotedSessions
 from xledger.ledger.authority.persons import OPERATOR, person_required
-from xledger.ledger.errors import BadUsage
-from xledger.ledger.lease.owners import host_owner, is_malformed
+from xledger.ledger.lease import identity
+from xledger.ledger.lease.identity import Identity
 
-_HOST_IDS = {"GROK_SESSION_ID": "grok", "CLAUDE_CODE_SESSION_ID": "claude", "CODEX_THREAD_ID": "codex"}
-_HOST_MARKS = ("CLAUDECODE", "CURSOR_AGENT", "CODEX_SANDBOX", "GROK_AGENT")
-
-
-class Identity(NamedTuple):
-    session: str
-    provenance: str
-    """Where the id came from: `explicit`, `environment`, `host`, or `minted` if xledger made it up."""
+if TYPE_CHECKING:
+    from xledger.ledger.lease.host_sessions import HostSession
 
 
 def _nobody_to_ask(act: str, actor: str) -> None:
@@ -45,12 +40,30 @@ class Caller(NamedTuple):
     """Whether the service is being run again, because a writer changed what it was reading."""
     person: str | None = None
     """The git identity of the person at the terminal, if there is one."""
+    named_session: str | None = None
+    """The session that the host named with this call, as Codex does to an MCP server."""
+    is_cancelled: Callable[[], bool] = bool
+    """Whether the caller no longer wants the answer. A command that is being run for it is then killed."""
 
     @property
     def session(self) -> str | None:
         """Worked out on use, so that an unusable id in the environment does not stop a verb that needs no session."""
-        found = _checked(self.given_session, "explicit") or _from_environment() or _from_host()
+        found = identity.identify(self.given_session, self.named_session, os.environ, NotedSessions(self.checkout))
         return found.session if found else None
+
+    def claimant(self) -> Identity:
+        """The session that is to own a lease. If the caller has none, one is made up."""
+        noted = NotedSessions(self.checkout)
+        if found := identity.identify(self.given_session, self.named_session, os.environ, noted, to_claim=True):
+            return found
+        identity.require_no_host(os.environ)
+        from uuid import uuid4
+
+        return Identity(str(uuid4()), "minted")
+
+    def host_session(self) -> "tuple[str, HostSession | None] | None":
+        """The host that the caller runs in, if any, and what the hook has noted of that session."""
+        return identity.host_session(self.named_session, os.environ, NotedSessions(self.checkout))
 
     @property
     def actor(self) -> str:
@@ -87,39 +100,3 @@ def caller_at(
     return Caller(
         locate(root), warn, root, actor, session, writer_token, os.environ.get("XLEDGER_CLAIM_TOKEN"), offline
     )
-
-
-def claimant(explicit: str | None) -> Identity:
-    """The session that is to own a lease.
-
-    Here the host's id outranks DEFT_SESSION_ID, which may be inherited, because the hook will be given the host's.
-    """
-    found = _checked(explicit, "explicit") or _from_host() or _from_environment()
-    if found is None and any(os.environ.get(mark) for mark in _HOST_MARKS):
-        message = "This agent's host gave no session id, and its hook would not recognise a made-up one."
-        raise BadUsage("no-session-id", message, "Run xledger hooks:install, or pass --session-id.")
-    if found is None:
-        from uuid import uuid4
-
-        return Identity(str(uuid4()), "minted")
-    return found
-
-
-def _from_environment() -> Identity | None:
-    return _checked(os.environ.get("DEFT_SESSION_ID", "").strip(), "environment")
-
-
-def _from_host() -> Identity | None:
-    for variable, provider in _HOST_IDS.items():
-        if raw := os.environ.get(variable):
-            if owner := host_owner(provider, raw):
-                return Identity(owner, "host")
-            raise BadUsage("bad-session-id", f"{variable} is not a usable session id.", f"Correct or unset {variable}.")
-    return None
-
-
-def _checked(session: str | None, provenance: str) -> Identity | None:
-    if session and (is_malformed(session) or not session.isprintable() or len(session) > 1000):
-        fix = "Use printable text. An id that starts with host: must be host:PROVIDER:v1:BASE64URL."
-        raise BadUsage("bad-session-id", f"{session[:80]!a} is not a usable session id.", fix)
-    return Identity(session, provenance) if session else None

@@ -35,6 +35,13 @@ class Checkout(NamedTuple):
         """The folder that must be writable for the ledger to be."""
         return os.path.dirname(self.database)
 
+    def is_worktree_of(self, other: "Checkout") -> bool:
+        """Whether both are the same project in one repository. With XLEDGER_DB, any folder shares the database."""
+        commons = {each.repository and each.repository.common for each in (self, other)}
+        return self.root == other.root or (
+            self.database == other.database and len(commons) == 1 and None not in commons
+        )
+
     def full(self, path: str) -> str:
         return os.path.join(self.root, path)
 

@@ -13,4 +13,6 @@ def uncommitted_paths(checkout: Checkout) -> list[str]:
 
 
 def is_ignored(checkout: Checkout, path: str) -> bool:
-    return git.ask(checkout, "check-ignore", path) is not None
+    """A path that does not exist could be a file or a folder, and counts if either would be ignored."""
+    spellings = [f"./{path}"] if checkout.has(path) else [f"./{path}", f"./{path}/"]
+    return git.ask(checkout, "check-ignore", *spellings) is not None

@@ -15,10 +15,11 @@ from typing import NamedTuple
 
 from xledger.commands.adapters.checkout import Checkout
 from xledger.ledger import secrets
+from xledger.ledger.errors import Refusal
 
 LOGS = ".deft/logs"
 
-_HEARTBEAT_SECONDS = 60
+_HEARTBEAT_SECONDS, _POLL_SECONDS = 60, 0.2
 _CHUNK, _TAIL_LINES, _TAIL_CHARACTERS = 1 << 18, 40, 2000
 _ESCAPES = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]")
 # This script kills a command and all that it started. It waits for its stdin to close, which happens even if we are
@@ -62,22 +63,24 @@ def run(
     variables: Mapping[str, str],
     heartbeat: Callable[[], None],
     folder: str | None = None,
+    stdin: str = os.devnull,
+    is_cancelled: Callable[[], bool] = bool,
 ) -> Ran:
     """Run a command for at most `limit` seconds. A string is given to the shell. `heartbeat` is called every minute.
 
-    It runs in `folder`, by default the project's root.
+    It runs in `folder`, by default the project's root, and reads the file `stdin`.
     """
     started, environment = time.monotonic(), {**os.environ, **variables}
     checkout.require_writable(log)
     os.makedirs(os.path.dirname(checkout.full(log)), exist_ok=True)
-    with open(checkout.full(log), "ab", buffering=0) as file:
+    with open(checkout.full(log), "ab", buffering=0) as file, open(stdin, "rb") as source:
         file.write(scrubbed(f"$ {command if isinstance(command, str) else ' '.join(command)}\n").encode())
         child = subprocess.Popen(
             command,
             shell=isinstance(command, str),
             cwd=folder or checkout.root,
             env=environment,
-            stdin=subprocess.DEVNULL,
+            stdin=source,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
@@ -86,7 +89,7 @@ def run(
         copier = threading.Thread(target=output.copy, args=(child.stdout,), daemon=True)
         copier.start()
         with _killed_afterwards(child):
-            code = _wait(child, started + limit, heartbeat)
+            code = _wait(child, started + limit, heartbeat, is_cancelled)
         seconds = round(time.monotonic() - started, 3)
         copier.join(5)  # a process that escaped the group may keep the pipe open for ever
     return Ran(code, seconds, output.digest.hexdigest(), output.tail())
@@ -135,9 +138,16 @@ def _killed_afterwards(child: subprocess.Popen[bytes]) -> Iterator[None]:
         child.wait()
 
 
-def _wait(child: subprocess.Popen[bytes], deadline: float, heartbeat: Callable[[], None]) -> int | None:
+def _wait(
+    child: subprocess.Popen[bytes], deadline: float, heartbeat: Callable[[], None], is_cancelled: Callable[[], bool]
+) -> int | None:
+    next_beat = time.monotonic() + _HEARTBEAT_SECONDS
     while (left := deadline - time.monotonic()) > 0:
+        if is_cancelled():
+            raise Refusal("cancelled", "The call was cancelled, so nothing was recorded.", "Call it again.")
         with suppress(subprocess.TimeoutExpired):
-            return child.wait(min(left, _HEARTBEAT_SECONDS))
-        heartbeat()
+            return child.wait(min(left, _POLL_SECONDS))
+        if time.monotonic() >= next_beat:
+            heartbeat()
+            next_beat = time.monotonic() + _HEARTBEAT_SECONDS
     return None

@@ -9,7 +9,7 @@ from typing import NamedTuple, TextIO, TypeVar
 
 import click
 
-from xledger.commands.services.results import Batch, Change, Check
+from xledger.commands.services.results import Batch, Change, Check, checks_as_json
 from xledger.ledger.errors import BadUsage, LedgerError
 from xledger.ledger.formats import exact_json
 from xledger.ledger.wording import one_line
@@ -38,8 +38,8 @@ class Reply(NamedTuple):
 
 def verdict(found: list[Check]) -> Reply:
     """The reply of a verb that runs checks. It fails if any check found an error."""
-    ok = all(check.level != "error" for check in found)
-    return Reply({"ok": ok, "checks": [check._asdict() for check in found]}, "\n".join(map(str, found)), int(not ok))
+    data = checks_as_json(found)
+    return Reply(data, "\n".join(map(str, found)), int(not data["ok"]))
 
 
 def change_line(label: str, change: Change) -> str:

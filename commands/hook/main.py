@@ -8,9 +8,7 @@ from xledger.commands.adapters import environment
 from xledger.commands.hook import protocol
 from xledger.commands.hook.protocol import EVENTS, HOSTS, TOOL, HostCall
 from xledger.ledger.errors import LedgerError
-from xledger.ledger.formats.exact_json import Object, Unreadable
-from xledger.ledger.tool_guard import postures
-from xledger.ledger.tool_guard.tool_calls import SHELL_TOOLS, ToolAction, actions_of
+from xledger.ledger.formats.exact_json import Unreadable
 
 USAGE = f"Usage: xledger-hook --host {'|'.join(HOSTS)} [--event {'|'.join(EVENTS)}] < the host's JSON"
 
@@ -37,8 +35,12 @@ def answer(host: str, event: str | None, content: bytes) -> str:
     try:
         call = protocol.parse(host, content)
         event = event or call.event or "other"
+        if _is_answered_by_its_own_hook(call):
+            return ""
         if event == TOOL:
-            return _answer_tool_call(call)
+            from xledger.commands.hook.tool_call import answer_tool_call
+
+            return answer_tool_call(call)
         from xledger.commands.hook.session_events import answer_session_event
 
         return answer_session_event(call, event) if event in EVENTS else ""
@@ -54,25 +56,10 @@ def answer(host: str, event: str | None, content: bytes) -> str:
     return ""
 
 
-def _answer_tool_call(call: HostCall) -> str:
-    from xledger.commands.services.sessions import tool_gate
+def _is_answered_by_its_own_hook(call: HostCall) -> bool:
+    """Copilot CLI runs Claude Code's hooks beside its own. Judged twice, a call would spend two grants."""
+    if (call.host, call.sender) != ("claude", "copilot"):
+        return False
+    from xledger.commands.services.sessions.targets import has_own_hook
 
-    tool, tool_input = call.tool()
-    actions = [ToolAction(kind, path and protocol.tool_path(path)) for kind, path in actions_of(tool, tool_input)]
-    checkout, actions = tool_gate.target_of(call.cwd, tool, actions)
-    if checkout is None:
-        return protocol.consent(call.host)
-    stance = postures.stance(environment.variables(), call.fields)
-    warning = tool_gate.require_allowed(
-        call.caller_in(checkout), actions, host=call.sender, tool=tool, tool_input=tool_input, stance=stance
-    )
-    return protocol.consent(call.host, _updated_input(call, tool, tool_input), warning)
-
-
-def _updated_input(call: HostCall, tool: str, tool_input: Object) -> Object | None:
-    """A shell command that runs xledger may need the session's id added. Claude Code's shell has it already."""
-    if tool not in SHELL_TOOLS or call.host == "claude" or "xledger" not in tool_input["command"]:
-        return None
-    from xledger.commands.hook.shell_owner import with_owner
-
-    return with_owner(call.host, tool_input, call.owner())
+    return has_own_hook(environment.variable("COPILOT_PROJECT_DIR") or call.folders[0], "copilot")

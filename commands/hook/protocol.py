@@ -8,17 +8,19 @@ from xledger.commands.adapters import environment
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Object, Unreadable
 from xledger.ledger.lease.owners import host_owner
+from xledger.ledger.tool_guard.tool_calls import SHELL_TOOLS
 
 if TYPE_CHECKING:
     from xledger.commands.adapters.caller import Caller
     from xledger.commands.adapters.checkout import Checkout
+    from xledger.commands.services.sessions.meeting import Arrival
 
-HOSTS = ("claude", "cursor", "codex")
+HOSTS = ("claude", "cursor", "codex", "copilot", "gemini")
 TOOL, START, COMPACT, END = EVENTS = ("tool.before", "session.start", "session.compact", "session.end")
 MAX_INPUT_BYTES = 64 << 20
 
 _EVENT_OF = {
-    **dict.fromkeys(("pretooluse", "beforeshellexecution", "subagentstart"), TOOL),
+    **dict.fromkeys(("pretooluse", "beforetool", "beforeshellexecution", "subagentstart"), TOOL),
     **dict.fromkeys(("precompact", "postcompact"), COMPACT),
     "sessionstart": START,
     "sessionend": END,
@@ -39,15 +41,18 @@ class HostCall(NamedTuple):
     def sender(self) -> str:
         """The host that really sent the call.
 
-        Cursor also runs the hooks in Claude Code's settings, and its session must have the same id through both.
+        Cursor and Copilot CLI also run the hooks in Claude Code's settings. Claude Code itself sends no timestamp.
         """
-        return "cursor" if "cursor_version" in self.fields else self.host
+        if "cursor_version" in self.fields:
+            return "cursor"
+        may_be_copilot = "transcript_path" not in self.fields or environment.variable("COPILOT_CLI")
+        return "copilot" if self.host == "claude" and "timestamp" in self.fields and may_be_copilot else self.host
 
     @property
-    def cwd(self) -> str:
-        roots = self.fields.get("workspace_roots")
-        root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
-        return _native(self.text("cwd") or root) or os.getcwd()
+    def folders(self) -> list[str]:
+        """Where the session works. Cursor may give no `cwd`, and a workspace with several roots."""
+        roots = exact_json.texts_of(self.fields.get("workspace_roots"))
+        return [tool_path(each) for each in ([self.text("cwd")] if self.text("cwd") else roots)] or [os.getcwd()]
 
     def text(self, key: str) -> str:
         value = self.fields.get(key)
@@ -62,22 +67,36 @@ class HostCall(NamedTuple):
             raise Unreadable("it lacks tool_name or tool_input")
         return name, given if isinstance(given, dict) else {"command": given}
 
-    def owner(self) -> str:
-        """The calling session's id, as a lease would name it."""
+    def folder_of(self, tool: str, tool_input: Object) -> str:
+        """Where a tool's relative paths start."""
+        given = (tool_input.get(key) for key in ("dir_path", "working_directory", "cwd") if tool in SHELL_TOOLS)
+        return os.path.join(self.folders[0], tool_path(next(filter(None, map(exact_json.text_of, given)), "")))
+
+    def arrival(self, event: str = TOOL) -> "Arrival | None":
+        """None if the host names no session, and DEFT_SESSION_ID stands in for it."""
+        from xledger.commands.services.sessions.meeting import Arrival  # it needs orjson: see `main.answer`
+
         key = "conversation_id" if self.sender == "cursor" else "session_id"
         raw = self.text(key) or self.text("session_id")
         if self.text("session_id") not in ("", raw):
             raise Unreadable("its session_id and conversation_id differ")
-        owner = host_owner(self.sender, raw) if raw else environment.variable("DEFT_SESSION_ID")
-        if not owner:
+        if not raw and environment.variable("DEFT_SESSION_ID"):
+            return None
+        if not (session := host_owner(self.sender, raw)):
             raise Unreadable(f"it has no usable {key}")
-        return owner
+        parent = host_owner(self.sender, self.text("parent_agent_id")) if self.text("agent_id") == raw else None
+        transcript = "" if "agent_id" in self.fields else self.text("transcript_path")
+        start = (self.text("source") or "startup") if event == START else None
+        return Arrival(self.sender, session, parent, self.folders[0], transcript, start, is_end=event == END)
 
-    def caller_in(self, checkout: "Checkout") -> "Caller":
+    def caller_in(self, checkout: "Checkout", event: str = TOOL) -> "Caller":
         """The calling session, as the services take it. Warnings are dropped, since they would repeat on every call."""
-        from xledger.commands.adapters.caller import Caller  # it needs orjson: see `main.answer`
+        from xledger.commands.adapters.caller import Caller
+        from xledger.commands.services.sessions.meeting import owner_of
 
-        return Caller(checkout, lambda warning: None, given_session=self.owner())
+        arrival = self.arrival(event)
+        owner = owner_of(checkout, arrival) if arrival else environment.variable("DEFT_SESSION_ID")
+        return Caller(checkout, lambda warning: None, given_session=owner, named_session=arrival and arrival.id)
 
 
 def parse(host: str, content: bytes) -> HostCall:
@@ -104,19 +123,21 @@ def _native(path: str) -> str:
 def denial(host: str, reason: str) -> str:
     if host == "cursor":
         return json.dumps({"permission": "deny", "user_message": reason, "agent_message": reason})
+    if host == "gemini":
+        return json.dumps({"decision": "deny", "reason": reason})
     return _hook_output("PreToolUse", permissionDecision="deny", permissionDecisionReason=reason)
 
 
 def consent(host: str, updated: Object | None = None, warning: str = "") -> str:
     """Let the tool run, with `updated` in place of its input if that is given.
 
-    On Claude Code an explicit `allow` would skip the user's own permission prompt, so there the hook says nothing.
+    Only Cursor is told `allow`, or given another input. On the others that would skip the user's own permission prompt.
     """
     if host == "cursor":
         extras = {"updated_input": updated, "agent_message": warning}
         return json.dumps({"permission": "allow"} | {key: value for key, value in extras.items() if value})
-    if updated:
-        return _hook_output("PreToolUse", permissionDecision="allow", updatedInput=updated)
+    if host == "gemini":
+        return json.dumps({"systemMessage": warning}) if warning else ""
     return _hook_output("PreToolUse", additionalContext=warning) if warning else ""
 
 
@@ -125,6 +146,8 @@ def briefing(host: str, event: str, text: str, owner: str) -> str:
         if event == START:
             return json.dumps({"additional_context": text, "env": {"DEFT_SESSION_ID": owner}})
         return json.dumps({"user_message": text})
+    if host == "copilot":
+        return json.dumps({"additionalContext": text}) if event == START else ""
     # The other hosts take no text before a compaction. They send a session start after it, which gets the briefing.
     return _hook_output("SessionStart", additionalContext=text) if event == START else ""
 

@@ -7,22 +7,25 @@ from xledger.commands.adapters import environment
 from xledger.commands.hook import protocol
 from xledger.commands.hook.protocol import END, START, HostCall
 from xledger.commands.services.sessions import host_events
-from xledger.commands.services.sessions.tool_gate import checkout_around
+from xledger.commands.services.sessions.targets import checkout_around
 
 
 def answer_session_event(call: HostCall, event: str) -> str:
-    checkout = checkout_around(call.cwd)
-    if checkout is None:
-        return ""
-    caller = call.caller_in(checkout)
+    checkouts = dict.fromkeys(filter(None, map(checkout_around, call.folders)))
+    callers = [call.caller_in(each, event) for each in checkouts]
     if event == END:
-        host_events.ended(caller)
+        for caller in callers:
+            host_events.ended(caller, call.text("reason") or "other")
         return ""
-    is_first_start = event == START and call.text("source") in ("", "startup")
-    briefing = host_events.context_lost(caller, is_first_start=is_first_start)
-    if event == START:
+    is_first_start = event == START and call.text("source") in ("", "startup", "new")
+    briefings = [host_events.context_lost(caller, is_first_start=is_first_start) for caller in callers]
+    if not briefings:
+        return ""
+    briefing = briefings[0]
+    if event == START and call.sender == "claude":
         _export_session(briefing.session)
-    return protocol.briefing(call.host, event, "\n".join(_lines(briefing)), briefing.session)
+    form = "copilot" if call.sender == "copilot" else call.host
+    return protocol.briefing(form, event, "\n".join(_lines(briefing)), briefing.session)
 
 
 def _export_session(session: str) -> None:

@@ -14,6 +14,7 @@ from pydantic_core import core_schema
 
 from xledger.commands.adapters.caller import Caller, caller_at
 from xledger.commands.services.service import MAX_SECONDS
+from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Object, encodable
 from xledger.ledger.times import exact, instant
 from xledger.ledger.tokens import scrubbed
@@ -76,24 +77,30 @@ class Tool(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     reads_only: ClassVar[bool] = False
+    runs_commands: ClassVar[bool] = False
+    """Hosts run their servers outside the agent's sandbox, so they are told to ask before they call such a tool."""
     advised: ClassVar[tuple[str, ...]] = ()
     """Inputs that the schema calls required, although another input or the environment can stand in for them."""
 
-    session_id: Name | None = told("The calling session.")
+    session_id: Name | None = told("The calling session, if not the one that the host gives.")
+    worktree: Name | None = told("The project's folder in the git worktree that you work in, if not the server's.")
 
     def run(self, caller: Caller) -> Answer:
         raise NotImplementedError
 
     def caller(self, server: Caller, warn: Callable[[str], None]) -> Caller:
         """The flags that the server was started with apply wherever the call gives none."""
-        return caller_at(
-            server.given_root,
+        caller = caller_at(
+            self.worktree or server.given_root,
             warn,
             actor=getattr(self, "actor", None) or server.given_actor,
             session=self.session_id or server.given_session,
             writer_token=getattr(self, "writer_token", None),
             offline=server.offline,
         )
+        if self.worktree and not caller.checkout.is_worktree_of(server.checkout):
+            raise BadUsage("bad-usage", f"{self.worktree} is no worktree of this project.", "See git worktree list.")
+        return caller._replace(named_session=server.named_session, is_cancelled=server.is_cancelled)
 
     @classmethod
     def input_schema(cls) -> Object:

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import threading
 from typing import Any
 
 import anyio
@@ -20,8 +21,12 @@ from xledger.ledger import __version__
 from xledger.ledger.errors import BadUsage, LedgerError
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.lease.owners import host_owner
 
-_INSTRUCTIONS = "Call next, do what it says, and call it again. Its action scope:promote is the tool scope_promote."
+_INSTRUCTIONS = (
+    "Call session_ready before you write. Then call next, do what it says, and call it again."
+    " Its action scope:promote is the tool scope_promote. In a git worktree of your own, give each call `worktree`."
+)
 
 
 def serve(caller: Caller) -> None:
@@ -32,7 +37,14 @@ def serve(caller: Caller) -> None:
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         # In a worker thread, so that the server goes on answering while a service waits or runs a command.
-        return await anyio.to_thread.run_sync(_call, caller, params.name, params.arguments or {})
+        cancelled = threading.Event()
+        calling = caller._replace(named_session=_session_named(params), is_cancelled=cancelled.is_set)
+        try:
+            return await anyio.to_thread.run_sync(
+                _call, calling, params.name, params.arguments or {}, abandon_on_cancel=True
+            )
+        finally:
+            cancelled.set()
 
     async def run() -> None:
         server = Server(
@@ -45,12 +57,20 @@ def serve(caller: Caller) -> None:
         anyio.run(run)
 
 
+def _session_named(params: types.CallToolRequestParams) -> str | None:
+    """Codex gives its servers no variables, and names the session with each call."""
+    meta = exact_json.object_of(params.model_dump(by_alias=True).get("_meta"))
+    return host_owner("codex", exact_json.text_of(meta.get("sessionId") or meta.get("threadId")))
+
+
 def _described(name: str, tool: type[Tool]) -> types.Tool:
     return types.Tool(
         name=name,
         description=inspect.getdoc(tool),
         input_schema=tool.input_schema(),
-        annotations=types.ToolAnnotations(read_only_hint=tool.reads_only, open_world_hint=False),
+        annotations=types.ToolAnnotations(
+            read_only_hint=tool.reads_only, destructive_hint=tool.runs_commands, open_world_hint=False
+        ),
     )
 
 

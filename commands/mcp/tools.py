@@ -1,6 +1,6 @@
 """The tools. Each calls the service of the verb that it is named after, and answers with that verb's JSON.
 
-No tool reads a file of the caller's choosing, goes over the WIP cap, needs a person or leaves this project.
+No tool goes over the WIP cap, needs a person or acts on another project.
 """
 
 from typing import Annotated
@@ -11,6 +11,7 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.mcp.inputs import (
     Answer,
     JsonText,
+    Name,
     Seconds,
     Texts,
     Time,
@@ -20,16 +21,23 @@ from xledger.commands.mcp.inputs import (
     one_of,
     told,
 )
+from xledger.commands.services.authority import escalations
+from xledger.commands.services.check import change
 from xledger.commands.services.planning.next import next_action
 from xledger.commands.services.proof import acceptance
 from xledger.commands.services.proof import run as running
 from xledger.commands.services.proof.show import proof_of
-from xledger.commands.services.reviews.record import Report, record_review
+from xledger.commands.services.results import checks_as_json
+from xledger.commands.services.reviews.record import Report, record_readiness, record_review
 from xledger.commands.services.scopes import evidence, handoff, show, transitions
 from xledger.commands.services.scopes.create import create
+from xledger.commands.services.sessions import lease, ritual
+from xledger.commands.services.sessions.command_gate import require_command_allowed
 from xledger.commands.services.triage.promote import promote_issue
+from xledger.ledger.authority.escalations import SLA_HOURS
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.paths import FOLDER_OF, FOLDERS
+from xledger.ledger.proof.jobs import Job
 from xledger.ledger.scope.evidence_gate import KINDS
 from xledger.ledger.scope.transitions import NOT_DELIVERED
 
@@ -124,7 +132,7 @@ class ScopePromote(WritingTool):
             raise BadUsage("bad-usage", "Name one scope.", "Give the input scope.")
         if not self.from_issue:
             return Answer(transitions.promote(caller, named[0], self.reason).as_json())
-        change = promote_issue(
+        promoted = promote_issue(
             caller,
             self.from_issue,
             named,
@@ -134,7 +142,7 @@ class ScopePromote(WritingTool):
             strict=self.strict,
             force_no_cache=self.force_no_cache,
         )
-        return Answer(change.as_json())
+        return Answer(promoted.as_json())
 
 
 class _Transition(WritersTool):
@@ -191,17 +199,28 @@ class EvidenceRecord(WritersTool):
 
 
 class EvidenceRun(WritersTool):
-    """Run the planned checks of a scope's criteria, or the commands that were last run for them. Read them first.
+    """Prove criteria by running their test: the command given, or else their planned checks or last commands.
 
     What was seen is recorded, a failure too. A pass is evidence until the work or the criterion changes.
     """
 
+    runs_commands = True
+
     scope: ScopeName
-    item: str | None = told("Only this criterion: its id, or its position, such as 2.1.")
+    item: Texts = told("The criteria, each by its id or its position, such as 2.1.", default=[])
+    command: Name | None = told("A line for a shell, which runs in the project's root.")
+    kind: str | None = told("The kind of evidence (test).", json_schema_extra=one_of(KINDS))
+    junit: Name | None = told("The JUnit report that the command writes.")
+    test: Texts = told("The tests in that report that must pass.", default=[])
+    fails_before: bool = told("It must also fail on the merge base, given this branch's tests.", default=False)
+    test_file: Texts = told("With fails_before: other files of those tests.", default=[])
     timeout: Seconds | None = told("The limit for each command, in seconds (600).")
 
     def run(self, caller: Caller) -> Answer:
-        ran = running.run(caller, self.scope, [] if self.item is None else [self.item], timeout=self.timeout)
+        if self.command:
+            require_command_allowed(caller, self.command)
+        asked = Job(self.command or "", "", self.junit, tuple(self.test), self.fails_before, tuple(self.test_file))
+        ran = running.run(caller, self.scope, self.item, asked, kind=self.kind, timeout=self.timeout)
         return Answer(ran.as_json(), failed=not ran.ok)
 
 
@@ -221,6 +240,8 @@ class VerifyAc(WritersTool):
 
     The results are recorded with a digest of the work. If all pass, they are test evidence for the open criteria.
     """
+
+    runs_commands = True
 
     scope: str | None = told(_SCOPE)
     vbrief_path: str | None = told("Another name for the input scope.")
@@ -249,6 +270,16 @@ class ReviewRecord(WritersTool):
         )
 
 
+class ReadinessRecord(WritersTool):
+    """Record whether a scope's brief says enough to build from. NOT-READY stops work until the brief changes."""
+
+    scope: ScopeName
+    report: JsonText = Field(description='Such as {"verdict": "NOT-READY", "gaps": ["what is missing"]}.')
+
+    def run(self, caller: Caller) -> Answer:
+        return Answer(record_readiness(caller, self.scope, Report(self.report.encode())).as_json())
+
+
 class ScopeComplete(_Transition):
     """Finish active work, once every open criterion has evidence or a waiver, and any review that is due has passed.
 
@@ -268,7 +299,49 @@ class ScopeComplete(_Transition):
         return Answer(transitions.complete(caller, self.scope, self.reason, delivery).as_json())
 
 
+class Check(Tool):
+    """Before a push: is all that this change says is done really done? Its recorded commands are run again."""
+
+    runs_commands = True
+
+    base_ref: Name | None = told("What the change is to be merged into, if not the delivery branch.")
+    no_run: bool = told("Run no command. The recorded runs must then be current.", default=False)
+
+    def run(self, caller: Caller) -> Answer:
+        data = checks_as_json(change.check(caller, self.base_ref, run=not self.no_run))
+        return Answer(data, failed=not data["ok"])
+
+
+class SessionReady(WritingTool):
+    """Do whatever it takes to be allowed to write here. Call it first, and again after a compaction."""
+
+    def run(self, caller: Caller) -> Answer:
+        # A made-up id would be lost, since the server keeps nothing between calls.
+        if caller.session is None:
+            raise BadUsage("no-session-id", "The host gave no session id.", "Give every call the input session_id.")
+        return Answer(ritual.ready(caller).as_json())
+
+
+class SessionEnd(WritingTool):
+    """Give up this worktree's lease, so that another session can work here."""
+
+    def run(self, caller: Caller) -> Answer:
+        return Answer(lease.release(caller).as_json())
+
+
+class EscalationFile(WritingTool):
+    """Put a question, or a request for approval, to a person."""
+
+    type: str = Field(description="What is asked for.", json_schema_extra=one_of(SLA_HOURS))
+    title: str = Field(description="The question, in one line.")
+    body: str = told("What they need to know to answer it.", default="")
+
+    def run(self, caller: Caller) -> Answer:
+        return Answer(escalations.file(caller, self.type, self.title, body=self.body))
+
+
 TOOLS: dict[str, type[Tool]] = {
+    "session_ready": SessionReady,
     "next": Next,
     "scope_list": ScopeList,
     "scope_show": ScopeShow,
@@ -284,4 +357,8 @@ TOOLS: dict[str, type[Tool]] = {
     "review_record": ReviewRecord,
     "scope_complete": ScopeComplete,
     "scope_proof": ScopeProof,
+    "readiness_record": ReadinessRecord,
+    "check": Check,
+    "escalation_file": EscalationFile,
+    "session_end": SessionEnd,
 }

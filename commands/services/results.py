@@ -53,6 +53,15 @@ class Check(NamedTuple):
     """`ok`, `warning` or `error`."""
     message: str
     fix: str | None = None
+    facts: Object | None = None
+    """What the message says, for a program to read."""
+
+    def as_json(self) -> Object:
+        return {"name": self.name, "level": self.level, "message": self.message, "fix": self.fix, **(self.facts or {})}
 
     def __str__(self) -> str:
         return f"[{self.level}] {self.name}: {self.message}" + (f"\n  Fix: {self.fix}" if self.fix else "")
+
+
+def checks_as_json(found: Sequence[Check]) -> Object:
+    return {"ok": all(check.level != "error" for check in found), "checks": [check.as_json() for check in found]}

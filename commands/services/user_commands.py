@@ -1,5 +1,6 @@
 """Running the user's own commands, such as tests and agents, while keeping the caller's lease alive."""
 
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -17,6 +18,7 @@ def run(
     limit: float,
     variables: Mapping[str, str] = {},
     folder: str | None = None,
+    stdin: str = os.devnull,
 ) -> processes.Ran:
     """Do not hold the write lock around this: the command may run xledger itself."""
 
@@ -24,4 +26,6 @@ def run(
         with suppress(LedgerError), write_local(caller, "occupancy:heartbeat") as work:
             leases.note_activity(work, caller.session)
 
-    return processes.run(caller.checkout, command, log, limit, variables, renew_lease, folder)
+    return processes.run(
+        caller.checkout, command, log, limit, variables, renew_lease, folder, stdin, caller.is_cancelled
+    )

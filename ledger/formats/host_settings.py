@@ -1,39 +1,84 @@
-"""Our entries in the hook settings of Claude Code, Cursor and Codex. Everything else in them is kept."""
+"""Our entries in the hook settings of each agent host. Everything else in them is kept."""
 
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from xledger.ledger.formats import exact_json, shell
 from xledger.ledger.formats.exact_json import Object, Unreadable, list_of, object_of, text_of
 
 PROGRAM = "xledger-hook"
-TOOL_EVENT = "tool.before"
+TOOL_EVENT, _START, _COMPACT, _END = _EVENTS = ("tool.before", "session.start", "session.compact", "session.end")
 
-_TIMEOUTS = {"session.end": 3}
-_EVENTS = {
-    "PreToolUse": TOOL_EVENT,
-    "SessionStart": "session.start",
-    "PreCompact": "session.compact",
-    "SessionEnd": "session.end",
-}
-"""Each event of the hosts, with the hook's own name for it."""
+_SECONDS = {_END: 3}
+"""Codex allows no more for the end of a session. Any other event gets 30."""
 
 
 class Host(NamedTuple):
     name: str
+    title: str
     path: str
-    is_cursor: bool = False
-    """Cursor does not nest handlers inside an entry, and starts the names of its events in lower case."""
+    """Where the project's hooks are."""
+    mcp_path: str
+    event_names: str = "PreToolUse SessionStart PreCompact SessionEnd"
+    shell_tool: str = "Bash"
+    write_tool: str = "Write"
+    spawn_tool: str = "Agent"
+    instruction_files: tuple[str, ...] = ("AGENTS.md",)
+    """It reads the first of these that is there, and not the others."""
 
-    def key(self, event: str) -> str:
-        """How this host spells an event such as `PreToolUse`."""
-        return event[0].lower() + event[1:] if self.is_cursor else event
+    @property
+    def events(self) -> dict[str, str]:
+        """The host's name for each of the hook's events."""
+        return dict(zip(_EVENTS, self.event_names.split(), strict=True))
+
+    @property
+    def marks(self) -> list[str]:
+        """Any of these shows that the project is used with the host."""
+        return [f".{self.name}", self.path, *(each for each in self.instruction_files if each != "AGENTS.md")]
 
 
-HOSTS = {
-    "claude": Host("claude", ".claude/settings.json"),
-    "cursor": Host("cursor", ".cursor/hooks.json", is_cursor=True),
-    "codex": Host("codex", ".codex/hooks.json"),
-}
+_ALL = (
+    Host(
+        "claude",
+        "Claude Code",
+        ".claude/settings.json",
+        ".mcp.json",
+        instruction_files=("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"),
+    ),
+    Host(
+        "cursor",
+        "Cursor",
+        ".cursor/hooks.json",
+        ".cursor/mcp.json",
+        event_names="preToolUse sessionStart preCompact sessionEnd",
+        shell_tool="Shell",
+        spawn_tool="Task",
+    ),
+    Host(
+        "codex",
+        "Codex",
+        ".codex/hooks.json",
+        ".codex/config.toml",
+        write_tool="apply_patch",
+        spawn_tool="collaborationspawn_agent",
+        instruction_files=("AGENTS.override.md", "AGENTS.md"),
+    ),
+    Host("copilot", "Copilot CLI", ".github/hooks/xledger.json", ".mcp.json"),
+    Host(
+        "gemini",
+        "Gemini CLI",
+        ".gemini/settings.json",
+        ".gemini/settings.json",
+        event_names="BeforeTool SessionStart PreCompress SessionEnd",
+        shell_tool="run_shell_command",
+        write_tool="write_file",
+        spawn_tool="invoke_agent",
+        instruction_files=("GEMINI.md",),
+    ),
+)
+HOSTS = {host.name: host for host in _ALL}
 
 
 def parse(text: str) -> Object:
@@ -46,24 +91,29 @@ def parse(text: str) -> Object:
 
 def installed(settings: Object, host: Host, program: str, matcher: str) -> Object:
     """The settings with our entries in them, which run `program` for the tools whose names fit `matcher`."""
-    if not faults(settings, host, matcher) and programs(settings) == {program}:
+    if not faults(settings, host) and sees(settings, host, host.spawn_tool) and programs(settings) == {program}:
         return settings
     result = _without_ours(settings)
-    if host.is_cursor:
+    if host.name in ("cursor", "copilot"):
         result.setdefault("version", 1)
     hooks = result.setdefault("hooks", {})
-    for host_event, event in _EVENTS.items():
-        hooks.setdefault(host.key(host_event), []).append(_entry(host, program, matcher, event))
+    for event, key in host.events.items():
+        hooks.setdefault(key, []).append(_entry(host, program, matcher, event))
     return result
 
 
 def _entry(host: Host, program: str, matcher: str, event: str) -> Object:
     quoted = f'"{program}"' if " " in program else program
-    handler: Object = {"command": f"{quoted} --host {host.name} --event {event}", "timeout": _TIMEOUTS.get(event, 30)}
-    if host.is_cursor:
-        return handler | {"matcher": matcher, "failClosed": True} if event == TOOL_EVENT else handler
-    entry: Object = {"hooks": [{"type": "command", **handler}]}
-    return {"matcher": matcher, **entry} if event == TOOL_EVENT else entry
+    line, seconds = f"{quoted} --host {host.name} --event {event}", _SECONDS.get(event, 30)
+    only: Object = {"matcher": matcher} if event == TOOL_EVENT else {}
+    if host.name == "cursor":
+        return {"command": line, "timeout": seconds, **only} | ({"failClosed": True} if only else {})
+    if host.name == "copilot":
+        return {**only, "type": "command", "command": line, "timeoutSec": seconds}
+    if host.name == "gemini":
+        # It counts in milliseconds, and announces an automatic compression before every request, due or not.
+        seconds, only = seconds * 1000, {"matcher": "manual"} if event == _COMPACT else only
+    return {**only, "hooks": [{"type": "command", "command": line, "timeout": seconds}]}
 
 
 def uninstalled(settings: Object) -> Object:
@@ -77,43 +127,60 @@ def uninstalled(settings: Object) -> Object:
 def programs(settings: Object) -> set[str]:
     """The names or paths by which the settings run our hook. Empty if it is not installed."""
     entries = (entry for entries in settings.get("hooks", {}).values() for entry in entries)
-    return {words[0] for entry in entries for words in _our_commands(entry)}
+    return {words[0] for entry in entries for words in our_commands(entry)}
 
 
 def tool_command(settings: Object, host: Host) -> list[str]:
     """The command that the host runs before a tool call. The settings must have no `faults`."""
-    return next(words for entry in settings["hooks"][host.key("PreToolUse")] for words in _our_commands(entry))
+    return our_commands(next(_our_entries(settings, host, TOOL_EVENT)))[0]
 
 
-def faults(settings: Object, host: Host, matcher: str) -> list[str]:
-    """The reasons why the host would not run our hook on every event and tool that it should."""
+def faults(settings: Object, host: Host) -> list[str]:
+    """The reasons why the host would not run our hook on every event, and for every tool that writes."""
     found = ["disableAllHooks is set"] if settings.get("disableAllHooks") is True else []
-    for host_event, event in _EVENTS.items():
-        key, wanted = host.key(host_event), ["--host", host.name, "--event", event]
-        entries = settings.get("hooks", {}).get(key, [])
-        entry = next((each for each in entries if any(words[1:] == wanted for words in _our_commands(each))), None)
-        if entry is None:
-            found.append(f"{key} does not run {PROGRAM} {' '.join(wanted)}")
-        elif event == TOOL_EVENT and entry.get("matcher") not in (matcher, None, "", "*"):
+    for event, key in host.events.items():
+        if next(_our_entries(settings, host, event), None) is None:
+            found.append(f"{key} does not run {PROGRAM} --host {host.name} --event {event}")
+        elif event == TOOL_EVENT and not all(sees(settings, host, tool) for tool in _writing_tools(host)):
             found.append(f"the matcher of {key} does not cover every tool that writes")
     return found
+
+
+def sees(settings: Object, host: Host, tool: str) -> bool:
+    """Whether the host runs our hook for this tool."""
+    with suppress(re.error):
+        matchers = (text_of(entry.get("matcher")) for entry in _our_entries(settings, host, TOOL_EVENT))
+        return any(each in ("", "*") or re.fullmatch(each, tool) for each in matchers)
+    return False
+
+
+def our_commands(entry: object) -> list[list[str]]:
+    """The words of each handler in the entry that runs our hook and nothing else."""
+    handlers = map(object_of, [entry, *list_of(object_of(entry).get("hooks"))])
+    scripts = (shell.parse(text_of(handler.get("command"))) for handler in handlers)
+    lines = (list(map(shell.spelled, script[0].words)) for script in scripts if len(script) == 1)
+    commands = (words[shell.start_of_program(words) :] for words in lines)
+    return [words for words in commands if words and shell.program_of(words[0]) == PROGRAM]
+
+
+def _writing_tools(host: Host) -> list[str]:
+    others = {"claude": ["Edit", "NotebookEdit"], "copilot": ["Edit"], "cursor": ["Delete"], "gemini": ["replace"]}
+    return [host.shell_tool, host.write_tool, *others.get(host.name, [])]
+
+
+def _our_entries(settings: Object, host: Host, event: str) -> Iterator[Object]:
+    wanted, entries = ["--host", host.name, "--event", event], settings.get("hooks", {}).get(host.events[event], [])
+    return (each for each in entries if any(words[1:] == wanted for words in our_commands(each)))
 
 
 def _without_ours(settings: Object) -> Object:
     result: Object = exact_json.copy(settings)
     for event, entries in list(result.get("hooks", {}).items()):
-        touched = [entry for entry in entries if _our_commands(entry)]
+        touched = [entry for entry in entries if our_commands(entry)]
         for entry in touched:
-            entry["hooks"] = [handler for handler in list_of(entry.get("hooks")) if not _our_commands(handler)]
+            entry["hooks"] = [handler for handler in list_of(entry.get("hooks")) if not our_commands(handler)]
             if not entry["hooks"]:
                 entries.remove(entry)
         if touched and not entries:
             del result["hooks"][event]
     return result
-
-
-def _our_commands(entry: object) -> list[list[str]]:
-    """The words of each handler in the entry that runs our hook and nothing else."""
-    handlers = map(object_of, [entry, *list_of(object_of(entry).get("hooks"))])
-    lines = (shell.commands(text_of(handler.get("command"))) for handler in handlers)
-    return [line[0].words for line in lines if len(line) == 1 and line[0].program == PROGRAM]

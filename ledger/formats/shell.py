@@ -1,70 +1,218 @@
-"""Finding the simple commands in a shell line, without running it.
+"""Reading a shell line into commands, without running it. It never fails: what bash would reject is read loosely.
 
-This recognises what an agent plainly writes, and the command that `xledger evidence:run` wraps.
-It does not see into `bash -c`, scripts or aliases.
+tree-sitter's bash grammar would add a sixth to the hook's time, and so would compiling a few regular expressions.
+Keywords such as `if` and `done` are left as the first words of commands.
 """
 
-import re
-from typing import NamedTuple
+BARE, QUOTED, VARIABLE, OUTPUT = "bare", "quoted", "variable", "output"
+"""The kinds of part in a word. OUTPUT is that of a command, as in `$(date)`."""
 
-_HEREDOC = r"<<-?[ \t]*(['\"]?)(\w+)\1[^\n]*(?P<body>\n(?s:.*?)(?:\n[ \t]*\2(?=\n|\Z)|\Z))"
-_TOKEN = r"""(?P<redirect>\d*(?:&>|[<>])[<>&|]*-?)|(?P<break>[;&|()`\n])|(?P<comment>\#[^\n]*)|\\\n
-    |(?P<word>(?:'[^']*+'|"(?:\\.|[^"\\])*+"|\\.|[^\s;&|()`<>])++)"""
-_QUOTING = r"""'([^']*)'|"((?:\\.|[^"\\])*)"|\\([^\w.])"""
-_PREFIXES = {
-    *("{", "!", "if", "then", "elif", "else", "while", "until", "do"),
-    *("env", "command", "exec", "time", "timeout", "nice", "ionice", "nohup", "stdbuf", "setsid", "sudo", "xargs"),
-}
-"""Keywords and wrappers that can stand before the name of the program that is really run."""
-_FLAGS_WITH_VALUE = ("-u", "-g", "-s", "-k", "-C", "-I", "--user", "--unset", "--signal")
-"""The flags of those wrappers whose value is a word. A value that is a number is skipped anyway."""
+_BLANKS = " \t\r"
+_WORD_ENDS = frozenset(" \t\r\n;&|()<>")
+_SPECIAL = _WORD_ENDS | frozenset("'\"\\$`")
+_SPECIAL_IN_QUOTES = frozenset('"\\$`')
+_JOINERS = ("&&", "||", "|&", ";;", ";", "&", "|", "\n")
+_REDIRECTIONS = ("&>>", "<<<", "<<-", "&>", ">>", ">|", ">&", "<<", "<&", "<>", ">", "<")
+_PREFIXES = ("if", "then", "else", "do", "!", "{", "env", "command", "exec", "time", "timeout", "nice")
 
 
-class Command(NamedTuple):
-    words: list[str]
-    """Without quotes, redirections, or anything in front of the program's name."""
-    end: int
-    """Where its last word ends in the line."""
-
-    @property
-    def program(self) -> str:
-        return self.words[0].replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
-
-    @property
-    def runs_another(self) -> bool:
-        return self.program == "xledger" and self.words[1:2] == ["evidence:run"]
+class Part:
+    def __init__(self, kind: str, text: str = "", *, is_quoted: bool = False, script: "Script | None" = None) -> None:
+        self.kind, self.is_quoted, self.script = kind, is_quoted, script or []
+        self.text = text
+        """For a variable, all that stands between its braces."""
 
 
-def commands(line: str) -> list[Command]:
-    found, words, end = [], list[str](), 0
-    after_redirect = after_flag = False
-    for token in re.finditer(_TOKEN, _without_heredocs(line) + "\n\n", re.VERBOSE | re.DOTALL):
-        word = token["word"]
-        if words and (token["break"] or (word == "--" and Command(words, end).runs_another)):
-            found.append(Command(words, end))
-            words = []
-        elif word and not after_redirect:
-            is_before_program = not words and (after_flag or _is_prefix(word))
-            if not is_before_program:
-                words.append(_unquoted(word))
-                end = token.end()
-        after_redirect, after_flag = bool(token["redirect"]), word in _FLAGS_WITH_VALUE
-    return found
+Word = list[Part]
 
 
-def _without_heredocs(line: str) -> str:
-    """The text of each here-document becomes spaces, so that every command keeps its position in the line."""
-    if "<<" not in line:
-        return line
-    return re.sub(_HEREDOC, lambda found: found[0].removesuffix(found["body"]) + " " * len(found["body"]), line)
+class Command:
+    """Plain classes, since making a NamedTuple class takes time that every shell call would pay."""
+
+    def __init__(self) -> None:
+        self.words: list[Word] = []
+        self.ends: list[int] = []
+        """Where in the line each word ends."""
+        self.redirections: list[tuple[str, Word]] = []
+        self.here_text = ""
+        """The here-document on its stdin."""
+        self.subshell: Script = []
+        self.joiner = ";"
+        """The operator that follows it."""
 
 
-def _is_prefix(word: str) -> bool:
-    is_setting = "=" in word and word.partition("=")[0].isidentifier()
-    return word in _PREFIXES or word[0] == "-" or word[0].isdecimal() or is_setting
+Script = list[Command]
 
 
-def _unquoted(word: str) -> str:
-    if not any(mark in word for mark in "'\"\\"):
+def parse(line: str) -> Script:
+    return _Reader(line).script()
+
+
+def spelled(word: Word) -> str:
+    """The word without its quotes, and with nothing expanded."""
+    return "".join(f"${part.text}" if part.kind in (VARIABLE, OUTPUT) else part.text for part in word)
+
+
+def program_of(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
+
+
+def start_of_program(words: list[str]) -> int:
+    """How many of a command's first words are settings, keywords or plain wrappers such as `timeout 60`."""
+    for at, word in enumerate(words):
+        is_setting = "=" in word and word.partition("=")[0].isidentifier()
+        if not (word in _PREFIXES or word[:1].isdecimal() or is_setting):
+            return at
+    return len(words)
+
+
+class _Reader:
+    def __init__(self, line: str) -> None:
+        self._line, self._at = line, 0
+        self._here_documents: list[tuple[Command, str]] = []
+        """Those whose text starts on the next line, each with the word that ends it."""
+
+    def script(self, *, is_nested: bool = False) -> Script:
+        """Read to the end or, if nested, to the closing parenthesis."""
+        found, command = [], Command()
+        while char := self._next_token():
+            if char == ")" and is_nested:
+                self._at += 1
+                break
+            if self._read_into(command, char):
+                continue
+            joiner = self._take(*_JOINERS) or (self._take(")") and ";")
+            if command.words or command.redirections or command.subshell:
+                command.joiner = {"\n": ";", ";;": ";", "|&": "|"}.get(joiner, joiner)
+                found.append(command)
+                command = Command()
+            if joiner == "\n":
+                self._read_here_documents()
+        return [*found, command] if command.words or command.redirections or command.subshell else found
+
+    def _read_into(self, command: Command, char: str) -> bool:
+        """Add the next piece to the command. Returns False at an operator that ends it."""
+        if self._take("(("):
+            self._skip_to("))")
+        elif self._take("("):
+            inner = self.script(is_nested=True)
+            is_array = bool(command.words) and spelled(command.words[-1]).endswith("=")
+            if is_array:
+                command.words[-1].append(Part(OUTPUT))
+            elif command.words and not inner:
+                command.words[-1] = [Part(BARE, "function")]
+            else:
+                command.subshell += inner
+        elif self._take("[[ "):
+            self._skip_to(" ]]")  # `<` and `>` compare in there
+            command.words.append([Part(BARE, "test")])
+            command.ends.append(self._at)
+        elif self._take("<(", ">("):
+            command.words.append([Part(QUOTED, "/dev/fd/"), Part(OUTPUT, script=self.script(is_nested=True))])
+            command.ends.append(self._at)
+        elif operator := self._take(*_REDIRECTIONS):
+            self._read_redirection(command, operator)
+        elif char in _WORD_ENDS:
+            return False
+        else:
+            word = self._word()
+            is_descriptor = self._line.startswith(("<", ">"), self._at) and spelled(word).isdecimal()
+            if not is_descriptor:
+                command.words.append(word)
+                command.ends.append(self._at)
+        return True
+
+    def _read_redirection(self, command: Command, operator: str) -> None:
+        self._next_token()
+        word = [] if self._line.startswith(("<(", ">("), self._at) else self._word()
+        if operator in ("<<", "<<-"):
+            self._here_documents.append((command, spelled(word)))
+        elif operator == "<<<":
+            command.here_text = spelled(word)
+        command.redirections.append((operator, word))
+
+    def _read_here_documents(self) -> None:
+        for command, last_line in self._here_documents:
+            start = end = self._at
+            while self._at < len(self._line) and self._skip_to("\n").strip() != last_line:
+                end = self._at
+            command.here_text = self._line[start:end]
+        self._here_documents.clear()
+
+    def _word(self) -> Word:
+        word: Word = []
+        while (char := self._line[self._at : self._at + 1]) and char not in _WORD_ENDS:
+            if self._take("'", "$'"):
+                word.append(Part(QUOTED, self._skip_to("'")))
+            elif self._take('"'):
+                word += self._in_double_quotes()
+            elif self._take("\\"):
+                word.append(Part(QUOTED, self._escaped()))
+            else:
+                word.append(self._expansion(is_quoted=False) or Part(BARE, self._run(_SPECIAL)))
         return word
-    return re.sub(_QUOTING, lambda found: found[1] or found[2] or found[3] or "", word)
+
+    def _in_double_quotes(self) -> Word:
+        word = [Part(QUOTED)]
+        while self._at < len(self._line) and not self._take('"'):
+            if self._take("\\"):
+                word.append(Part(QUOTED, "" if self._take("\n") else self._take(*_SPECIAL_IN_QUOTES) or "\\"))
+            else:
+                word.append(self._expansion(is_quoted=True) or Part(QUOTED, self._run(_SPECIAL_IN_QUOTES)))
+        return word
+
+    def _escaped(self) -> str:
+        """Before a letter or a dot a backslash is kept, since there it is most likely part of a Windows path."""
+        char = self._line[self._at : self._at + 1]
+        self._at += 1
+        return f"\\{char}" if char.isalnum() or char in "._" else char.strip("\n")
+
+    def _expansion(self, *, is_quoted: bool) -> Part | None:
+        if self._take("$(("):
+            self._skip_to("))")
+            return Part(OUTPUT)
+        if self._take("$("):
+            return Part(OUTPUT, is_quoted=is_quoted, script=self.script(is_nested=True))
+        if self._take("`"):
+            return Part(OUTPUT, is_quoted=is_quoted, script=parse(self._skip_to("`")))
+        if self._take("${"):
+            return Part(VARIABLE, self._skip_to("}"), is_quoted=is_quoted)
+        if self._line[self._at] != "$":
+            return None
+        start = end = self._at + 1
+        while (char := self._line[end : end + 1]).isalnum() or char == "_":
+            end += 1
+        if end == start and char and char in "$?!#@*-":
+            end += 1
+        self._at = end
+        return Part(VARIABLE, self._line[start:end], is_quoted=is_quoted) if end > start else Part(QUOTED, "$")
+
+    def _next_token(self) -> str:
+        """Pass blanks and comments. Returns the next character, which is empty at the end."""
+        while self._take(*_BLANKS, "\\\n"):
+            pass
+        if self._line.startswith("#", self._at):
+            end = self._line.find("\n", self._at)
+            self._at = len(self._line) if end < 0 else end
+        return self._line[self._at : self._at + 1]
+
+    def _take(self, *choices: str) -> str:
+        """Pass the first of these that comes next, and return it."""
+        if not self._line.startswith(choices, self._at):
+            return ""
+        found = next(each for each in choices if self._line.startswith(each, self._at))
+        self._at += len(found)
+        return found
+
+    def _skip_to(self, closing: str) -> str:
+        """Pass the next `closing`, and return what stood before it."""
+        start, end = self._at, self._line.find(closing, self._at)
+        end = len(self._line) if end < 0 else end
+        self._at = end + len(closing)
+        return self._line[start:end]
+
+    def _run(self, stops: frozenset[str]) -> str:
+        start = self._at
+        while self._at < len(self._line) and self._line[self._at] not in stops:
+            self._at += 1
+        return self._line[start : self._at]

@@ -64,6 +64,16 @@ class MemberRevoked(Payload):
     child: str
 
 
+@payload
+class Reserved(Payload):
+    """The owner is about to launch a subagent into `worktree`, which is None if the host has yet to make it."""
+
+    TYPE = "lease.reserved"
+
+    incarnation: str
+    worktree: str | None = None
+
+
 class Adopted(FileAdopted):
     TYPE = "lease.adopted"
 
@@ -87,6 +97,8 @@ def evolve(lease: Lease | None, payload: Payload, event: Event) -> Lease | None:
                 lease["posture"] = payload.posture
         case Released():
             lease["released_at"] = at
+        case Reserved() if payload.worktree:
+            lease["incarnation"] = payload.incarnation
         case MemberAdmitted():
             admitted = cast(Membership, payload.membership)
             lease["grants"] = [*_other_live_grants(lease, admitted["child_session_id"], at), admitted]
@@ -116,4 +128,4 @@ def _other_live_grants(lease: Lease, child: str, at: str) -> list[Membership]:
     return [each for each in lease.get("grants", []) if each["child_session_id"] != child and each["expires_at"] > at]
 
 
-LEASE = Subject([Granted, Stolen, Renewed, Released, MemberAdmitted, MemberRevoked, Adopted], evolve)
+LEASE = Subject([Granted, Stolen, Renewed, Released, Reserved, MemberAdmitted, MemberRevoked, Adopted], evolve)

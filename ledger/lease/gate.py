@@ -47,6 +47,8 @@ class Lease(TypedDict):
     grants: NotRequired[list[Membership]]
     posture: NotRequired[str]
     released_at: NotRequired[str]
+    incarnation: NotRequired[str]
+    """Set if the owner holds it for a subagent. It tells that launch from any other into the same worktree."""
 
 
 def moment(stamp: str) -> datetime:
@@ -79,6 +81,12 @@ def role(lease: Lease, caller: str | None, now: datetime) -> str:
         return "owner"
     admitted = (each for each in members(lease, now) if each["worktree_path"] == lease["worktree_path"])
     return "member" if any(presents(caller, each["child_session_id"]) for each in admitted) else "stranger"
+
+
+def stands_behind(lease: Lease, caller: str | None, worktree: str, now: datetime) -> bool:
+    """Whether the caller owns this live lease, or has been admitted by it to work in that other worktree."""
+    sent = (each["child_session_id"] for each in members(lease, now) if each["worktree_path"] == worktree)
+    return bool(live(lease, now)) and any(presents(caller, each) for each in (lease["session_id"], *sent))
 
 
 def authority(lease: Lease | None, caller: str | None, now: datetime) -> dict[str, str] | None:

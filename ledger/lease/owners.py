@@ -3,7 +3,9 @@
 from binascii import a2b_base64, b2a_base64
 from contextlib import suppress
 
-PROVIDERS = ("codex", "claude", "cursor", "grok")
+PROVIDERS = ("codex", "claude", "cursor", "grok", "copilot", "gemini")
+DRIVE = "drive:"
+"""How the id starts that a `drive` makes up for itself. It names a run, and nobody in particular."""
 
 
 def host_owner(provider: str, raw: str) -> str | None:

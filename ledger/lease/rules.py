@@ -42,14 +42,26 @@ def steal(
     return [events.Stolen(**vars(wanted), previous=holder, reason=reason)]
 
 
-def release(lease: Lease | None, caller: str | None, now: datetime) -> list[Payload]:
+def reserve(lease: Lease | None, parent: str, worktree: str | None, incarnation: str, now: datetime) -> list[Payload]:
+    """Hold `worktree`, whose lease this is, for a subagent. With no worktree, the launch is noted on the parent's."""
+    holder, reserved = gate.live(lease, now), events.Reserved(incarnation, worktree)
+    if worktree is None:
+        return [reserved] if holder and gate.role(holder, parent, now) != "stranger" else []
+    if holder is None:
+        return [events.Granted(parent, worktree, "reservation"), reserved]
+    gate.require_admitted(holder, parent, now)
+    return [reserved] if gate.role(holder, parent, now) == "owner" else []
+
+
+def release(lease: Lease | None, caller: str | None, now: datetime, incarnation: str | None = None) -> list[Payload]:
     if holder := gate.live(lease, now):
+        _require_incarnation(holder, incarnation)
         _require_owner(holder, caller, now)
     return [] if gate.standing(lease, now) == "free" else [events.Released()]
 
 
-def heartbeat(lease: Lease | None, caller: str, now: datetime) -> list[Payload]:
-    _owned_lease(lease, caller, now)
+def heartbeat(lease: Lease | None, caller: str, now: datetime, incarnation: str | None = None) -> list[Payload]:
+    _require_incarnation(_owned_lease(lease, caller, now), incarnation)
     return [events.Renewed()]
 
 
@@ -107,6 +119,13 @@ def _owned_lease(lease: Lease | None, caller: str, now: datetime) -> Lease:
         return holder
     gate.require_admitted(lease, caller, now)
     raise Refusal("no-lease", "No lease is live here.", command("session:start", f"--session-id={caller}"))
+
+
+def _require_incarnation(lease: Lease, incarnation: str | None) -> None:
+    if incarnation not in (None, lease.get("incarnation")):
+        cause = "was reserved for a later launch" if "incarnation" in lease else "was claimed, and not reserved"
+        message = f"The lease on {lease['worktree_path']} {cause}."
+        raise Refusal("wrong-incarnation", message, "Leave it to the session that holds it.")
 
 
 def _require_owner(lease: Lease, caller: str | None, now: datetime) -> None:

@@ -23,7 +23,7 @@ DEFAULTS: Object = {
     "remediationBreaker": False,
     "requireMilestoneAuthorization": False,
     "acceptanceTimeoutSeconds": 600,
-    "drive": {"build": None, "review": None, "fix": None, "max": 5, "timeoutSeconds": 3600},
+    "drive": {"agent": None, "build": None, "review": None, "fix": None, "max": 5, "timeoutSeconds": 3600},
     "projectInvariants": [],
     "roadmapFolder": "agents/roadmaps",
     "runtimeAuthority": {
@@ -32,7 +32,8 @@ DEFAULTS: Object = {
         "denyPaths": [],
         "scopes": {"edits": True, "push": False, "merge": False},
     },
-    "hostHooks": {"claude": True, "cursor": True, "codex": True, "grok": True},
+    "hostHooks": {"claude": True, "cursor": True, "codex": True, "grok": True, "copilot": True, "gemini": True},
+    "tokenPrices": {},
     "freshnessSurfaces": {
         "payload": ["AGENTS.md", "CLAUDE.md", ".deft/core"],
         "skills": ["skills", ".agents/skills", ".claude/skills", ".cursor/rules"],

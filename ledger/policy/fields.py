@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 
 
 class DrivePolicy(TypedDict):
+    agent: str | None
     build: str | None
     review: str | None
     fix: str | None
@@ -51,6 +52,7 @@ class Policy(TypedDict):
     roadmapFolder: str
     runtimeAuthority: RuntimeAuthority
     hostHooks: dict[str, bool]
+    tokenPrices: dict[str, dict[str, float | None]]
     freshnessSurfaces: dict[str, list[str]]
     capacityAllocation: CapacityAllocation
     triageScope: list[Any]

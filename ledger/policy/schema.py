@@ -34,11 +34,24 @@ class _Authority(_Block):
 
 
 class _Drive(_Block):
+    agent: str | None
     build: str | None
     review: str | None
     fix: str | None
     max: Annotated[int, Field(gt=0, le=1000)]
     timeoutSeconds: Seconds
+
+
+_Price = Annotated[float, Field(ge=0, le=10**9)] | None
+
+
+class _Prices(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # a misspelt kind would otherwise go unpriced in silence
+
+    input: _Price = None
+    output: _Price = None
+    cacheRead: _Price = None
+    cacheWrite: _Price = None
 
 
 def _folder(path: str) -> str:
@@ -60,6 +73,7 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(("deliveryBranch", "hubProject", "allowedSigners", "swarmSubagentBackend"), str | None),
     "runtimeAuthority": _Authority,
     "hostHooks": dict[str, bool],
+    "tokenPrices": dict[str, _Prices],
     "freshnessSurfaces": dict[str, list[str]],
     "capacityAllocation": _Capacity,
     **dict.fromkeys(("triageScope", "triageScopeIgnores", "triageAutoClassify"), list[Any]),

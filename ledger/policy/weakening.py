@@ -63,7 +63,7 @@ def _weakened(before: "Policy", after: "Policy") -> Iterator[str]:
         # These are ordinary settings, except that proof rests on them: what is shared, the base, and who reviews.
         if before["eventFiles"] and not after["eventFiles"]:
             yield "eventFiles"
-        yield from (field for field in ("deliveryBranch", "drive.review") if old[field] != new[field])
+        yield from (field for field in ("deliveryBranch", "drive.review", "drive.agent") if old[field] != new[field])
 
 
 def _allows_more(before: Mapping[str, Any], after: Mapping[str, Any]) -> bool:
@@ -79,4 +79,4 @@ def _allows_more(before: Mapping[str, Any], after: Mapping[str, Any]) -> bool:
 
 def _by_field(policy: "Policy") -> dict[str, object]:
     hooks = {f"hostHooks.{host}": is_on for host, is_on in policy["hostHooks"].items()}
-    return {**policy, **hooks, "drive.review": policy["drive"]["review"]}
+    return {**policy, **hooks, "drive.review": policy["drive"]["review"], "drive.agent": policy["drive"]["agent"]}

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from xledger.ledger.authority.persons import OPERATOR
 from xledger.ledger.errors import GateRefusal, command
-from xledger.ledger.lease.owners import labelled
+from xledger.ledger.lease.owners import DRIVE, labelled
 from xledger.ledger.proof.basis import RUN_POINTER
 from xledger.ledger.review.events import Review
 from xledger.ledger.scope import events
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
-from xledger.ledger.store.notes import BY_POLICY, PERSON, REVIEWER
+from xledger.ledger.store.notes import BY_POLICY, BY_PROMPT, PERSON, REVIEWER
 from xledger.ledger.store.stream import Stream
 
 
@@ -23,7 +23,7 @@ class Party(NamedTuple):
     @property
     def names(self) -> set[str]:
         """Empty for a caller who gave no name."""
-        return {name for name in self if name and name != OPERATOR}
+        return {name for name in self if name and name != OPERATOR and not name.startswith(DRIVE)}
 
     def __str__(self) -> str:
         return labelled(self.person if self.person and self.actor == OPERATOR else self.actor or "")
@@ -59,11 +59,11 @@ def dependence(reviewer: Party, built_by: Iterable[Party]) -> str | None:
 
 
 def self_review(history: Iterable[Stream[Scope]], review: Review) -> str | None:
-    """Why the standing pass is not independent. The reviewer that policy gives `drive` is not the builder's choice."""
+    """Why the standing pass is not independent. `drive`'s reviewer is, if the builder did not choose it."""
     event = review.reviewed
     if not (event and review.latest and review.latest.outcome == "passed"):
         return None
-    if (event.authority or {}).get(REVIEWER) == BY_POLICY:
+    if (event.authority or {}).get(REVIEWER) in (BY_POLICY, BY_PROMPT):
         return None
     return dependence(party_of(event), builders(history, review))
 

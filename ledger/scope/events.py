@@ -277,7 +277,7 @@ class Delivered(Payload):
 
 @payload
 class Claimed(Payload):
-    """The actor took over active work through a handoff."""
+    """The actor took over active work: through a handoff, or from another worktree of its own session."""
 
     TYPE = "scope.claimed"
 

@@ -3,7 +3,7 @@
 A rule knows only which folder its action starts from. `lifecycle.py` says which gates the action must also pass.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from xledger.ledger.errors import GateRefusal, command
 from xledger.ledger.formats.paths import is_conventional
@@ -47,6 +47,19 @@ def promote(scope: Scope, reason: str | None = None, override: dict[str, int] | 
 def activate(scope: Scope, reason: str | None = None, worktree: str = "") -> list[Payload]:
     require_folder(scope, "activate", "pending")
     return [*clauses.derive(scope.brief), events.Activated(reason, worktree)]
+
+
+def can_take_over(scope: Scope, session: str | None, worktree: str, behind: Callable[[], list[str]]) -> bool:
+    """Whether the session has the scope in another worktree, or it is in one that stands `behind` the session."""
+    holder = scope.holder if scope.folder == "active" else None
+    if not (session and holder and holder.worktree not in ("", worktree)):
+        return False
+    return holder.session == session or holder.worktree in behind()
+
+
+def take_over(scope: Scope, worktree: str) -> list[Payload]:
+    require_folder(scope, "take over", "active")
+    return [events.Claimed(worktree)]
 
 
 def complete(

@@ -36,6 +36,7 @@ KINDS = {
     "uat": Kind("xledger.ledger.authority.grants", in_git=False),
     "escalation": Kind("xledger.ledger.authority.escalations", in_git=False),
     "signal": Kind("xledger.ledger.signal.events", in_git=False),
+    "usage": Kind("xledger.ledger.usage.events", in_git=False),
     "shelf": Kind("xledger.ledger.shelf", in_git=False),
     "kept": Kind("xledger.ledger.displaced_file", in_git=False),
 }

@@ -5,13 +5,19 @@ from typing import NamedTuple
 
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.formats.globs import matches_any, touches_any
+from xledger.ledger.formats.globs import matches_any, overlap, touches_any
+from xledger.ledger.tool_guard.actions import ToolAction
 
 UAT_EXEMPT = ("/xbrief/proposed", "/vbrief/proposed", "/evidence", "/uat-evidence", "/incidents")
 """Writing here needs no grant during user acceptance testing, since recording a defect is part of the testing."""
 
 REPORTS = ("/specs/reports",)
 """Where verdicts are written. A new verdict is one way to get stopped work going again."""
+
+CACHES = ("__pycache__", "*.pyc", ".pytest_cache", ".mypy_cache", ".ruff_cache", "node_modules", "/.git")
+"""These are no part of the work, even where git has not been told to ignore them."""
+SETTINGS = ("/.claude", "/.codex", "/.cursor", "/.gemini", "/.git/hooks", "/.git/config", "/.git/info", "/.deft")
+"""Git may ignore these, but they can turn a guard off."""
 
 _LEDGER_FILES = (
     "/.xledger",
@@ -38,6 +44,15 @@ class Fence(NamedTuple):
         denied = touches_any(path.lower(), map(str.lower, self.deny))
         return not denied and (not self.allow or matches_any(path, self.allow))
 
+    def might_admit(self, write: ToolAction) -> bool:
+        """A write whose path is not fully known passes, unless the folder that it is sure to be in is out of bounds."""
+        if write.path is None or not write.is_pattern:
+            return write.path is None or self.admits(write.path)
+        folder = write.path.partition("*")[0].rpartition("/")[0]
+        at_any_depth = (each if "/" in each.rstrip("/") or "*" not in each else f"**/{each}" for each in self.allow)
+        is_allowed = self.admits(folder) or not self.allow or any(overlap(folder, each) for each in at_any_depth)
+        return not folder or (is_allowed and not matches_any(folder, self.deny))
+
 
 class Running(NamedTuple):
     """A scope that is being worked on."""
@@ -62,32 +77,35 @@ def require_not_the_ledger(path: str | None) -> None:
 
 def require_scope(
     running: Iterable[Running],
-    path: str | None,
+    write: ToolAction | None,
     why_stopped: Callable[[Running], Refusal | None],
-    *,
-    check_path: bool = True,
+    held_elsewhere: Callable[[], list[str]],
 ) -> None:
-    """Some running scope must admit the path by its file scope, and no verdict may have stopped work on that scope.
+    """Some running scope must admit the write by its file scope, and no verdict may have stopped work on that scope.
 
     A stop does not cover the scope's own brief or the reports, since a better brief or a new verdict is what lifts it.
     """
-    names, first_stop = [], None
+    path, names, first_stop = write and write.exact_path, [], None
     for scope in running:
         names.append(scope.name)
-        if check_path and not scope.fence.admits(path):
-            continue
-        if path is not None and (path == scope.path or matches_any(path, REPORTS)):
+        is_remedy = path is not None and (path == scope.path or matches_any(path, REPORTS))
+        if write and not scope.fence.might_admit(write):
+            if is_remedy and why_stopped(scope):
+                return
+        elif is_remedy or (stop := why_stopped(scope)) is None:
             return
-        if (stop := why_stopped(scope)) is None:
-            return
-        first_stop = first_stop or stop
+        else:
+            first_stop = first_stop or stop
     if first_stop:
         raise first_stop
-    raise _outside_file_scope(path, names) if names else _no_scope_running()
+    refusal = _outside_file_scope(write.path, names) if write and names else _no_scope_running()
+    if takeovers := [command("scope:activate", name) for name in held_elsewhere()]:
+        refusal.fix = f"To go on here with work that your session began in another worktree: {' or '.join(takeovers)}"
+    raise refusal
 
 
 def _outside_file_scope(path: str | None, names: list[str]) -> Refusal:
-    message = f"{_named(path)} is outside the file scope of {', '.join(names[:3])}."
+    message = f"{path} is outside the file scope of {', '.join(names[:3])}."
     return Refusal(
         "outside-file-scope", message, "Keep to plan.metadata.swarm.file_scope, or ask for it to be widened."
     )
@@ -96,7 +114,7 @@ def _outside_file_scope(path: str | None, names: list[str]) -> Refusal:
 def _no_scope_running() -> Refusal:
     fix = (
         f"To implement, activate one: {command('scope:activate', 'SCOPE')}\n"
-        "To take notes, use an ephemeral subagent, the shell, or .deft-scratch/ under assist posture."
+        "To take notes, use a folder outside the project, or .deft-scratch/ under assist posture."
     )
     return Refusal("scope-not-ready", "No scope is running in this worktree.", fix)
 
@@ -118,4 +136,4 @@ def require_operation(authority: Object, operation: str) -> None:
 
 
 def _named(path: str | None) -> str:
-    return path or "A path that depends on a glob, a variable or a `cd` cannot be checked, so it"
+    return path or "A path that only the shell can work out cannot be checked, so it"

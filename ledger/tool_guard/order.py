@@ -10,7 +10,7 @@ from xledger.ledger.formats.globs import matches_any
 from xledger.ledger.lease import gate
 from xledger.ledger.ritual.gate import Lapse
 from xledger.ledger.tool_guard import fence, postures
-from xledger.ledger.tool_guard.tool_calls import ToolAction
+from xledger.ledger.tool_guard.actions import ToolAction
 
 if TYPE_CHECKING:  # making a protocol class takes time that every tool call would pay
     from xledger.ledger.policy.fields import Policy
@@ -34,6 +34,10 @@ if TYPE_CHECKING:  # making a protocol class takes time that every tool call wou
         def ritual_lapse(self) -> Lapse | None: ...
         def running_scopes(self) -> Iterable[fence.Running]: ...
         def why_stopped(self, scope: fence.Running) -> Refusal | None: ...
+        def is_ignored_by_git(self, path: str) -> bool: ...
+
+        def held_elsewhere(self) -> list[str]:
+            """The running scopes that the session could take over from another worktree."""
 
 
 def decide(actions: Iterable[ToolAction], tool_input: Object, facts: "Facts") -> list[ToolAction]:
@@ -44,40 +48,57 @@ def decide(actions: Iterable[ToolAction], tool_input: Object, facts: "Facts") ->
     need_grants = []
     for action in actions:
         if action.kind == "write":
-            need_grants += _decide_write(action.path, facts)
-        elif action.kind == "spawn":
-            _require_spawn(postures.spawn_posture(tool_input, facts.stance), facts)
+            need_grants += _decide_write(action, facts)
+        elif action.kind in ("spawn", "dispatch"):
+            _require_spawn(postures.spawn_posture(tool_input, facts.stance), facts, works_here=action.kind == "spawn")
         else:
             _require_operation(action.kind, facts)
             need_grants.append(action)
     return need_grants
 
 
-def _decide_write(path: str | None, facts: "Facts") -> list[ToolAction]:
+def _decide_write(write: ToolAction, facts: "Facts") -> list[ToolAction]:
+    path = write.exact_path
     postures.require_not_read_only(facts.stance)
-    fence.require_not_the_ledger(path)
+    fence.require_not_the_ledger(write.path)
     gate.require_admitted(facts.lease, facts.session, facts.now)
     if facts.stance.assist and _is_in(path, postures.SCRATCH):
         return []
-    if _is_requirements_session(facts):
-        postures.require_requirements_path(path)
-    else:
-        _require_ritual(facts)
-        if not _is_in(path, postures.PROPOSED):
-            postures.require_within_ceiling(facts.stance)
-            fence.require_scope(facts.running_scopes(), path, facts.why_stopped)
+    try:
+        _require_work(write, facts)
+    except Refusal:
+        if not _is_byproduct(write, facts):  # asked last, since it may run git
+            raise
     fence.require_path(facts.runtime_authority(), path)
     return [] if _is_in(path, fence.UAT_EXEMPT) else [ToolAction("edit", path)]
 
 
-def _require_spawn(posture: str, facts: "Facts") -> None:
+def _require_work(write: ToolAction, facts: "Facts") -> None:
+    """The write must be part of the work that the session is there to do."""
+    if _is_requirements_session(facts):
+        postures.require_requirements_path(write.exact_path)
+        return
+    _require_ritual(facts)
+    if not _is_in(write.exact_path, postures.PROPOSED):
+        postures.require_within_ceiling(facts.stance)
+        fence.require_scope(facts.running_scopes(), write, facts.why_stopped, facts.held_elsewhere)
+
+
+def _is_byproduct(write: ToolAction, facts: "Facts") -> bool:
+    """Build output, logs and caches, which a shell command makes or clears, never become part of a change."""
+    if not (write.by_shell and write.path) or _is_in(write.path.lower(), fence.SETTINGS):
+        return False
+    return _is_in(write.path, fence.CACHES) or facts.is_ignored_by_git(write.path)
+
+
+def _require_spawn(posture: str, facts: "Facts", *, works_here: bool) -> None:
     if posture != "explore":
         postures.require_not_read_only(facts.stance)
     if posture == "implement":
-        gate.require_admitted(facts.lease, facts.session, facts.now)
+        gate.require_admitted(facts.lease if works_here else None, facts.session, facts.now)
         _require_ritual(facts)
         postures.require_within_ceiling(facts.stance)
-        fence.require_scope(facts.running_scopes(), None, facts.why_stopped, check_path=False)
+        fence.require_scope(facts.running_scopes(), None, facts.why_stopped, facts.held_elsewhere)
 
 
 def _require_operation(operation: str, facts: "Facts") -> None:

@@ -15,6 +15,8 @@ PROPOSED = ("/xbrief/proposed", "/vbrief/proposed")
 _REQUIREMENTS_PATHS = ("/docs", "/specs", "/README.md", *PROPOSED)
 _INSTRUCTION_FILES = ("agents.md", "claude.md", "main.md", "skill.md", "contracts")
 _EPHEMERAL_ROLES = {"ephemeral", "docs", "assist"}
+_EXPLORING_ROLES = {"explore", "plan", "explorer", "code-review", "research", "codebase_investigator", "cli_help"}
+"""As the hosts name their own subagents that only read."""
 _IMPLEMENTING_VERBS = ("build", "ship", "ship-hotfix", "swarm", "implement")
 
 
@@ -28,6 +30,8 @@ class Stance(NamedTuple):
     """DEFT_SESSION_POSTURE, which outranks the posture of the lease."""
     slash_verb: str
     """The slash command that began the session, such as `/build`, if one did."""
+    is_planning: bool = False
+    """Whether the host is in its plan mode, in which subagents only read."""
 
 
 def stance(environment: Mapping[str, str], call: Object) -> Stance:
@@ -38,15 +42,16 @@ def stance(environment: Mapping[str, str], call: Object) -> Stance:
     read_only = environment.get("DEFT_HOOK_READ_ONLY") == "1" or not capabilities.isdisjoint(READ_ONLY)
     is_marked_assist = not postures.isdisjoint(ASSIST) or not roles.isdisjoint(_EPHEMERAL_ROLES)
     assist = environment.get("DEFT_HOOK_ASSIST") == "1" or is_marked_assist
-    return Stance(read_only, assist, declared, environment.get("DEFT_SESSION_SLASH_VERB", "").strip())
+    slash_verb = environment.get("DEFT_SESSION_SLASH_VERB", "").strip()
+    return Stance(read_only, assist, declared, slash_verb, is_planning=call.get("permission_mode") == "plan")
 
 
 def spawn_posture(tool_input: Object, parent: Stance) -> str:
     """A subagent's posture: `explore`, `ephemeral` or `implement`. The last is the default, and outranks the others."""
-    roles = _markers(tool_input, "subagent_type", "worker_role")
+    roles = _markers(tool_input, "subagent_type", "worker_role", "agent_type", "agent_name")
     if "leaf-implementation" in roles or "merge-ready" in _markers(tool_input, "drive-to", "drive_to"):
         return "implement"
-    if roles & {"explore", "plan"}:
+    if roles & _EXPLORING_ROLES or parent.is_planning:
         return "explore"
     return "ephemeral" if roles & _EPHEMERAL_ROLES or parent.assist else "implement"
 

@@ -59,6 +59,10 @@ def held_by(db: Connection, actor: str | None, session: str | None, worktree: st
     return (name for (name,) in db.execute(query, (actor, session, worktree)))
 
 
+def running_in(db: Connection, worktree: str) -> list[str]:
+    return [name for (name,) in db.execute("SELECT stream FROM running_scopes WHERE worktree = ?", (worktree,))]
+
+
 def running(db: Connection) -> list[str]:
     return [name for (name,) in db.execute("SELECT stream FROM running_scopes ORDER BY stream")]
 

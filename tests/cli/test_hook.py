@@ -82,14 +82,12 @@ def test_a_claim_from_the_agents_shell_is_its_hooks(repo):
     assert (result.code, result.out, result.err) == (0, "", "")
 
 
-@pytest.mark.parametrize(("host", "tool"), [("cursor", "Shell"), ("codex", "Bash")])
-def test_where_the_shell_has_no_id(repo, host, tool):
+def test_cursors_shell_is_given_the_id(repo):
     repo.create("Work", then=["promote", "activate"])
-    reply = json.loads(answer(host, None, payload(repo, tool, command="xledger session:ready")))
-    line = (reply.get("updated_input") or reply["hookSpecificOutput"]["updatedInput"])["command"]
-    repo.ok(*shlex.split(line)[1:])
-    assert answer(host, None, payload(repo)) == ('{"permission": "allow"}' if host == "cursor" else "")
-    assert '"deny"' in answer(host, None, payload(repo, session="b"))
+    reply = json.loads(answer("cursor", None, payload(repo, "Shell", command="xledger session:ready")))
+    repo.ok(*shlex.split(reply["updated_input"]["command"])[1:])
+    assert answer("cursor", None, payload(repo)) == '{"permission": "allow"}'
+    assert '"deny"' in answer("cursor", None, payload(repo, session="b"))
 
 
 def test_an_allowed_write_renews_the_lease(ready, clock):
@@ -105,8 +103,10 @@ def test_the_lease_is_the_targets_own_worktrees(ready, tmp_path):
     assert ask(ready, file_path=str(other.root / "a.py")) == "lease-held"
     elsewhere = World(tmp_path / "elsewhere")
     elsewhere.git("init")
-    assert ask(ready, file_path=str(elsewhere.root / "a.py")) == "other-repository"
+    assert ask(ready, file_path=str(elsewhere.root / "a.py")) is None
     assert ask(elsewhere) is None
+    elsewhere.ok("init")
+    assert ask(ready, file_path=str(elsewhere.root / "a.py")) == "ritual-not-ready"
 
 
 def test_the_file_scope_and_the_path_fence(ready):
@@ -394,7 +394,9 @@ def test_nor_does_a_run_for_evidence(ready, wrapped):
 def test_the_session_id_goes_to_xledger_and_not_to_the_command_that_it_runs(repo):
     line = "xledger evidence:run work --item 1 -- pytest -q"
     reply = json.loads(answer("cursor", None, payload(repo, "Shell", command=line)))
-    assert re.fullmatch(r"xledger .* --session-id=\S+ -- pytest -q", reply["updated_input"]["command"])
+    assert re.fullmatch(
+        r"xledger evidence:run --session-id=\S+ work --item 1 -- pytest -q", reply["updated_input"]["command"]
+    )
     assert answer("codex", None, payload(repo, "Bash", command=line)) == ""  # a rewrite there skips the user's prompt
 
 

@@ -10,7 +10,13 @@ from xledger.commands.services.reviews.drive import Phase, Progress, Settings, d
 
 @verb("drive", "rate-limit --build ./build.sh --review ./review.sh --fix ./fix.sh", takes_token=True)
 @scope_argument
-@click.option("--build", metavar="CMD", help="The command that builds. Policy `drive` can set this and the next four.")
+@click.option(
+    "--agent",
+    metavar="HOST",
+    help="claude or codex, with any flags of its own, for each phase that is given no command."
+    " Policy `drive` can set this and the next five.",
+)
+@click.option("--build", metavar="CMD", help="The command that builds.")
 @click.option("--review", metavar="CMD", help="The command that reviews.")
 @click.option("--fix", metavar="CMD", help="The command that fixes the blocking findings.")
 @click.option("--max", "max_reviews", type=click.IntRange(1, 1000), metavar="N", help="At most N reviews (default 5).")
@@ -21,6 +27,7 @@ from xledger.commands.services.reviews.drive import Phase, Progress, Settings, d
 def run_loop(
     caller: Caller,
     scope: str,
+    agent: str | None,
     max_reviews: int | None,
     timeout: float | None,
     resume: bool,
@@ -35,7 +42,7 @@ def run_loop(
     """
     if no_build and rebuild:
         raise click.UsageError("--no-build and --rebuild conflict.")
-    settings = Settings(commands, max_reviews, timeout, resume=resume, no_build=no_build, rebuild=rebuild)
+    settings = Settings(commands, max_reviews, timeout, resume=resume, no_build=no_build, rebuild=rebuild, agent=agent)
     driven = drive(caller, scope, settings, Progress(_show_phase, output.show_warning))
     return Reply(driven.as_json(), f"{driven.reason}\nThe commands' output is in {driven.log}", driven.exit_code)
 

@@ -3,7 +3,7 @@ import click
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.cli.output import Reply
 from xledger.commands.cli.verb import verb
-from xledger.commands.services.sessions import hooks
+from xledger.commands.services.hosts import hooks
 from xledger.ledger.formats.host_settings import HOSTS
 
 host_option = click.option(
@@ -14,7 +14,10 @@ host_option = click.option(
 @verb("hooks:install", "--host claude")
 @host_option
 def install(caller: Caller, hosts: tuple[str, ...]) -> Reply:
-    """Add the hook to the settings of Claude Code, Cursor and Codex, keeping everything else in them."""
+    """Add the hook to the settings of Claude Code, Cursor, Codex and any other host that is found.
+
+    Everything else in them is kept. To set up the MCP server and the instructions too, use init --hooks.
+    """
     installed = hooks.install(caller, hosts)
     lines = _lines(installed.changed, "Installed in", "No-op: already in")
     return Reply(installed.as_json(), "\n".join(lines + installed.notes))

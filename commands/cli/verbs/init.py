@@ -3,24 +3,42 @@ import click
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.cli.output import Reply, progress
 from xledger.commands.cli.verb import verb
+from xledger.commands.cli.verbs.hooks import host_option
 from xledger.commands.services.store import init as initializing
 from xledger.commands.services.store.init import Initialized
+from xledger.ledger.formats.host_settings import HOSTS
 from xledger.ledger.wording import counted
 
+_PARTS = {"hooks": "hook", "mcp": "MCP server", "instructions": "instructions"}
 _HISTORY_NOUNS = {"arrived": "arrival", "moved": "move", "edited": "edit", "removed": "removal"}
 
 
 @verb("init", takes_actor=True)
 @click.option("--from-git", is_flag=True, help="First turn the mainline history of the lifecycle folders into events.")
 @click.option("--agents-md", is_flag=True, help="Also add a short block to AGENTS.md, which tells agents how to work.")
+@click.option(
+    "--hooks", is_flag=True, help="Also give each agent host that is found its hook, MCP server and instructions."
+)
+@host_option
 @click.option("--strict", is_flag=True, help="Also run policy:preset strict, so that only proven work completes.")
-def init(caller: Caller, from_git: bool, agents_md: bool, strict: bool) -> Reply:
+def init(caller: Caller, from_git: bool, agents_md: bool, hooks: bool, hosts: tuple[str, ...], strict: bool) -> Reply:
     """Start a project here, or adopt the xbrief/ or vbrief/ tree that is here.
 
     Adoption changes no brief, and it is safe to run again.
     """
-    result = initializing.init(caller, from_git=from_git, agents_md=agents_md, progress=progress)
+    if hosts and not hooks:
+        raise click.UsageError("--host needs --hooks.")
+    result = initializing.init(
+        caller, from_git=from_git, agents_md=agents_md, hooks=hosts if hooks else None, progress=progress
+    )
     lines = [_summary(result)]
+    if result.hosts:
+        for name, files in result.hosts.files.items():
+            lines.append(
+                f"{HOSTS[name].title}: "
+                + ", ".join(f"{_PARTS[part]} in {path}" for part, path in files.items() if path)
+            )
+        lines += result.hosts.notes
     if strict:
         from xledger.commands.services.authority import policy
 

@@ -11,18 +11,24 @@ from xledger.ledger.wording import counted
 
 _LEASE_TIMES = ("claimed_at", "heartbeat_at", "last_write_at")
 
+incarnation_option = click.option(
+    "--incarnation", type=TEXT, metavar="ID", help="Only if the lease is the one that was reserved for this launch."
+)
+
 
 @verb("occupancy:release", takes_actor=True)
-def release(caller: Caller) -> Reply:
+@incarnation_option
+def release(caller: Caller, incarnation: str | None) -> Reply:
     """Give up this worktree's lease. Anyone may clear one that has expired."""
-    result = lease.release(caller)
+    result = lease.release(caller, incarnation)
     return Reply(result.as_json(), "Released the lease." if result.released else "No-op: no lease is held here.")
 
 
 @verb("occupancy:heartbeat", takes_actor=True)
-def heartbeat(caller: Caller) -> Reply:
+@incarnation_option
+def heartbeat(caller: Caller, incarnation: str | None) -> Reply:
     """Keep your lease alive through a long stretch with no writes."""
-    status = lease.heartbeat(caller)
+    status = lease.heartbeat(caller, incarnation)
     return Reply(status.as_json(), f"Renewed the lease at {status.lease['heartbeat_at']}.")
 
 

@@ -3,10 +3,11 @@ from collections.abc import Iterator
 import click
 
 from xledger.commands.adapters import environment
-from xledger.commands.adapters.caller import Caller, Identity
+from xledger.commands.adapters.caller import Caller
 from xledger.commands.cli.output import Reply
 from xledger.commands.cli.verb import verb
 from xledger.commands.services.sessions import ritual
+from xledger.ledger.lease.identity import Identity
 from xledger.ledger.ritual.gate import DEFERRABLE
 from xledger.ledger.ritual.rules import step_line
 from xledger.ledger.tool_guard.postures import ASSIST

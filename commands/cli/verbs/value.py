@@ -8,15 +8,23 @@ from xledger.commands.cli.output import Reply
 from xledger.commands.cli.verb import verb
 from xledger.commands.services.reports.process_cost import process_cost
 from xledger.ledger.formats.exact_json import Object, object_of
+from xledger.ledger.usage.tokens import KINDS
+from xledger.ledger.wording import counted
 
 
 @verb("value:show", "--window 30d", takes_format=True)
 @click.option("--window", default="7d", metavar="W", help="Days, hours or minutes: 7d (the default), 12h, 30m.")
 @as_of_option
 def show(caller: Caller, window: str, as_of: str | None) -> Reply:
-    """Show what the session ritual and the phases of work cost, and what the gates caught."""
+    """Show what the session ritual and the phases of work cost, in time and in tokens, and what the gates caught."""
     cost = process_cost(caller, window, as_of)
-    lines = [*_signal_lines(cost), *_ritual_lines(cost), *_duration_lines(cost), *_gate_lines(cost)]
+    lines = [
+        *_signal_lines(cost),
+        *_ritual_lines(cost),
+        *_duration_lines(cost),
+        *_gate_lines(cost),
+        *_token_lines(cost),
+    ]
     return Reply(cost, "\n".join(lines))
 
 
@@ -51,6 +59,22 @@ def _gate_lines(cost: Object) -> Iterator[str]:
     yield f"  refusals: {_pairs(gates['refusals'])}"
     yield f"  steals: {gates['steals']}"
     yield f"  forced promotions: {gates['forcedPromotions']}"
+
+
+def _token_lines(cost: Object) -> Iterator[str]:
+    tokens = cost["tokens"]
+    yield f"[tokens] {_tokens(tokens) if tokens['byPhase'] else 'none recorded'} ({cost['windowLabel']})"
+    for kind in ("scope", "phase", "model"):
+        yield from (f"  {kind} {name}: {_tokens(each)}" for name, each in tokens[f"by{kind.title()}"].items())
+
+
+def _tokens(used: Object) -> str:
+    unknown = f"unknown for {counted(used['unknownSessions'], 'session')}"
+    if isinstance(used["total"], str):
+        return unknown
+    counts = " ".join(f"{kind}={used[kind]:,}" for kind in ("total", *KINDS))
+    money = "" if used["cost"] is None else f" cost={used['cost']:,.{2 if used['cost'] >= 1 else 4}f}"
+    return counts + money + f", and {unknown}" * bool(used["unknownSessions"])
 
 
 def _ms(value: object) -> str:

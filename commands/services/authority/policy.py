@@ -144,9 +144,9 @@ def _set(work: UnitOfWork, field: str, value: object, reason: str | None, *, con
     if field == "eventFiles" and value is True:
         _start_event_files(work)
     if value is False and (host := HOSTS.get(field.removeprefix("hostHooks."))):
-        from xledger.commands.services import hook_install
+        from xledger.commands.services.hosts import hook_settings
 
-        hook_install.uninstall(work, host)
+        hook_settings.uninstall(work, host)
     return PolicyChange(field, value, changes[0])
 
 

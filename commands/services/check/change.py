@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xledger.commands.adapters import git_scratch
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
-from xledger.commands.services.check import completions, findings, project, reruns
+from xledger.commands.services.check import completions, file_scope, findings, project, reruns
 from xledger.commands.services.check.base import Base, base_of, signers_file
 from xledger.commands.services.check.completions import Current, MergedFacts
 from xledger.commands.services.check.contents import Contents
@@ -29,6 +29,8 @@ class _Unmerged(NamedTuple):
     current: Current
     held: list[str]
     """The scopes that the caller is running there."""
+    running_here: list[str]
+    """Those, and any that someone else is running there."""
     warnings: list[Check]
 
 
@@ -66,7 +68,8 @@ def _before_merging(caller: Caller, base_ref: str | None) -> _Unmerged:
         completed = Contents(work, base.fork).completed
         current = completions.still_current(work, completed, base.fork) if base.fork != base.commit else Current()
         held = list(queue.held_by(work.db, caller.actor, caller.session, work.checkout.root))
-        return _Unmerged(base, current, held, list(completions.reviews_left_out(work, completed)))
+        here = list(dict.fromkeys([*held, *queue.running_in(work.db, work.checkout.root)]))
+        return _Unmerged(base, current, held, here, list(completions.reviews_left_out(work, completed)))
 
 
 @contextmanager
@@ -101,6 +104,8 @@ def _decide(caller: Caller, own: _Unmerged, *, run: bool) -> _Decided:
             found.append(Check("event files", "warning", "they are off, so no other clone can check this proof"))
         in_hand = {each.name: each for each in (*contents.scopes, *map(work.briefs.in_file, own.held)) if each}
         scopes = [*contents.completed, *(each for each in in_hand.values() if each.status == "running")]
+        running_here = filter(None, map(work.briefs.in_file, own.running_here))
+        found += file_scope.of_change(work, contents.worked_on or list(running_here), base.commit)
         again = [each for scope in scopes for each in reruns.reruns_of(scope, facts.review(scope) or Review())]
         return _Decided(found, again, policy["acceptanceTimeoutSeconds"])
 

@@ -8,6 +8,7 @@ from xledger.commands.services.delivery_branch import TRACKED
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.formats.paths import IN_PROGRESS, PROJECT_DEFINITION, place_at
 from xledger.ledger.scope import endings
+from xledger.ledger.scope.events import is_link_update
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store import event_files
 from xledger.ledger.store.event import Event
@@ -43,6 +44,13 @@ class Contents:
         return [each for each in self.scopes if each.status == "completed" and self._is_completed_here(each)]
 
     @property
+    def worked_on(self) -> list[Scope]:
+        """Those that the change completes, and the active ones in which it does more than update a link."""
+        return [
+            each for each in self.scopes if each in self.completed or (each.folder == "active" and self._acts_on(each))
+        ]
+
+    @property
     def dropped(self) -> list[str]:
         """Where the base has the pending or active briefs that the change cancels or removes."""
         accepted = (each for each in self._gone if each.folder in IN_PROGRESS)
@@ -55,6 +63,10 @@ class Contents:
         names = (scope.name, *scope.former_names)
         has_landed = any(ended_status_at(self._work.checkout, self._base, name) == "completed" for name in names)
         return bool(completions & self.events if has_landed else completions)
+
+    def _acts_on(self, scope: Scope) -> bool:
+        stream = self._work.in_checkout(scope.name)
+        return any(each.id in self.events and not is_link_update(stream.subject.payload(each)) for each in stream)
 
     def _events_in(self, path: str) -> list[Event]:
         name = path.rpartition("/")[2].removesuffix(".jsonl")

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 
 from xledger.commands.adapters.caller import Caller
-from xledger.commands.services import hook_install
 from xledger.commands.services.delivery import ignored_files
 from xledger.commands.services.delivery.protected_branch import check_branch
 from xledger.commands.services.delivery.wip_cap import check_wip_cap
 from xledger.commands.services.documents.validation import validate
+from xledger.commands.services.hosts import hook_status
 from xledger.commands.services.results import Check
 from xledger.commands.services.store.status import check_files
 from xledger.commands.services.store.verify import verify
@@ -37,7 +37,7 @@ def upkeep(caller: Caller, base_ref: str) -> Iterator[Check]:
         *ignored_files.hidden(caller.checkout),
     ]
     with read(caller) as project:
-        found += hook_install.checks(project, live=False)
+        found += hook_status.registration_faults(project)
     yield from (each._replace(level="warning") for each in found if each.level != "ok")
 
 

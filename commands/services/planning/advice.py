@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from xledger.commands.services.scopes.facts import CurrentFacts, criteria_of
+from xledger.commands.services.scopes.lifecycle import can_take_over
 from xledger.commands.services.scopes.lookup import relatives
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger import lifecycle
@@ -125,6 +126,9 @@ def _next_action(work: UnitOfWork, scope: Scope) -> Advice:
     if scope.folder == "pending":
         return offer("scope:activate", f"{name} is ready: its dependencies are met.")
     lifecycle.require_state(lifecycle.WORK, scope, facts)
+    if can_take_over(work, scope) and not work.checkout.has(scope.place.path):
+        reason = f"{name} is running in another worktree of your session. Take it over, to go on with it here."
+        return Advice("scope:activate", name, reason, ["scope:activate", name])
     for unmet in (each for each in criteria_of(work, scope) if not each.met):
         step = unmet.step(scope)
         if Gate.PERSON not in lifecycle.GATES[step.verb]:

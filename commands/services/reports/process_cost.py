@@ -8,9 +8,11 @@ from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout, read_generated
 from xledger.commands.services.service import service
+from xledger.commands.work.policy import policy
 from xledger.commands.work.report import report
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.times import before, duration, exact, instant
+from xledger.projections.reports import token_cost
 from xledger.projections.reports.process_cost import METRICS, rollup
 
 _MS_PER_UNIT = {"d": 86_400_000, "h": 3_600_000}
@@ -24,7 +26,9 @@ def process_cost(caller: Caller, window: str = "7d", as_of: str | None = None) -
     label = _label(ms)
     with report(caller, as_of, or_blank=True) as project:
         now = instant(as_of) or clock.now()
-        cost = rollup(project.db, (exact(before(now, span)), exact(now)), label, _cohorte_timings(caller.checkout))
+        times = (exact(before(now, span)), exact(now))
+        cost = rollup(project.db, times, label, _cohorte_timings(caller.checkout))
+        cost["tokens"] = token_cost.rollup(project.db, times, policy(project)["tokenPrices"])
     return {"windowLabel": label, "windowMs": ms, **cost}
 
 

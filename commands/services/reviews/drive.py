@@ -4,17 +4,20 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from xledger.commands.adapters import git
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import delivery_branch, work_digest
-from xledger.commands.services.reviews.agents import Agents, argv_of
+from xledger.commands.services.reviews.agents import Agents, command_of
+from xledger.commands.services.reviews.host_agent import HOSTS, HostAgent
 from xledger.commands.services.runs.watch import Watch
 from xledger.commands.services.scopes.lifecycle import apply, require
 from xledger.commands.services.scopes.lookup import load
 from xledger.commands.services.scopes.review_stream import add_to_review, review_of
 from xledger.commands.services.service import service
+from xledger.commands.services.sessions import ritual
+from xledger.commands.services.sessions.driving import session_of_drive
 from xledger.commands.work.open import read
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
@@ -40,6 +43,9 @@ from xledger.ledger.store import notes
 from xledger.ledger.store.lock import Busy, Lock
 from xledger.ledger.wording import first_few
 
+if TYPE_CHECKING:
+    from xledger.ledger.policy.fields import DrivePolicy
+
 _ACTION = "drive"
 _FILES_SHOWN = 5
 
@@ -54,6 +60,8 @@ class Settings(NamedTuple):
     resume: bool = False
     no_build: bool = False
     rebuild: bool = False
+    agent: str | None = None
+    """The host, and any flags for it, that does each phase which has no command."""
 
 
 class Phase(NamedTuple):
@@ -93,10 +101,13 @@ def drive(caller: Caller, reference: str, settings: Settings, progress: Progress
 
     It raises only if the loop cannot start. Any later failure is a stop, with an exit code and a reason.
     """
-    loop = _prepare(caller, reference, settings, progress)
-    with _only_drive_of(caller, loop.name):
-        loop.start(resume=settings.resume, rebuild=settings.rebuild)
-        stop = loop.run()
+    with session_of_drive(caller) as driver:
+        loop = _prepare(driver, reference, settings, progress)
+        with _only_drive_of(driver, loop.name):
+            if any(isinstance(each, HostAgent) for each in loop.agents.commands.values()):
+                ritual.ready(driver)
+            loop.start(resume=settings.resume, rebuild=settings.rebuild)
+            stop = loop.run()
     return Driven(loop.name, stop.exit_code, stop.reason, loop.phases, loop.agents.log)
 
 
@@ -114,10 +125,26 @@ def _prepare(caller: Caller, reference: str, settings: Settings, progress: Progr
             del lines["fix"]
         elif delivery_branch.is_protected(work.project, branch := git.branch(work.checkout)):
             progress.warn(f"Each fix will be committed to {branch}, where policy allows no commits.")
-    commands = {phase: argv_of(caller, phase, settings.commands.get(phase) or line) for phase, line in lines.items()}
+    # A flag outranks the policy, and a phase's own command outranks an agent.
+    chosen = {
+        phase: settings.commands.get(phase) or (None if settings.agent else line) for phase, line in lines.items()
+    }
+    commands = {
+        phase: command_of(caller, phase, line, settings.agent or policy["agent"]) for phase, line in chosen.items()
+    }
     agents = Agents(caller, scope.name, commands, settings.timeout or policy["timeoutSeconds"])
-    reviewer = notes.BY_POLICY if settings.commands.get("review") in (None, policy["review"]) else notes.BY_FLAG
-    return _Loop(agents, ceiling, progress, reviewer)
+    return _Loop(agents, ceiling, progress, _source_of_reviewer(chosen["review"], settings.agent, policy))
+
+
+def _source_of_reviewer(line: str | None, agent: str | None, policy: "DrivePolicy") -> str:
+    """A caller who only names a host does not choose what it is asked, and so does not choose the reviewer."""
+    if line:
+        return notes.BY_POLICY if line == policy["review"] else notes.BY_FLAG
+    if policy["review"]:
+        return notes.BY_FLAG
+    if agent in (None, policy["agent"]):
+        return notes.BY_POLICY
+    return notes.BY_PROMPT if agent in HOSTS and not policy["agent"] else notes.BY_FLAG
 
 
 @contextmanager

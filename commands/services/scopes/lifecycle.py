@@ -5,6 +5,7 @@ from functools import partial
 
 from xledger.commands.services.results import Change
 from xledger.commands.services.scopes.facts import CurrentFacts
+from xledger.commands.work.local import leases
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger import lifecycle
 from xledger.ledger.errors import GateRefusal, command
@@ -42,6 +43,8 @@ def promote_in(work: UnitOfWork, scope: Scope, reason: str | None = None, *, for
 
 
 def activate_in(work: UnitOfWork, scope: Scope, reason: str | None = None, action: str = "scope:activate") -> Change:
+    if can_take_over(work, scope):
+        return apply(work, lifecycle.TAKE_OVER, scope, partial(transitions.take_over, worktree=work.checkout.root))
     change = apply(work, action, scope, partial(transitions.activate, reason=reason, worktree=work.checkout.root))
     if paths := scope.brief.fence[0]:
         from xledger.projections.read import queue
@@ -49,6 +52,12 @@ def activate_in(work: UnitOfWork, scope: Scope, reason: str | None = None, actio
         if others := queue.overlapping(work.db, scope.name, paths)[:_OVERLAPS_SHOWN]:
             work.notes.append(f"The file scope of {scope.name} overlaps that of {', '.join(others)}.")
     return change
+
+
+def can_take_over(work: UnitOfWork, scope: Scope) -> bool:
+    session = work.author.session
+    behind = partial(leases.worktrees_behind, work.project, session)
+    return transitions.can_take_over(scope, session, work.checkout.root, behind)
 
 
 def complete_in(

@@ -3,25 +3,34 @@
 A sandbox may keep the ledger read-only. Then nothing is recorded, and the agent still gets its briefing.
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 from itertools import islice
 from typing import NamedTuple
 
 from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
+from xledger.commands.adapters.noted_sessions import NotedSessions
+from xledger.commands.services.hosts import usage
 from xledger.commands.services.service import service
 from xledger.commands.services.sessions.running import running_scopes
+from xledger.commands.services.sessions.targets import checkout_around
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.local import leases, local_events, snapshots
+from xledger.commands.work.local.host_liveness import is_over
 from xledger.commands.work.open import locked, read
 from xledger.commands.work.project import Project
 from xledger.ledger.errors import LedgerError
 from xledger.ledger.lease import gate
+from xledger.ledger.lease.host_sessions import is_last
 from xledger.ledger.lease.rules import release
 from xledger.ledger.ritual.rules import interrupt
 
 _SCOPES_NAMED = 5
+_REMEMBERED = timedelta(days=30)
+"""How long a session can be resumed as the owner that it was."""
 
 
 class Briefing(NamedTuple):
@@ -42,19 +51,53 @@ def context_lost(caller: Caller, *, is_first_start: bool) -> Briefing:
     session = _session_of(caller)
     with read(caller) as project:
         with suppress(LedgerError), _recording(project, session) as work:
+            leases.release_if_abandoned(work)
             if _is_owner_or_free(work, session):
                 ritual = snapshots.latest(project, "ritual")
                 local_events.extend(work, "ritual", interrupt(ritual, session, is_first_start=is_first_start))
-        return _briefing(project, session)
+        briefing = _briefing(project, session)
+    if is_first_start:
+        _settle_those_that_never_said_goodbye(caller)
+    return briefing
 
 
 @service
-def ended(caller: Caller) -> None:
-    """Release the lease, if the session owns a live one."""
-    session = _session_of(caller)
-    with read(caller) as project, suppress(LedgerError), _recording(project, session) as work:
-        if _is_owner_or_free(work, session):
-            leases.record(work, release(gate.live(leases.current(project), work.now), session, work.now))
+def ended(caller: Caller, reason: str) -> None:
+    """Release each lease of the session's owner, unless another session acts as that owner. Then count its tokens."""
+    noted = NotedSessions(caller.checkout)
+    session = noted.get(caller.named_session) if caller.named_session else None
+    if session:
+        noted.put(session._replace(ended=reason))
+    if session is None or is_last(session, noted.all(), is_over):
+        _release_all(caller)
+    if session:
+        usage.record(caller, session)
+
+
+def _release_all(caller: Caller) -> None:
+    """A subagent may have claimed a worktree of its own, or the session may have moved into one."""
+    owner = _session_of(caller)
+    with read(caller) as project:
+        worktrees = leases.worktrees_behind(project, owner)
+    for checkout in (caller.checkout, *filter(None, map(checkout_around, filter(os.path.isdir, worktrees)))):
+        with (
+            suppress(LedgerError),
+            read(caller._replace(checkout=checkout)) as project,
+            _recording(project, owner) as work,
+        ):
+            if _is_owner_or_free(work, owner):
+                leases.record(work, release(gate.live(leases.current(project), work.now), owner, work.now))
+
+
+def _settle_those_that_never_said_goodbye(caller: Caller) -> None:
+    """Count the tokens of the sessions whose hosts were killed, and forget those that are long gone."""
+    noted, too_old = NotedSessions(caller.checkout), (clock.now() - _REMEMBERED).timestamp()
+    for session in noted.all():
+        if session.seen < too_old and (session.process is None or is_over(session)):
+            noted.forget(session)
+        elif not session.ended and is_over(session):
+            noted.put(session._replace(ended="exited"))
+            usage.record(caller, session)
 
 
 def _session_of(caller: Caller) -> str:

@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from xledger.commands.adapters import clock
-from xledger.commands.adapters.caller import Caller, Identity, claimant
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.adapters.noted_sessions import NotedSessions
 from xledger.commands.services.service import service
 from xledger.commands.work.local import leases, snapshots
 from xledger.commands.work.write import write_local
@@ -14,6 +15,7 @@ from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.lease import gate, rules
 from xledger.ledger.lease.events import Granted, Stolen
 from xledger.ledger.lease.gate import Lease, Membership
+from xledger.ledger.lease.identity import Identity
 from xledger.ledger.times import instant
 
 _LONGEST_TTL_MINUTES = 1e6
@@ -69,25 +71,36 @@ class Revocation(NamedTuple):
 
 def claim_identity(caller: Caller) -> tuple[Caller, Identity]:
     """Settle which session is to own a lease. Returns a caller that acts as that session, and its identity."""
-    owner = claimant(caller.given_session)
+    owner = caller.claimant()
+    _outlive_host(caller, owner.session)
     if owner.provenance == "host" and caller.session != owner.session:
         caller.warn(f"The host's session {owner.session} claims the lease. Unset DEFT_SESSION_ID, which differs.")
     return caller._replace(given_session=owner.session), owner
 
 
+def _outlive_host(caller: Caller, owner: str) -> None:
+    """Someone who goes on under the id of a session that has ended must not have their lease taken for abandoned."""
+    noted = NotedSessions(caller.checkout)
+    if session := noted.get(owner):
+        from xledger.commands.work.local.host_liveness import has_left
+
+        if has_left(caller.checkout, owner):
+            noted.forget(session)
+
+
 @service
-def release(caller: Caller) -> Release:
+def release(caller: Caller, incarnation: str | None = None) -> Release:
     with write_local(caller, "occupancy:release") as work:
-        payloads = rules.release(leases.current(work.project), caller.session, work.now)
+        payloads = rules.release(leases.current(work.project), caller.session, work.now, incarnation)
         leases.record(work, payloads)
     return Release(bool(payloads))
 
 
 @service
-def heartbeat(caller: Caller) -> LeaseStatus:
+def heartbeat(caller: Caller, incarnation: str | None = None) -> LeaseStatus:
     session = _required_session(caller)
     with write_local(caller, "occupancy:heartbeat") as work:
-        payloads = rules.heartbeat(leases.current(work.project), session, work.now)
+        payloads = rules.heartbeat(leases.current(work.project), session, work.now, incarnation)
         return _status(leases.record(work, payloads), work.now)
 
 
@@ -140,7 +153,8 @@ def show(caller: Caller, limit: int | None = None, as_of: str | None = None) -> 
 
     now = instant(as_of) or clock.now()
     with report(caller, as_of) as project:
-        by_path = {each["worktree_path"]: each for each in snapshots.latest_of_each_checkout(project, "lease")}
+        latest = snapshots.latest_of_each_checkout(project, "lease")
+        by_path = {each["worktree_path"]: each if as_of else leases.as_it_stands(project, each) for each in latest}
     present = (by_path[path] for path in sorted(by_path) if as_of or os.path.isdir(path))
     return [_status(lease, now) for lease in present if "released_at" not in lease][:limit]
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from xledger.commands.adapters import clock, git, machine
-from xledger.commands.adapters.caller import Caller, Identity
+from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.service import service
 from xledger.commands.services.sessions import freshness, ritual_steps
 from xledger.commands.services.sessions.lease import claim_identity
@@ -19,6 +19,7 @@ from xledger.commands.work.write import write_local
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.lease import rules as lease_rules
 from xledger.ledger.lease.events import Granted
+from xledger.ledger.lease.identity import Identity
 from xledger.ledger.lifecycle import RECORD_RITUAL
 from xledger.ledger.ritual import events, rules
 from xledger.ledger.ritual.gate import GATED_STEPS, Lapse, Ritual, Step

@@ -96,11 +96,18 @@ def _cache_fresh(project: Project) -> Outcome:
 
 
 def _agent_hooks(project: Project) -> Outcome:
-    from xledger.commands.services import hook_install
+    """A hook that is broken fails the step. One that the host does not run only warns, since it then stops nothing."""
+    from xledger.commands.services.hosts import hook_status
 
-    if checks := list(hook_install.checks(project, live=True)):
+    checks, session = list(hook_status.checks(project, live=True)), hook_status.of_calling_session(project, "warning")
+    if not checks and not (session and session.level == "ok"):
+        return True, "no host has the hook, so nothing guards writes (xledger init --hooks)"
+    if session is None:
         return _outcome_of(checks)
-    return True, "no host has the hook, so nothing guards writes (xledger hooks:install)"
+    if session.level == "ok":  # then the rest is about other hosts, or about trust that this session does without
+        return _outcome_of([session, *(each for each in checks if each.level == "error")])
+    project.warn(f"{session.message}. {session.fix}")
+    return _outcome_of([session, *checks])
 
 
 def _doctor(project: Project) -> Outcome:

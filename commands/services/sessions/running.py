@@ -6,6 +6,7 @@ from typing import Any
 
 import orjson
 
+from xledger.commands.work.local import leases
 from xledger.commands.work.policy import policy
 from xledger.commands.work.project import Project
 from xledger.ledger import __version__
@@ -33,6 +34,14 @@ def running_scopes(project: Project, session: str) -> Iterator[Running]:
                 yield _as_edited(project, Running(name, plan_id, Fence(*orjson.loads(fence)), path, digest))
         if found:
             return
+
+
+def held_elsewhere(project: Project, session: str) -> list[str]:
+    """The first few scopes that the session could take over, and whose briefs are not yet in this `active/`."""
+    worktrees = orjson.dumps(leases.worktrees_behind(project, session)).decode()
+    query = f"{_SELECT} WHERE session = ? OR worktree IN (SELECT value FROM json_each(?)) ORDER BY stream"
+    rows = project.db.execute(query, (session, worktrees)).fetchall()
+    return [name for name, _, path, *_ in rows if not project.checkout.stat(path)][:_FIRST_ROWS]
 
 
 def why_stopped(project: Project, scope: Running) -> Refusal | None:

@@ -3,98 +3,56 @@
 It runs before every tool call, so the code for recording events is imported only when there is something to record.
 """
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from xledger.commands.adapters import clock, environment, locate
+from xledger.commands.adapters import clock, environment
 from xledger.commands.adapters.caller import Caller
-from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.services.service import service
 from xledger.commands.services.sessions import running
 from xledger.commands.work.local import leases, snapshots
-from xledger.commands.work.open import has_ledger, locked, read
+from xledger.commands.work.open import locked, read
 from xledger.commands.work.policy import policy, strict_value
 from xledger.commands.work.project import Project
 from xledger.ledger.errors import LedgerError, Refusal
-from xledger.ledger.formats.exact_json import Object, encodable
+from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.lease import gate
 from xledger.ledger.ritual.gate import Lapse
 from xledger.ledger.store.lock import Busy
 from xledger.ledger.tool_guard import order
+from xledger.ledger.tool_guard.actions import ToolAction
 from xledger.ledger.tool_guard.fence import Running
 from xledger.ledger.tool_guard.postures import Stance
-from xledger.ledger.tool_guard.tool_calls import SHELL_TOOLS, ToolAction
 
 if TYPE_CHECKING:
     from xledger.commands.work.changes import Changes
     from xledger.ledger.policy.fields import Policy
 
-# Finding the worktree whose gates apply. There is no caller until that is known.
+
+class ToolCall(NamedTuple):
+    host: str
+    tool: str
+    input: Object
+    stance: Stance
 
 
 @service
-def checkout_around(folder: str) -> Checkout | None:
-    """The checkout that holds the folder, if it has a ledger."""
-    root = locate.root_above(folder)
-    checkout = locate.checkout_at(root) if root else None
-    return checkout if checkout and has_ledger(checkout) else None
-
-
-@service
-def target_of(cwd: str, tool: str, actions: Iterable[ToolAction]) -> tuple[Checkout | None, list[ToolAction]]:
-    """The checkout that a tool call affects, and the call's actions with their paths relative to its root."""
-    home = checkout_around(cwd)
-    located = [_locate(action, cwd, home) for action in actions]
-    if tool in SHELL_TOOLS:  # clearing out a temporary folder is no business of the project's
-        located = [(checkout, action) for checkout, action in located if not _is_beside_project(action.path)]
-    checkouts = {checkout for checkout, _ in located if checkout}
-    if len(checkouts) > 1:
-        raise Refusal("two-worktrees", "This call changes more than one worktree.", "Make one call for each.")
-    return next(iter(checkouts), home), [action for checkout, action in located if checkout]
-
-
-def _locate(action: ToolAction, cwd: str, home: Checkout | None) -> tuple[Checkout | None, ToolAction]:
-    """As `target_of`, for one action. Links are followed. A path in no project falls to `home`, the session's own."""
-    if action.path is None:
-        return home, action
-    target = os.path.realpath(os.path.join(cwd, action.path))
-    folder = target if action.kind == "spawn" else os.path.dirname(target)
-    repository = locate.repository_above(folder)
-    if home and home.repository and repository and repository.common != home.repository.common:
-        message = f"{encodable(target)} is in another repository than this session's."
-        raise Refusal("other-repository", message, f"Start a session in {repository.top} to change it.")
-    checkout = checkout_around(folder) or home
-    if checkout is None or os.path.splitdrive(target)[0] != os.path.splitdrive(checkout.root)[0]:
-        return checkout, action._replace(path=None)
-    return checkout, action._replace(path=encodable(os.path.relpath(target, checkout.root).replace(os.sep, "/")))
-
-
-def _is_beside_project(path: str | None) -> bool:
-    """Whether the path is outside the project, and is not one of the folders that contain it."""
-    return path is not None and path.startswith("../") and not path.endswith("..")
-
-
-# Putting the call to that worktree's gates.
-
-
-@service
-def require_allowed(
-    caller: Caller, actions: list[ToolAction], *, host: str, tool: str, tool_input: Object, stance: Stance
-) -> str:
+def require_allowed(caller: Caller, actions: list[ToolAction], call: ToolCall, *, is_counted: bool = True) -> str:
     """Raise the first refusal, or keep the caller's lease alive. Returns any warning for the agent."""
     assert caller.given_session, "the session is the one that the host names, never one from the environment"
     with read(caller) as project:
-        facts = _Facts(project, caller.given_session, stance)
-        if actions and not facts.policy["hostHooks"][host]:
+        facts = _Facts(project, caller.given_session, call.stance)
+        if actions and not facts.policy["hostHooks"].get(call.host, True):
             return ""
+        _release_if_abandoned(facts)
         try:
-            need_grants = order.decide(actions, tool_input, facts)
+            need_grants = order.decide(actions, call.input, facts)
             warning = _renew_lease(facts, is_write=any(action.kind == "write" for action in actions))
         except Refusal as refusal:
-            _count(facts, tool, refusal)
+            if is_counted:
+                _count(facts, call.tool, refusal)
             raise
         _require_grants(facts, need_grants)
         return warning
@@ -133,6 +91,21 @@ class _Facts:
 
     def why_stopped(self, scope: Running) -> Refusal | None:
         return running.why_stopped(self.project, scope)
+
+    def is_ignored_by_git(self, path: str) -> bool:
+        from xledger.commands.adapters.git_file_status import is_ignored
+
+        return self.project.checkout.repository is not None and is_ignored(self.project.checkout, path)
+
+    def held_elsewhere(self) -> list[str]:
+        return running.held_elsewhere(self.project, self.session)
+
+
+def _release_if_abandoned(facts: _Facts) -> None:
+    """The agent's shell may run in a sandbox, from which it cannot see that another host has ended."""
+    if facts.lease and leases.is_abandoned(facts.lease):
+        with suppress(LedgerError), _recording(facts) as work:
+            leases.release_if_abandoned(work)
 
 
 def _renew_lease(facts: _Facts, *, is_write: bool) -> str:

@@ -1,8 +1,9 @@
 """Running every check of a project's health, and recovering a damaged database."""
 
 from xledger.commands.adapters.caller import Caller
-from xledger.commands.services import health, hook_install
+from xledger.commands.services import health
 from xledger.commands.services.delivery import ignored_files
+from xledger.commands.services.hosts import hook_settings, hook_status
 from xledger.commands.services.results import Check
 from xledger.commands.services.service import service
 from xledger.commands.work import damage
@@ -27,8 +28,11 @@ def doctor(caller: Caller) -> list[Check]:
             *health.checkout(project, thorough=True),
             *ignored_files.hidden(caller.checkout),
         ]
-        hooks = list(hook_install.checks(project, live=True))
-    return checks + (hooks or [hook_install.NOWHERE])
+        hooks = list(hook_status.checks(project, live=True))
+        session = hooks and hook_status.of_calling_session(project, "error")
+    if any(each.name == hook_status.name_of("codex") and each.facts for each in hooks):
+        hooks += (Check("sandbox (codex)", "ok", each) for each in hook_settings.codex_sandbox_advice(caller.checkout))
+    return checks + (hooks or [hook_status.NOWHERE]) + ([session] if session else [])
 
 
 @service

@@ -1,10 +1,11 @@
 """Starting a project, or adopting the briefs that are there already."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from xledger.commands.adapters.caller import Caller
+from xledger.commands.services.hosts import instructions
 from xledger.commands.services.service import service
 from xledger.commands.services.sessions import freshness
 from xledger.commands.services.store import file_states
@@ -26,6 +27,7 @@ from xledger.projections.read import scopes
 from xledger.projections.reports.validation import Problem, imperfections
 
 if TYPE_CHECKING:
+    from xledger.commands.services.hosts.hooks import SetUp
     from xledger.commands.services.store.git_history import Progress
 
 _HISTORY_KINDS = ("arrived", "moved", "edited", "removed")
@@ -63,7 +65,8 @@ class Initialized(NamedTuple):
     """How many were recorded in all."""
     folder_totals: dict[str, int]
     agents_are_instructed: bool
-    """Whether AGENTS.md has xledger's block."""
+    """Whether AGENTS.md has xledger's block, or the hosts have been given it."""
+    hosts: "SetUp | None" = None
 
     def as_json(self) -> Object:
         return {
@@ -76,18 +79,24 @@ class Initialized(NamedTuple):
             "skipped": file_states.as_json(self.adoption.skipped),
             "warnings": [problem._asdict() for problem in self.problems],
             "sheets": self.adoption.text_files,
-            "agents_md": folders.INSTRUCTIONS,
+            "agents_md": instructions.BLOCK,
+            **(self.hosts.as_json() if self.hosts else {}),
         }
 
 
 @service
 def init(
-    caller: Caller, *, from_git: bool = False, agents_md: bool = False, progress: "Progress | None" = None
+    caller: Caller,
+    *,
+    from_git: bool = False,
+    agents_md: bool = False,
+    hooks: Sequence[str] | None = None,
+    progress: "Progress | None" = None,
 ) -> Initialized:
     """Create the ledger if there is none, and record the files that are here. It is safe to run again.
 
     `from_git` first turns git's history into events, and reports to `progress` as it goes.
-    `agents_md` adds xledger's block to AGENTS.md.
+    `agents_md` adds xledger's block to AGENTS.md. `hooks` sets up those hosts or, if it is empty, all that are found.
     """
     since = scan.started()
     with write(caller, "init", create=True, warn_of_edits=False) as work:
@@ -95,18 +104,29 @@ def init(
         reconstructed = _reconstruct(work, progress) if from_git else dict.fromkeys(_HISTORY_KINDS, 0)
         adoption = _adopt(work, since, has_history=any(reconstructed.values()))
         folders.lay_out(work, adoption.layout)
-        instructed = folders.instruct_agents(work, write=agents_md)
+        if agents_md:
+            instructions.add_block(work, instructions.AGENTS_MD)
         deft_files.adopt(work)
     problems = [problem._replace(level="warning") for problem in imperfections(adoption.new_briefs)]
     for warning in _warnings(adoption.skipped, problems):
         caller.warn(warning)
-    # A second step, because the first generation has to cover AGENTS.md, which has only now been written.
+    set_up = None
+    if hooks is not None:
+        from xledger.commands.services.hosts.hooks import set_up as set_hosts_up
+
+        set_up = set_hosts_up(caller, hooks)
+    for warning in instructions.hiding_agents_md(caller.checkout) if agents_md else ():
+        caller.warn(warning)
+    # A step of its own, because the first generation has to cover AGENTS.md, which has only now been written.
     with write_local(caller, "init") as stamping:
         totals = scopes.folder_totals(stamping.db)
         if not snapshots.latest(stamping.project, "generation"):
             freshness.stamp(stamping, "xledger init")
     checkout, events = caller.checkout, len(work.events) + len(stamping.events)
-    return Initialized(checkout.root, checkout.database, adoption, problems, reconstructed, events, totals, instructed)
+    instructed = bool(set_up and set_up.files) or instructions.has_block(checkout, instructions.AGENTS_MD)
+    return Initialized(
+        checkout.root, checkout.database, adoption, problems, reconstructed, events, totals, instructed, set_up
+    )
 
 
 def _reconstruct(work: UnitOfWork, progress: "Progress | None") -> dict[str, int]:

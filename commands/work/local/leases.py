@@ -5,23 +5,56 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from xledger.commands.adapters import environment, git
+from xledger.commands.adapters import clock, environment, git
 from xledger.commands.work.local import snapshots
 from xledger.commands.work.policy import policy
 from xledger.commands.work.project import Project
 from xledger.ledger.lease import gate
 from xledger.ledger.lease.gate import Lease
+from xledger.ledger.lease.owners import DRIVE
 from xledger.ledger.store.event import Payload
 
 if TYPE_CHECKING:
     from xledger.commands.work.changes import Changes
     from xledger.ledger.ritual.gate import Lapse
 
+_UNRECORDED = ""
+
 
 def current(project: Project) -> Lease | None:
     """This checkout's latest lease. One that names another folder came with a copy or a move, and does not count."""
     lease: Lease | None = snapshots.latest(project, "lease")
-    return lease if lease and os.path.realpath(lease["worktree_path"]) == project.checkout.root else None
+    is_here = lease and os.path.realpath(lease["worktree_path"]) == project.checkout.root
+    return as_it_stands(project, lease) if lease and is_here else None
+
+
+def as_it_stands(project: Project, lease: Lease) -> Lease:
+    """A lease whose owner's host has ended counts as released, although nobody has recorded that yet."""
+    owner = lease["session_id"]
+    if owner.startswith(("host:", DRIVE)) and gate.live(lease, clock.now()) and owner != project.caller.session:
+        from xledger.commands.work.local.host_liveness import has_left
+
+        if has_left(project.checkout, owner):
+            return lease | {"released_at": _UNRECORDED}
+    return lease
+
+
+def is_abandoned(lease: Lease) -> bool:
+    return lease.get("released_at") == _UNRECORDED
+
+
+def release_if_abandoned(work: "Changes") -> None:
+    from xledger.ledger.lease.events import Released
+
+    if (lease := current(work.project)) and is_abandoned(lease):
+        record(work, [Released()])
+
+
+def worktrees_behind(project: Project, session: str | None) -> list[str]:
+    """The other worktrees whose work the session may go on with here: it owns their leases, or they sent it here."""
+    now, root = clock.now(), project.checkout.root
+    others = (each for each in snapshots.latest_of_each_checkout(project, "lease") if each["worktree_path"] != root)
+    return [each["worktree_path"] for each in others if gate.stands_behind(each, session, root, now)]
 
 
 def record(work: "Changes", payloads: Sequence[Payload]) -> Lease | None:

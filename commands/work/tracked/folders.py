@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from xledger.commands.adapters.checkout import plain, read_generated
+from xledger.commands.adapters.checkout import plain
 from xledger.commands.adapters.locate import home_note
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.project import Project
@@ -15,19 +15,6 @@ if TYPE_CHECKING:
     from xledger.commands.work.tracked.briefs import Briefs
 
 _IGNORED = (b".deft/", b".deft-cache/")
-_OPENING, _CLOSING = "<!-- xledger -->", "<!-- /xledger -->"
-
-INSTRUCTIONS = f"""\
-{_OPENING}
-## Work is kept by xledger
-
-- Before you write, run `xledger session:ready`. If it tells you to export a session id, do that.
-- Ask `xledger next --json`, run its `argv` with what it `needs`, and ask again. If it says to wait, stop and report.
-- Prove each criterion by running its test with `xledger evidence:run`. Run `xledger check` before you push.
-- You may add to a brief. Never weaken its criteria, move it, tick its items or touch `.xledger/`: use the verbs.
-- A refusal names its fix. Commit `.xledger/` with your work.
-{_CLOSING}
-"""
 
 
 def layout(project: Project) -> str:
@@ -55,16 +42,6 @@ def make_folders(work: Changes, directory: str) -> None:
     for path in keepers(directory):
         if not work.checkout.stat(path):
             work.write(path, b"")
-
-
-def instruct_agents(work: Changes, *, write: bool) -> bool:
-    """Add our block to AGENTS.md if `write` says to, changing nothing else. Returns whether the file then has it."""
-    present = read_generated(work.checkout, "AGENTS.md")
-    if not write or _OPENING.encode() in (present or b""):
-        return _OPENING.encode() in (present or b"")
-    end = b"\r\n" if present and b"\r\n" in (work.checkout.read("AGENTS.md") or b"") else b"\n"
-    work.append("AGENTS.md", (("\n" if present else "") + INSTRUCTIONS).encode().replace(b"\n", end))
-    return True
 
 
 def lay_out(work: Changes, directory: str) -> None:

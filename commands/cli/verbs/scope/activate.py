@@ -9,5 +9,11 @@ from xledger.commands.services.scopes import transitions
 @scope_argument
 @reason_option
 def activate(caller: Caller, scope: str, reason: str | None) -> Reply:
-    """Start pending work whose dependencies are met: move it to active/."""
-    return moved("Activated", transitions.activate(caller, scope, reason))
+    """Start pending work whose dependencies are met: move it to active/.
+
+    Work that your session is running in another worktree is taken over, so that it goes on in this one.
+    """
+    change = transitions.activate(caller, scope, reason)
+    if change.before and change.before.folder == "active" and change.before.holder:
+        return Reply(change.as_json(), f"Took over {change.scope.name} from {change.before.holder.worktree}.")
+    return moved("Activated", change)

@@ -4,7 +4,7 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.cli.output import Reply, verdict
 from xledger.commands.cli.verb import verb
 from xledger.commands.cli.verbs.hooks import host_option
-from xledger.commands.services.sessions import hooks
+from xledger.commands.services.hosts import hooks
 
 
 @verb("verify:hooks-installed", "--live")
@@ -17,5 +17,5 @@ from xledger.commands.services.sessions import hooks
 )
 @host_option
 def hooks_installed(caller: Caller, live: bool, scope: str, hosts: tuple[str, ...]) -> Reply:
-    """Check that the hook is registered. No check can show that a host really calls it."""
+    """Say of each host whether the hook is registered, runnable, trusted and seen to fire."""
     return verdict(hooks.verify(caller, hosts, kind=scope, live=live))

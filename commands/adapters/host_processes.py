@@ -1,0 +1,84 @@
+"""Finding the process of an agent host, and whether it still runs. psutil is slow to import, so load this late."""
+
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+
+import psutil
+
+from xledger.ledger.lease.host_sessions import Process
+
+_DEPTH = 4
+"""How far above its hook a host can be: there may be a shell and a wrapper or two in between."""
+_CODEX_SERVER, _CODEX_FOLDER_FLAGS = "app-server", ("-C", "--cd")
+
+
+def own() -> Process:
+    return _described(psutil.Process())
+
+
+@cache
+def ancestors() -> list[Process]:
+    """Nearest first."""
+    found = []
+    with suppress(psutil.Error):
+        for each in psutil.Process().parents():
+            found.append(_described(each))
+    return found
+
+
+def host_of_hook(host: str) -> tuple[Process | None, bool]:
+    """The process of the host that runs this hook, and whether that is a server for many sessions.
+
+    It must be known by its name. If a wrapper were taken for it, the lease would be freed when the wrapper exits.
+    """
+    with suppress(psutil.Error):
+        for each in psutil.Process().parents()[:_DEPTH]:
+            if _runs(words := each.cmdline(), host):
+                return _described(each), _CODEX_SERVER in words
+    return None, False
+
+
+def codex_terminals(folder: str) -> Iterator[Process]:
+    """The terminal programs that could have asked Codex's server for a session in this folder."""
+    for each in psutil.process_iter():
+        with suppress(psutil.Error):
+            if _program(each.name()) == "codex" and not {_CODEX_SERVER, "exec"} & set(words := each.cmdline()):
+                is_sent_elsewhere = any(word.startswith(_CODEX_FOLDER_FLAGS) for word in words)
+                if is_sent_elsewhere or os.path.realpath(each.cwd()) == os.path.realpath(folder):
+                    yield _described(each)
+
+
+def has_exited(process: Process) -> bool:
+    """False wherever that cannot be known, as from inside a sandbox or on another machine."""
+    if process.space != _space():
+        return False
+    try:
+        found = psutil.Process(process.pid)
+        # The name shows that the pid was reused. The start time would too, but it shifts when the clock is set.
+        return found.status() == psutil.STATUS_ZOMBIE or found.name() != process.name
+    except psutil.NoSuchProcess:
+        return True
+    except psutil.Error:
+        return False
+
+
+def _described(process: psutil.Process) -> Process:
+    return Process(process.pid, process.name(), process.create_time(), _space())
+
+
+def _runs(words: list[str], host: str) -> bool:
+    """The second word counts too, for a host that is a script."""
+    return any(_program(word) in (host, f"{host}-agent") for word in words[:2])
+
+
+def _program(path: str) -> str:
+    return os.path.basename(path).lower().removesuffix(".exe").removesuffix(".js")
+
+
+@cache
+def _space() -> str:
+    namespace = "/proc/self/ns/pid"
+    return f"{socket.gethostname()} {os.readlink(namespace) if os.path.islink(namespace) else ''}"

@@ -1,0 +1,102 @@
+"""The hook's notes on host sessions, one small file each, beside the database.
+
+They are files so that a command knows who it is before it opens the ledger, and so that noting waits for no writer.
+A note that cannot be read or written counts as absent.
+"""
+
+import os
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import orjson
+
+from xledger.commands.adapters.checkout import Checkout
+from xledger.ledger.digest import digest
+
+if TYPE_CHECKING:
+    from xledger.ledger.lease.host_sessions import HostSession, Process
+
+_SESSION, _PROCESS, _SUBAGENT = "session-", "process-", "subagent-"
+
+
+class NotedSessions:
+    def __init__(self, checkout: Checkout) -> None:
+        self._folder = f"{checkout.database}-sessions"
+
+    def get(self, session: str) -> "HostSession | None":
+        return self._read(_name_of(session))
+
+    def all(self) -> "list[HostSession]":
+        return list(filter(None, map(self._read, self._names(_SESSION))))
+
+    def put(self, session: "HostSession") -> None:
+        self._write(_name_of(session.id), session)
+        if session.process and not (session.is_subagent or session.ended):
+            self._write(_name_in(session.process), session)
+
+    def forget(self, session: "HostSession") -> None:
+        names = [_name_of(session.id)]
+        if session.process and (latest := self._in_process(session.process)) and latest.id == session.id:
+            names.append(_name_in(session.process))
+        for name in names:
+            with suppress(OSError):
+                os.unlink(os.path.join(self._folder, name))
+
+    def successor(self, ended: "HostSession") -> "HostSession | None":
+        return ended.process and self._in_process(ended.process)
+
+    def around(self) -> "HostSession | None":
+        if not os.path.isdir(self._folder):
+            return None
+        from xledger.commands.adapters import host_processes
+
+        return next(filter(None, map(self._in_process, host_processes.ancestors())), None)
+
+    def expect_subagent(self, parent: "HostSession", call_id: str) -> None:
+        """The id of the call that spawns it keeps a hook that is run twice from expecting two."""
+        self._write(_SUBAGENT + digest(call_id.encode() or os.urandom(8))[:24], parent)
+
+    def parent_expecting(self, host: str, since: float) -> "HostSession | None":
+        """A session of this host that has spawned a subagent since that time. Each spawn is given out once."""
+        for name in self._names(_SUBAGENT):
+            if (parent := self._read(name)) and parent.host == host:
+                with suppress(OSError):
+                    os.unlink(os.path.join(self._folder, name))  # of two that race for it, one fails here
+                    if parent.seen >= since:
+                        return parent
+        return None
+
+    def _in_process(self, process: "Process") -> "HostSession | None":
+        pointer = self._read(_name_in(process))
+        return self.get(pointer.id) if pointer and pointer.process and pointer.process.is_same(process) else None
+
+    def _names(self, prefix: str) -> list[str]:
+        with suppress(OSError):
+            return sorted(name for name in os.listdir(self._folder) if name.startswith(prefix))
+        return []
+
+    def _read(self, name: str) -> "HostSession | None":
+        with suppress(OSError, ValueError, TypeError, KeyError), open(os.path.join(self._folder, name), "rb") as file:
+            from xledger.ledger.lease.host_sessions import HostSession, Process
+
+            fields = orjson.loads(file.read())
+            process = fields["process"] and Process(*fields["process"])
+            return HostSession(**fields | {"process": process, "phase": tuple(fields["phase"])})
+        return None
+
+    def _write(self, name: str, session: "HostSession") -> None:
+        temporary = os.path.join(self._folder, f"new-{os.urandom(8).hex()}")
+        with suppress(OSError, orjson.JSONEncodeError):
+            content = orjson.dumps(session._asdict(), default=list)
+            os.makedirs(self._folder, exist_ok=True)
+            with open(temporary, "wb") as file:
+                file.write(content)
+            os.replace(temporary, os.path.join(self._folder, name))
+
+
+def _name_of(session: str) -> str:
+    return _SESSION + digest(session.encode())[:24]
+
+
+def _name_in(process: "Process") -> str:
+    return _PROCESS + digest(f"{process.space} {process.pid}".encode())[:24]

@@ -1,0 +1,23 @@
+"""The files and the variables that an agent's shell command would meet."""
+
+import os
+from collections.abc import Mapping
+from itertools import islice
+
+_SHARED_VARIABLES = ("HOME", "TMPDIR", "CLAUDE_PROJECT_DIR", "XLEDGER_REPORT")
+"""A hook has these from its host just as the agent's shell does, and agents have no cause to change them."""
+_MOST_MATCHES = 200
+
+
+class ShellDisk:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.variables: Mapping[str, str] = {name: os.environ[name] for name in _SHARED_VARIABLES if name in os.environ}
+
+    def is_folder(self, path: str) -> bool:
+        return os.path.isdir(path)
+
+    def matches(self, pattern: str) -> list[str]:
+        from glob import iglob
+
+        return sorted(islice(iglob(pattern), _MOST_MATCHES))

@@ -1,0 +1,54 @@
+"""Answering a host that is about to run a tool."""
+
+import os
+
+from xledger.commands.adapters import environment
+from xledger.commands.adapters.shell_disk import ShellDisk
+from xledger.commands.hook import protocol
+from xledger.commands.hook.protocol import HostCall
+from xledger.commands.services.sessions import meeting, targets, tool_gate
+from xledger.commands.services.sessions.tool_gate import ToolCall
+from xledger.ledger.tool_guard import postures
+from xledger.ledger.tool_guard.actions import ToolAction
+from xledger.ledger.tool_guard.tool_calls import SHELL_TOOLS, SPAWN_TOOLS, actions_of
+
+
+def answer_tool_call(call: HostCall) -> str:
+    name, given = call.tool()
+    tool = ToolCall(call.sender, name, given, postures.stance(environment.variables(), call.fields))
+    folder = call.folder_of(name, given)
+    actions = [
+        each._replace(path=each.path and protocol.tool_path(each.path))
+        for each in actions_of(name, given, ShellDisk(folder))
+    ]
+    if name in SPAWN_TOOLS:
+        return protocol.consent(call.host, warning=_spawn(call, tool, actions[0]))
+    by_checkout = {call.caller_in(checkout): each for checkout, each in targets.by_checkout(folder, actions).items()}
+    warnings = [tool_gate.require_allowed(caller, each, tool) for caller, each in by_checkout.items()]
+    updated = None
+    if by_checkout and call.host == "cursor" and name in SHELL_TOOLS and "xledger" in given["command"]:
+        from xledger.commands.hook.shell_owner import with_owner
+
+        updated = with_owner(given, next(iter(by_checkout)).given_session or "")
+    return protocol.consent(call.host, updated, " ".join(filter(None, warnings)))
+
+
+def _spawn(call: HostCall, tool: ToolCall, action: ToolAction) -> str:
+    """Returns what to tell the parent. A spawn that names no other place works in its parent's worktree."""
+    home = next(filter(None, map(targets.checkout_around, call.folders)), None)
+    folder = os.path.join(call.folders[0], action.path or "")
+    exists = bool(action.path) and os.path.isdir(folder)
+    destination = targets.checkout_around(folder) if exists else None
+    if (checkout := home or destination) is None or (exists and destination is None):
+        return ""
+    parent = call.caller_in(checkout)
+    goes_elsewhere = action.kind == "dispatch" and destination != checkout
+    if goes_elsewhere and postures.spawn_posture(tool.input, tool.stance) == "implement":
+        from xledger.commands.services.sessions.spawns import dispatch
+
+        told = dispatch(parent, destination, tool)
+    else:
+        told = tool_gate.require_allowed(parent, [ToolAction("spawn")], tool)
+    if arrival := call.arrival():
+        meeting.expect_subagent(checkout, arrival, call.text("tool_use_id"))
+    return told

@@ -1,0 +1,54 @@
+"""Finding the files that a change touches outside the file scope of its work, however they came to be written."""
+
+from collections.abc import Iterator, Sequence
+
+from xledger.commands.adapters import git_delivery
+from xledger.commands.services.results import Check
+from xledger.commands.services.work_digest import Work
+from xledger.commands.work.unit import UnitOfWork
+from xledger.ledger.formats import exact_json
+from xledger.ledger.formats.paths import places_of
+from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.review.events import Review, stream_of
+from xledger.ledger.scope.state import Scope
+from xledger.ledger.tool_guard.fence import Fence
+from xledger.ledger.wording import first_few
+
+_SHOWN = 10
+
+
+def of_change(work: UnitOfWork, scopes: Sequence[Scope], base: str) -> Iterator[Check]:
+    """`scopes` are those that the change works on. As under the hook, a file passes if any of them admits it."""
+    fences = [Fence(*each.brief.fence) for each in scopes]
+    earlier = [_fence_at(work, base, each) or fence for each, fence in zip(scopes, fences, strict=True)]
+    if not scopes or (not all(map(any, earlier)) and not all(map(any, fences))):
+        return
+    changed = _changed(work, scopes, base)
+    names = ", ".join(first_few([each.name for each in scopes], 3))
+    if outside := [path for path in changed if not any(each.admits(path) for each in fences)]:
+        fix = "Take that out of the change, or ask for plan.metadata.swarm.file_scope to be widened."
+        yield from (Check(path, "error", f"it is outside the file scope of {names}", fix) for path in outside[:_SHOWN])
+        if more := outside[_SHOWN:]:
+            yield Check("file scope", "error", f"{len(more)} more files are outside it too", fix)
+    elif let_in := [path for path in changed if not any(each.admits(path) for each in earlier)]:
+        yield Check("file scope", "warning", f"the change widens it, to let in {', '.join(first_few(let_in, _SHOWN))}")
+    else:
+        yield Check("file scope", "ok", f"the change keeps to that of {names}")
+
+
+def _changed(work: UnitOfWork, scopes: Sequence[Scope], base: str) -> list[str]:
+    """Without what the scopes' own tests and reviews have left lying about, unless git tracks it."""
+    files = Work(work.project, base)
+    reviews = [work.in_checkout(stream_of(each.first_name)).state or Review() for each in scopes]
+    left = {path for each in reviews for path in (*each.reports, *dict(each.leftovers))}
+    return [path for path in files.files(base) if not (path in left and path in files.untracked)]
+
+
+def _fence_at(work: UnitOfWork, base: str, scope: Scope) -> Fence | None:
+    for place in places_of(scope.name):
+        if content := git_delivery.content_at(work.checkout, base, place.path):
+            try:
+                return Fence(*Brief.parse(exact_json.decode(content)).fence)
+            except exact_json.Unreadable:
+                return None
+    return None

@@ -1,0 +1,55 @@
+"""Running Claude Code or Codex for a phase of `drive`, with no script of the user's in between."""
+
+import os
+from typing import NamedTuple
+
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.services import work_digest
+from xledger.commands.services.scopes.lookup import load
+from xledger.commands.services.service import service
+from xledger.commands.work.write import preview
+from xledger.ledger.formats import agent_output
+from xledger.ledger.formats.agent_output import Output
+from xledger.ledger.review import prompts
+
+HOSTS = ("claude", "codex")
+
+_BUILT = '{"surfaces": {"agent": "done"}}'
+
+
+class HostAgent(NamedTuple):
+    host: str
+    program: str
+    flags: list[str]
+    """The user's own. They come last, so that they override ours."""
+
+    def argv(self, caller: Caller, report_folder: str) -> list[str]:
+        """The prompt goes on stdin, since a brief can be longer than a command line may."""
+        if self.host == "claude":
+            ours = ["--print", "--output-format=stream-json", "--verbose", "--permission-mode=acceptEdits"]
+            ours += ["--allowedTools=Bash,mcp__xledger", f"--add-dir={report_folder}"]
+            return [self.program, *ours, *self.flags]
+        ours = ["exec", "--json", "--config", "sandbox_mode=workspace-write"]
+        ours += [f"--add-dir={each}" for each in (report_folder, caller.checkout.home)]
+        return [self.program, *ours, *self.flags, "-"]
+
+
+def host_of(program: str) -> str:
+    return os.path.splitext(os.path.basename(program))[0].lower()
+
+
+@service
+def prompt(caller: Caller, name: str, phase: str, findings: list[str], report: str) -> str:
+    with preview(caller) as work:
+        return prompts.prompt(
+            phase, load(work, name), findings, report=report, base=work_digest.Work(work.project).base
+        )
+
+
+def report_from(phase: str, output: Output) -> bytes:
+    """For an agent that wrote no report. A review needs a verdict, but a build only has to come to its end."""
+    if not output.is_finished:
+        return b""
+    if phase == "review":
+        return (agent_output.report_in(output.answer, "blocking") or "").encode(errors="replace")
+    return (agent_output.report_in(output.answer, "gaps") or _BUILT).encode(errors="replace")

@@ -1,0 +1,1 @@
+"""The tokens that agents use. Only counts are ever recorded, never text."""

@@ -1,0 +1,73 @@
+"""Subagents in their parent's worktree, and in one of their own."""
+
+from tests.real.hosts import wire
+from tests.real.hosts.conftest import only
+from tests.real.hosts.model import Call
+from tests.real.hosts.steps import PROOF, denied, run, sessions_on, start_work, write
+from tests.support.world import World
+
+
+def test_a_subagent_works_as_its_parent(host, project):
+    def child(shown):
+        yield from run(host, "cd . && xledger session:ready")
+        yield from write(host, project.root / "src/key.py")
+        assert (yield from denied(host.write(project.root / "notes.md"))) == "outside-file-scope"
+        yield from run(host, "xledger evidence:run door --item 1 -- test -f src/key.py")
+
+    def parent(shown):
+        assert (yield from denied(host.spawn("Build it."))) == "ritual-not-ready"
+        yield from start_work(host)
+        yield from host.subagent(child)
+        yield from write(host, project.root / "src/bolt.py")
+
+    host.play(project, parent)
+    assert len(sessions_on(project, "lease.granted", "scope.activated", "evidence.recorded")) == 1
+    assert project.json("value:show")["tokens"]["output"] == host.model.replies * wire.OUTPUT
+
+
+def go_on_in_a_new_worktree(host, project):
+    [root] = project.root.glob(".claude/worktrees/*")
+    assert (yield from denied(host.write(root / "src/key.py"))) == "ritual-not-ready"
+    yield from run(host, "xledger session:ready")
+    refusal = yield host.write(root / "src/key.py")
+    fix = refusal[refusal.index("xledger scope:activate") :].partition(" [")[0]
+    assert "Took over" in (yield from run(host, fix))
+    yield from write(host, root / "src/key.py")
+    assert (yield from denied(host.write(root / "notes.md"))) == "outside-file-scope"
+    yield from run(host, "echo locked > src/door.py")
+    assert '"ok": true' in (
+        yield host.mcp("evidence_run", scope="door", item=1, command=PROOF, worktree=str(root))
+    ).replace('":t', '": t')
+    yield from run(host, "xledger scope:complete door")
+
+
+def assert_done_there(project):
+    [there] = map(World, project.root.glob(".claude/worktrees/*"))
+    assert there.types("door")[-4:] == ["scope.activated", "scope.claimed", "evidence.recorded", "scope.completed"]
+    assert project.json("occupancy:show") == []
+    there.ok("check", "--base-ref=main")
+
+
+@only("claude")
+def test_a_subagent_in_a_new_worktree_takes_the_scope_over(host, project):
+    def child(shown):
+        yield from go_on_in_a_new_worktree(host, project)
+
+    def parent(shown):
+        yield from start_work(host)
+        yield from host.subagent(child, isolation="worktree")
+
+    host.play(project, parent)
+    assert_done_there(project)
+    assert len(sessions_on(project, "lease.reserved", "scope.claimed")) == 1
+
+
+@only("claude")
+def test_a_session_that_enters_a_worktree_takes_its_scope_along(host, project):
+    def session(shown):
+        yield from start_work(host)
+        yield Call("EnterWorktree", {"name": "door"})
+        yield from go_on_in_a_new_worktree(host, project)
+
+    host.play(project, session)
+    assert_done_there(project)
