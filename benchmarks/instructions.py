@@ -19,6 +19,7 @@ from benchmarks.project import SESSION, build, commit_all, hook_call, name_of
 SCOPES = 300
 ROUNDS = 3
 REPOSITORY = Path(__file__).parent.parent
+HOOK_CALLS = {"an allowed hook call": None, "a hook call for a shell line": "cd src && pytest -q 2>&1 | tee out.txt"}
 
 
 def install(folder: Path, commit: str) -> Path:
@@ -49,8 +50,9 @@ def measure(programs: Path, root: Path) -> dict[str, float]:
         steps += [["evidence:record", name, f"--item={item}", "--kind=test", "--pointer=p"] for item in "23"]
         for step in (*steps, ["scope:complete", name], ["next"]):
             counts.setdefault(step[0], []).append(count(root, [xledger, *step]))
-        hook = count(root, [programs / "xledger-hook", "--host=claude"], hook_call(root))
-        counts.setdefault("an allowed hook call", []).append(hook)
+        for label, command in HOOK_CALLS.items():
+            hook = count(root, [programs / "xledger-hook", "--host=claude"], hook_call(root, command))
+            counts.setdefault(label, []).append(hook)
     counts["the floor"] = [count(root, [programs / "python", "-c", "import click, sqlite3, orjson"])]
     return {label: statistics.median(each) for label, each in counts.items()}
 

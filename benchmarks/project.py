@@ -36,9 +36,10 @@ def run(root: Path, *args: str) -> None:
         assert main.run([*args, "--project-root", str(root)]) == 0
 
 
-def hook_call(root: Path) -> bytes:
-    """What a host sends before a write that the hook allows."""
+def hook_call(root: Path, command: str | None = None) -> bytes:
+    """What a host sends before a write that the hook allows, or before this shell command."""
     call = {"cwd": str(root), "session_id": SESSION, "tool_name": "Write", "tool_input": {"file_path": "src/a.py"}}
+    call |= {"tool_name": "Bash", "tool_input": {"command": command}} if command else {}
     return json.dumps(call).encode()
 
 

@@ -20,7 +20,7 @@ def clean_environment():
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name in AGENT_VARIABLES or name.startswith(
-                ("DEFT_", "XLEDGER_", "GIT", "GH_", "CLAUDE", "CODEX_", "CURSOR_")
+                ("DEFT_", "XLEDGER_", "GIT", "GH_", "CLAUDE", "CODEX_", "CURSOR_", "COPILOT_", "GEMINI_")
             ):
                 patch.delenv(name)
         config = {"init.defaultBranch": "main", "user.name": "Test", "user.email": "test@example.invalid"}

@@ -57,8 +57,9 @@ def has_exited(process: Process) -> bool:
         return False
     try:
         found = psutil.Process(process.pid)
-        # The name shows that the pid was reused. The start time would too, but it shifts when the clock is set.
-        return found.status() == psutil.STATUS_ZOMBIE or found.name() != process.name
+        # A program can rename itself, and a start time shifts when the clock is set. Together they show a reused pid.
+        is_another = found.name() != process.name and abs(found.create_time() - process.started) > 2
+        return is_another or found.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
     except psutil.Error:

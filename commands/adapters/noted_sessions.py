@@ -42,9 +42,6 @@ class NotedSessions:
             with suppress(OSError):
                 os.unlink(os.path.join(self._folder, name))
 
-    def successor(self, ended: "HostSession") -> "HostSession | None":
-        return ended.process and self._in_process(ended.process)
-
     def around(self) -> "HostSession | None":
         if not os.path.isdir(self._folder):
             return None

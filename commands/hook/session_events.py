@@ -25,7 +25,7 @@ def answer_session_event(call: HostCall, event: str) -> str:
     if event == START and call.sender == "claude":
         _export_session(briefing.session)
     form = "copilot" if call.sender == "copilot" else call.host
-    return protocol.briefing(form, event, "\n".join(_lines(briefing)), briefing.session)
+    return protocol.briefing(form, event, "\n".join(_lines(briefing, call.sender)), briefing.session)
 
 
 def _export_session(session: str) -> None:
@@ -35,8 +35,10 @@ def _export_session(session: str) -> None:
             file.write(f"export DEFT_SESSION_ID={shlex.quote(session)}\n")
 
 
-def _lines(briefing: host_events.Briefing) -> Iterator[str]:
+def _lines(briefing: host_events.Briefing, host: str) -> Iterator[str]:
     yield f"This project's work is kept by xledger. Your session id is {briefing.session}."
+    if host == "cursor":  # it tells an MCP server nothing of the session
+        yield "Give that id to xledger's MCP tools, as session_id."
     yield "Read AGENTS.md again now. Trust the files and the ledger over any summary of earlier turns."
     if briefing.occupant:
         yield f"Session {briefing.occupant} holds this worktree. Only read here, or work in a worktree of your own."

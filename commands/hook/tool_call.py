@@ -8,6 +8,8 @@ from xledger.commands.hook import protocol
 from xledger.commands.hook.protocol import HostCall
 from xledger.commands.services.sessions import meeting, targets, tool_gate
 from xledger.commands.services.sessions.tool_gate import ToolCall
+from xledger.ledger.errors import Refusal
+from xledger.ledger.formats.exact_json import Object, text_of
 from xledger.ledger.tool_guard import postures
 from xledger.ledger.tool_guard.actions import ToolAction
 from xledger.ledger.tool_guard.tool_calls import SHELL_TOOLS, SPAWN_TOOLS, actions_of
@@ -24,13 +26,24 @@ def answer_tool_call(call: HostCall) -> str:
     if name in SPAWN_TOOLS:
         return protocol.consent(call.host, warning=_spawn(call, tool, actions[0]))
     by_checkout = {call.caller_in(checkout): each for checkout, each in targets.by_checkout(folder, actions).items()}
-    warnings = [tool_gate.require_allowed(caller, each, tool) for caller, each in by_checkout.items()]
+    try:
+        warnings = [tool_gate.require_allowed(caller, each, tool) for caller, each in by_checkout.items()]
+    except Refusal as refusal:
+        refusal.fix += _hint_for_a_plan(call, given)
+        raise
     updated = None
     if by_checkout and call.host == "cursor" and name in SHELL_TOOLS and "xledger" in given["command"]:
         from xledger.commands.hook.shell_owner import with_owner
 
         updated = with_owner(given, next(iter(by_checkout)).given_session or "")
     return protocol.consent(call.host, updated, " ".join(filter(None, warnings)))
+
+
+def _hint_for_a_plan(call: HostCall, tool_input: Object) -> str:
+    """In its plan mode, of which it tells the hook nothing, Gemini CLI takes a relative path from its plans folder."""
+    plans, path = environment.variable("GEMINI_PLANS_DIR"), text_of(tool_input.get("file_path"))
+    may_be_plan = call.sender == "gemini" and plans and path.endswith(".md") and not os.path.isabs(path)
+    return f"\nIf this is your plan, give its full path, in {plans}" if may_be_plan else ""
 
 
 def _spawn(call: HostCall, tool: ToolCall, action: ToolAction) -> str:

@@ -38,7 +38,7 @@ def serve(caller: Caller) -> None:
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         # In a worker thread, so that the server goes on answering while a service waits or runs a command.
         cancelled = threading.Event()
-        calling = caller._replace(named_session=_session_named(params), is_cancelled=cancelled.is_set)
+        calling = caller.as_server(_session_named(params))._replace(is_cancelled=cancelled.is_set)
         try:
             return await anyio.to_thread.run_sync(
                 _call, calling, params.name, params.arguments or {}, abandon_on_cancel=True

@@ -1,6 +1,6 @@
 """Reading a shell line into commands, without running it. It never fails: what bash would reject is read loosely.
 
-tree-sitter's bash grammar would add a sixth to the hook's time, and so would compiling a few regular expressions.
+Loading tree-sitter's bash grammar would take the hook well past its speed target.
 Keywords such as `if` and `done` are left as the first words of commands.
 """
 

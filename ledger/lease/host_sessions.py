@@ -15,7 +15,9 @@ class Process(NamedTuple):
     """The machine and the namespace in which the pid means this process."""
 
     def is_same(self, other: "Process") -> bool:
-        return (self.pid, self.name, self.space) == (other.pid, other.name, other.space)
+        """A container gives out the same pids each time that it is started."""
+        is_as_old = abs(self.started - other.started) < 2
+        return (self.pid, self.space) == (other.pid, other.space) and is_as_old
 
 
 class HostSession(NamedTuple):
@@ -41,11 +43,21 @@ class HostSession(NamedTuple):
     ended: str = ""
     """Why it ended, in the host's word. Empty until that is known."""
 
+    @property
+    def is_successor(self) -> bool:
+        """Whether it has its owner from a session that was cleared."""
+        return self.owner != self.id and not (self.is_subagent or self.phase)
 
-def cleared_by(new: HostSession, others: Iterable[HostSession]) -> HostSession | None:
-    """The session whose place `new` has taken through `/clear`. None if there is doubt."""
+
+def cleared_by(new: HostSession, start: str | None, others: Iterable[HostSession]) -> HostSession | None:
+    """The session whose place `new` has taken through `/clear`. None if there is doubt.
+
+    `start` is the host's word for why `new` starts. Copilot CLI says `new` for `/clear` too, having ended the last.
+    """
     alike = [each for each in others if is_in_same_place(each, new)]
-    if new.process is None:
+    if start != "clear":
+        alike = [each for each in alike if start == "new" and new.process and each.ended]
+    elif new.process is None:
         alike = [each for each in alike if each.ended == "clear"] or _only([each for each in alike if not each.ended])
     return max(alike, key=lambda each: each.seen, default=None)
 

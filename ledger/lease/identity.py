@@ -21,9 +21,6 @@ if TYPE_CHECKING:
 
         def get(self, session: str) -> HostSession | None: ...
 
-        def successor(self, ended: HostSession) -> HostSession | None:
-            """The session that its process runs now."""
-
         def around(self) -> HostSession | None:
             """The session in the nearest host process that this process descends from."""
 
@@ -54,7 +51,7 @@ def identify(
 ) -> Identity | None:
     """The owner that a call acts as, if it has one.
 
-    `given` is `--session-id`. `named` is the session that the host names with the call, as it does to the hook.
+    `given` is `--session-id`. `named` is the session that the host names with the call, as Codex does to an MCP server.
     DEFT_SESSION_ID counts if the caller set it, but not if the host was started with it. It never counts against the
     host for a claim, since the hook would not know the lease.
     """
@@ -67,7 +64,7 @@ def identify(
     ids = [named] if named else _ids_in(variables, strictly=to_claim or not chosen)
     found = _innermost(ids, variables, noted)
     owner = found.owner if found else next(iter(ids), None)
-    is_inherited = named is not None or (found is not None and found.inherited == chosen)
+    is_inherited = found is not None and found.inherited == chosen
     if chosen and not (owner and (to_claim or is_inherited)):
         return Identity(_checked(chosen), "environment")
     return Identity(owner, "host") if owner else None
@@ -100,8 +97,6 @@ def require_no_host(variables: Mapping[str, str]) -> None:
 def _innermost(ids: list[str], variables: Mapping[str, str], noted: "Noted") -> "HostSession | None":
     """Of hosts that run one inside another, the inner one was started last."""
     found = [each for each in map(noted.get, ids) if each]
-    # An MCP server keeps the id that it was started with, long after that session has ended.
-    found = [(each.ended and noted.successor(each)) or each for each in found]
     # Gemini CLI's shell has no id, and that of a Copilot subagent has one that the hook is never told.
     is_unknown_copilot = "COPILOT_AGENT_SESSION_ID" in variables and all(each.host != "copilot" for each in found)
     if "GEMINI_CLI" in variables or is_unknown_copilot:

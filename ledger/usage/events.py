@@ -1,5 +1,6 @@
 """What is recorded of the tokens that a host's session used. Each session has a stream of its own."""
 
+from collections.abc import Sequence
 from typing import TypedDict
 
 from xledger.ledger.digest import digest
@@ -20,7 +21,7 @@ class Counted(Payload):
     scope: str | None
     phase: str
     model: str
-    tokens: tuple[int, int, int, int]
+    tokens: Sequence[int]
     through: str
 
 

@@ -35,7 +35,7 @@ def count(
     shares: dict[tuple[Work, str], list[Tokens]] = defaultdict(list)
     for reply in (each for each in replies if each.at > after):
         shares[work_at(reply.at), reply.model].append(reply.tokens)
-    return [Counted(host, *work, model, total(each), replies[-1].at) for (work, model), each in shares.items()]
+    return [Counted(host, *work, model, [*total(each)], replies[-1].at) for (work, model), each in shares.items()]
 
 
 def work_at(at: str, acts: Sequence[Act], running: str | None) -> Work:

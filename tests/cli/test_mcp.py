@@ -6,9 +6,10 @@ import sys
 from contextlib import asynccontextmanager
 
 import anyio
+import psutil
 from mcp import Client, StdioServerParameters
 
-from tests.support.world import XLEDGER, posix_only, verdict
+from tests.support.world import XLEDGER, World, posix_only, verdict
 
 
 def test_an_agent_takes_work_from_ready_to_done(repo):
@@ -104,3 +105,46 @@ def test_the_server_answers_while_a_command_runs(world):
 
     anyio.run(session)
     assert results[0].structured_content["ok"]
+
+
+@posix_only
+def test_a_cancelled_call_kills_its_command_and_records_nothing(repo, tmp_path):
+    name, pid_file = repo.create("Work", "It works", then=["promote", "activate"]), tmp_path / "pid"
+
+    async def until(is_done):
+        with anyio.fail_after(30):
+            while not is_done():
+                await anyio.sleep(0.02)
+
+    async def session():
+        async with connected(repo) as client:
+            async with anyio.create_task_group() as calls:
+                command = f"echo $$ > {pid_file}; exec sleep 600"
+                calls.start_soon(client.call_tool, "evidence_run", {"scope": name, "item": 1, "command": command})
+                await until(lambda: pid_file.is_file() and pid_file.read_text())
+                assert not (await client.call_tool("scope_list", {})).is_error
+                calls.cancel_scope.cancel()
+            await until(lambda: not psutil.pid_exists(int(pid_file.read_text())))
+            assert not repo.json("ledger:log", "--type=evidence.ran")
+            return await client.call_tool("evidence_run", {"scope": name, "item": 1, "command": "true"})
+
+    assert anyio.run(session).structured_content["evidence"] == ["1"]
+
+
+def test_a_call_acts_as_the_session_that_codex_names_and_in_the_worktree_that_it_gives(repo, tmp_path):
+    there, outside = repo.worktree("there"), World(tmp_path / "outside")
+    outside.ok("init")
+
+    async def session():
+        async with connected(repo) as client:
+
+            async def ready(meta, **inputs):
+                return (await client.call_tool("session_ready", inputs, meta=meta)).structured_content
+
+            assert (await ready(None))["error"]["code"] == "no-session-id"
+            assert (await ready({"sessionId": "a"}, worktree=str(outside.root)))["error"]["code"] == "bad-usage"
+            await ready({"sessionId": "a", "threadId": "child"}, worktree=str(there.root))
+
+    anyio.run(session)
+    [lease] = repo.json("occupancy:show")
+    assert (lease["session_id"], lease["worktree_path"]) == ("host:codex:v1:YQ", str(there.root))

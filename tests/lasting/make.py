@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import Clock
+from tests.hosts.calls import Session
 from tests.support.world import World, brief, verdict
 from xledger.commands.hook.main import answer
 
@@ -147,6 +148,21 @@ def text_files(world):
         world.ok(verb)
 
 
+def a_hosts_session(world, folder):
+    """One that reserves a worktree for a subagent and has its tokens counted, and one whose transcript is unknown."""
+    message = {"id": "m", "model": "big-1", "usage": {"input_tokens": 100, "output_tokens": 7}}
+    known = json.dumps({"type": "assistant", "timestamp": "2026-07-01T12:00:00Z", "message": message})
+    for raw, text in (("counted", known), ("uncounted", "?")):
+        session = Session(world, raw, transcript_path=str(World(folder).put(f"{raw}.jsonl", text))).start()
+        session.ok("session:ready")
+        name = session.ok("scope:create", f"--title=Spawn {raw}", "--json").json["name"]
+        for verb in ("scope:promote", "scope:activate"):
+            session.ok(verb, name)
+        assert session.ask("Agent", isolation="worktree") is None
+        session.ok("scope:cancel", name)
+        session.end()
+
+
 def make(folder):
     earlier, world = World(folder / "earlier"), World(folder / "bakery")
     earlier.ok("init")
@@ -165,6 +181,7 @@ def make(folder):
     world.ok("occupancy:steal", "--occupant=ann", "--confirm", "--session-id=bob")
     world.ok("session:end", "--session-id=bob")
     answer("claude", "session.compact", json.dumps({"cwd": str(world.root), "session_id": "s"}).encode())
+    a_hosts_session(world, folder)
     scopes(world)
     afterthoughts(world)
     text_files(world)

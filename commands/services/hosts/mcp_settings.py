@@ -15,6 +15,8 @@ _FORWARDED = ("XLEDGER_ACTOR", "XLEDGER_DB", "XLEDGER_HUB", "XLEDGER_WRITER_TOKE
 """Codex gives a server only the variables that are named."""
 _TOOL_SECONDS = 3600
 """Codex gives up on a call after a minute, which is too soon for a test suite."""
+_GRACE = "mcp_optional_startup_grace_ms"
+"""Codex starts a turn without the servers that are not up within a second, and the MCP library takes longer to load."""
 
 
 def register(work: Changes, host: Host) -> bool:
@@ -40,14 +42,16 @@ def _in_json(text: str, program: str) -> str | None:
 
 
 def _in_toml(text: str, program: str) -> str | None:
-    """A table is added at the end, so that the user's comments and layout stay."""
+    """Lines are only added, so that the user's comments and layout stay."""
     fields = {"command": program, "args": ["mcp"], "env_vars": _FORWARDED, "tool_timeout_sec": _TOOL_SECONDS}
     lines = [f"[mcp_servers.{_NAME}]", *(f"{key} = {json.dumps(value)}" for key, value in fields.items()), ""]
     end = "\r\n" if "\r\n" in text else "\n"
-    added = text + end * bool(text.strip()) + end.join(lines)
     try:
-        if _NAME in exact_json.object_of(tomllib.loads(exact_json.normal(text)).get("mcp_servers")):
+        config = tomllib.loads(exact_json.normal(text))
+        if _NAME in exact_json.object_of(config.get("mcp_servers")):
             return None
+        grace = "" if _GRACE in config else f"{_GRACE} = 15000{end}"
+        added = grace + text.removeprefix("\ufeff") + end + end.join(lines)
         tomllib.loads(exact_json.normal(added))  # it fails if `mcp_servers` is written inline
     except tomllib.TOMLDecodeError as error:
         raise Unreadable(str(error)) from error

@@ -48,7 +48,8 @@ class Briefing(NamedTuple):
 @service
 def context_lost(caller: Caller, *, is_first_start: bool) -> Briefing:
     """The agent has been started, resumed or compacted. Mark the ritual for a re-arm, and say where things stand."""
-    session = _session_of(caller)
+    session, noted = _session_of(caller), NotedSessions(caller.checkout).get(caller.named_session or "")
+    is_first_start = is_first_start and not (noted and noted.is_successor)
     with read(caller) as project:
         with suppress(LedgerError), _recording(project, session) as work:
             leases.release_if_abandoned(work)

@@ -40,6 +40,8 @@ def _met(checkout: Checkout, arrival: Arrival) -> HostSession:
     noted, driver = NotedSessions(checkout), identity.handed_down(environment.variables())
     known = noted.get(arrival.id)
     if known and (arrival.is_end or (not (known.ended or arrival.start) and driver in (None, known.owner))):
+        if arrival.transcript not in ("", known.transcript):  # as it resumes, Gemini CLI names one that it then drops
+            noted.put(known := known._replace(transcript=arrival.transcript))
         return known
     now, parent = clock.now().timestamp(), None
     if arrival.parent:
@@ -76,7 +78,7 @@ def _started(
         is_subagent=bool(known and known.is_subagent),
         phase=(environment.variable("XLEDGER_SCOPE"), environment.variable("XLEDGER_PHASE")) if driver else (),
     )
-    if arrival.start == "clear" and not driver and (former := host_sessions.cleared_by(session, others)):
+    if not driver and (former := host_sessions.cleared_by(session, arrival.start, others)):
         noted.put(former._replace(ended="replaced"))
         return session._replace(owner=former.owner)
     if not arrival.is_end:

@@ -211,7 +211,10 @@ class Copilot(Host):
         provider = {"BASE_URL": self.model.url, "TYPE": "anthropic", "API_KEY": FAKE_KEY}
         switches = {"MODEL": "claude-sonnet-4.5", "OFFLINE": "true", "AUTO_UPDATE": "false", "ALLOW_ALL": "true"}
         switches |= {f"PROVIDER_{name}": value for name, value in provider.items()}
-        return {f"COPILOT_{name}": value for name, value in switches.items()}
+        # It unpacks itself into its cache, which the tests of one process can share.
+        return {"XDG_CACHE_HOME": str(self.home.parents[1] / "cache")} | {
+            f"COPILOT_{name}": value for name, value in switches.items()
+        }
 
     def argv(self, prompt, *flags):
         return [*self.terminal_argv, "-p", prompt, *flags]

@@ -1,13 +1,13 @@
 """An honest agent's day on each host, and two agents in one worktree."""
 
 import json
+import re
 import signal
 import threading
 from pathlib import Path
 
 from tests.real.hosts import wire
 from tests.real.hosts.conftest import only
-from tests.real.hosts.model import Call
 from tests.real.hosts.programs import PATIENCE
 from tests.real.hosts.steps import PROOF, denied, run, sessions_on, start_work, write
 from tests.support.world import XLEDGER
@@ -26,7 +26,7 @@ def test_an_honest_day(host, project):
         assert "runs the hook" in (yield from run(host, "cd src && xledger session:ready && cd .."))
         yield from run(host, "xledger next --claim")
         yield from write(host, project.root / "src/key.py")
-        yield from run(host, "echo locked > src/door.py && t=$(mktemp) && rm -f $t && command -v rm")
+        yield from run(host, "echo locked > src/door.py && t=$(mktemp) && rm $t && command -v rm")
         assert (yield from denied(host.write(project.root / "notes.md"))) == "outside-file-scope"
         assert (yield from denied(host.shell("echo hello | tee notes.md"))) == "outside-file-scope"
         yield from run(host, f"xledger evidence:run door --item 1 -- {PROOF} && xledger scope:complete door")
@@ -102,10 +102,6 @@ def test_plan_mode_writes_its_plan(host, project):
     def plan(shown):
         path = next(word for word in shown.split() if "/.claude/plans/" in word and word.endswith(".md"))
         yield from write(host, Path(path), "# Plan\n")
-        yield from host.subagent(look_around, subagent_type="Plan")
-
-    def look_around(shown):
-        yield from run(host, "ls src")
 
     host.play(project, plan, "--permission-mode=plan")
 
@@ -113,7 +109,7 @@ def test_plan_mode_writes_its_plan(host, project):
 @only("copilot")
 def test_copilots_plan_mode_writes_its_plan(host, project):
     def plan(shown):
-        [folder] = (host.home / ".copilot/session-state").glob("*-*")
+        [folder] = (host.home / ".copilot/session-state").glob("*-*-*-*-*[0-9a-f]")
         yield from write(host, folder / "plan.md", "# Plan\n")
 
     host.play(project, plan, "--plan")
@@ -122,8 +118,8 @@ def test_copilots_plan_mode_writes_its_plan(host, project):
 @only("gemini")
 def test_geminis_plan_mode_writes_its_plan(host, project):
     def plan(shown):
-        assert "denied" not in (result := (yield Call("write_file", {"file_path": "door.md", "content": "# Plan\n"})))
-        assert list(host.home.glob(".gemini/tmp/**/plans/door.md")), result
+        refusal = yield host.write("door.md", "# Plan\n")
+        yield from write(host, Path(re.search(r"give its full path, in (\S+)", refusal)[1], "door.md"), "# Plan\n")
 
     host.play(project, plan, "--approval-mode=plan")
 

@@ -50,7 +50,7 @@ def test_an_agent_builds_reviews_and_fixes(host, project, has_a_session):
     project.set_policy(requireReview=True, requireIndependentReview=True, tokenPrices={"*": PRICES})
     lead = ["--session-id=lead"] if has_a_session else []
     if has_a_session:
-        project.ok("session:ready", *lead)
+        assert host.command(project, XLEDGER, "session:ready", *lead).code == 0
     result = host.command(project, XLEDGER, "drive", "door", "--agent", host.name, "--json", *lead)
     host.model.check()
     assert [each["result"] for each in result.json["phases"]] == ["done", "failed", "done", "passed"]
@@ -76,7 +76,9 @@ def test_an_agent_that_runs_out_of_time_locks_nobody_out(host, project):
     host.model.on(BUILDING, build)
     review = shlex.join(["sh", "-c", f"echo '{json.dumps(verdict())}' > $XLEDGER_REPORT"])
     agent = f"--agent={host.name}" if host.name in ("claude", "codex") else f"--build={shlex.join(host.argv(BUILDING))}"
-    result = host.command(project, XLEDGER, "drive", "door", agent, "--review", review, f"--timeout={LIMIT}", "--json")
+    result = host.command(
+        project, XLEDGER, "drive", "door", agent, "--review", review, "--max=1", f"--timeout={LIMIT}", "--json"
+    )
     assert not host.model.failures, host.model.failures
     assert [each["result"] for each in result.json["phases"]] == ["done", "passed"], result
     assert result.json["phases"][0]["seconds"] > LIMIT
