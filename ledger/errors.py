@@ -1,6 +1,5 @@
 """Every failure that a user can meet."""
 
-import shlex
 from typing import Any
 
 from xledger.ledger.tokens import scrubbed
@@ -54,4 +53,6 @@ def require_extra(extra: str, module: str) -> None:
 
 def command(*words: str) -> str:
     """A command line that is safe to paste, whatever the words hold."""
+    import shlex  # a call that is allowed needs none, and it is slow to import
+
     return shlex.join(["xledger", *words])

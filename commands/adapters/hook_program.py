@@ -5,13 +5,19 @@ import shutil
 import sys
 from collections.abc import Mapping
 
-from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.adapters.checkout import Checkout, read_generated
+from xledger.ledger.formats.host_settings import PROGRAM, Host
 
 _TIMEOUT_SECONDS = 20
 
 
 class NoAnswer(Exception):
     """The program could not be started, or ran out of time."""
+
+
+def is_hooked(checkout: Checkout, host: Host) -> bool:
+    """Whether the host's settings name the hook at all. They need not be valid."""
+    return PROGRAM.encode() in (read_generated(checkout, host.path) or b"")
 
 
 def is_on_path(name: str) -> bool:

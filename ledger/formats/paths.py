@@ -1,7 +1,6 @@
 """Where briefs are kept, and how they are named."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
@@ -112,6 +111,8 @@ def numbered(stem: str) -> Iterator[str]:
 
 
 def slug_of(title: str, length: int = _SLUG_LENGTH) -> str:
+    import unicodedata  # the hook loads this module, and makes no names
+
     letters = unicodedata.normalize("NFKD", title.casefold())
     unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
     slug = "-".join(re.findall(r"[a-z0-9]+", unaccented))[:length].rstrip("-")

@@ -27,7 +27,7 @@ _LEDGER_FILES = (
     "/.deft/occupancy.json",
     "/.deft/ritual-state.json",
 )
-_SHOW_AUTHORITY = command("policy:show", "--field=runtimeAuthority")
+_SHOW_AUTHORITY = "xledger policy:show --field=runtimeAuthority"
 
 
 class Fence(NamedTuple):

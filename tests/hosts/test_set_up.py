@@ -65,6 +65,12 @@ def test_settings_that_cannot_take_the_server_are_left_alone(repo, path, text):
     assert path in repo.refused("init", "--hooks", "--host=claude", "--host=codex", exit_code=2)["message"]
 
 
+def test_another_hosts_unreadable_settings_stop_nothing_that_does_not_need_them(repo):
+    repo.put(".gemini/settings.json", "// Mine\n{}")
+    for verb in ("hooks:install", "doctor", "hooks:uninstall"):
+        repo.ok(verb)
+
+
 def test_agents_md_says_which_host_will_not_see_it(repo):
     repo.put("CLAUDE.md", "Be brief.\n")
     assert "Claude Code reads CLAUDE.md, and not AGENTS.md" in repo.ok("init", "--agents-md").err

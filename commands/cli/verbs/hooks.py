@@ -14,7 +14,7 @@ host_option = click.option(
 @verb("hooks:install", "--host claude")
 @host_option
 def install(caller: Caller, hosts: tuple[str, ...]) -> Reply:
-    """Add the hook to the settings of Claude Code, Cursor, Codex and any other host that is found.
+    """Add the hook to the settings of Claude Code, Cursor and Codex, or of the hosts that you name.
 
     Everything else in them is kept. To set up the MCP server and the instructions too, use init --hooks.
     """

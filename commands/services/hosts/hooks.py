@@ -7,6 +7,7 @@ from typing import NamedTuple
 from xledger.commands.adapters import host_homes
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.adapters.hook_program import is_hooked
 from xledger.commands.services.hosts import hook_settings, hook_status, instructions, mcp_settings
 from xledger.commands.services.results import Check
 from xledger.commands.services.service import service
@@ -17,8 +18,8 @@ from xledger.commands.work.write import write_local
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.host_settings import HOSTS, Host
 
-_ALWAYS_INSTALLED = ("claude", "cursor", "codex")
-"""`hooks:install` sets these up whether it finds them or not."""
+_BY_DEFAULT = ("claude", "cursor", "codex")
+"""`hooks:install` takes these if none is named, as it always has."""
 
 
 class Installed(NamedTuple):
@@ -50,8 +51,7 @@ class SetUp(NamedTuple):
 @service
 def install(caller: Caller, hosts: Sequence[str] = ()) -> Installed:
     with write_local(caller, "hooks:install") as work:
-        names = hosts or dict.fromkeys([*_ALWAYS_INSTALLED, *_found(work.checkout)])
-        changed = {host.name: hook_settings.install(work, host) for host in _allowed(work, list(names))}
+        changed = {host.name: hook_settings.install(work, host) for host in _allowed(work, hosts or _BY_DEFAULT)}
     return Installed(changed, list(_left_to_do(caller.checkout, list(changed))))
 
 
@@ -81,7 +81,8 @@ def set_up(caller: Caller, hosts: Sequence[str] = ()) -> SetUp:
 @service
 def uninstall(caller: Caller, hosts: Sequence[str] = ()) -> Uninstalled:
     with write_local(caller, "hooks:uninstall") as work:
-        return Uninstalled({name: hook_settings.uninstall(work, HOSTS[name]) for name in hosts or HOSTS})
+        having = (name for name, host in HOSTS.items() if name in _BY_DEFAULT or is_hooked(work.checkout, host))
+        return Uninstalled({name: hook_settings.uninstall(work, HOSTS[name]) for name in hosts or list(having)})
 
 
 @service

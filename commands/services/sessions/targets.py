@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 
 from xledger.commands.adapters import locate
-from xledger.commands.adapters.checkout import Checkout, read_generated
+from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.services.service import service
 from xledger.commands.work.open import has_ledger
 from xledger.ledger.formats.exact_json import encodable
@@ -25,10 +25,11 @@ def checkout_around(folder: str) -> Checkout | None:
 
 @service
 def has_own_hook(folder: str, host: str) -> bool:
-    from xledger.ledger.formats.host_settings import HOSTS, PROGRAM
+    from xledger.commands.adapters.hook_program import is_hooked
+    from xledger.ledger.formats.host_settings import HOSTS
 
     checkout = checkout_around(folder)
-    return checkout is not None and PROGRAM.encode() in (read_generated(checkout, HOSTS[host].path) or b"")
+    return checkout is not None and is_hooked(checkout, HOSTS[host])
 
 
 @service
