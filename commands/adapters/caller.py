@@ -14,8 +14,6 @@ from xledger.ledger.lease.identity import Identity
 if TYPE_CHECKING:
     from xledger.ledger.lease.host_sessions import HostSession
 
-_ONE_SESSION_A_PROCESS = ("claude", "copilot", "gemini")
-
 
 def _nobody_to_ask(act: str, actor: str) -> None:
     raise person_required(act, "this is not an interactive terminal")
@@ -64,12 +62,8 @@ class Caller(NamedTuple):
         return Identity(str(uuid4()), "minted")
 
     def as_server(self, named: str | None) -> "Caller":
-        """The caller of an MCP server. The host may have named its session with the call.
-
-        The server's own variables are no guide: Claude Code sets them before it resumes, and keeps them at `/clear`.
-        """
-        around = None if named else NotedSessions(self.checkout).around()
-        return self._replace(named_session=around.id if around and around.host in _ONE_SESSION_A_PROCESS else named)
+        """The caller of an MCP server. The host may have named its session with the call."""
+        return self._replace(named_session=named or identity.served(NotedSessions(self.checkout)))
 
     def host_session(self) -> "tuple[str, HostSession | None] | None":
         """The host that the caller runs in, if any, and what the hook has noted of that session."""

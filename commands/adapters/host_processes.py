@@ -2,12 +2,14 @@
 
 import os
 import socket
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
 import psutil
 
+from xledger.ledger.formats.shell import program_of
 from xledger.ledger.lease.host_sessions import Process
 
 _DEPTH = 4
@@ -30,14 +32,14 @@ def ancestors() -> list[Process]:
 
 
 def host_of_hook(host: str) -> tuple[Process | None, bool]:
-    """The process of the host that runs this hook, and whether that is a server for many sessions.
+    """The process of the host that runs this hook, and whether that is the server that Codex's terminals share.
 
     It must be known by its name. If a wrapper were taken for it, the lease would be freed when the wrapper exits.
     """
     with suppress(psutil.Error):
         for each in psutil.Process().parents()[:_DEPTH]:
             if _runs(words := each.cmdline(), host):
-                return _described(each), _CODEX_SERVER in words
+                return _described(each), _CODEX_SERVER in words and "unix://" in " ".join(words)
     return None, False
 
 
@@ -45,7 +47,7 @@ def codex_terminals(folder: str) -> Iterator[Process]:
     """The terminal programs that could have asked Codex's server for a session in this folder."""
     for each in psutil.process_iter():
         with suppress(psutil.Error):
-            if _program(each.name()) == "codex" and not {_CODEX_SERVER, "exec"} & set(words := each.cmdline()):
+            if program_of(each.name()) == "codex" and not {_CODEX_SERVER, "exec"} & set(words := each.cmdline()):
                 is_sent_elsewhere = any(word.startswith(_CODEX_FOLDER_FLAGS) for word in words)
                 if is_sent_elsewhere or os.path.realpath(each.cwd()) == os.path.realpath(folder):
                     yield _described(each)
@@ -72,14 +74,11 @@ def _described(process: psutil.Process) -> Process:
 
 def _runs(words: list[str], host: str) -> bool:
     """The second word counts too, for a host that is a script."""
-    return any(_program(word) in (host, f"{host}-agent") for word in words[:2])
-
-
-def _program(path: str) -> str:
-    return os.path.basename(path).lower().removesuffix(".exe").removesuffix(".js")
+    return any(program_of(word) in (host, f"{host}-agent") for word in words[:2])
 
 
 @cache
 def _space() -> str:
     namespace = "/proc/self/ns/pid"
-    return f"{socket.gethostname()} {os.readlink(namespace) if os.path.islink(namespace) else ''}"
+    # Only Linux has containers to tell apart, and a Mac changes its name with the network.
+    return f"{socket.gethostname()} {os.readlink(namespace)}" if os.path.islink(namespace) else sys.platform

@@ -5,6 +5,7 @@ A note that cannot be read or written counts as absent.
 """
 
 import os
+import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from xledger.ledger.lease.host_sessions import HostSession, Process
 
 _SESSION, _PROCESS, _SUBAGENT = "session-", "process-", "subagent-"
+_ATTEMPTS = 10
 
 
 class NotedSessions:
@@ -25,6 +27,10 @@ class NotedSessions:
 
     def get(self, session: str) -> "HostSession | None":
         return self._read(_name_of(session))
+
+    def are_any(self) -> bool:
+        """Whether the hook has met any session here."""
+        return bool(self._names(_SESSION))
 
     def all(self) -> "list[HostSession]":
         return list(filter(None, map(self._read, self._names(_SESSION))))
@@ -35,12 +41,9 @@ class NotedSessions:
             self._write(_name_in(session.process), session)
 
     def forget(self, session: "HostSession") -> None:
-        names = [_name_of(session.id)]
         if session.process and (latest := self._in_process(session.process)) and latest.id == session.id:
-            names.append(_name_in(session.process))
-        for name in names:
-            with suppress(OSError):
-                os.unlink(os.path.join(self._folder, name))
+            self._remove(_name_in(session.process))
+        self._remove(_name_of(session.id))
 
     def around(self) -> "HostSession | None":
         if not os.path.isdir(self._folder):
@@ -53,15 +56,23 @@ class NotedSessions:
         """The id of the call that spawns it keeps a hook that is run twice from expecting two."""
         self._write(_SUBAGENT + digest(call_id.encode() or os.urandom(8))[:24], parent)
 
-    def parent_expecting(self, host: str, since: float) -> "HostSession | None":
-        """A session of this host that has spawned a subagent since that time. Each spawn is given out once."""
-        for name in self._names(_SUBAGENT):
-            if (parent := self._read(name)) and parent.host == host:
-                with suppress(OSError):
-                    os.unlink(os.path.join(self._folder, name))  # of two that race for it, one fails here
-                    if parent.seen >= since:
-                        return parent
+    def parent_expecting(self, worktree: str, now: float) -> "HostSession | None":
+        """The parent of a subagent that appears in this worktree. Each spawn is given out once."""
+        from xledger.ledger.lease.host_sessions import SUBAGENT_SECONDS, parent_among
+
+        expecting = {parent: name for name in self._names(_SUBAGENT) if (parent := self._read(name))}
+        for parent in [each for each in expecting if now - each.seen > SUBAGENT_SECONDS]:
+            self._remove(expecting.pop(parent))
+        while found := parent_among(expecting, worktree):
+            if self._remove(expecting.pop(found)):  # of two subagents that race for it, one fails here
+                return found
         return None
+
+    def _remove(self, name: str) -> bool:
+        with suppress(OSError):
+            os.unlink(os.path.join(self._folder, name))
+            return True
+        return False
 
     def _in_process(self, process: "Process") -> "HostSession | None":
         pointer = self._read(_name_in(process))
@@ -82,13 +93,18 @@ class NotedSessions:
         return None
 
     def _write(self, name: str, session: "HostSession") -> None:
-        temporary = os.path.join(self._folder, f"new-{os.urandom(8).hex()}")
+        temporary = f"new-{os.urandom(8).hex()}"
         with suppress(OSError, orjson.JSONEncodeError):
             content = orjson.dumps(session._asdict(), default=list)
             os.makedirs(self._folder, exist_ok=True)
-            with open(temporary, "wb") as file:
+            with open(os.path.join(self._folder, temporary), "wb") as file:
                 file.write(content)
-            os.replace(temporary, os.path.join(self._folder, name))
+            for _ in range(_ATTEMPTS):
+                with suppress(PermissionError):  # on Windows, while another hook reads it
+                    os.replace(os.path.join(self._folder, temporary), os.path.join(self._folder, name))
+                    return
+                time.sleep(0.01)
+        self._remove(temporary)
 
 
 def _name_of(session: str) -> str:

@@ -60,6 +60,9 @@ def _is_answered_by_its_own_hook(call: HostCall) -> bool:
     """Copilot CLI runs Claude Code's hooks beside its own. Judged twice, a call would spend two grants."""
     if (call.host, call.sender) != ("claude", "copilot"):
         return False
-    from xledger.commands.services.sessions.targets import has_own_hook
+    from xledger.commands.adapters.hook_program import is_hooked
+    from xledger.commands.services.sessions.targets import checkout_around
+    from xledger.ledger.formats.host_settings import HOSTS as SETTINGS
 
-    return has_own_hook(environment.variable("COPILOT_PROJECT_DIR") or call.folders[0], "copilot")
+    checkout = checkout_around(environment.variable("COPILOT_PROJECT_DIR") or call.folders[0])
+    return checkout is not None and is_hooked(checkout, SETTINGS["copilot"])

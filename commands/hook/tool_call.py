@@ -56,12 +56,14 @@ def _spawn(call: HostCall, tool: ToolCall, action: ToolAction) -> str:
         return ""
     parent = call.caller_in(checkout)
     goes_elsewhere = action.kind == "dispatch" and destination != checkout
-    if goes_elsewhere and postures.spawn_posture(tool.input, tool.stance) == "implement":
+    posture = postures.spawn_posture(tool.input, tool.stance)
+    if goes_elsewhere and posture == "implement":
         from xledger.commands.services.sessions.spawns import dispatch
 
         told = dispatch(parent, destination, tool)
     else:
         told = tool_gate.require_allowed(parent, [ToolAction("spawn")], tool)
-    if arrival := call.arrival():
-        meeting.expect_subagent(checkout, arrival, call.text("tool_use_id"))
+    if posture != "explore" and (arrival := call.arrival()):
+        worktree = destination.root if destination else "" if goes_elsewhere else checkout.root
+        meeting.expect_subagent(checkout, arrival, worktree, call.text("tool_use_id"))
     return told

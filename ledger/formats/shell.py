@@ -54,7 +54,9 @@ def spelled(word: Word) -> str:
 
 
 def program_of(path: str) -> str:
-    return path.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
+    """A program's bare name."""
+    name = path.replace("\\", "/").rpartition("/")[2].lower()
+    return name.rpartition(".")[0] if name.endswith((".exe", ".cmd", ".js")) else name
 
 
 def start_of_program(words: list[str]) -> int:
@@ -64,6 +66,17 @@ def start_of_program(words: list[str]) -> int:
         if not (word in _PREFIXES or word[:1].isdecimal() or is_setting):
             return at
     return len(words)
+
+
+def _unknown(text: str) -> Part:
+    """An expression whose value is not worked out. It stands as a variable, since no one command gives that value."""
+    return Part(VARIABLE, "?", script=_commands_within(text))
+
+
+def _commands_within(text: str) -> Script:
+    if "$(" not in text and "`" not in text:
+        return []
+    return [command for part in _Reader(text.replace('"', " ")).in_double_quotes() for command in part.script]
 
 
 class _Reader:
@@ -92,21 +105,20 @@ class _Reader:
 
     def _read_into(self, command: Command, char: str) -> bool:
         """Add the next piece to the command. Returns False at an operator that ends it."""
-        if self._take("(("):
-            self._skip_to("))")
+        if test := self._test():
+            command.words += ([Part(BARE, "test")], [test])
+            command.ends += (self._at, self._at)
         elif self._take("("):
             inner = self.script(is_nested=True)
             is_array = bool(command.words) and spelled(command.words[-1]).endswith("=")
             if is_array:
                 command.words[-1].append(Part(OUTPUT))
             elif command.words and not inner:
-                command.words[-1] = [Part(BARE, "function")]
+                if spelled(command.words[0]) != "function":  # `f()` is read as `function f`
+                    command.words.insert(-1, [Part(BARE, "function")])
+                    command.ends.append(self._at)
             else:
                 command.subshell += inner
-        elif self._take("[[ "):
-            self._skip_to(" ]]")  # `<` and `>` compare in there
-            command.words.append([Part(BARE, "test")])
-            command.ends.append(self._at)
         elif self._take("<(", ">("):
             command.words.append([Part(QUOTED, "/dev/fd/"), Part(OUTPUT, script=self.script(is_nested=True))])
             command.ends.append(self._at)
@@ -121,6 +133,25 @@ class _Reader:
                 command.words.append(word)
                 command.ends.append(self._at)
         return True
+
+    def _test(self) -> Part | None:
+        """A `[[ ... ]]` or a `(( ... ))`. In those `<` and `>` compare, but a command can still be run."""
+        if self._take("[[ "):
+            return _unknown(self._skip_to(" ]]"))
+        return self._arithmetic("((")
+
+    def _arithmetic(self, opening: str) -> Part | None:
+        """None too where the two parentheses close apart, as those of two subshells do."""
+        if not self._line.startswith(opening, self._at):
+            return None
+        start = end = self._at + len(opening)
+        depth = 1
+        while end < len(self._line) and (depth := depth + {"(": 1, ")": -1}.get(self._line[end], 0)):
+            end += 1
+        if not self._line.startswith("))", end):
+            return None
+        self._at = end + 2
+        return _unknown(self._line[start:end])
 
     def _read_redirection(self, command: Command, operator: str) -> None:
         self._next_token()
@@ -142,17 +173,18 @@ class _Reader:
     def _word(self) -> Word:
         word: Word = []
         while (char := self._line[self._at : self._at + 1]) and char not in _WORD_ENDS:
-            if self._take("'", "$'"):
-                word.append(Part(QUOTED, self._skip_to("'")))
+            if opening := self._take("'", "$'"):
+                text = self._skip_to("'")
+                word.append(Part(OUTPUT) if opening == "$'" and "\\" in text else Part(QUOTED, text))
             elif self._take('"'):
-                word += self._in_double_quotes()
+                word += self.in_double_quotes()
             elif self._take("\\"):
                 word.append(Part(QUOTED, self._escaped()))
             else:
                 word.append(self._expansion(is_quoted=False) or Part(BARE, self._run(_SPECIAL)))
         return word
 
-    def _in_double_quotes(self) -> Word:
+    def in_double_quotes(self) -> Word:
         word = [Part(QUOTED)]
         while self._at < len(self._line) and not self._take('"'):
             if self._take("\\"):
@@ -168,15 +200,15 @@ class _Reader:
         return f"\\{char}" if char.isalnum() or char in "._" else char.strip("\n")
 
     def _expansion(self, *, is_quoted: bool) -> Part | None:
-        if self._take("$(("):
-            self._skip_to("))")
-            return Part(OUTPUT)
+        if arithmetic := self._arithmetic("$(("):
+            return arithmetic
         if self._take("$("):
             return Part(OUTPUT, is_quoted=is_quoted, script=self.script(is_nested=True))
         if self._take("`"):
             return Part(OUTPUT, is_quoted=is_quoted, script=parse(self._skip_to("`")))
         if self._take("${"):
-            return Part(VARIABLE, self._skip_to("}"), is_quoted=is_quoted)
+            text = self._skip_to("}")
+            return Part(VARIABLE, text, is_quoted=is_quoted, script=_commands_within(text))
         if self._line[self._at] != "$":
             return None
         start = end = self._at + 1

@@ -6,6 +6,11 @@ None of this is history. Without it, a session is its own owner and a lease ends
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from xledger.ledger.lease.owners import host_owner, raw_id
+
+SUBAGENT_SECONDS = 20 * 60
+"""How long a subagent may read before its first write, at which the hook first meets it."""
+
 
 class Process(NamedTuple):
     pid: int
@@ -33,6 +38,8 @@ class HostSession(NamedTuple):
     """The session ends with it. None if that process could not be told."""
     in_daemon: bool = False
     """Whether `process` is only its terminal, so that a turn which has begun can outlast it."""
+    runs_twice: bool = False
+    """Whether it was resumed while another process still ran it. Then the end of one process shows nothing."""
     transcript: str = ""
     inherited: str = ""
     """The DEFT_SESSION_ID that the host was started with."""
@@ -60,6 +67,21 @@ def cleared_by(new: HostSession, start: str | None, others: Iterable[HostSession
     elif new.process is None:
         alike = [each for each in alike if each.ended == "clear"] or _only([each for each in alike if not each.ended])
     return max(alike, key=lambda each: each.seen, default=None)
+
+
+def owner_on_return(known: HostSession, going_on: Iterable[HostSession]) -> str:
+    """A session that comes back is who it was, unless another has gone on as that owner since a `/clear`."""
+    owner = known.owner if known.is_successor else known.id
+    rivals = (each for each in going_on if each.owner == owner and each.host == known.host)
+    if not (known.ended and any(not (each.is_subagent or each.phase) for each in rivals)):
+        return owner
+    return known.id if owner != known.id else host_owner(known.host, f"{raw_id(known.id)} again") or owner
+
+
+def parent_among(expecting: Iterable[HostSession], worktree: str) -> HostSession | None:
+    """Of the sessions that have spawned a subagent, that of one which appears in this worktree. None if in doubt."""
+    likely = [each for each in expecting if each.worktree in ("", worktree)]
+    return likely[0] if len({each.owner for each in likely}) == 1 else None
 
 
 def is_in_same_place(one: HostSession, other: HostSession) -> bool:

@@ -81,6 +81,15 @@ def host_session(
     return (hosts[0], None) if hosts else None
 
 
+def served(noted: "Noted") -> str | None:
+    """The session that an MCP server serves, where its host runs one at a time.
+
+    The server's own variables are no guide: Claude Code sets them before it resumes, and keeps them at `/clear`.
+    """
+    around = noted.around()
+    return around.id if around and around.host in ("claude", "copilot", "gemini") else None
+
+
 def handed_down(variables: Mapping[str, str]) -> str | None:
     """The session of the `drive` that this process works for."""
     session = variables.get(DRIVE_VARIABLE)

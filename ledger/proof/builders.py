@@ -11,7 +11,7 @@ from xledger.ledger.review.events import Review
 from xledger.ledger.scope import events
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
-from xledger.ledger.store.notes import BY_POLICY, BY_PROMPT, PERSON, REVIEWER
+from xledger.ledger.store.notes import BY_POLICY, BY_PROMPT, PERSON, REVIEWER, TAKEN_FROM
 from xledger.ledger.store.stream import Stream
 
 
@@ -23,7 +23,7 @@ class Party(NamedTuple):
     @property
     def names(self) -> set[str]:
         """Empty for a caller who gave no name."""
-        return {name for name in self if name and name != OPERATOR and not name.startswith(DRIVE)}
+        return {name for name in self if name and name != OPERATOR}
 
     def __str__(self) -> str:
         return labelled(self.person if self.person and self.actor == OPERATOR else self.actor or "")
@@ -42,9 +42,9 @@ def builders(history: Iterable[Stream[Scope]], review: Review) -> list[Party]:
     first_tests: dict[str, Party] = {}
     for event, payload in _payloads(history):
         match payload:
-            case events.Claimed():
+            case events.Claimed() if TAKEN_FROM not in (event.authority or {}):
                 holders[-1:] = [party_of(event)]
-            case events.Activated():
+            case events.Activated() | events.Claimed():
                 holders.append(party_of(event))
             case events.EvidenceRecorded() if payload.kind == "test" or payload.pointer.startswith(RUN_POINTER):
                 first_tests.setdefault(payload.item, party_of(event))
@@ -53,7 +53,7 @@ def builders(history: Iterable[Stream[Scope]], review: Review) -> list[Party]:
 
 def dependence(reviewer: Party, built_by: Iterable[Party]) -> str | None:
     """Why a review by this party is not independent. None if it is."""
-    if not reviewer.names:
+    if all(name.startswith(DRIVE) for name in reviewer.names):
         return "gave no name, so it may be the builder"
     return "built it" if any(reviewer.names & each.names for each in built_by) else None
 

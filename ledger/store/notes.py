@@ -15,5 +15,7 @@ BY_POLICY, BY_FLAG, BY_PROMPT = "policy", "flag", "prompt"
 """The last is a host that was given xledger's own prompt, and no flag of the caller's."""
 PERSON = "person"
 """The git identity of the person at the terminal."""
+TAKEN_FROM = "taken_from"
+"""On a claim that no handoff offered: the worktree in which the work was running."""
 
-NOTES = (POLICY, REVIEWS, STALE, REVIEWER, PERSON)
+NOTES = (POLICY, REVIEWS, STALE, REVIEWER, PERSON, TAKEN_FROM)

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-_PATCH_HEADERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
-
 
 class ToolAction(NamedTuple):
     kind: str
@@ -17,8 +15,3 @@ class ToolAction(NamedTuple):
     @property
     def exact_path(self) -> str | None:
         return None if self.is_pattern else self.path
-
-
-def paths_in_patch(*values: object) -> list[str]:
-    lines = (line.strip() for value in values if isinstance(value, str) for line in value.split("\n"))
-    return [line.partition(":")[2].strip() for line in lines if line.startswith(_PATCH_HEADERS)]

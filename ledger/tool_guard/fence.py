@@ -14,10 +14,11 @@ UAT_EXEMPT = ("/xbrief/proposed", "/vbrief/proposed", "/evidence", "/uat-evidenc
 REPORTS = ("/specs/reports",)
 """Where verdicts are written. A new verdict is one way to get stopped work going again."""
 
-CACHES = ("__pycache__", "*.pyc", ".pytest_cache", ".mypy_cache", ".ruff_cache", "node_modules", "/.git")
+CACHES: tuple[str, ...] = ("__pycache__", "*.pyc", ".pytest_cache", ".mypy_cache", ".ruff_cache", "node_modules")
+CACHES += ("/.git/**/*.lock", "/.git/*MSG")
 """These are no part of the work, even where git has not been told to ignore them."""
-SETTINGS = ("/.claude", "/.codex", "/.cursor", "/.gemini", "/.git/hooks", "/.git/config", "/.git/info", "/.deft")
-"""Git may ignore these, but they can turn a guard off."""
+SETTINGS = ("/.claude", "/.codex", "/.cursor", "/.gemini", "/.deft", ".env*")
+"""Git may ignore these, but they are no output, and some can turn a guard off."""
 
 _LEDGER_FILES = (
     "/.xledger",

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.formats.globs import matches_any
+from xledger.ledger.formats.globs import matches_any, touches_any
 from xledger.ledger.lease import gate
 from xledger.ledger.ritual.gate import Lapse
 from xledger.ledger.tool_guard import fence, postures
@@ -87,6 +87,8 @@ def _require_work(write: ToolAction, facts: "Facts") -> None:
 def _is_byproduct(write: ToolAction, facts: "Facts") -> bool:
     """Build output, logs and caches, which a shell command makes or clears, never become part of a change."""
     if not (write.by_shell and write.path) or _is_in(write.path.lower(), fence.SETTINGS):
+        return False
+    if any(touches_any(write.path, scope.fence.deny) for scope in facts.running_scopes()):
         return False
     return _is_in(write.path, fence.CACHES) or facts.is_ignored_by_git(write.path)
 

@@ -6,7 +6,7 @@ It keeps track of `cd` and of variables. What they change is forgotten once it i
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from xledger.ledger.formats.shell import VARIABLE, Command, Script, Word, parse, program_of
+from xledger.ledger.formats.shell import VARIABLE, Command, Script, Word, parse, program_of, spelled
 from xledger.ledger.tool_guard import shell_programs
 from xledger.ledger.tool_guard.actions import ToolAction
 from xledger.ledger.tool_guard.shell_words import UNKNOWN, Shell, assignment_in, keyword_in
@@ -19,6 +19,12 @@ _BRANCHES = ("elif", "else")
 _CLOSERS = ("fi", "done", "esac", "}")
 _KEYWORDS = (*_OPENERS, *_BRANCHES, *_CLOSERS, "then", "do", "!", "function")
 _DECLARERS = ("export", "local", "declare", "readonly", "typeset")
+_MOVERS = ("cd", "pushd", "popd", "set-location")
+_BUILTIN_WRAPPERS = ("command", "builtin", "time")
+_READERS = ("read", "unset", "printf", "mapfile", "readarray", "getopts")
+"""They set the variables that they name."""
+_RUNNERS = ("eval", "source", ".", "builtin")
+"""They run more in the same shell."""
 _WRITING = (">", ">>", ">|", "&>", "&>>", "<>", ">&")
 
 
@@ -28,33 +34,56 @@ def actions_in(line: str, disk: "Disk") -> list[ToolAction]:
 
 
 def _of_script(script: Script, shell: Shell) -> Iterator[ToolAction]:
-    blocks: list[Shell] = []  # the state at the start of each block that is open
+    blocks = _Blocks()
     sure, joiner = shell.copy(), ";"  # the state that holds, whatever the rest of this list of `&&` and `||` does
     for command in script:
-        words = _after_keywords(command.words, shell, blocks)
+        words = blocks.follow(command.words, shell)
         is_apart = "|" in (joiner, command.joiner) or command.joiner == "&"  # it then has a shell of its own
         before = shell.copy()
-        yield from _of_command(command, words, shell.copy() if is_apart else shell)
+        actions = list(_of_command(command, words, shell.copy() if is_apart else shell))
+        blocks.has_acted |= bool(actions)
+        yield from actions
+        if words and keyword_in(words[0]) in blocks.functions:
+            shell.forget()
         if joiner in (";", "&") or len(words) < len(command.words):
             has_failed_cd = shell.folder != before.folder and not shell.is_folder(".")
             sure = before if has_failed_cd else shell.copy()
         if (joiner := command.joiner) not in ("&&", "|"):
             shell.doubt(sure)
+    if blocks.has_drifting_loop:
+        yield ToolAction("write", by_shell=True)
 
 
-def _after_keywords(words: list[Word], shell: Shell, blocks: list[Shell]) -> list[Word]:
-    """Open and close blocks as the command's first words say. Returns the words that are left to run."""
-    while words and (keyword := keyword_in(words[0])) in _KEYWORDS:
-        words = words[1:]
-        if keyword in _OPENERS:
-            blocks.append(shell.copy())
-        elif blocks and keyword in (*_BRANCHES, *_CLOSERS):
-            shell.doubt(blocks[-1] if keyword in _BRANCHES else blocks.pop())
-        if keyword in ("for", "select") and words:
-            shell.variables[keyword_in(words[0])] = [each for word in words[2:] for each in shell.expand(word)]
-        if keyword in ("for", "select", "case"):
-            return []
-    return words
+class _Blocks:
+    """The `if`s, loops and functions of one script."""
+
+    def __init__(self) -> None:
+        self._open: list[Shell] = []
+        """The state at the start of each."""
+        self.functions: set[str] = set()
+        self.has_acted = False
+        self.has_drifting_loop = False
+        """Whether a loop changes a folder or a variable that its writes may use. Only its first turn is followed."""
+
+    def follow(self, words: list[Word], shell: Shell) -> list[Word]:
+        """Open and close blocks as the command's first words say. Returns the words that are left to run."""
+        while words and (keyword := keyword_in(words[0])) in _KEYWORDS:
+            words = words[1:]
+            if keyword == "function" and words:
+                self.functions.add(keyword_in(words[0]))
+                words = words[1:]
+            elif keyword in _OPENERS:
+                self._open.append(shell.copy())
+            elif self._open and keyword in (*_BRANCHES, *_CLOSERS):
+                start = self._open[-1] if keyword in _BRANCHES else self._open.pop()
+                shell.doubt(start)
+                has_drifted = (shell.folder, shell.variables) != (start.folder, start.variables)
+                self.has_drifting_loop |= keyword == "done" and has_drifted and self.has_acted
+            if keyword in ("for", "select") and words:
+                shell.variables[keyword_in(words[0])] = [each for word in words[2:] for each in shell.expand(word)]
+            if keyword in ("for", "select", "case"):
+                return []
+        return words
 
 
 def _of_command(command: Command, words: list[Word], shell: Shell) -> Iterator[ToolAction]:
@@ -85,18 +114,19 @@ def _for_each_value(shell: Shell, looped: str) -> Iterator[Shell]:
 
 
 def _change_state(shell: Shell, words: list[Word], assignments: list[tuple[str, Word]]) -> None:
-    program = program_of(keyword_in(words[0])) if words else None
-    if program is None or program in _DECLARERS:
+    program, rest = program_of(spelled(words[0])) if words else "", [spelled(each) for each in words[1:]]
+    if not words or (program in _DECLARERS and not any(each.startswith("-") for each in rest)):
         for name, value in [*assignments, *filter(None, map(assignment_in, words))]:
             shell.variables[name] = [shell.text(value)]
-    elif program in ("cd", "pushd", "popd", "set-location"):
+    elif program in _MOVERS:
         folders = [each for word in words[1:] for each in shell.expand(word) if not each.startswith("-")]
         shell.folder = shell.path(folders[0]) if len(folders) == 1 else UNKNOWN
-    elif program in ("eval", "source", "."):
-        shell.variables.clear()
-    elif program in ("read", "unset", "printf", "mapfile"):
-        for word in words:
-            shell.variables.pop(keyword_in(word), None)
+    elif program in _BUILTIN_WRAPPERS and not set(rest).isdisjoint(_MOVERS):
+        shell.folder = UNKNOWN
+    elif program in _READERS:
+        shell.variables = {name: each for name, each in shell.variables.items() if name not in rest}
+    elif program in (*_DECLARERS, *_RUNNERS) or program.startswith("$"):
+        shell.forget()
 
 
 def _leading_assignments(words: list[Word]) -> list[tuple[str, Word]]:

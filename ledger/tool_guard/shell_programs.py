@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from xledger.ledger.formats.shell import program_of
-from xledger.ledger.tool_guard.actions import ToolAction, paths_in_patch
+from xledger.ledger.tool_guard.actions import ToolAction
 from xledger.ledger.tool_guard.shell_words import UNKNOWN, Shell
 
 OfLine = Callable[[str, Shell], Iterable[ToolAction]]
@@ -18,6 +18,7 @@ _WRAPPERS = {
     "xargs": "-I -n -P -L -d -a -s -E",
 }
 """The programs that run another, each with its flags that take a value."""
+_DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty")
 _SHELLS = ("bash", "sh", "zsh", "dash", "ksh")
 _WRITE_THEIR_OPERANDS = {
     **dict.fromkeys(("rm", "rmdir", "unlink", "remove-item", "tee", "sponge"), ""),
@@ -88,7 +89,7 @@ def writes(shell: Shell, targets: Iterable[str]) -> Iterator[ToolAction]:
     for path in map(shell.path, targets):
         if path.startswith(UNKNOWN):
             yield ToolAction("write", by_shell=True)
-        elif not path.startswith("/dev/") or ".." in path:
+        elif not (path in _DEVICES or (path.startswith("/dev/fd/") and ".." not in path)):
             yield ToolAction("write", path.replace(UNKNOWN, "*"), is_pattern=UNKNOWN in path, by_shell=True)
 
 
@@ -108,7 +109,11 @@ def _targets(program: str, words: list[str], stdin: str, shell: Shell) -> list[s
     if program == "unzip" or (program == "tar" and words and ("--extract" in words or _has_letter(words[0], "x"))):
         flags = "-d" if program == "unzip" else "-C --directory"
         return [f"{folder}/{UNKNOWN}" for folder in Arguments(words, flags).value(flags)]
-    return paths_in_patch(stdin, *words) if program == "apply_patch" else []
+    if program == "apply_patch":
+        from xledger.ledger.formats import patches
+
+        return patches.paths_in(stdin, *words)
+    return []
 
 
 def _copied(program: str, given: Arguments, shell: Shell) -> list[str]:
@@ -192,7 +197,13 @@ def _of_git(words: list[str], shell: Shell) -> Iterator[ToolAction]:
         yield ToolAction("push")
     elif verb == "mv":
         yield from writes(shell, _copied("mv", given, shell))
-    elif verb == "rm" or (verb == "restore" and not is_only_the_index):
+    elif verb == "rm":
+        patterns = [shell.path("*" if each in (".", "./") else each) for each in given.operands]
+        matches = (
+            path for each in patterns if "*" in each and UNKNOWN not in each for path in shell.disk.matches(each)
+        )
+        yield from writes(shell, [*matches, *map(_as_git_reads, given.operands)])
+    elif verb == "restore" and not is_only_the_index:
         yield from writes(shell, map(_as_git_reads, given.operands))
     elif verb == "checkout" and "--" in rest:
         yield from writes(shell, map(_as_git_reads, rest[rest.index("--") + 1 :]))

@@ -26,6 +26,7 @@ UNKNOWN = "\0"
 _WILDCARDS = frozenset("*?[")
 _MOST_WORDS = 1000
 """That one word may expand to. Past it the word counts as unknown."""
+_LONGEST_VALUE = 4096
 
 
 class Shell:
@@ -44,6 +45,10 @@ class Shell:
         self.folder = self.folder if self.folder == earlier.folder else UNKNOWN
         self.variables = {name: each for name, each in self.variables.items() if earlier.variables.get(name) == each}
 
+    def forget(self) -> None:
+        """After a command that could have changed anything. A line that has not moved is taken to stay put."""
+        self.folder, self.variables = self.folder if self.folder == self.disk.folder else UNKNOWN, {}
+
     def path(self, word: str) -> str:
         """The word as an absolute path. It starts with UNKNOWN if it could lead anywhere."""
         return word if word.startswith(("/", UNKNOWN)) or word[1:2] == ":" else f"{self.folder}/{word}"
@@ -53,7 +58,8 @@ class Shell:
 
     def text(self, word: Word) -> str:
         """As in an assignment, where nothing is split or matched against files."""
-        return "".join(text for text, _ in self._pieces(word))
+        text = "".join(text for text, _ in self._pieces(word))
+        return text if len(text) <= _LONGEST_VALUE else UNKNOWN
 
     def expand(self, word: Word) -> list[str]:
         """A glob gives the files that it matches now, and then itself, with UNKNOWN for each wildcard."""
@@ -133,10 +139,12 @@ def _has_wildcard(text: str) -> bool:
 
 
 def _without_braces(word: Word) -> list[Word]:
-    """`a.{py,md}` is two words. It stops once there are too many."""
+    """`a.{py,md}` is two words, and `{1..9}` counts as a wildcard. It stops once there are too many."""
     for number, part in enumerate(word):
         before, _, rest = part.text.partition("{")
         choices, closing, after = rest.partition("}")
+        if part.kind == BARE and closing and ".." in choices and "," not in choices:
+            return _without_braces([*word[:number], Part(BARE, f"{before}*{after}"), *word[number + 1 :]])
         if part.kind == BARE and closing and "," in choices:
             found: list[Word] = []
             for choice in choices.split(","):

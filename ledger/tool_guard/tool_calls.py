@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from xledger.ledger.formats.exact_json import Object, Unreadable
-from xledger.ledger.tool_guard.actions import ToolAction, paths_in_patch
+from xledger.ledger.tool_guard.actions import ToolAction
 
 if TYPE_CHECKING:
     from xledger.ledger.tool_guard.shell_words import Disk
@@ -43,7 +43,11 @@ def actions_of(tool: str, tool_input: Object, disk: "Disk") -> list[ToolAction]:
 
 def _written_by(tool: str, tool_input: Object) -> list[str]:
     paths = [tool_input[key] for key in _PATH_KEYS if isinstance(tool_input.get(key), str) and tool_input[key]]
-    if not (found := paths or paths_in_patch(*tool_input.values())):
+    if paths:
+        return paths
+    from xledger.ledger.formats import patches
+
+    if not (found := patches.paths_in(*tool_input.values())):
         raise Unreadable(f"it does not say which file {tool} would write")
     return found
 

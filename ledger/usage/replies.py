@@ -26,13 +26,15 @@ class Reply(NamedTuple):
 def replies(host: str, lines: Iterable[bytes]) -> list[Reply] | None:
     """In order of time. None if the shape is not known, or if any count is damaged.
 
-    Hosts write one reply on several lines as it grows. The last counts.
+    Hosts write one reply on several lines as it grows. It has the time of the first, and the counts of the last.
     """
     if host not in _READERS:
         return None
     mark, reader = _READERS[host]
+    found: dict[str, Reply] = {}
     try:
-        found = {each.id: each for each in reader(_objects(line for line in lines if mark in line))}
+        for reply in reader(_objects(line for line in lines if mark in line)):
+            found[reply.id] = reply._replace(at=found.get(reply.id, reply).at)
     except (AttributeError, KeyError, TypeError, ValueError):
         return None
     return sorted(found.values(), key=lambda each: each.at) or None

@@ -9,6 +9,7 @@ import anyio
 import psutil
 from mcp import Client, StdioServerParameters
 
+from tests.hosts.calls import Session
 from tests.support.world import XLEDGER, World, posix_only, verdict
 
 
@@ -129,6 +130,20 @@ def test_a_cancelled_call_kills_its_command_and_records_nothing(repo, tmp_path):
             return await client.call_tool("evidence_run", {"scope": name, "item": 1, "command": "true"})
 
     assert anyio.run(session).structured_content["evidence"] == ["1"]
+
+
+def test_a_command_meets_the_hooks_gates_on_a_host_that_names_no_session(repo):
+    name = repo.create("Work", "It works", then=["promote", "activate"])
+    repo.set_policy(runtimeAuthority={"enabled": True, "denyPaths": ["secrets"]})
+    cursor = Session(repo, host="cursor").start()
+    cursor.ok("session:ready")
+
+    async def session():
+        async with connected(repo) as client:
+            given = {"scope": name, "item": 1, "command": "rm secrets/k", "session_id": cursor.id}
+            return await client.call_tool("evidence_run", given)
+
+    assert anyio.run(session).structured_content["error"]["code"] == "outside-path-fence"
 
 
 def test_a_call_acts_as_the_session_that_codex_names_and_in_the_worktree_that_it_gives(repo, tmp_path):

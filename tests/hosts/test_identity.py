@@ -61,6 +61,13 @@ def test_clear_in_one_of_two_sessions_gains_nothing_of_the_other(agent):
     assert Session(agent.world, "c").start("clear").write() == "lease-held"
 
 
+def test_a_cleared_session_that_is_resumed_beside_its_successor_is_a_stranger_to_it(agent):
+    agent.end("clear")
+    after = Session(agent.world, "b").start("clear")
+    after.ok("session:ready")
+    assert (agent.start("resume").write(), after.write()) == ("lease-held", None)
+
+
 def test_an_agent_of_drive_is_the_drives_session_and_leaves_its_lease(fenced, monkeypatch):
     for verb in (["session:ready"], ["scope:activate", "work"]):
         fenced.ok(*verb, "--session-id=lead")
@@ -94,6 +101,16 @@ def test_a_lease_is_free_once_its_host_is_known_to_be_dead(fenced, tmp_path, pro
     assert bool(fenced.json("ledger:log", "--type=lease.released")) == (program == "claude")
 
 
+@posix_only
+def test_a_session_that_runs_in_two_processes_outlives_one(fenced, tmp_path):
+    with hosted(fenced, tmp_path, "claude") as first, hosted(fenced, tmp_path, "claude") as second:
+        Session(fenced).ok("session:ready")
+        second.kill()
+        second.wait()
+        assert Session(fenced, "b").write() == "lease-held"
+        first.kill()
+
+
 def test_someone_who_goes_on_under_an_ended_sessions_id_keeps_the_lease(agent):
     agent.end()
     agent.ok("session:ready")
@@ -121,6 +138,7 @@ def test_a_cursor_subagent_is_taken_for_the_child_of_the_session_that_spawned_on
     parent = cursor(fenced, "parent").start()
     for verb in (["session:ready"], ["scope:activate", "work"]):
         parent.ok(*verb)
+    parent.send("preToolUse", tool_name="Task", tool_input={"subagent_type": "explore"}, tool_use_id="call-0")
     assert cursor(fenced, "unasked").write() == "lease-held"
     for _ in "12":  # from Cursor's settings, and from Claude Code's
         parent.send(
@@ -130,6 +148,7 @@ def test_a_cursor_subagent_is_taken_for_the_child_of_the_session_that_spawned_on
     child = cursor(fenced, "child")
     assert (child.write(), cursor(fenced, "one too many").write()) == (None, "lease-held")
     assert parent.id in child.reply("Shell", command="cd . && xledger next", cwd="")
+    assert cursor(fenced, "child").start().write() == "lease-held"  # a start shows that it is a chat of its own
     child.end()
     assert cursor(fenced, "unasked").write() == "lease-held"
 

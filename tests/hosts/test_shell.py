@@ -67,6 +67,16 @@ def test_a_shell_write_meets_the_lease_and_the_ritual_too(fenced):
         "git checkout -- .",
         "rm -r ../$name/src",
         "echo > build/key",
+        "f=src/a.py; for i in 1 2; do rm $f; f=src/secret/k; done",
+        "cd /; command cd $OLDPWD; rm src/secret/k",
+        'cd /; eval "cd $OLDPWD"; rm src/secret/k',
+        "back() { cd -; }; cd /; back; rm src/secret/k",
+        "f=src/a; declare -n f=g; rm $f",
+        "((rm src/secret/k); true)",
+        "[[ -n $(rm src/secret/k) ]]",
+        "echo ${x:-$(rm src/secret/k)} $((1 + 1))",
+        "rm src/secre{s..u}/k",
+        "rm src/$'\\x73ecret/k'",
     ],
 )
 def test_a_path_fence_denies_whatever_may_cross_it(agent, line):
@@ -76,13 +86,22 @@ def test_a_path_fence_denies_whatever_may_cross_it(agent, line):
 
 def test_the_ledger_is_guarded_from_a_linked_worktree_too(agent):
     there = Session(agent.world.worktree("there"))
-    lines = [f"echo > {agent.world.database}", "rm -r .xledger/*", f"rm -r {agent.world.root.parent}"]
-    assert [there.shell(line) for line in lines] == ["ledger-file"] * 3
+    lines = [f"echo > {agent.world.database}", "rm -r .xledger/*", f"rm -r {agent.world.root}", "git rm -r '.xl*'"]
+    assert [there.shell(line) for line in lines] == ["ledger-file"] * 4
+    assert agent.shell(f"rm -r {there.world.root}") == "ledger-file"
+
+
+def test_only_output_is_exempt_from_the_file_scope(agent):
+    agent.world.put(".git/info/exclude", ".env\n")
+    agent.world.edit("*work", metadata={"swarm": {"file_scope": ["src/**"]}, "writeScope": {"deny": ["build/keep"]}})
+    paths = ["build/out", "build/keep", ".env", ".git/objects", ".git/hooks/pre-commit"]
+    assert [agent.shell(f"rm -r {path}") for path in paths] == [None, *["outside-file-scope"] * 4]
 
 
 def test_a_huge_command_is_refused_and_a_huge_expansion_is_unknown(agent):
     assert agent.shell("echo " + "x" * 2**20) == "malformed-input"
     assert agent.shell("touch src/" + "{a,b}" * 60) is None
+    assert agent.shell("a=x; " + "a=$a$a; " * 100 + "touch $a") is None
 
 
 @settings(max_examples=400)
@@ -114,7 +133,7 @@ def test_check_says_when_a_change_widens_its_own_file_scope(agent):
     agent.world.put("docs/made.md", "")
     agent.world.edit("*work", metadata={"swarm": {"file_scope": []}})
     agent.ok("ledger:record")
-    assert "the change widens it, to let in docs/made.md" in agent.world.ok("check").out
+    assert "the change widens it, and so lets in docs/made.md" in agent.world.ok("check").out
 
 
 def test_check_finds_it_where_the_scope_was_activated_on_the_base(agent):
@@ -122,3 +141,12 @@ def test_check_finds_it_where_the_scope_was_activated_on_the_base(agent):
     agent.world.git("branch", "--force", "main")
     agent.world.put("docs/made.md", "")
     assert errors(agent.world) == ["docs/made.md"]
+    agent.world.commit()  # one commit gets one verdict on every machine, and only this one knows whose work it is
+    assert "[warning] docs/made.md: it is outside" in agent.world.ok("check").out
+
+
+def test_check_says_when_a_scope_without_a_file_scope_lets_a_file_in(agent):
+    agent.world.put("docs/made.md", "")
+    for verb in (["scope:create", "--title=Anything"], ["scope:promote", "anything"], ["scope:activate", "anything"]):
+        agent.ok(*verb)
+    assert "a scope with none, and so lets in docs/made.md" in agent.world.ok("check").out

@@ -46,6 +46,17 @@ def test_another_session_takes_it_over_only_if_it_was_sent_there(agent):
     there.ok("scope:activate", "work", "--session-id=child")
 
 
+def test_a_builder_whose_scope_was_taken_over_has_still_built_it(agent):
+    there = agent.world.worktree("there")
+    there.set_policy(requireIndependentReview=True)
+    agent.ok("occupancy:grant", "--child-session-id=child", "--role=leaf-implementation", f"--worktree={there.root}")
+    there.ok("scope:activate", "work", "--session-id=child")
+    review = ["review:record", "work", "--report", '{"blocking": 0}']
+    assert [there.refused(*review, f"--session-id={each}")["code"] for each in (agent.id, "child")] == [
+        "self-review"
+    ] * 2
+
+
 def incarnation_of_a_spawn(agent, worktree):
     return re.search(r"--incarnation=\w+", agent.reply("Agent", worktree_path=str(worktree.root)))[0]
 

@@ -70,6 +70,8 @@ def test_nothing_is_counted_twice_after_a_resume_a_fork_or_a_rebuild(repo, sessi
     transcript.reply(1)
     session.end()
     repo.ok("ledger:rebuild")
+    transcript.count = 0
+    transcript.reply(1)  # another line of the reply that has been counted
     session.start("resume")
     transcript.reply(10)
     session.end()

@@ -104,8 +104,10 @@ def _decide(caller: Caller, own: _Unmerged, *, run: bool) -> _Decided:
             found.append(Check("event files", "warning", "they are off, so no other clone can check this proof"))
         in_hand = {each.name: each for each in (*contents.scopes, *map(work.briefs.in_file, own.held)) if each}
         scopes = [*contents.completed, *(each for each in in_hand.values() if each.status == "running")]
-        running_here = filter(None, map(work.briefs.in_file, own.running_here))
-        found += file_scope.of_change(work, contents.worked_on or list(running_here), base.commit)
+        if worked_on := contents.worked_on:
+            found += file_scope.of_change(work, worked_on, base.commit)
+        else:
+            found += file_scope.of_work_in_hand(work, own.running_here, base.commit)
         again = [each for scope in scopes for each in reruns.reruns_of(scope, facts.review(scope) or Review())]
         return _Decided(found, again, policy["acceptanceTimeoutSeconds"])
 

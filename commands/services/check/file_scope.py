@@ -1,8 +1,8 @@
 """Finding the files that a change touches outside the file scope of its work, however they came to be written."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
-from xledger.commands.adapters import git_delivery
+from xledger.commands.adapters import git_delivery, git_work
 from xledger.commands.services.results import Check
 from xledger.commands.services.work_digest import Work
 from xledger.commands.work.unit import UnitOfWork
@@ -17,23 +17,36 @@ from xledger.ledger.wording import first_few
 _SHOWN = 10
 
 
-def of_change(work: UnitOfWork, scopes: Sequence[Scope], base: str) -> Iterator[Check]:
-    """`scopes` are those that the change works on. As under the hook, a file passes if any of them admits it."""
+def of_change(work: UnitOfWork, scopes: Sequence[Scope], base: str, spared: Collection[str] = ()) -> Iterator[Check]:
+    """`scopes` are those that the change works on. As under the hook, a file passes if any of them admits it.
+
+    A file that is `spared` only gets a warning.
+    """
     fences = [Fence(*each.brief.fence) for each in scopes]
     earlier = [_fence_at(work, base, each) or fence for each, fence in zip(scopes, fences, strict=True)]
-    if not scopes or (not all(map(any, earlier)) and not all(map(any, fences))):
+    if not (narrow := [each for each in earlier if any(each)] or [each for each in fences if any(each)]):
         return
     changed = _changed(work, scopes, base)
     names = ", ".join(first_few([each.name for each in scopes], 3))
     if outside := [path for path in changed if not any(each.admits(path) for each in fences)]:
         fix = "Take that out of the change, or ask for plan.metadata.swarm.file_scope to be widened."
-        yield from (Check(path, "error", f"it is outside the file scope of {names}", fix) for path in outside[:_SHOWN])
+        outside.sort(key=lambda path: path in spared)
+        for path in outside[:_SHOWN]:
+            yield Check(path, "warning" if path in spared else "error", f"it is outside the file scope of {names}", fix)
         if more := outside[_SHOWN:]:
-            yield Check("file scope", "error", f"{len(more)} more files are outside it too", fix)
-    elif let_in := [path for path in changed if not any(each.admits(path) for each in earlier)]:
-        yield Check("file scope", "warning", f"the change widens it, to let in {', '.join(first_few(let_in, _SHOWN))}")
+            yield Check("file scope", "warning", f"{len(more)} more files are outside it too")
+    elif let_in := [path for path in changed if not any(each.admits(path) for each in narrow)]:
+        cause = "the change widens it" if earlier != fences else "the change has a scope with none"
+        yield Check("file scope", "warning", f"{cause}, and so lets in {', '.join(first_few(let_in, _SHOWN))}")
     else:
         yield Check("file scope", "ok", f"the change keeps to that of {names}")
+
+
+def of_work_in_hand(work: UnitOfWork, names: Sequence[str], base: str) -> Iterator[Check]:
+    """For a change that names no scope. Only this machine knows whose it is, so only what is uncommitted can fail."""
+    scopes = list(filter(None, map(work.briefs.in_file, names)))
+    committed = git_work.changes_between(work.checkout, base, "HEAD") if scopes else ()
+    return of_change(work, scopes, base, spared=set(committed))
 
 
 def _changed(work: UnitOfWork, scopes: Sequence[Scope], base: str) -> list[str]:

@@ -31,8 +31,6 @@ def record(caller: Caller, session: HostSession) -> None:
     if session.is_subagent or not (raw := raw_id(session.id)):
         return
     paths = transcripts.of_session(session.host, raw, session.transcript)
-    if not paths and session.transcript:  # a host writes none until it has been asked something
-        return
     found = replies(session.host, chain.from_iterable(map(transcripts.lines, paths)))
     with suppress(LedgerError), system_errors_explained(), read(caller) as project, locked(project, "briefly"):
         work, stream = Changes(project, session.owner, session.owner), stream_of(session.id)

@@ -14,6 +14,7 @@ from xledger.commands.services.reviews.host_agent import HostAgent
 from xledger.commands.services.sessions import driving, ritual
 from xledger.ledger.errors import BadUsage, Refusal
 from xledger.ledger.formats import agent_output, cohorte
+from xledger.ledger.formats.shell import program_of
 from xledger.ledger.lease import identity
 from xledger.ledger.review import reports
 from xledger.ledger.review.reports import PhaseResult
@@ -28,11 +29,11 @@ def command_of(caller: Caller, phase: str, line: str | None, agent: str | None) 
     if not (agent and agent.strip()):
         fix = f"Give --agent {'|'.join(host_agent.HOSTS)} or --{phase}, or set policy drive.agent or drive.{phase}."
         raise BadUsage("bad-usage", f"There is no command for the {phase}.", fix)
-    if host_agent.host_of(agent.split()[0]) not in host_agent.HOSTS:
+    if program_of(agent.split()[0]) not in host_agent.HOSTS:
         fix = f"Use {' or '.join(host_agent.HOSTS)}. For any other, give --build, --review and --fix."
         raise BadUsage("bad-usage", f"--agent: {agent.split()[0]} is not an agent that drive knows.", fix)
     program, *flags = _argv_of(caller, "agent", agent)
-    return HostAgent(host_agent.host_of(program), program, flags)
+    return HostAgent(program_of(program), program, flags)
 
 
 def _argv_of(caller: Caller, phase: str, line: str) -> list[str]:

@@ -1,6 +1,5 @@
 """Running Claude Code or Codex for a phase of `drive`, with no script of the user's in between."""
 
-import os
 from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
@@ -32,10 +31,6 @@ class HostAgent(NamedTuple):
         ours = ["exec", "--json", "--config", "sandbox_mode=workspace-write"]
         ours += [f"--add-dir={each}" for each in (report_folder, caller.checkout.home)]
         return [self.program, *ours, *self.flags, "-"]
-
-
-def host_of(program: str) -> str:
-    return os.path.splitext(os.path.basename(program))[0].lower()
 
 
 @service

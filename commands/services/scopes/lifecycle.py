@@ -12,6 +12,7 @@ from xledger.ledger.errors import GateRefusal, command
 from xledger.ledger.lifecycle import Rule
 from xledger.ledger.scope import transitions
 from xledger.ledger.scope.state import Scope
+from xledger.ledger.store import notes
 
 _OVERLAPS_SHOWN = 5
 
@@ -43,8 +44,9 @@ def promote_in(work: UnitOfWork, scope: Scope, reason: str | None = None, *, for
 
 
 def activate_in(work: UnitOfWork, scope: Scope, reason: str | None = None, action: str = "scope:activate") -> Change:
-    if can_take_over(work, scope):
-        return apply(work, lifecycle.TAKE_OVER, scope, partial(transitions.take_over, worktree=work.checkout.root))
+    if scope.holder and can_take_over(work, scope):
+        with work.noting({notes.TAKEN_FROM: scope.holder.worktree}):
+            return apply(work, lifecycle.TAKE_OVER, scope, partial(transitions.take_over, worktree=work.checkout.root))
     change = apply(work, action, scope, partial(transitions.activate, reason=reason, worktree=work.checkout.root))
     if paths := scope.brief.fence[0]:
         from xledger.projections.read import queue

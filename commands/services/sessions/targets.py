@@ -24,15 +24,6 @@ def checkout_around(folder: str) -> Checkout | None:
 
 
 @service
-def has_own_hook(folder: str, host: str) -> bool:
-    from xledger.commands.adapters.hook_program import is_hooked
-    from xledger.ledger.formats.host_settings import HOSTS
-
-    checkout = checkout_around(folder)
-    return checkout is not None and is_hooked(checkout, HOSTS[host])
-
-
-@service
 def by_checkout(cwd: str, actions: Iterable[ToolAction]) -> dict[Checkout, list[ToolAction]]:
     """The actions in each checkout, with paths from its root. The session's own is there even if it has none."""
     home = checkout_around(cwd)
@@ -58,5 +49,8 @@ def _located(action: ToolAction, cwd: str, home: Checkout | None) -> tuple[Check
 
 
 def _reaches(target: str, home: Checkout) -> bool:
-    """Whether the path holds the whole checkout, or is among the files of its ledger, which may lie outside it."""
-    return os.path.join(home.root, "").startswith(os.path.join(target, "")) or target.startswith(home.database)
+    """Whether the path holds a whole worktree of this ledger, or its database, which may lie outside them all."""
+    holds = any(os.path.join(each, "").startswith(os.path.join(target, "")) for each in (home.root, home.database))
+    if holds or target.startswith(home.database):
+        return True
+    return os.path.isfile(os.path.join(target, ".git")) and locate.checkout_at(target).database == home.database

@@ -10,7 +10,7 @@ from xledger.ledger.lease.host_sessions import HostSession
 def is_over(session: HostSession) -> bool:
     if session.ended:
         return True
-    if not (session.process and host_processes.has_exited(session.process)):
+    if session.runs_twice or not (session.process and host_processes.has_exited(session.process)):
         return False
     return not session.in_daemon or transcripts.is_between_turns(session.transcript)
 
