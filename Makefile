@@ -11,7 +11,7 @@ SOURCES := commands ledger migrations projections src/xledger
 # The README lists these versions.
 HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @github/copilot@1.0.102 @google/gemini-cli@0.72.0
 
-.PHONY: demo lint quick test test-real soak bench docs links
+.PHONY: demo lint quick test test-real tools soak bench docs links
 
 demo: links
 	"$(BIN)/python" examples/demo.py
@@ -30,9 +30,11 @@ test: lint
 	$(PYTEST)
 
 # These tests need npm, micromamba, tmux, and Debian's packages of Maven: see .ci/run.
-test-real: links .tools/installed .tools/hosts/installed
+test-real: links tools
 	$(PYTEST) tests/real/test_*.py
 	tests/real/hosts/isolated $(PYTEST) tests/real/hosts/test_*.py
+
+tools: .tools/installed .tools/hosts/installed
 
 .tools/hosts/installed: Makefile
 	npm install --silent --no-audit --no-fund --no-package-lock --save-exact --prefix .tools/hosts $(HOSTS)

@@ -1,7 +1,10 @@
 """Asking git what work a checkout holds: which files differ from a commit, and where a branch left another."""
 
+import os
+
 from xledger.commands.adapters import git
 from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.adapters.locate import repository_above
 
 
 def tracked_changes(checkout: Checkout, base: str) -> list[str]:
@@ -14,8 +17,14 @@ def changes_between(checkout: Checkout, base: str, commit: str) -> list[str]:
 
 
 def untracked_files(checkout: Checkout) -> set[str]:
-    """Files that git ignores are left out."""
-    return set(git.paths(checkout, "ls-files", "--others", "--exclude-standard", "-z"))
+    """Files that git ignores are left out. So is another worktree inside this one, as Claude Code makes them."""
+    found = git.paths(checkout, "ls-files", "--others", "--exclude-standard", "-z")
+    return {path for path in found if not (path.endswith("/") and _is_worktree(checkout, path))}
+
+
+def _is_worktree(checkout: Checkout, folder: str) -> bool:
+    inner = repository_above(os.path.normpath(checkout.full(folder)))
+    return bool(inner and checkout.repository and inner.common == checkout.repository.common)
 
 
 def merge_base(checkout: Checkout, ref: str) -> str | None:

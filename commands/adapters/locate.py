@@ -101,11 +101,20 @@ def _home(root: str, repository: Repository, subfolder: str) -> _Home:
 
 
 def _nearest(folder: str, marks: list[str]) -> str | None:
-    while not any(os.path.exists(os.path.join(folder, mark)) for mark in marks):
+    while not any(_has(folder, mark) for mark in marks):
         folder, below = os.path.dirname(folder), folder
         if folder == below:
             return None
     return folder
+
+
+def _has(folder: str, mark: str) -> bool:
+    """Codex's sandbox mounts an empty `.git` in its working folder. Git passes over that too."""
+    path = os.path.join(folder, mark)
+    if mark == ".git" and not os.path.exists(os.path.join(path, "HEAD")):
+        with suppress(OSError):
+            return bool(os.listdir(path))
+    return os.path.exists(path)
 
 
 def _note(path: str) -> str | None:

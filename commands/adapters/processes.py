@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from hashlib import sha256
+from importlib.util import find_spec
 from io import BufferedReader
 from typing import NamedTuple
 
@@ -23,14 +24,24 @@ _HEARTBEAT_SECONDS, _POLL_SECONDS = 60, 0.2
 _CHUNK, _TAIL_LINES, _TAIL_CHARACTERS = 1 << 18, 40, 2000
 _ESCAPES = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]")
 # This script kills a command and all that it started. It waits for its stdin to close, which happens even if we are
-# killed ourselves.
+# killed ourselves. Unless it is told that the command has exited, it also looks for children that have left the process
+# group, as Claude Code's shells do.
 _WATCHDOG = """
-import os, subprocess, sys
-sys.stdin.read()
+import contextlib, os, signal, subprocess, sys
+pid, libraries, family = int(sys.argv[1]), sys.argv[2], []
+has_exited = sys.stdin.read()
 if os.name == "nt":
-    subprocess.run(["taskkill", "/T", "/F", "/PID", sys.argv[1]])
-else:
-    os.killpg(int(sys.argv[1]), 9)
+    sys.exit(subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)]).returncode)
+if not has_exited:
+    with contextlib.suppress(Exception):
+        os.killpg(pid, signal.SIGSTOP)
+        sys.path.append(libraries)
+        import psutil
+        family = psutil.Process(pid).children(recursive=True)
+for each in family:
+    with contextlib.suppress(Exception):
+        each.kill()
+os.killpg(pid, 9)
 """
 
 
@@ -129,10 +140,15 @@ class _Output:
 @contextmanager
 def _killed_afterwards(child: subprocess.Popen[bytes]) -> Iterator[None]:
     """Kill the child and all that it started when the block ends, or when this process does."""
-    argv, nowhere = [sys.executable, "-I", "-S", "-c", _WATCHDOG, str(child.pid)], subprocess.DEVNULL
+    psutil = find_spec("psutil")
+    libraries = os.path.dirname(os.path.dirname(psutil.origin)) if psutil and psutil.origin else ""
+    argv, nowhere = [sys.executable, "-I", "-S", "-c", _WATCHDOG, str(child.pid), libraries], subprocess.DEVNULL
     try:
-        with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=nowhere, stderr=nowhere, start_new_session=True):
+        with subprocess.Popen(
+            argv, stdin=subprocess.PIPE, stdout=nowhere, stderr=nowhere, start_new_session=True
+        ) as watchdog:
             yield
+            watchdog.communicate(b"" if child.returncode is None else b"exited")
     finally:
         child.kill()
         child.wait()

@@ -4,7 +4,9 @@ import os
 from collections.abc import Mapping
 from itertools import islice
 
-_SHARED_VARIABLES = ("HOME", "TMPDIR", "CLAUDE_PROJECT_DIR", "XLEDGER_REPORT")
+from xledger.commands.adapters.locate import repository_above
+
+_SHARED_VARIABLES = ("HOME", "TMPDIR", "XLEDGER_REPORT")
 """A hook has these from its host just as the agent's shell does, and agents have no cause to change them."""
 _MOST_MATCHES = 200
 
@@ -13,6 +15,10 @@ class ShellDisk:
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self.variables: Mapping[str, str] = {name: os.environ[name] for name in _SHARED_VARIABLES if name in os.environ}
+
+    def top_of_repository(self, folder: str) -> str | None:
+        repository = repository_above(os.path.realpath(folder))
+        return repository and repository.top
 
     def is_folder(self, path: str) -> bool:
         return os.path.isdir(path)

@@ -3,6 +3,7 @@
 import os
 
 from xledger.commands.adapters import environment
+from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.shell_disk import ShellDisk
 from xledger.commands.hook import protocol
 from xledger.commands.hook.protocol import HostCall
@@ -24,7 +25,7 @@ def answer_tool_call(call: HostCall) -> str:
         for each in actions_of(name, given, ShellDisk(folder))
     ]
     if name in SPAWN_TOOLS:
-        return protocol.consent(call.host, warning=_spawn(call, tool, actions[0]))
+        return protocol.consent(call.host, warning=_spawn_from_any_root(call, tool, actions[0]))
     by_checkout = {call.caller_in(checkout): each for checkout, each in targets.by_checkout(folder, actions).items()}
     try:
         warnings = [tool_gate.require_allowed(caller, each, tool) for caller, each in by_checkout.items()]
@@ -46,9 +47,21 @@ def _hint_for_a_plan(call: HostCall, tool_input: Object) -> str:
     return f"\nIf this is your plan, give its full path, in {plans}" if may_be_plan else ""
 
 
-def _spawn(call: HostCall, tool: ToolCall, action: ToolAction) -> str:
+def _spawn_from_any_root(call: HostCall, tool: ToolCall, action: ToolAction) -> str:
+    """A workspace may have several projects, and does not say in which the subagent is to work."""
+    refusals = []
+    homes: list[Checkout | None] = [*filter(None, map(targets.checkout_around, call.folders))]
+    for home in homes or [None]:
+        try:
+            return _spawn(call, tool, action, home)
+        except Refusal as refusal:
+            refusals.append(refusal)
+    refusals[0].fix += "\nA subagent that only reads, such as Explore, needs none of this."
+    raise refusals[0]
+
+
+def _spawn(call: HostCall, tool: ToolCall, action: ToolAction, home: Checkout | None) -> str:
     """Returns what to tell the parent. A spawn that names no other place works in its parent's worktree."""
-    home = next(filter(None, map(targets.checkout_around, call.folders)), None)
     folder = os.path.join(call.folders[0], action.path or "")
     exists = bool(action.path) and os.path.isdir(folder)
     destination = targets.checkout_around(folder) if exists else None

@@ -5,6 +5,7 @@ one value for a list, and null for an input that is left out.
 """
 
 import json
+import os
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any, ClassVar, NamedTuple
 
@@ -90,6 +91,8 @@ class Tool(BaseModel):
 
     def caller(self, server: Caller, warn: Callable[[str], None]) -> Caller:
         """The flags that the server was started with apply wherever the call gives none."""
+        if self.worktree and not os.path.isdir(self.worktree):
+            raise BadUsage("bad-usage", f"The worktree {self.worktree} is not a folder.", "See git worktree list.")
         caller = caller_at(
             self.worktree or server.given_root,
             warn,

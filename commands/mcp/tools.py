@@ -103,13 +103,17 @@ class ScopeCreate(WritingTool):
 
     title: str = Field(description="What the work is.")
     item: Texts = told("Its acceptance criteria.", default=[])
+    check: Texts = told("For each item in turn, the command that proves it, or an empty text.", default=[])
     tag: Texts = told("Its tags.", default=[])
     parent: str | None = told("The scope that this is part of.")
     depends_on: Texts = told("The scopes that must be completed first.", default=[])
     reason: Reason = None
 
     def run(self, caller: Caller) -> Answer:
-        made = create(caller, self.title, self.item, self.tag, self.parent, self.depends_on, self.reason)
+        if len(self.check) > len(self.item):
+            raise BadUsage("bad-usage", "There are more checks than items.", "Give each check an item.")
+        checks = [each.strip() or None for each in self.check] + [None] * (len(self.item) - len(self.check))
+        made = create(caller, self.title, self.item, self.tag, self.parent, self.depends_on, self.reason, checks)
         return Answer(made.as_json())
 
 

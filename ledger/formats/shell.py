@@ -11,6 +11,7 @@ _BLANKS = " \t\r"
 _WORD_ENDS = frozenset(" \t\r\n;&|()<>")
 _SPECIAL = _WORD_ENDS | frozenset("'\"\\$`")
 _SPECIAL_IN_QUOTES = frozenset('"\\$`')
+_SPECIAL_WITH_ESCAPES = frozenset("'\\")
 _JOINERS = ("&&", "||", "|&", ";;", ";", "&", "|", "\n")
 _REDIRECTIONS = ("&>>", "<<<", "<<-", "&>", ">>", ">|", ">&", "<<", "<&", "<>", ">", "<")
 _PREFIXES = ("if", "then", "else", "do", "!", "{", "env", "command", "exec", "time", "timeout", "nice")
@@ -173,9 +174,10 @@ class _Reader:
     def _word(self) -> Word:
         word: Word = []
         while (char := self._line[self._at : self._at + 1]) and char not in _WORD_ENDS:
-            if opening := self._take("'", "$'"):
-                text = self._skip_to("'")
-                word.append(Part(OUTPUT) if opening == "$'" and "\\" in text else Part(QUOTED, text))
+            if self._take("'"):
+                word.append(Part(QUOTED, self._skip_to("'")))
+            elif self._take("$'"):
+                word.append(self._with_escapes())
             elif self._take('"'):
                 word += self.in_double_quotes()
             elif self._take("\\"):
@@ -192,6 +194,15 @@ class _Reader:
             else:
                 word.append(self._expansion(is_quoted=True) or Part(QUOTED, self._run(_SPECIAL_IN_QUOTES)))
         return word
+
+    def _with_escapes(self) -> Part:
+        """What follows `$'`. If it has any escape, its text is not worked out."""
+        text, has_escapes = self._run(_SPECIAL_WITH_ESCAPES), False
+        while self._take("\\"):
+            self._at, has_escapes = self._at + 1, True
+            self._run(_SPECIAL_WITH_ESCAPES)
+        self._take("'")
+        return Part(OUTPUT) if has_escapes else Part(QUOTED, text)
 
     def _escaped(self) -> str:
         """Before a letter or a dot a backslash is kept, since there it is most likely part of a Windows path."""

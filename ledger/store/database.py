@@ -13,6 +13,7 @@ from xledger.migrations import HEAD
 PATIENCE_SECONDS = 25
 """How long a write waits for other writers. Agents' hosts often kill a command after 30 seconds, message unread."""
 
+_IN_A_SANDBOX = "Under Codex, add it to sandbox_workspace_write.writable_roots."
 DAMAGED_FIX = "Restore the ledger from a backup, or rebuild it from the event files: xledger doctor --fix"
 
 
@@ -172,7 +173,7 @@ def explained(path: str) -> Iterator[None]:
 
 def not_writable(path: str) -> LedgerError:
     folder = os.path.dirname(path)
-    return BadUsage("store-read-only", f"Cannot write the ledger {path}.", f"Allow writes to {folder}.")
+    return BadUsage("store-read-only", f"Cannot write the ledger {path}.", f"Allow writes to {folder}. {_IN_A_SANDBOX}")
 
 
 def damaged(path: str, cause: object) -> LedgerError:

@@ -15,7 +15,7 @@ REPORTS = ("/specs/reports",)
 """Where verdicts are written. A new verdict is one way to get stopped work going again."""
 
 CACHES: tuple[str, ...] = ("__pycache__", "*.pyc", ".pytest_cache", ".mypy_cache", ".ruff_cache", "node_modules")
-CACHES += ("/.git/**/*.lock", "/.git/*MSG")
+CACHES += (".coverage", "htmlcov", ".tox", "nohup.out", ".DS_Store", "/.git/**/*.lock", "/.git/*MSG")
 """These are no part of the work, even where git has not been told to ignore them."""
 SETTINGS = ("/.claude", "/.codex", "/.cursor", "/.gemini", "/.deft", ".env*")
 """Git may ignore these, but they are no output, and some can turn a guard off."""
@@ -89,13 +89,12 @@ def require_scope(
     path, names, first_stop = write and write.exact_path, [], None
     for scope in running:
         names.append(scope.name)
-        is_remedy = path is not None and (path == scope.path or matches_any(path, REPORTS))
-        if write and not scope.fence.might_admit(write):
-            if is_remedy and why_stopped(scope):
-                return
-        elif is_remedy or (stop := why_stopped(scope)) is None:
+        is_admitted = write is None or scope.fence.might_admit(write)
+        if path and (matches_any(path, REPORTS) or (path == scope.path and (is_admitted or why_stopped(scope)))):
             return
-        else:
+        if is_admitted:
+            if (stop := why_stopped(scope)) is None:
+                return
             first_stop = first_stop or stop
     if first_stop:
         raise first_stop

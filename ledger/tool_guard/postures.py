@@ -15,7 +15,10 @@ PROPOSED = ("/xbrief/proposed", "/vbrief/proposed")
 _REQUIREMENTS_PATHS = ("/docs", "/specs", "/README.md", *PROPOSED)
 _INSTRUCTION_FILES = ("agents.md", "claude.md", "main.md", "skill.md", "contracts")
 _EPHEMERAL_ROLES = {"ephemeral", "docs", "assist"}
-_EXPLORING_ROLES = {"explore", "plan", "explorer", "code-review", "research", "codebase_investigator", "cli_help"}
+_EXPLORING_ROLES = {
+    *("explore", "plan", "claude-code-guide", "explorer", "code-review", "research"),
+    *("codebase_investigator", "cli_help"),
+}
 """As the hosts name their own subagents that only read."""
 _IMPLEMENTING_VERBS = ("build", "ship", "ship-hotfix", "swarm", "implement")
 

@@ -18,6 +18,7 @@ _WRAPPERS = {
     "xargs": "-I -n -P -L -d -a -s -E",
 }
 """The programs that run another, each with its flags that take a value."""
+_RUN_IN_THEIR_ENVIRONMENT = ("uv", "poetry", "pipenv")
 _DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty")
 _SHELLS = ("bash", "sh", "zsh", "dash", "ksh")
 _WRITE_THEIR_OPERANDS = {
@@ -70,12 +71,14 @@ def actions_of(words: list[str], stdin: str, shell: Shell, of_line: OfLine) -> I
     if program in _WRAPPERS:
         wrapped, shell = _unwrapped(program, words, shell)
         yield from actions_of(wrapped, stdin, shell, of_line) if wrapped else ()
+    elif program in _RUN_IN_THEIR_ENVIRONMENT and words[:1] == ["run"] and words[1:]:
+        yield from actions_of(words[1:], stdin, shell, of_line)
     elif program in (*_SHELLS, "eval"):
         yield from of_line(" ".join(words) if program == "eval" else _script_of_shell(words, stdin), shell)
     elif program == "find":
         yield from _of_find(words, shell, of_line)
     elif program == "git":
-        yield from _of_git(words, shell)
+        yield from _of_git(words, stdin, shell)
     elif program == "gh":
         subcommand = " ".join(Arguments(words, "-R --repo").operands[:2])
         yield from (ToolAction(kind) for kind, forms in _GH_COMMANDS.items() if subcommand in forms)
@@ -104,21 +107,32 @@ def _targets(program: str, words: list[str], stdin: str, shell: Shell) -> list[s
         return Arguments(words, _OUTPUT_FLAGS[program]).value(_OUTPUT_FLAGS[program])
     if program == "dd":
         return [each.removeprefix("of=") for each in words if each.startswith("of=")]
-    if program == "patch" and "--dry-run" not in words:
-        return Arguments(words, "-p -i -d -o -r").operands[:1]
-    if program == "unzip" or (program == "tar" and words and ("--extract" in words or _has_letter(words[0], "x"))):
-        flags = "-d" if program == "unzip" else "-C --directory"
-        return [f"{folder}/{UNKNOWN}" for folder in Arguments(words, flags).value(flags)]
-    if program == "apply_patch":
+    if program in ("awk", "gawk") and (given := Arguments(words, "-i -f -v -F")).value("-i") == ["inplace"]:
+        return given.operands if given.value("-f") else given.operands[1:]
+    if program in ("tar", "unzip") and words:
+        return _archived(program, words)
+    if program == "apply_patch" or (program == "patch" and "--dry-run" not in words):
         from xledger.ledger.formats import patches
 
-        return patches.paths_in(stdin, *words)
+        named = Arguments(words, "-p -i -d -o -r").operands[:1] or patches.paths_in_diff(stdin)
+        return named if program == "patch" else patches.paths_in(stdin, *words)
     return []
+
+
+def _archived(program: str, words: list[str]) -> list[str]:
+    """The folder that an archive is unpacked into, if one is named, or the archive that is made."""
+    if program == "tar" and _has_letter(words[0], "c"):
+        return Arguments([f"-{words[0].lstrip('-')}", *words[1:]], "-f").value("-f")
+    if program == "tar" and not ("--extract" in words or _has_letter(words[0], "x")):
+        return []
+    flags = "-d" if program == "unzip" else "-C --directory"
+    return [f"{folder}/{UNKNOWN}" for folder in Arguments(words, flags).value(flags)]
 
 
 def _copied(program: str, given: Arguments, shell: Shell) -> list[str]:
     """Where the copies go and, for a move, where they were."""
     folder = given.value("-t --target-directory") if program != "rsync" else []
+    folder = ["."] if program == "ln" and not folder and len(given.operands) == 1 else folder
     *sources, target = [*given.operands, *folder] or [""]
     is_remote = ":" in target.partition("/")[0][2:]
     is_only_a_trial = program == "rsync" and (
@@ -185,7 +199,7 @@ def _of_find(words: list[str], shell: Shell, of_line: OfLine) -> Iterator[ToolAc
                 yield from actions_of(command, "", shell, of_line)
 
 
-def _of_git(words: list[str], shell: Shell) -> Iterator[ToolAction]:
+def _of_git(words: list[str], stdin: str, shell: Shell) -> Iterator[ToolAction]:
     with_value = "-C -c --git-dir --work-tree"
     if (verb := next(iter(Arguments(words, with_value).operands), None)) is None:
         return
@@ -207,6 +221,10 @@ def _of_git(words: list[str], shell: Shell) -> Iterator[ToolAction]:
         yield from writes(shell, map(_as_git_reads, given.operands))
     elif verb == "checkout" and "--" in rest:
         yield from writes(shell, map(_as_git_reads, rest[rest.index("--") + 1 :]))
+    elif verb == "checkout" and not given.flags:
+        yield from writes(shell, map(_as_git_reads, given.operands[1:]))
+    elif verb == "apply" and not given.flags.keys() & {"--check", "--stat", "--numstat"}:
+        yield from writes(shell, _targets("patch", [], stdin, shell))
 
 
 def _as_git_reads(path: str) -> str:

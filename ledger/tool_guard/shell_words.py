@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         variables: Mapping[str, str]
         """Those that the agent's shell is sure to have."""
 
+        def top_of_repository(self, folder: str) -> str | None: ...
         def is_folder(self, path: str) -> bool: ...
         def matches(self, pattern: str) -> list[str]: ...
 
@@ -110,9 +111,11 @@ class Shell:
         return values[0] if len(values) == 1 else UNKNOWN
 
     def _output(self, words: list[str]) -> str:
-        """Of the two commands by which agents usually come by a path."""
+        """Of the commands by which agents usually come by a path."""
         if words == ["pwd"]:
             return self.folder
+        if words == ["git", "rev-parse", "--show-toplevel"] and self.is_folder("."):
+            return self.disk.top_of_repository(self.folder) or UNKNOWN
         if words[0] != "mktemp" or any(each.startswith(("-p", "--tmpdir=")) for each in words):
             return UNKNOWN
         template = next((each for each in words[1:] if not each.startswith("-")), None)

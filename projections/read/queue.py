@@ -59,8 +59,11 @@ def held_by(db: Connection, actor: str | None, session: str | None, worktree: st
     return (name for (name,) in db.execute(query, (actor, session, worktree)))
 
 
-def running_in(db: Connection, worktree: str) -> list[str]:
-    return [name for (name,) in db.execute("SELECT stream FROM running_scopes WHERE worktree = ?", (worktree,))]
+def running_in(db: Connection, worktree: str) -> dict[str, str | None]:
+    """Each scope that is running in the worktree, with the session that holds it."""
+    return dict(
+        db.execute("SELECT stream, session FROM running_scopes WHERE worktree = ? ORDER BY stream", (worktree,))
+    )
 
 
 def running(db: Connection) -> list[str]:

@@ -132,6 +132,15 @@ def test_a_cancelled_call_kills_its_command_and_records_nothing(repo, tmp_path):
     assert anyio.run(session).structured_content["evidence"] == ["1"]
 
 
+def test_a_new_scope_can_be_given_its_checks(world):
+    async def session():
+        async with connected(world) as client:
+            await client.call_tool("scope_create", {"title": "Work", "item": ["A", "B"], "check": ["", "make b"]})
+
+    anyio.run(session)
+    assert ["make b" in json.dumps(item) for item in world.plan("*work")["items"]] == [False, True]
+
+
 def test_a_command_meets_the_hooks_gates_on_a_host_that_names_no_session(repo):
     name = repo.create("Work", "It works", then=["promote", "activate"])
     repo.set_policy(runtimeAuthority={"enabled": True, "denyPaths": ["secrets"]})

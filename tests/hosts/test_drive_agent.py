@@ -3,7 +3,10 @@
 import json
 import os
 import sys
+import time
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from tests.support.world import World, posix_only, verdict
@@ -58,3 +61,34 @@ def test_a_review_is_independent_unless_the_builder_shaped_it(fenced, claude, ag
 
 def test_an_unknown_agent_is_refused(fenced):
     assert "not an agent that drive knows" in fenced.refused("drive", "work", "--agent=vim", exit_code=64)["message"]
+
+
+@posix_only
+def test_a_drive_says_that_its_agent_is_unguarded_and_why_it_failed(fenced, claude, tmp_path):
+    World(tmp_path / "bin").put("claude", "#!/bin/sh\necho unknown option --bogus; exit 1").chmod(0o755)
+    result = fenced.run("drive", "work", "--agent=claude --bogus")
+    assert ("NOT GUARDED" in result.err, "unknown option --bogus" in result.out) == (True, True)
+
+
+@posix_only
+def test_a_command_in_a_session_of_its_own_ends_with_the_agent(fenced, claude, tmp_path):
+    """Claude Code starts each shell so."""
+    pids = tmp_path / "pids"
+    script = f"""#!{sys.executable}
+import subprocess
+shell = subprocess.Popen(["sleep", "600"], start_new_session=True)
+print(shell.pid, file=open({str(pids)!r}, "a"), flush=True)
+shell.wait()
+"""
+    World(tmp_path / "bin").put("claude", script).chmod(0o755)
+    with fenced.start("drive", "work", "--agent=claude") as drive:
+        while not (pids.is_file() and pids.read_text()):
+            assert drive.poll() is None
+            time.sleep(0.02)
+        shell = psutil.Process(int(pids.read_text()))
+        drive.kill()
+    with suppress(psutil.NoSuchProcess):
+        deadline = time.monotonic() + 30
+        while shell.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline or shell.kill()
+            time.sleep(0.02)

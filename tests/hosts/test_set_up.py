@@ -37,6 +37,7 @@ def test_only_the_hosts_that_are_found_are_set_up(repo, home):
         "gemini": {"hooks": ".gemini/settings.json", "mcp": ".gemini/settings.json", "instructions": "GEMINI.md"},
     }
     assert json.loads((repo.root / ".gemini/settings.json").read_text()).keys() == {"hooks", "mcpServers"}
+    assert repo.git("check-ignore", ".claude/worktrees/a")
     assert (repo.root / "CLAUDE.md").read_bytes().startswith(b"Be brief.\r\n\r\n<!-- xledger -->\r\n")
 
 
@@ -59,10 +60,22 @@ def test_setting_up_keeps_what_the_user_has_and_can_be_run_again(repo):
     repo.ok("verify:hooks-installed", "--live", *every)
 
 
-@pytest.mark.parametrize(("path", "text"), [(".mcp.json", "[]"), (".codex/config.toml", "mcp_servers = {}")])
-def test_settings_that_cannot_take_the_server_are_left_alone(repo, path, text):
+@pytest.mark.parametrize(
+    ("path", "text"), [(".mcp.json", "[]"), (".codex/config.toml", "mcp_servers = {}"), (".gemini/settings.json", "//")]
+)
+def test_settings_that_cannot_be_added_to_are_left_alone_and_the_rest_is_set_up(repo, path, text):
     repo.put(path, text)
-    assert path in repo.refused("init", "--hooks", "--host=claude", "--host=codex", exit_code=2)["message"]
+    for folder in (".claude", ".codex"):
+        (repo.root / folder).mkdir(exist_ok=True)
+    result = repo.ok("init", "--hooks", "--json")
+    assert (path in result.err, (repo.root / path).read_text()) == (True, text)
+    assert list(result.json["hosts"]) == ["claude", "codex"]
+
+
+def test_the_empty_git_folder_that_a_sandbox_mounts_is_no_repository(repo):
+    inside = World(repo.root / "src")
+    (inside.root / ".git").mkdir()
+    assert inside.json("scope:list") == []
 
 
 def test_another_hosts_unreadable_settings_stop_nothing_that_does_not_need_them(repo):

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.hosts.calls import Session
+from tests.support.world import World
 
 
 @pytest.fixture
@@ -87,3 +88,37 @@ def test_a_stopped_scope_with_a_file_scope_may_mend_its_brief(agent):
     assert agent.write(brief) == "outside-file-scope"
     agent.ok("readiness:record", "work", "--report", '{"verdict": "NOT-READY", "gaps": ["No contract"]}')
     assert (agent.write(brief), agent.write()) == (None, "not-ready")
+
+
+def test_a_subagents_work_comes_back_to_its_parent(agent):
+    parent, inside = agent.world, World(agent.world.root / ".claude/worktrees/helper")
+    parent.git("worktree", "add", "-b", "helper", inside.root)
+    child = Session(inside)
+    child.ok("session:ready")
+    assert "git merge" in child.ok("scope:activate", "work").out
+    inside.put("src/new.py", "")
+    child.ok("evidence:run", "work", "--item=1", "--command=test -f src/new.py")
+    inside.commit()
+    advice = agent.ok("next", "--json").json
+    assert (advice["action"], "branch helper" in advice["reason"]) == ("wait", True)
+    parent.git("add", ".xledger", "xbrief")
+    parent.git("commit", "-m", "Activate")
+    parent.git("merge", "--no-edit", "helper", check=False)
+    agent.ok("ledger:rebuild")
+    parent.git("add", ".xledger", "xbrief")
+    parent.git("commit", "--allow-empty", "-m", "Merge")
+    assert agent.ok("next", "--json").json["action"] == "scope:complete"
+    agent.ok("scope:complete", "work")
+    parent.ok("check")
+
+
+def test_the_next_session_is_offered_what_an_ended_one_left_running(agent):
+    later = Session(agent.world, "b").start()
+    assert later.ok("next", "--json").json["action"] == "idle"
+    agent.end()
+    later.ok("session:ready")
+    assert later.ok("next", "--json").json["action"] == "evidence:record"
+
+
+def test_a_denied_spawn_says_what_needs_no_scope(fenced):
+    assert "Explore" in Session(fenced).reply("Agent", subagent_type="general-purpose")

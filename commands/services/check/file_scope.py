@@ -29,7 +29,10 @@ def of_change(work: UnitOfWork, scopes: Sequence[Scope], base: str, spared: Coll
     changed = _changed(work, scopes, base)
     names = ", ".join(first_few([each.name for each in scopes], 3))
     if outside := [path for path in changed if not any(each.admits(path) for each in fences)]:
-        fix = "Take that out of the change, or ask for plan.metadata.swarm.file_scope to be widened."
+        fix = (
+            "Ask for plan.metadata.swarm.file_scope to be widened, or take it out: revert its commit or, if it has"
+            " none, run git stash push --include-untracked -- FILE"
+        )
         outside.sort(key=lambda path: path in spared)
         for path in outside[:_SHOWN]:
             yield Check(path, "warning" if path in spared else "error", f"it is outside the file scope of {names}", fix)

@@ -48,8 +48,14 @@ def of_calling_session(project: Project, level: str) -> Check | None:
     message = f"NOT GUARDED: {HOSTS[name].title} has not run the hook in this session"
     if not is_registered:
         return Check("this session", "warning", message, f"{command('init', '--hooks')}, then start a new session.")
-    fix = f"Tell the user. {PROGRAM} must be on the host's own PATH, and trusted, before the session starts."
+    fix = f"Tell the user. The host must start in the project's root, trust the hook, and have {PROGRAM} on its PATH."
     return Check("this session", level, message, fix)
+
+
+def why_unguarded(project: Project, host: str) -> Check | None:
+    """Why a session of this host that starts now would not run the hook, as far as can be told beforehand."""
+    check = next(checks(project, live=False, only=[host]))
+    return check if check.level == "error" or (check.facts or {}).get("trusted") is False else None
 
 
 def name_of(host: str) -> str:

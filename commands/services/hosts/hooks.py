@@ -1,6 +1,7 @@
 """Setting agent hosts up. Each service takes the names of some hosts, or none to mean the usual ones."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from importlib.util import find_spec
 from typing import NamedTuple
 
@@ -14,7 +15,9 @@ from xledger.commands.services.service import service
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.open import read
 from xledger.commands.work.policy import policy
+from xledger.commands.work.tracked import folders
 from xledger.commands.work.write import write_local
+from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.host_settings import HOSTS, Host
 
@@ -61,15 +64,19 @@ def set_up(caller: Caller, hosts: Sequence[str] = ()) -> SetUp:
     files, has_mcp = {}, find_spec("mcp") is not None
     with write_local(caller, "hooks:install") as work:
         for host in _allowed(work, hosts or _found(work.checkout)):
-            hook_settings.install(work, host)
-            if has_mcp:
-                mcp_settings.register(work, host)
+            if not _tried(work, partial(hook_settings.install, work, host), f"{host.title} was not set up."):
+                continue
+            is_served = has_mcp and _tried(
+                work, partial(mcp_settings.register, work, host), "Add the MCP server by hand."
+            )
             instructions.add_block(work, read_first := instructions.file_read_by(work.checkout, host))
             files[host.name] = {
                 "hooks": host.path,
-                "mcp": host.mcp_path if has_mcp else None,
+                "mcp": host.mcp_path if is_served else None,
                 "instructions": read_first,
             }
+        if "claude" in files:
+            folders.ignore(work, [b".claude/worktrees/"])  # or `git add` takes a subagent's worktree for a submodule
     notes = list(_left_to_do(caller.checkout, list(files)))
     if not files:
         notes.append(f"No agent host was set up. Name one: xledger init --hooks --host {'|'.join(HOSTS)}")
@@ -94,6 +101,16 @@ def verify(caller: Caller, hosts: Sequence[str] = (), *, kind: str = "agent", li
         found = list(hook_status.checks(project, live=live, only=hosts))
         session = None if hosts else hook_status.of_calling_session(project, "error" if live else "warning")
     return [*found, *filter(None, [session])] if found else [hook_status.NOWHERE._replace(level="error")]
+
+
+def _tried(work: Changes, step: Callable[[], object], otherwise: str) -> bool:
+    """One file that cannot be added to must not keep the other hosts from being set up."""
+    try:
+        step()
+    except BadUsage as error:
+        work.notes.append(f"{error.message} {otherwise}")
+        return False
+    return True
 
 
 def _found(checkout: Checkout) -> list[str]:

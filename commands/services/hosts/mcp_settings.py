@@ -48,11 +48,14 @@ def _in_toml(text: str, program: str) -> str | None:
     end = "\r\n" if "\r\n" in text else "\n"
     try:
         config = tomllib.loads(exact_json.normal(text))
-        if _NAME in exact_json.object_of(config.get("mcp_servers")):
-            return None
-        grace = "" if _GRACE in config else f"{_GRACE} = 15000{end}"
-        added = grace + text.removeprefix("\ufeff") + end + end.join(lines)
-        tomllib.loads(exact_json.normal(added))  # it fails if `mcp_servers` is written inline
     except tomllib.TOMLDecodeError as error:
         raise Unreadable(str(error)) from error
+    if _NAME in exact_json.object_of(config.get("mcp_servers")):
+        return None
+    grace = "" if _GRACE in config else f"{_GRACE} = 15000{end}"
+    added = grace + text.removeprefix("\ufeff") + end + end.join(lines)
+    try:
+        tomllib.loads(exact_json.normal(added))
+    except tomllib.TOMLDecodeError as error:
+        raise Unreadable("its `mcp_servers` is written inline, so no table can be added to it") from error
     return added

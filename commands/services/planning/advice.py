@@ -126,12 +126,27 @@ def _next_action(work: UnitOfWork, scope: Scope) -> Advice:
     if scope.folder == "pending":
         return offer("scope:activate", f"{name} is ready: its dependencies are met.")
     lifecycle.require_state(lifecycle.WORK, scope, facts)
-    if can_take_over(work, scope) and not work.checkout.has(scope.place.path):
-        reason = f"{name} is running in another worktree of your session. Take it over, to go on with it here."
-        return Advice("scope:activate", name, reason, ["scope:activate", name])
+    if can_take_over(work, scope) and (advice := _in_another_worktree(work, scope)):
+        return advice
     for unmet in (each for each in criteria_of(work, scope) if not each.met):
         step = unmet.step(scope)
         if Gate.PERSON not in lifecycle.GATES[step.verb]:
             reason = f"Item {unmet.criterion.label} ({unmet.criterion.title}) is unmet: {unmet.cause}."
             return offer(step.verb, reason + _HINTS.get(step.verb, ""), *step.args, needs=step.needs)
     return offer("scope:complete", f"Every gate of {name} is passed.")
+
+
+def _in_another_worktree(work: UnitOfWork, scope: Scope) -> Advice | None:
+    """For a scope that the caller's session holds in another worktree. None if this one has all of its work."""
+    from xledger.commands.work.standing.places import Places
+
+    name, take_over = scope.name, ["scope:activate", scope.name]
+    if not work.checkout.has(scope.place.path):
+        reason = f"{name} is running in another worktree of your session. Take it over, to go on with it here."
+        return Advice("scope:activate", name, reason, take_over)
+    if place := Places(work.project).of_stream(name):
+        reason = (
+            f"{name} goes on in {place}. Merge that work once it is committed, or take it back: {command(*take_over)}"
+        )
+        return Advice(WAIT, name, reason)
+    return None

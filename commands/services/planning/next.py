@@ -19,12 +19,13 @@ from xledger.commands.services.scopes.lifecycle import activate_in
 from xledger.commands.services.scopes.lookup import resolve
 from xledger.commands.services.service import service
 from xledger.commands.work import scan
-from xledger.commands.work.local import snapshots
+from xledger.commands.work.local import leases, snapshots
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import preview, write
 from xledger.ledger.authority.persons import OPERATOR
 from xledger.ledger.errors import LedgerError, command
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.lease import gate
 from xledger.ledger.lease.owners import presents
 from xledger.projections.read import queue, scopes
 
@@ -60,12 +61,26 @@ def _best(work: UnitOfWork) -> Advice:
         return planned
     is_named = caller.actor != OPERATOR
     own = list(queue.held_by(db, caller.actor, caller.session, None if is_named else work.checkout.root))
+    own += _left_running(work)
     running = chain(own, queue.held_by(db, None, None, None), _added_by_hand(work, "active"))
     order = (own, _ready(work), running) if is_named else (_ready(work), running)
     found = _first(work, chain(*order, queue.ranked(db, "proposed"), _added_by_hand(work, "proposed")))
     if own and not is_named and found.action == "scope:activate":
         found = found._replace(reason=f"{found.reason}\nTo finish your running work first: {command('next', own[0])}")
     return found if found.argv else _roadmap_step(work) or found
+
+
+def _left_running(work: UnitOfWork) -> list[str]:
+    """The scopes that sessions which have ended left running in the worktrees that the caller holds."""
+    session, project = work.author.session, work.project
+    lease = leases.current(project) if session else None
+    if not (lease and gate.live(lease, work.now) and gate.role(lease, session, work.now) == "owner"):
+        return []
+    from xledger.commands.work.local.host_liveness import has_left
+
+    worktrees = [work.checkout.root, *leases.worktrees_behind(project, session)]
+    held = [each for worktree in worktrees for each in queue.running_in(work.db, worktree).items()]
+    return [name for name, holder in held if holder and holder != session and has_left(work.checkout, holder)]
 
 
 def _claimable(work: UnitOfWork) -> Advice:

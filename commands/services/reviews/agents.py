@@ -19,6 +19,7 @@ from xledger.ledger.lease import identity
 from xledger.ledger.review import reports
 from xledger.ledger.review.reports import PhaseResult
 
+_LAST_WORDS = 200
 Command = list[str] | HostAgent
 
 
@@ -69,6 +70,8 @@ class Agents(NamedTuple):
             if ran.code is not None and content.strip():
                 return replace(reports.of_phase(phase, content, ran.code), seconds=seconds)
         cause = f"ran past {self.limit:g} seconds" if ran.code is None else f"wrote no report (exit {ran.code})"
+        if ran.code and isinstance(self.commands[phase], HostAgent) and ran.output_tail:
+            cause += f", and said: {ran.output_tail.splitlines()[-1][:_LAST_WORDS]}"
         return replace(reports.failed_phase(phase, f"tried twice, it {cause}"), seconds=seconds)
 
     def commit_fix(self, pass_number: int) -> None:

@@ -16,7 +16,6 @@ from xledger.commands.services.scopes.lifecycle import apply, require
 from xledger.commands.services.scopes.lookup import load
 from xledger.commands.services.scopes.review_stream import add_to_review, review_of
 from xledger.commands.services.service import service
-from xledger.commands.services.sessions import ritual
 from xledger.commands.services.sessions.driving import session_of_drive
 from xledger.commands.work.open import read
 from xledger.commands.work.unit import UnitOfWork
@@ -104,8 +103,8 @@ def drive(caller: Caller, reference: str, settings: Settings, progress: Progress
     with session_of_drive(caller) as driver:
         loop = _prepare(driver, reference, settings, progress)
         with _only_drive_of(driver, loop.name):
-            if any(isinstance(each, HostAgent) for each in loop.agents.commands.values()):
-                ritual.ready(driver)
+            if agent := next((each for each in loop.agents.commands.values() if isinstance(each, HostAgent)), None):
+                agent.prepare(driver, progress.warn)
             loop.start(resume=settings.resume, rebuild=settings.rebuild)
             stop = loop.run()
     return Driven(loop.name, stop.exit_code, stop.reason, loop.phases, loop.agents.log)

@@ -1,11 +1,15 @@
 """Running Claude Code or Codex for a phase of `drive`, with no script of the user's in between."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import work_digest
+from xledger.commands.services.hosts import hook_status
 from xledger.commands.services.scopes.lookup import load
 from xledger.commands.services.service import service
+from xledger.commands.services.sessions import ritual
+from xledger.commands.work.open import read
 from xledger.commands.work.write import preview
 from xledger.ledger.formats import agent_output
 from xledger.ledger.formats.agent_output import Output
@@ -21,6 +25,14 @@ class HostAgent(NamedTuple):
     program: str
     flags: list[str]
     """The user's own. They come last, so that they override ours."""
+
+    def prepare(self, caller: Caller, warn: Callable[[str], None]) -> None:
+        """Raise if the agent could not write, and warn if nothing would stop it from writing anywhere."""
+        ritual.ready(caller)
+        with read(caller) as project:
+            unguarded = hook_status.why_unguarded(project, self.host)
+        if unguarded:
+            warn(f"NOT GUARDED: {unguarded.name}: {unguarded.message}. Fix: {unguarded.fix}")
 
     def argv(self, caller: Caller, report_folder: str) -> list[str]:
         """The prompt goes on stdin, since a brief can be longer than a command line may."""

@@ -1,5 +1,6 @@
 """The folders and the ignore rules that a project needs."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from xledger.commands.adapters.checkout import plain
@@ -48,14 +49,20 @@ def lay_out(work: Changes, directory: str) -> None:
     make_folders(work, directory)
     for path, content in home_note(work.checkout).items():
         work.write(path, content)
+    ignore(work, _IGNORED)
+
+
+def ignore(work: Changes, folders: Sequence[bytes]) -> None:
     try:
         present = work.checkout.read(".gitignore")
     except Unreadable as cause:
-        work.notes.append(f"Have git ignore .deft/ and .deft-cache/ yourself. .gitignore was left alone: {cause}.")
+        work.notes.append(
+            f"Have git ignore {b' and '.join(folders).decode()} yourself. .gitignore was left alone: {cause}."
+        )
         return
     text = present or b""
     rules = {line.strip().strip(b"/") for line in plain(text).splitlines()}
-    if missing := [rule for rule in _IGNORED if rule.strip(b"/") not in rules]:
+    if missing := [rule for rule in folders if rule.strip(b"/") not in rules]:
         end = b"\r\n" if b"\r\n" in text else b"\n"
         opening = end if text and not text.endswith(b"\n") else b""
         work.write(".gitignore", text + opening + end.join(missing) + end, present)

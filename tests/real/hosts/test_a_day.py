@@ -10,7 +10,7 @@ from tests.real.hosts import wire
 from tests.real.hosts.conftest import only
 from tests.real.hosts.programs import PATIENCE
 from tests.real.hosts.steps import PROOF, denied, run, sessions_on, start_work, write
-from tests.support.world import XLEDGER
+from tests.support.world import XLEDGER, World
 
 
 def status(host, project):
@@ -173,3 +173,16 @@ def test_the_instructions_reach_claude_code_beside_a_claude_md(host, project):
     assert "reads CLAUDE.md" in project.ok("init", "--agents-md").err
     assert host.command(project, XLEDGER, "init", "--hooks", "--host=claude").code == 0
     host.play(project, look)
+
+
+@only("codex")
+def test_codex_works_in_a_project_below_the_top_of_its_repository(host, empty):
+    def day(shown):
+        assert "runs the hook" in (yield from run(host, "xledger session:ready"))
+
+    empty.git("init")
+    project = World(empty.root / "packages/door")
+    assert host.command(project, XLEDGER, "init", "--project-root=.", "--hooks", "--host=codex").code == 0
+    empty.commit()
+    host.trust(project)
+    host.play(project, day)

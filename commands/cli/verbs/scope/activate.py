@@ -4,6 +4,8 @@ from xledger.commands.cli.output import Reply, moved
 from xledger.commands.cli.verb import verb
 from xledger.commands.services.scopes import transitions
 
+_WAY_BACK = "To bring it back: commit in both worktrees, git merge there, and run xledger ledger:rebuild."
+
 
 @verb("scope:activate", "rate-limit", takes_token=True)
 @scope_argument
@@ -15,5 +17,7 @@ def activate(caller: Caller, scope: str, reason: str | None) -> Reply:
     """
     change = transitions.activate(caller, scope, reason)
     if change.before and change.before.folder == "active" and change.before.holder:
-        return Reply(change.as_json(), f"Took over {change.scope.name} from {change.before.holder.worktree}.")
+        return Reply(
+            change.as_json(), f"Took over {change.scope.name} from {change.before.holder.worktree}.\n{_WAY_BACK}"
+        )
     return moved("Activated", change)
