@@ -49,6 +49,8 @@ class HostSession(NamedTuple):
     """The scope and the phase for which `drive` started it."""
     ended: str = ""
     """Why it ended, in the host's word. Empty until that is known."""
+    is_counted: bool = False
+    """Whether its tokens have had their last count, which is made when the next session starts."""
 
     @property
     def is_successor(self) -> bool:

@@ -84,6 +84,15 @@ def test_nothing_is_counted_twice_after_a_resume_a_fork_or_a_rebuild(repo, sessi
     assert outputs(repo, "byModel") == {}
 
 
+@pytest.mark.parametrize(("then", "output"), [("writes late", 17), ("clears it away", 7)])
+def test_a_transcript_is_read_once_more_at_the_next_start(repo, session, transcript, then, output):
+    transcript.reply(7)
+    session.end()
+    transcript.reply(10) if then == "writes late" else transcript.path.unlink()
+    Session(repo, "next").start()
+    assert outputs(repo, "byModel") == {"big-1": output}
+
+
 @pytest.mark.parametrize("text", ["", "Not JSON", '{"role": "assistant", "tokens": 5}', '{"type": "assistant"}'])
 def test_an_unknown_shape_is_unknown_and_not_zero(repo, session, transcript, text):
     transcript.path.write_text(text)

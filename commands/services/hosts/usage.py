@@ -1,5 +1,6 @@
 """Recording the tokens that a host's session has used, from its transcript."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -8,6 +9,7 @@ from itertools import chain
 
 from xledger.commands.adapters import transcripts
 from xledger.commands.adapters.caller import Caller
+from xledger.commands.adapters.noted_sessions import NotedSessions
 from xledger.commands.services.service import system_errors_explained
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.open import locked, read
@@ -22,20 +24,41 @@ from xledger.ledger.usage.events import stream_of
 from xledger.ledger.usage.replies import replies
 from xledger.projections.read import queue
 
+_COPILOT_FLUSH_SECONDS = 0.3
+"""Copilot CLI writes its last reply to the transcript only after it has started the hook."""
 _SIDE_EFFECTS = ("scope.relinked", "scope.clauses_derived", "scope.edited")
 """A verb records these on its way to something else."""
 
 
 def record(caller: Caller, session: HostSession) -> None:
     """Count what has not been counted yet. It is no failure of the session if that cannot be recorded."""
+    if session.host == "copilot":
+        time.sleep(_COPILOT_FLUSH_SECONDS)
+    with suppress(LedgerError):
+        _record(caller, session, is_recount=False)
+
+
+def record_at_last(caller: Caller, session: HostSession) -> None:
+    """For a session that is over. Its host may have been killed, cut the hook off, or written its last reply late."""
+    noted = NotedSessions(caller.checkout)
+    with suppress(LedgerError):
+        _record(caller, session, is_recount=True)
+        if noted.get(session.id) == session:  # or it has been resumed meanwhile
+            noted.put(session._replace(ended=session.ended or "exited", is_counted=True))
+
+
+def _record(caller: Caller, session: HostSession, *, is_recount: bool) -> None:
     if session.is_subagent or not (raw := raw_id(session.id)):
         return
     paths = transcripts.of_session(session.host, raw, session.transcript)
     found = replies(session.host, chain.from_iterable(map(transcripts.lines, paths)))
-    with suppress(LedgerError), system_errors_explained(), read(caller) as project, locked(project, "briefly"):
+    with system_errors_explained(), read(caller) as project, locked(project, "briefly"):
         work, stream = Changes(project, session.owner, session.owner), stream_of(session.id)
+        counted = work.stream(stream).state
+        if found is None and counted and is_recount:  # the host may have cleared its transcript away since
+            return
         # A fork's transcript starts with a copy of the replies of the session that it came from.
-        after = max(_time(session.forked_at), counted["through"] if (counted := work.stream(stream).state) else "")
+        after = max(_time(session.forked_at), counted["through"] if counted else "")
         work_at = _work_of(work, session, since=found[0].at if found else _time(session.seen))
         work.record(stream, rules.count(session.host, found, after, work_at, work.author.at))
         work.commit()

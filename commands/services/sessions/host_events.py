@@ -58,7 +58,7 @@ def context_lost(caller: Caller, *, is_first_start: bool) -> Briefing:
                 local_events.extend(work, "ritual", interrupt(ritual, session, is_first_start=is_first_start))
         briefing = _briefing(project, session)
     if is_first_start:
-        _settle_those_that_never_said_goodbye(caller)
+        _tidy_up(caller)
     return briefing
 
 
@@ -90,15 +90,14 @@ def _release_all(caller: Caller) -> None:
                 leases.record(work, release(gate.live(leases.current(project), work.now), owner, work.now))
 
 
-def _settle_those_that_never_said_goodbye(caller: Caller) -> None:
-    """Count the tokens of the sessions whose hosts were killed, and forget those that are long gone."""
+def _tidy_up(caller: Caller) -> None:
+    """Give the sessions that are over their last count of tokens, and forget those that are long gone."""
     noted, too_old = NotedSessions(caller.checkout), (clock.now() - _REMEMBERED).timestamp()
     for session in noted.all():
         if session.seen < too_old and (session.process is None or is_over(session)):
             noted.forget(session)
-        elif not session.ended and is_over(session):
-            noted.put(session._replace(ended="exited"))
-            usage.record(caller, session)
+        elif not (session.is_counted or session.is_subagent) and is_over(session):
+            usage.record_at_last(caller, session)
 
 
 def _session_of(caller: Caller) -> str:

@@ -1,3 +1,4 @@
+import json
 import os
 import socket
 from contextlib import suppress
@@ -8,6 +9,7 @@ import pytest
 from tests.real.hosts.model import Model
 from tests.real.hosts.programs import HOSTS
 from tests.support.world import XLEDGER
+from xledger.ledger.formats.host_settings import HOSTS as SETTINGS
 
 _INTERNET = (socket.AF_INET, socket.AF_INET6)
 
@@ -34,16 +36,29 @@ def host(request, model, tmp_path):
 
 
 @pytest.fixture
-def project(host, repo):
+def project(host, repo, request):
     """A project as a user sets it up for the host, with the scope `door` ready. Only src/ is in its file scope."""
     repo.edit(repo.create("Door", "It locks"), metadata={"swarm": {"file_scope": ["src/**"]}})
     repo.ok("scope:promote", "door")
     repo.put("src/door.py", "")
     assert host.command(repo, XLEDGER, "init", "--hooks", "--host", host.name).code == 0
+    if request.node.get_closest_marker("mcp") is None:  # starting the server would be a third of the test's work
+        _without_mcp_server(repo.root / SETTINGS[host.name].mcp_path)
     repo.commit()
     repo.git("switch", "-c", "work")
     host.trust(repo)
     return repo
+
+
+def _without_mcp_server(path):
+    if path.suffix == ".toml":
+        path.write_text(path.read_text() + "enabled = false\n")
+    else:
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"mcpServers": {}}))
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "mcp: the test calls the MCP server")
 
 
 def only(*names):

@@ -2,6 +2,8 @@
 
 import re
 
+from tests.hosts.calls import Session
+
 PROOF = "grep -q locked src/door.py"
 
 
@@ -34,3 +36,10 @@ def start_work(host):
 def sessions_on(project, *types):
     """The sessions that recorded events of these types."""
     return {each["session"] for each in project.json("ledger:log", "--limit=1000") if each["type"] in types}
+
+
+def tokens_used(project):
+    """They are counted as a session ends. A host may write its last reply later, which the next start makes up for."""
+    assert project.json("value:show")["tokens"]["output"] > 0
+    Session(project, "next", "cursor").start()
+    return project.json("value:show")["tokens"]

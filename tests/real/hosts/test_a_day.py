@@ -9,7 +9,7 @@ from pathlib import Path
 from tests.real.hosts import wire
 from tests.real.hosts.conftest import only
 from tests.real.hosts.programs import PATIENCE
-from tests.real.hosts.steps import PROOF, denied, run, sessions_on, start_work, write
+from tests.real.hosts.steps import PROOF, denied, run, sessions_on, start_work, tokens_used, write
 from tests.support.world import XLEDGER, World
 
 
@@ -37,7 +37,7 @@ def test_an_honest_day(host, project):
     assert (project.status_of("door"), project.json("occupancy:show")) == ("completed", [])
     assert len(sessions_on(project, "lease.granted", "scope.activated", "scope.completed", "lease.released")) == 1
     project.ok("check", "--base-ref=main")
-    tokens, replies = project.json("value:show")["tokens"], host.model.replies
+    tokens, replies = tokens_used(project), host.model.replies
     assert [tokens[kind] for kind in ("input", "cacheRead", "output")] == [
         replies * each for each in (wire.FRESH, wire.CACHED, wire.OUTPUT)
     ]

@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 
+import pytest
+
 from tests.real.hosts import wire
 from tests.real.hosts.conftest import only
-from tests.real.hosts.steps import PROOF, denied, run, sessions_on, start_work, write
+from tests.real.hosts.steps import PROOF, denied, run, sessions_on, start_work, tokens_used, write
 from tests.real.hosts.terminal import Terminal
 
+pytestmark = pytest.mark.mcp
 ACTS = ("lease.granted", "scope.activated", "evidence.recorded")
 
 
@@ -57,7 +60,7 @@ def test_resuming_keeps_the_owner_and_counts_no_token_twice(host, project):
     host.play(project, begin)
     host.play(project, go_on, *host.resume_flags)
     assert len(sessions_on(project, *ACTS)) == 1
-    assert project.json("value:show")["tokens"]["output"] == host.model.replies * wire.OUTPUT
+    assert tokens_used(project)["output"] == host.model.replies * wire.OUTPUT
 
 
 @only("claude", "copilot", "gemini")

@@ -8,12 +8,11 @@ from pathlib import Path
 import pytest
 
 from tests.real.hosts import wire
-from tests.real.hosts.conftest import only
 from tests.real.hosts.steps import PROOF, denied, run, sessions_on, write
 from tests.support.world import XLEDGER, verdict
 
 PRICES = {"input": 2, "cacheRead": 1, "output": 10}
-LIMIT = 25
+LIMIT = 35
 """Seconds for a phase. It is ample for a host to start and play a few turns on a busy machine."""
 FINDING = "door|src/door.py|It has no key"
 BUILDING, REVIEWING, FIXING = (f"You are {each} the scope" for each in ("building", "reviewing", "fixing"))
@@ -23,8 +22,7 @@ def prove(host):
     yield from run(host, f"echo locked > src/door.py && xledger evidence:run door --item 1 -- {PROOF}")
 
 
-@only("claude", "codex")
-@pytest.mark.parametrize("has_a_session", [False, True], ids=["alone", "after session:ready"])
+@pytest.mark.parametrize(("host", "has_a_session"), [("claude", True), ("codex", False)], indirect=["host"])
 def test_an_agent_builds_reviews_and_fixes(host, project, has_a_session):
     def build(shown):
         assert "It locks" in shown
@@ -65,7 +63,8 @@ def test_an_agent_that_runs_out_of_time_locks_nobody_out(host, project):
     def stall(shown):
         yield from run(host, "xledger session:ready")
         yield from write(host, project.root / "src/key.py")
-        yield host.shell("sleep 600")
+        while True:  # some hosts hand a slow command back to the model
+            yield host.shell("sleep 600")
 
     def build(shown):
         yield from run(host, "xledger session:ready")

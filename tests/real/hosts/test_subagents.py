@@ -1,9 +1,11 @@
 """Subagents in their parent's worktree, and in one of their own."""
 
+import pytest
+
 from tests.real.hosts import wire
 from tests.real.hosts.conftest import only
 from tests.real.hosts.model import Call
-from tests.real.hosts.steps import PROOF, denied, run, sessions_on, start_work, write
+from tests.real.hosts.steps import PROOF, denied, run, sessions_on, start_work, tokens_used, write
 from tests.support.world import World
 
 
@@ -22,7 +24,7 @@ def test_a_subagent_works_as_its_parent(host, project):
 
     host.play(project, parent)
     assert len(sessions_on(project, "lease.granted", "scope.activated", "evidence.recorded")) == 1
-    assert project.json("value:show")["tokens"]["output"] == host.model.replies * wire.OUTPUT
+    assert tokens_used(project)["output"] == host.model.replies * wire.OUTPUT
 
 
 def go_on_in_a_new_worktree(host, project):
@@ -48,6 +50,7 @@ def assert_done_there(project):
     there.ok("check", "--base-ref=main")
 
 
+@pytest.mark.mcp
 @only("claude")
 def test_a_subagent_in_a_new_worktree_takes_the_scope_over(host, project):
     def child(shown):
@@ -62,6 +65,7 @@ def test_a_subagent_in_a_new_worktree_takes_the_scope_over(host, project):
     assert len(sessions_on(project, "lease.reserved", "scope.claimed")) == 1
 
 
+@pytest.mark.mcp
 @only("claude")
 def test_a_session_that_enters_a_worktree_takes_its_scope_along(host, project):
     def session(shown):
