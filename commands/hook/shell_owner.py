@@ -23,9 +23,6 @@ def _places(script: Script) -> Iterator[int]:
         words = list(map(spelled, command.words))
         start = start_of_program(words)
         program, verb, *rest = [*words[start:], "", ""]
-        if (
-            program_of(program) == "xledger"
-            and verb[:1].isalpha()
-            and not any(each.startswith("--session-id") for each in rest)
-        ):
+        has_id = any(each.startswith("--session-id") for each in rest)
+        if program_of(program) == "xledger" and verb[:1].isalpha() and not has_id:
             yield command.ends[start + 1]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import environment
 from xledger.commands.adapters.caller import Caller
@@ -17,6 +18,9 @@ from xledger.commands.work.standing.shelved import hide_shelved
 from xledger.ledger.errors import BadUsage, LedgerError
 from xledger.ledger.store import database
 from xledger.ledger.store.lock import Wait
+
+if TYPE_CHECKING:
+    from xledger.commands.work.changes import Changes
 
 
 def has_ledger(checkout: Checkout) -> bool:
@@ -91,6 +95,20 @@ def locked(project: Project, wait: Wait = "patiently") -> Iterator[None]:
     with database.explained(project.checkout.database), project.write_lock(wait):
         outbox.recover(project)
         yield
+
+
+@contextmanager
+def recording(project: Project, session: str) -> Iterator["Changes"]:
+    """For the hook: record local events in a ledger that is open already, without loading all that a verb needs.
+
+    It raises `Busy` rather than wait for a writer that has stalled.
+    """
+    from xledger.commands.work.changes import Changes
+
+    with locked(project, "briefly"):
+        work = Changes(project, session, session)
+        yield work
+        work.commit()
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import pytest
 
 from tests.hosts.calls import Session
 from tests.support.world import World
+from xledger.ledger.store.lock import Lock
 
 
 @pytest.fixture
@@ -122,3 +123,10 @@ def test_the_next_session_is_offered_what_an_ended_one_left_running(agent):
 
 def test_a_denied_spawn_says_what_needs_no_scope(fenced):
     assert "Explore" in Session(fenced).reply("Agent", subagent_type="general-purpose")
+
+
+def test_a_spawn_waits_for_no_writer(agent):
+    there = agent.world.worktree("there")
+    with Lock(str(agent.world.database), print).held("a stalled writer", "never"):
+        reply = agent.reply("Agent", worktree_path=str(there.root))
+    assert ("could not record this spawn" in reply, '"deny"' in reply) == (True, False)

@@ -12,7 +12,7 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.noted_sessions import NotedSessions
 from xledger.commands.services.service import system_errors_explained
 from xledger.commands.work.changes import Changes
-from xledger.commands.work.open import locked, read
+from xledger.commands.work.open import read, recording
 from xledger.ledger.errors import LedgerError
 from xledger.ledger.lease.host_sessions import HostSession
 from xledger.ledger.lease.owners import raw_id
@@ -52,8 +52,8 @@ def _record(caller: Caller, session: HostSession, *, is_recount: bool) -> None:
         return
     paths = transcripts.of_session(session.host, raw, session.transcript)
     found = replies(session.host, chain.from_iterable(map(transcripts.lines, paths)))
-    with system_errors_explained(), read(caller) as project, locked(project, "briefly"):
-        work, stream = Changes(project, session.owner, session.owner), stream_of(session.id)
+    with system_errors_explained(), read(caller) as project, recording(project, session.owner) as work:
+        stream = stream_of(session.id)
         counted = work.stream(stream).state
         if found is None and counted and is_recount:  # the host may have cleared its transcript away since
             return
@@ -61,7 +61,6 @@ def _record(caller: Caller, session: HostSession, *, is_recount: bool) -> None:
         after = max(_time(session.forked_at), counted["through"] if counted else "")
         work_at = _work_of(work, session, since=found[0].at if found else _time(session.seen))
         work.record(stream, rules.count(session.host, found, after, work_at, work.author.at))
-        work.commit()
 
 
 def _work_of(work: Changes, session: HostSession, since: str) -> Callable[[str], rules.Work]:

@@ -9,6 +9,7 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.noted_sessions import NotedSessions
 from xledger.commands.services.hosts import usage
 from xledger.commands.services.sessions import host_events
+from xledger.commands.work.open import has_ledger
 from xledger.ledger.errors import LedgerError
 from xledger.ledger.lease.host_sessions import HostSession
 from xledger.ledger.lease.owners import DRIVE, host_owner
@@ -25,7 +26,8 @@ def session_of_drive(caller: Caller) -> Iterator[Caller]:
         own_id, "drive", lent or own_id, clock.now().timestamp(), caller.checkout.root, host_processes.own()
     )
     driver = caller._replace(given_session=session.owner, given_actor=caller.actor)
-    noted.put(session)
+    if has_ledger(caller.checkout):  # or the note would be all that a mistaken command leaves behind
+        noted.put(session)
     try:
         yield driver
     finally:

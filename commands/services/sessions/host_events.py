@@ -4,8 +4,7 @@ A sandbox may keep the ledger read-only. Then nothing is recorded, and the agent
 """
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import timedelta
 from itertools import islice
 from typing import NamedTuple
@@ -20,7 +19,7 @@ from xledger.commands.services.sessions.targets import checkout_around
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.local import leases, local_events, snapshots
 from xledger.commands.work.local.host_liveness import is_over
-from xledger.commands.work.open import locked, read
+from xledger.commands.work.open import read, recording
 from xledger.commands.work.project import Project
 from xledger.ledger.errors import LedgerError
 from xledger.ledger.lease import gate
@@ -51,7 +50,7 @@ def context_lost(caller: Caller, *, is_first_start: bool) -> Briefing:
     session, noted = _session_of(caller), NotedSessions(caller.checkout).get(caller.named_session or "")
     is_first_start = is_first_start and not (noted and noted.is_successor)
     with read(caller) as project:
-        with suppress(LedgerError), _recording(project, session) as work:
+        with suppress(LedgerError), recording(project, session) as work:
             leases.release_if_abandoned(work)
             if _is_owner_or_free(work, session):
                 ritual = snapshots.latest(project, "ritual")
@@ -84,7 +83,7 @@ def _release_all(caller: Caller) -> None:
         with (
             suppress(LedgerError),
             read(caller._replace(checkout=checkout)) as project,
-            _recording(project, owner) as work,
+            recording(project, owner) as work,
         ):
             if _is_owner_or_free(work, owner):
                 leases.record(work, release(gate.live(leases.current(project), work.now), owner, work.now))
@@ -103,14 +102,6 @@ def _tidy_up(caller: Caller) -> None:
 def _session_of(caller: Caller) -> str:
     assert caller.given_session, "the session is the one that the host names, never one from the environment"
     return caller.given_session
-
-
-@contextmanager
-def _recording(project: Project, session: str) -> Iterator[Changes]:
-    with locked(project, "briefly"):
-        work = Changes(project, session, session)
-        yield work
-        work.commit()
 
 
 def _is_owner_or_free(work: Changes, session: str) -> bool:

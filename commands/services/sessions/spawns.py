@@ -2,16 +2,17 @@
 
 import os
 
+from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.services.service import service
 from xledger.commands.services.sessions import tool_gate
 from xledger.commands.services.sessions.tool_gate import ToolCall
 from xledger.commands.work.local import leases
+from xledger.commands.work.open import read, recording
 from xledger.commands.work.policy import policy
-from xledger.commands.work.write import write_local
-from xledger.ledger.errors import Refusal, command
-from xledger.ledger.lease import rules
+from xledger.ledger.errors import BadUsage, Refusal, command
+from xledger.ledger.lease import gate, rules
 from xledger.ledger.tool_guard.actions import ToolAction
 
 
@@ -26,11 +27,16 @@ def dispatch(parent: Caller, destination: Checkout | None, call: ToolCall) -> st
         tool_gate.require_allowed(parent, [ToolAction("dispatch")], call)
     assert parent.given_session
     incarnation, worktree = os.urandom(16).hex(), destination and destination.root
-    with write_local(child or parent, "occupancy:grant") as work:
-        if not policy(work.project)["hostHooks"].get(call.host, True):
+    with read(child or parent) as project:
+        if not policy(project)["hostHooks"].get(call.host, True):
             return ""
-        lease = leases.current(work.project)
-        leases.record(work, reserved := rules.reserve(lease, parent.given_session, worktree, incarnation, work.now))
+        gate.require_admitted(leases.current(project) if child else None, parent.given_session, clock.now())
+        try:
+            with recording(project, parent.given_session) as work:
+                reserved = rules.reserve(leases.current(project), parent.given_session, worktree, incarnation, work.now)
+                leases.record(work, reserved)
+        except BadUsage as error:  # the hook waits for no writer
+            return f"xledger could not record this spawn. {error.message}"
     if not (worktree and reserved):
         return ""
     release = command("occupancy:release", f"--incarnation={incarnation}", f"--project-root={worktree}")

@@ -4,7 +4,7 @@ It runs before every tool call, so the code for recording events is imported onl
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,7 +13,7 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.service import service
 from xledger.commands.services.sessions import running
 from xledger.commands.work.local import leases, snapshots
-from xledger.commands.work.open import locked, read
+from xledger.commands.work.open import read, recording
 from xledger.commands.work.policy import policy, strict_value
 from xledger.commands.work.project import Project
 from xledger.ledger.errors import LedgerError, Refusal
@@ -27,7 +27,6 @@ from xledger.ledger.tool_guard.fence import Running
 from xledger.ledger.tool_guard.postures import Stance
 
 if TYPE_CHECKING:
-    from xledger.commands.work.changes import Changes
     from xledger.ledger.policy.fields import Policy
 
 
@@ -104,7 +103,7 @@ class _Facts:
 def _release_if_abandoned(facts: _Facts) -> None:
     """The agent's shell may run in a sandbox, from which it cannot see that another host has ended."""
     if facts.lease and leases.is_abandoned(facts.lease):
-        with suppress(LedgerError), _recording(facts) as work:
+        with suppress(LedgerError), recording(facts.project, facts.session) as work:
             leases.release_if_abandoned(work)
 
 
@@ -116,7 +115,7 @@ def _renew_lease(facts: _Facts, *, is_write: bool) -> str:
     if not (must_reclaim or gate.is_renewal_due(lease, session, now)):
         return ""
     try:
-        with _recording(facts) as work:
+        with recording(facts.project, facts.session) as work:
             if must_reclaim:
                 leases.claim(work, session, "host")
             leases.require_lease(work, session, write=is_write)
@@ -142,7 +141,7 @@ def _require_grants(facts: _Facts, actions: list[ToolAction]) -> None:
         ids = [each for scope in facts.running_scopes() for each in scope.ids()]
         requests = [Request(action.kind, action.path, work=ids) for action in actions]
         try:
-            with _recording(facts) as work:
+            with recording(facts.project, facts.session) as work:
                 request, decision = grant_check.check(work, requests)
         except Busy:
             # The verdict can do without its record, but a grant for one use must be spent before it allows anything.
@@ -161,23 +160,9 @@ def _count(facts: _Facts, tool: str, refusal: Refusal) -> None:
     from xledger.commands.work.local import local_events
     from xledger.ledger.signal.events import RITUAL_BLOCKED, Refused
 
-    with suppress(LedgerError), _recording(facts) as work:
+    with suppress(LedgerError), recording(facts.project, facts.session) as work:
         if refusal.code == "ritual-not-ready":
             fields = {"tool_name": tool, "code": refusal.code, "detail": refusal.message[:240]}
             local_events.emit(work, RITUAL_BLOCKED, fields | refusal.details)
         else:
             local_events.signal(work, Refused(refusal.code, tool))
-
-
-@contextmanager
-def _recording(facts: _Facts) -> Iterator["Changes"]:
-    """Record local events in the ledger that is open already. `write_local` would load far more, and open it again.
-
-    It raises `Busy` rather than wait for a writer that has stalled.
-    """
-    from xledger.commands.work.changes import Changes
-
-    with locked(facts.project, "briefly"):
-        work = Changes(facts.project, facts.session, facts.session)
-        yield work
-        work.commit()
