@@ -42,7 +42,7 @@ tools: .tools/installed .tools/hosts/installed
 	touch $@
 
 .tools/installed: Makefile
-	npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools vitest@3
+	npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools vitest@3 axe-core@4
 	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/conda" --override-channels --channel conda-forge actionlint
 	touch $@
 

@@ -17,6 +17,7 @@ from xledger.commands.work.write import write, write_local
 from xledger.ledger.formats.paths import PROJECT_DEFINITION
 from xledger.ledger.ritual.gate import QUICK_STEPS
 from xledger.ledger.scope import creation, edits, evidence, transitions
+from xledger.ledger.scope.item_edits import NewItem
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Author, Payload
 from xledger.ledger.times import exact
@@ -115,7 +116,12 @@ def steps_of(number: int, age: float, at: str, needs: list[int] = ()) -> list[Ca
     title = f"Keep subsystem {number} within its latency budget"
     items = [f"Case {case} of subsystem {number} is covered by a regression test" for case in "ABC"]
     others = [SimpleNamespace(name=name_of(each)) for each in needs]
-    return [lambda _: [creation.create("xbrief", at, title, items, depends_on=others)], *steps]
+    return [
+        lambda _: [
+            creation.create("xbrief", at, {"title": title}, [*map(NewItem, items)], None, [e.name for e in others])
+        ],
+        *steps,
+    ]
 
 
 def git(root: Path, *args: object) -> None:

@@ -5,13 +5,14 @@ _JOBS = {
         init status migrate:xbrief verbs
     """,
     "plan": """
-        scope:create scope:list scope:show scope:depend scope:decompose plan-sequence:set plan-sequence:current
-        plan-sequence:advance plan-sequence:clear decision:write decision:list decision:journal
+        scope:create scope:edit scope:comment scope:list scope:show scope:tree scope:depend scope:decompose
+        plan-sequence:set plan-sequence:current plan-sequence:advance plan-sequence:clear decision:write decision:list
+        decision:journal
     """,
     "work": """
         next scope:promote scope:activate scope:complete scope:fail scope:cancel scope:restore scope:block
         scope:unblock scope:demote evidence:run evidence:record evidence:waive scope:undo scope:reopen
-        scope:rename scope:remove
+        scope:requeue scope:rename scope:remove
     """,
     "review": """
         review:record build:record readiness:record verify:ac drive remediation:decide milestone:authorize
@@ -44,8 +45,8 @@ _JOBS = {
         verify:plan-sequence
     """,
     "report": """
-        board report lifecycle:stats value:show roadmap:render project:render spec:render prd:render xbrief:create
-        xbrief:verify
+        attention board serve report lifecycle:stats value:show roadmap:render project:render spec:render prd:render
+        xbrief:create xbrief:verify
     """,
     "audit": """
         scope:proof ledger:log scope:history ledger:diff ledger:audit ledger:acknowledge ledger:schema ledger:verify
@@ -74,13 +75,14 @@ ALIASES = {
 EVERYDAY = {
     "init": "Start a project, or adopt the one that is here",
     "next": "What to do next",
-    "scope:create": "Write a new brief",
+    "scope:create": "Write a new brief; scope:edit changes one",
     "scope:list": "List the scopes; scope:show shows one",
     "scope:promote": "Accept proposed work",
     "scope:activate": "Start it",
     "evidence:run": "Prove a criterion, by running its test",
     "scope:complete": "Finish it, through the gate",
     "check": "Before a push: is all that says done really done?",
+    "attention": "What needs a person; serve shows it on a live page",
     "status": "Compare the files with the ledger",
 }
 

@@ -31,6 +31,8 @@ RECORD_RITUAL = "verify:session-ritual (the gated tier, by a caller with a sessi
 DRIVE_REVIEW = "drive (recording its reviewer's verdict)"
 RECORD_DELIVERY = "scope:complete (recording the merge of completed work)"
 WEAKEN_POLICY = "policy:set (weakening the policy, under requirePersonToWeakenPolicy)"
+EDIT_OWN_TERMS = "scope:edit (the terms of the session's own running work, if its file scope leaves out its brief)"
+TAKE_FROM_WRITER = "scope:requeue (from a holder who is at work and has the writer token)"
 FORGET_ROADMAP = "ledger:forget (a roadmap)"
 
 _WRITER = (Gate.LEASE, Gate.TOKEN)
@@ -71,13 +73,15 @@ GATES: dict[str, tuple[Gate, ...]] = {
     RESTORE_WAIVER: (Gate.PERSON,),
     RESTORE_IN_PROGRESS: (Gate.WIP_CAP,),  # it has passed the other gates before, and only gave up its room
     # Planning work and taking it back are not the writer's alone, so they need no token.
-    **_each((Gate.LEASE,), "scope:create scope:depend scope:decompose scope:claim"),
+    **_each((Gate.LEASE,), "scope:create scope:edit scope:depend scope:decompose scope:claim"),
     **_each((Gate.LEASE,), "scope:cancel scope:restore scope:demote"),
+    EDIT_OWN_TERMS: (Gate.PERSON,),  # the hook would deny the same edit to the file
     # Someone else does these for the agent that holds the lease and the token, so they ask for neither.
     "review:record": (Gate.NOT_ENDED, Gate.BREAKER, Gate.INDEPENDENT),
     "evidence:waive": (Gate.PERSON,),
     "scope:handoff --force": (Gate.PERSON,),
-    **_each((), "remediation:decide milestone:authorize"),
+    **_each((), "remediation:decide milestone:authorize scope:comment scope:requeue"),
+    TAKE_FROM_WRITER: (Gate.PERSON,),
     # Other changes to the project's tracked files.
     **_each((Gate.LEASE,), "backlog:close decision:write migrate:xbrief ledger:resolve ledger:forget ledger:shelve"),
     **_each((Gate.LEASE,), "roadmap:step roadmap:outcome roadmap:archive"),

@@ -30,7 +30,9 @@ def redact(stream: Stream[Any], named: list[Event], reason: str) -> list[Redacte
         if event.data is None:
             continue
         if payload is None or (redacted := payload.redacted()) is None:
-            message = f"{event.type} cannot be redacted: only a brief's text, its clauses, evidence and runs can."
+            message = (
+                f"{event.type} cannot be redacted: only a brief's text, its clauses, evidence, runs and comments can."
+            )
             raise Refusal("not-redactable", message, command("ledger:log", "--scope", stream.name))
         if not is_superseded(stream, event, stream.heads):
             raise _still_in_use(stream, event)
@@ -44,12 +46,12 @@ def redact(stream: Stream[Any], named: list[Event], reason: str) -> list[Redacte
 
 
 def is_superseded(stream: Stream[Any], event: Event, heads: Heads) -> bool:
-    """Whether a whole new text, or a removal, has followed the event. A displaced file or a run needs neither."""
+    """Whether a whole new text, or a removal, has followed the event. A displaced file, run or comment needs none."""
     others = (stream.events[each] for each in stream.ancestry(heads) - {event.id})
     replacements = (
         each for each in others if issubclass(stream.subject.payloads.get(each.type, object), Authored | Removed)
     )
-    is_free = stream.name.startswith(("kept/", "review/"))
+    is_free = stream.name.startswith(("kept/", "review/", "comment/"))
     return is_free or any(event.id in stream.ancestry([each.id]) for each in replacements)
 
 

@@ -75,6 +75,28 @@ Table(
     Column("value", Text, nullable=False),
 )
 
+# What the audit found when it last looked, so that `attention` need judge only what has changed since.
+
+Table(
+    "known_findings",
+    metadata,
+    Column("stream", Text, nullable=False, index=True),
+    Column("status", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("at", Text, nullable=False),
+    Column("json", Text, nullable=False),
+    Index("ix_known_findings_status", "status", "kind", "at", "stream"),
+)
+
+# The number under which each scope is in the full-text index. `projections/search.py` makes the index itself.
+
+Table(
+    "search_numbers",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("stream", Text, nullable=False, unique=True),
+)
+
 # Read tables. The first column of each names the stream that the row derives from.
 
 Table(
@@ -90,8 +112,40 @@ Table(
     Column("stamped_at", Text, nullable=False),
     Column("digest", Text, nullable=False),
     Column("conflicted", Integer, nullable=False),
+    Column("short_id", Text, nullable=False, index=True),
+    Column("first_name", Text, nullable=False),
+    Column("queue_key", Text, nullable=False),
+    Column("priority", Text),
+    Column("assignee", Text),
+    Column("due", Text),
+    Column("since", Text, nullable=False),
+    Column("worked_at", Text, nullable=False),
+    Column("changed_at", Text, nullable=False),
+    Column("holder_actor", Text),
+    Column("holder_session", Text),
+    Column("holder_worktree", Text),
+    Column("block_reason", Text),
     Index("ix_scopes_folder", "folder", "status", "stamped_at"),
-    Index("ix_scopes_rank", "folder", "rank", "stream"),
+    Index("ix_scopes_queue", "folder", "queue_key"),
+)
+
+Table(
+    "periods",
+    metadata,
+    Column("stream", Text, nullable=False, index=True),
+    Column("status", Text, nullable=False),
+    Column("started_at", Text, nullable=False),
+    Column("ended_at", Text),
+)
+
+Table(
+    "reviews",
+    metadata,
+    Column("stream", Text, primary_key=True),
+    Column("worked_at", Text, nullable=False),
+    Column("failed_at", Text, index=True),
+    Column("failures", Integer, nullable=False),
+    Column("findings", Text, nullable=False),
 )
 
 Table(

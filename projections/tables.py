@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xledger.ledger.store import log
 from xledger.ledger.store.kinds import fold, kind_of
+from xledger.projections import search
 
 if TYPE_CHECKING:
     from xledger.ledger.store.stream import Stream
@@ -33,12 +34,12 @@ _SCOPE_TABLES: tuple[str, ...] = (
     "scope_links",
     "running_scopes",
 )
-_SCOPE_TABLES += ("endings", "unproven_scopes", "roadmap_entries", "transitions", "costs")
+_SCOPE_TABLES += ("endings", "unproven_scopes", "roadmap_entries", "transitions", "periods", "costs")
 SNAPSHOT_KINDS = ("lease", "ritual", "generation", "bind", "grant", "uat", "escalation", "sequence")
 PROJECTORS = {
     "scope": Projector("xledger.projections.read.scopes", _SCOPE_TABLES),
     "document": Projector("xledger.projections.read.documents", ("documents",)),
-    "review": Projector("xledger.projections.read.reviews", ("findings", "costs")),
+    "review": Projector("xledger.projections.read.reviews", ("reviews", "findings", "costs")),
     "decision": Projector("xledger.projections.read.decisions", ("sheets", "decisions")),
     "artifact": Projector("xledger.projections.read.text_files", ("sheets",)),
     "roadmap": Projector("xledger.projections.read.roadmaps", ("sheets", "roadmaps", "transitions")),
@@ -64,6 +65,8 @@ def rows_of(stream: "Stream[Any]") -> Rows:
 
 def refresh(db: Connection, stream: "Stream[Any]") -> None:
     for table, rows in rows_of(stream).items():
+        if table == "scope_texts" and not search.update(db, stream.name, rows[0][1] if rows else None):
+            continue
         db.execute(f"DELETE FROM main.{table} WHERE stream = ?", (stream.name,))
         _insert(db, f"main.{table}", rows)
 

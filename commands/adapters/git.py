@@ -55,6 +55,13 @@ def commit(checkout: Checkout, ref: str) -> str | None:
     return line(checkout, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
 
 
+def commit_and_time(checkout: Checkout, ref: str) -> tuple[str, int] | None:
+    """The commit that the ref means, and when it was committed, in seconds since the epoch."""
+    found = commit(checkout, ref)
+    listed = found and line(checkout, "rev-list", "--timestamp", "--max-count=1", found, "--")
+    return (found, int(listed.split()[0])) if found and listed else None
+
+
 def identity(checkout: Checkout) -> str | None:
     """`Name <email>`, as a commit would have it. None if git would have to guess."""
     found = line(checkout, "-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT")

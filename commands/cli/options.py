@@ -2,17 +2,16 @@
 
 from collections.abc import Callable
 from functools import reduce
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import click
 
-from xledger.commands.adapters import clock
 from xledger.commands.cli.output import Reply
 from xledger.commands.services.service import MAX_SECONDS
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Unreadable
-from xledger.ledger.times import before, duration, exact, instant
+from xledger.ledger.tokens import scrubbed
 
 Decorator = Callable[[Callable[..., Reply]], Callable[..., Reply]]
 
@@ -24,20 +23,23 @@ class Text(click.ParamType[str]):
         return value.strip() or self.fail("it is blank.", param, ctx)
 
 
-class Instant(click.ParamType[str]):
-    name = "time"
+class Moment(NamedTuple):
+    """A time as it was typed. It may be a git ref, so `Verb` works it out once it knows the project."""
 
-    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        problem = f"{value!r} is not an ISO time, such as 2026-07-05T14:00:00Z."
-        return exact(instant(value) or self.fail(problem, param, ctx))
+    text: str
+    as_start: bool
+
+
+class Instant(click.ParamType[Moment]):
+    name = "time"
+    as_start = False
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> Moment:
+        return Moment(value, self.as_start)
 
 
 class Since(Instant):
-    name = "time|age"
-
-    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        span = duration(value)
-        return super().convert(value, param, ctx) if span is None else exact(before(clock.now(), span))
+    as_start = True
 
 
 class Seconds(click.FloatRange):
@@ -52,8 +54,9 @@ class Seconds(click.FloatRange):
 TEXT, SECONDS = Text(), Seconds(0, MAX_SECONDS)
 
 scope_argument = click.argument("scope")
+scopes_argument = click.argument("scopes", metavar="SCOPE...", nargs=-1, required=True)
 reason_option = click.option("--reason", help="Why, for the record.")
-as_of_option = click.option("--as-of", type=Instant(), help="Report on the ledger as it stood then.")
+as_of_option = click.option("--as-of", type=Instant(), help="Report on the ledger as it stood at a time or a git ref.")
 here_option = click.option("--here", is_flag=True, help="Leave out the work in other worktrees and branches.")
 limit_option = click.option("--limit", type=click.IntRange(0, 10**9), metavar="N", help="List at most N.")
 key_option = click.option("--key", metavar="FILE", help="Sign it with this SSH key.")
@@ -75,6 +78,20 @@ def json_in(source: BinaryIO | str, limit: int = 1 << 20) -> Any:
     except Unreadable as cause:
         name = getattr(source, "name", "the JSON")
         raise BadUsage("unreadable", f"Cannot read {name}: {cause}.", "Give valid JSON, in UTF-8.") from None
+
+
+def text_or_stdin(text: str, limit: int = 1 << 20) -> str:
+    """The text itself or, if it is a dash, what stdin holds."""
+    if text != "-":
+        return text
+    with click.open_file("-", "rb") as stdin:
+        content = stdin.read(limit + 1)
+    try:
+        if len(content) > limit:
+            raise Unreadable(f"it is over the limit of {limit >> 20} MiB")
+        return scrubbed(exact_json.normal(exact_json.decode(content)))
+    except Unreadable as cause:
+        raise BadUsage("unreadable", f"Cannot read stdin: {cause}.", "Give text, in UTF-8.") from None
 
 
 def options(*decorators: Decorator) -> Decorator:

@@ -4,17 +4,22 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple, TextIO, TypeVar
 
 import click
 
+from xledger.commands.adapters import clock
 from xledger.commands.services.results import Batch, Change, Check, checks_as_json
 from xledger.ledger.errors import BadUsage, LedgerError
 from xledger.ledger.formats import exact_json
 from xledger.ledger.wording import one_line
 
 T = TypeVar("T")
+
+_COMMENTS_SHOWN = 10
+_SHORT = 12
 
 NOTHING = object()
 """The data of a verb that has streamed its own output."""
@@ -25,7 +30,15 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[object]]
     empty: str
     """What to say when there are no rows."""
-    ruled: bool = False
+    optional: Sequence[str] = ()
+    """The columns that a terminal leaves out if the table would not fit."""
+
+    def without_empty_columns(self) -> "Table":
+        return self.with_columns([any(row[at] for row in self.rows) for at in range(len(self.headings))])
+
+    def with_columns(self, kept: Sequence[bool]) -> "Table":
+        rows = [list(compress(row, kept)) for row in self.rows]
+        return self._replace(headings=list(compress(self.headings, kept)), rows=rows)
 
 
 class Reply(NamedTuple):
@@ -57,7 +70,18 @@ def change_line(label: str, change: Change) -> str:
 
 def moved(label: str, change: Change) -> Reply:
     """The reply of a verb that changes one scope's status."""
-    return Reply(change.as_json(), change_line(label, change))
+    return Reply(change.as_json(), "\n".join([change_line(label, change), *comment_lines(change.comments or ())]))
+
+
+def comment_lines(comments: Sequence[exact_json.Object], limit: int | None = _COMMENTS_SHOWN) -> Iterator[str]:
+    """The latest comments. Each line of their text is marked, so that none can pass for xledger's own advice."""
+    shown = comments[-limit:] if limit else comments
+    if shown:
+        yield "Comments" + f" (the last {len(shown)} of {len(comments)}; scope:show has all)" * (shown != comments)
+    for each in shown:
+        requeued = ", who requeued it" * (each["kind"] == "requeue")
+        yield f"  {each['id'][:12]}  {clock.shown(each['at'])}  {one_line(each['by'])}{requeued}"
+        yield from (f"    > {line}".rstrip() for line in each["text"].splitlines())
 
 
 def moved_each(label: str, batch: Batch) -> Reply:
@@ -111,7 +135,7 @@ def show_warning(message: str) -> None:
 
 def print_text(text: str, stream: TextIO) -> None:
     encoding = stream.encoding or "utf-8"
-    stream.write(_inert(text).encode(encoding, "backslashreplace").decode(encoding) + "\n")
+    stream.write(inert(text).encode(encoding, "backslashreplace").decode(encoding) + "\n")
 
 
 def show_progress(line: str) -> None:
@@ -138,7 +162,7 @@ def progress(steps: Sequence[T], label: str) -> Iterable[T]:
 
 def csv_cell(value: object) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
-    text = _inert(one_line(value))
+    text = inert(one_line(value))
     return f"'{text}" if text.startswith(("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")) else text
 
 
@@ -146,7 +170,7 @@ def json_line(data: object) -> str:
     return json.dumps(data, separators=(",", ":")).replace("\x7f", "\\u007f")
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     if text.replace("\n", "").isprintable():
         return text
     controls = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
@@ -162,21 +186,30 @@ def _print_json(data: object) -> None:
 
 
 def _print_table(table: Table) -> None:
-    rows = [[_inert(one_line(cell)) for cell in row] for row in table.rows]
+    rows = [[inert(one_line(cell)) for cell in row] for row in table.rows]
     if not rows:
         print_text(table.empty, sys.stdout)
     elif is_drawn():
-        import rich.box
-        import rich.console
-        import rich.table
-
-        columns = (rich.table.Column(heading, overflow="fold") for heading in table.headings)
-        drawn = rich.table.Table(
-            *columns, box=rich.box.HORIZONTALS if table.ruled else None, show_lines=table.ruled, pad_edge=False
-        )
-        for row in rows:
-            drawn.add_row(*row)
-        rich.console.Console(markup=False, emoji=False, highlight=False).print(drawn)
+        _draw(table._replace(rows=rows))
     else:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         print_text("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), sys.stdout)
+
+
+def _draw(table: Table) -> None:
+    import rich.console
+    import rich.table
+
+    console = rich.console.Console(markup=False, emoji=False, highlight=False)
+    widths = {
+        heading: max(len(str(each)) for each in column)
+        for heading, *column in zip(table.headings, *table.rows, strict=True)
+    }
+    if sum(widths.values()) + 2 * len(widths) > console.width:
+        table = table.with_columns([each not in table.optional for each in table.headings])
+    # A short column, such as an id or a status, is never broken over lines.
+    columns = (rich.table.Column(each, overflow="fold", no_wrap=widths[each] <= _SHORT) for each in table.headings)
+    drawn = rich.table.Table(*columns, box=None, pad_edge=False)
+    for row in table.rows:
+        drawn.add_row(*map(str, row))
+    console.print(drawn)

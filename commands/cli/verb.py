@@ -10,14 +10,24 @@ import click
 
 from xledger.commands.adapters.caller import Caller, caller_at
 from xledger.commands.cli import output
-from xledger.commands.cli.options import TEXT
+from xledger.commands.cli.options import TEXT, Moment
 from xledger.commands.cli.output import Reply
 from xledger.ledger.errors import LedgerError
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-_SCOPE_PARAMETERS = ("scope", "scopes", "references", "others", "parent", "depends_on", "added", "removed")
+_SCOPE_PARAMETERS: tuple[str, ...] = (
+    "scope",
+    "scopes",
+    "references",
+    "others",
+    "parent",
+    "depends_on",
+    "added",
+    "removed",
+)
+_SCOPE_PARAMETERS += ("before", "after")
 _CALLERS = ("project_root", "actor", "session_id", "writer_token", "offline", "person_confirms")
 """The parameters that go into the `Caller`, and so do not reach the verb's function."""
 _WORDS = "xledger.words"
@@ -38,11 +48,13 @@ class Verb(click.Command):
         assert self.callback
         options, warnings = dict(ctx.params), list[str]()
         given = {name: options.pop(name, None) for name in _CALLERS}
-        given["person_confirms"] = given["person_confirms"] or options.get("confirm")
+        # Only `serve` has `--write`, which says as much as `--confirm` does.
+        given["person_confirms"] = given["person_confirms"] or options.get("confirm") or options.get("write")
         as_json = options.pop("as_json") | (self.takes_format and options.pop("format") == "json")
         options |= {"as_json": as_json} if self.streams else {}
         try:
             caller = [_caller(given, warnings.append)] if self.needs_project else []
+            options |= {key: _instant(caller[0], each) for key, each in options.items() if isinstance(each, Moment)}
             reply = self.callback(*caller, **options)
         finally:
             for warning in dict.fromkeys(warnings):
@@ -99,6 +111,12 @@ def given_order() -> list[str | None]:
     """The name of each parameter of the running verb, as often and in the order that it was given."""
     ctx = click.get_current_context()
     return [each.name for each in ctx.command.make_parser(ctx).parse_args(list(ctx.meta[_WORDS]))[2]]
+
+
+def _instant(caller: Caller, typed: Moment) -> str:
+    from xledger.commands.services.moments import moment
+
+    return moment(caller, typed.text, as_start=typed.as_start)
 
 
 def _caller(given: dict[str, Any], warn: Callable[[str], None]) -> Caller:

@@ -17,7 +17,6 @@ from xledger.commands.adapters.caller import Caller, caller_at
 from xledger.commands.services.service import MAX_SECONDS
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Object, encodable
-from xledger.ledger.times import exact, instant
 from xledger.ledger.tokens import scrubbed
 
 
@@ -27,18 +26,11 @@ def _not_blank(text: str) -> str:
     return text.strip()
 
 
-def _time(text: str) -> str:
-    if (moment := instant(text)) is None:
-        raise ValueError("it is not an ISO time, such as 2026-07-05T14:00:00Z")
-    return exact(moment)
-
-
 def _as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
 Name = Annotated[str, AfterValidator(_not_blank)]
-Time = Annotated[str, AfterValidator(_time)]
 Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
 Texts = Annotated[list[str], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 JsonText = Annotated[str, BeforeValidator(_as_text), Field(json_schema_extra={"type": "object"})]

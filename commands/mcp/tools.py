@@ -14,7 +14,6 @@ from xledger.commands.mcp.inputs import (
     Name,
     Seconds,
     Texts,
-    Time,
     Tool,
     WritersTool,
     WritingTool,
@@ -23,29 +22,36 @@ from xledger.commands.mcp.inputs import (
 )
 from xledger.commands.services.authority import escalations
 from xledger.commands.services.check import change
+from xledger.commands.services.moments import moment
 from xledger.commands.services.planning.next import next_action
 from xledger.commands.services.proof import acceptance
 from xledger.commands.services.proof import run as running
 from xledger.commands.services.proof.show import proof_of
 from xledger.commands.services.results import checks_as_json
 from xledger.commands.services.reviews.record import Report, record_readiness, record_review
-from xledger.commands.services.scopes import evidence, handoff, show, transitions
+from xledger.commands.services.scopes import comments, ending, evidence, handoff, show, transitions
 from xledger.commands.services.scopes.create import create
+from xledger.commands.services.scopes.listing import STATUSES, Query, list_scopes
 from xledger.commands.services.sessions import lease, ritual
 from xledger.commands.services.sessions.command_gate import require_command_allowed
 from xledger.commands.services.triage.promote import promote_issue
 from xledger.ledger.authority.escalations import SLA_HOURS
 from xledger.ledger.errors import BadUsage
-from xledger.ledger.formats.paths import FOLDER_OF, FOLDERS
+from xledger.ledger.formats.paths import FOLDERS
 from xledger.ledger.proof.jobs import Job
 from xledger.ledger.scope.evidence_gate import KINDS
 from xledger.ledger.scope.transitions import NOT_DELIVERED
+from xledger.projections.read.cards import Filter
 
-_SCOPE = "The scope's name, or a unique part of it."
+_SCOPE = "The scope's name, its short id, or whole words of its name."
 
 ScopeName = Annotated[str, Field(description=_SCOPE)]
 Reason = Annotated[str | None, Field(description="Why, for the record.")]
-AsOf = Annotated[Time | None, Field(description="An ISO time: report on the ledger as it stood then.")]
+AsOf = Annotated[Name | None, Field(description="An ISO time or a git ref: report on the ledger as it stood then.")]
+
+
+def _instant(caller: Caller, typed: str | None) -> str | None:
+    return typed and moment(caller, typed)
 
 
 class Next(WritingTool):
@@ -53,36 +59,33 @@ class Next(WritingTool):
 
     scope: str | None = told(_SCOPE)
     claim: bool = told("First activate the scope, or the best ready scope. This needs no lease.", default=False)
+    tag: Texts = told("Choose only among the scopes with all of these tags.", default=[])
 
     def run(self, caller: Caller) -> Answer:
-        data = next_action(caller, self.scope, claim=self.claim).as_json()
+        data = next_action(caller, self.scope, claim=self.claim, tags=self.tag).as_json()
         return Answer(data | {"needs": ["--report" if each == "--file" else each for each in data["needs"]]})
 
 
 class ScopeList(Tool):
-    """List scopes by folder, then rank, then name."""
+    """List scopes by folder, then priority, rank and name."""
 
     reads_only = True
 
     folder: Texts = told("In any of these folders.", default=[], json_schema_extra={"items": one_of(FOLDERS)})
-    status: Texts = told("With any of these statuses.", default=[], json_schema_extra={"items": one_of(FOLDER_OF)})
+    status: Texts = told("With any of these statuses.", default=[], json_schema_extra={"items": one_of(STATUSES)})
     tag: Texts = told("With all of these tags.", default=[])
-    text: str | None = told("With this in its name, title, narratives or items, in any case.")
+    text: str | None = told("With all of these words in its name, title, tags, narratives or items.")
+    ready: bool = told("Not begun, and waiting for nothing.", default=False)
+    blocked: bool = told("Blocked, or waiting for another scope.", default=False)
+    mine: bool = told("Held by you, or assigned to you.", default=False)
     here: bool = told("Leave out the work in other worktrees and branches.", default=False)
     limit: int | None = told("List at most this many.", ge=0, le=10**9)
     as_of: AsOf = None
 
     def run(self, caller: Caller) -> Answer:
-        found = show.list_scopes(
-            caller,
-            folders=self.folder,
-            statuses=self.status,
-            tags=self.tag,
-            text=self.text,
-            limit=self.limit,
-            as_of=self.as_of,
-            here=self.here,
-        )
+        wanted = Filter(self.folder, self.status, self.tag, self.text)
+        query = Query(wanted, self.ready, self.blocked, mine=self.mine, limit=self.limit)
+        found = list_scopes(caller, query, _instant(caller, self.as_of), here=self.here)
         return Answer([each.as_json() for each in found])
 
 
@@ -95,7 +98,7 @@ class ScopeShow(Tool):
     as_of: AsOf = None
 
     def run(self, caller: Caller) -> Answer:
-        return Answer(show.show(caller, self.scope, self.as_of).as_json())
+        return Answer(show.show(caller, self.scope, _instant(caller, self.as_of)).as_json())
 
 
 class ScopeCreate(WritingTool):
@@ -115,6 +118,16 @@ class ScopeCreate(WritingTool):
         checks = [each.strip() or None for each in self.check] + [None] * (len(self.item) - len(self.check))
         made = create(caller, self.title, self.item, self.tag, self.parent, self.depends_on, self.reason, checks)
         return Answer(made.as_json())
+
+
+class ScopeComment(WritingTool):
+    """Comment on a scope. Whoever picks it up is shown the comment."""
+
+    scope: ScopeName
+    text: str = Field(description="The comment.")
+
+    def run(self, caller: Caller) -> Answer:
+        return Answer(comments.comment(caller, self.scope, self.text).as_json())
 
 
 class ScopePromote(WritingTool):
@@ -300,7 +313,7 @@ class ScopeComplete(_Transition):
 
     def run(self, caller: Caller) -> Answer:
         delivery = {name: value for name, value in self if value and name not in _Transition.model_fields}
-        return Answer(transitions.complete(caller, self.scope, self.reason, delivery).as_json())
+        return Answer(ending.end(caller, "scope:complete", [self.scope], self.reason, delivery).as_json())
 
 
 class Check(Tool):
@@ -350,6 +363,7 @@ TOOLS: dict[str, type[Tool]] = {
     "scope_list": ScopeList,
     "scope_show": ScopeShow,
     "scope_create": ScopeCreate,
+    "scope_comment": ScopeComment,
     "scope_promote": ScopePromote,
     "scope_activate": ScopeActivate,
     "scope_claim": ScopeClaim,

@@ -28,11 +28,18 @@ class Change(NamedTuple):
     """What the action itself recorded, which is nothing if it had nothing to do."""
     before: Scope | None = None
     """Given by the actions that change a status."""
+    comments: Sequence[Object] | None = None
+    """Given by the actions that take a scope up."""
 
     def as_json(self) -> Object:
         last = self.events[-1] if self.events else None
-        done = {"changed": bool(last), "event": last and last.id, "command": last and last.command}
+        done: Object = {"changed": bool(last), "event": last and last.id, "command": last and last.command}
+        done |= {} if self.comments is None else {"comments": self.comments}
         return summary(self.scope) | done | ({"from": self.before.folder} if self.before else {})
+
+    @staticmethod
+    def all_as_json(changes: "Sequence[Change]") -> Object:
+        return {"changed": any(each.events for each in changes), "scopes": [each.as_json() for each in changes]}
 
 
 class Batch(NamedTuple):

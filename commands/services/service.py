@@ -60,6 +60,16 @@ def system_errors_explained() -> Iterator[None]:
         raise BadUsage("io-error", str(error), fix) from error
 
 
+def asking_a_person(caller: Caller, act: str, attempt: Callable[[Caller], R]) -> R:
+    """For a write that only the ledger can show to need a person. They are asked outside the write lock."""
+    try:
+        return attempt(caller)
+    except BadUsage as error:
+        if error.code != "person-required":
+            raise
+    return attempt(caller.confirmed(act))
+
+
 def required_text(value: object, name: str) -> str:
     """An argument as it may be stored: trimmed, not blank, and with no handoff token in it."""
     if not (isinstance(value, str) and value.strip()):

@@ -12,7 +12,8 @@ from xledger.commands.work.replication.publish import WRITE_ALL_EVENT_FILES
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.store import database, event_files, integrity, log
 from xledger.migrations import runner
-from xledger.projections import tables
+from xledger.projections import search, tables
+from xledger.projections.read import known_findings
 
 
 def prepare(project: Project, loose: Checkout | None, *, repair: bool) -> None:
@@ -39,6 +40,8 @@ def _migrate(project: Project) -> None:
             message = f"The log is damaged at event {fault.event}: {fault.cause}."
             raise BadUsage("store-damaged", message, database.DAMAGED_FIX)
         runner.recreate(connection, tables.READ_TABLES)
+        search.rebuild(project.db)
+        known_findings.clear(project.db)
         project.db.execute(
             "INSERT INTO instance SELECT lower(hex(randomblob(6))) WHERE NOT EXISTS (SELECT 1 FROM instance)"
         )

@@ -1,5 +1,6 @@
 """The policy in force in a checkout."""
 
+import os
 from typing import TYPE_CHECKING, Any, cast
 
 from xledger.commands.adapters.checkout import changed_at, is_settled
@@ -45,10 +46,24 @@ def roadmap_folder(project: Project) -> str:
     return str(current_settings(project)["roadmapFolder"].current)
 
 
+def is_definition_recorded(project: Project) -> bool:
+    """True only if the project definition's file is known to hold no unrecorded edit. It is not read for that."""
+    current_settings(project)
+    cached = project.cache.get("policy")
+    return bool(cached and cached["recorded"] and cached["signature"] == _signature(_stats(project)))
+
+
+def _stats(project: Project) -> list[os.stat_result]:
+    return [stat for place in places_of(PROJECT_DEFINITION) if (stat := project.checkout.stat(place.path))]
+
+
+def _signature(stats: list[os.stat_result]) -> list[str]:
+    return [__version__, *DEFAULTS, *(f"{each.st_ino}:{each.st_size}:{changed_at(each)}" for each in stats)]
+
+
 def current_settings(project: Project, briefs: "Briefs | None" = None) -> dict[str, Setting]:
     # The definition lists every scope, so it is read only when its file has changed.
-    stats = [stat for place in places_of(PROJECT_DEFINITION) if (stat := project.checkout.stat(place.path))]
-    signature = [__version__, *DEFAULTS, *(f"{each.st_ino}:{each.st_size}:{changed_at(each)}" for each in stats)]
+    signature = _signature(stats := _stats(project))
     cached = project.cache.get("policy")
     if cached and cached["signature"] == signature and (cached["recorded"] or briefs is None):
         return {name: Setting(*setting) for name, setting in cached["settings"].items()}

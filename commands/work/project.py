@@ -151,6 +151,12 @@ class Project:
                 self.lock_if_free("briefly" if self.verb else "never") as is_locked,
             ):
                 if is_locked:
+                    from xledger.projections import search
+                    from xledger.projections.read import known_findings
+
+                    with database.transaction(self.db):  # these hold text from payloads too
+                        search.rebuild(self.db)
+                        known_findings.clear(self.db)
                     database.scrub(self.db, seconds=2 if self.verb else 0)
 
     def is_undisturbed(self, folder: str) -> bool:

@@ -6,6 +6,7 @@ from xledger.ledger.errors import GateRefusal, Refusal, command
 from xledger.ledger.formats.paths import IN_PROGRESS
 from xledger.ledger.handoff.events import Claimed, Handoff, Offered
 from xledger.ledger.lease.owners import presents
+from xledger.ledger.scope.events import Requeued
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.scope.undo import undone
 from xledger.ledger.store.stream import Stream
@@ -13,7 +14,7 @@ from xledger.ledger.tokens import fingerprint, hash_of
 
 
 def standing(handoff: Handoff | None, scope: Scope, streams: Sequence[Stream[Scope]], seen: set[str]) -> Handoff | None:
-    """A handoff ends when its scope leaves pending/ and active/, wherever and under whichever name that was recorded.
+    """A handoff ends when its scope is requeued or leaves pending/ and active/, wherever and under any name.
 
     If that is undone, the handoff stands again. Otherwise a cancel and its undo would rid anyone of the token.
     `streams` are those of all the scope's names, and `seen` is their events at the time of the offer.
@@ -25,9 +26,10 @@ def standing(handoff: Handoff | None, scope: Scope, streams: Sequence[Stream[Sco
 
 def _exits(stream: Stream[Scope]) -> set[str]:
     changes = ((each.id, stream.at(each.parents), stream.at((each.id,))) for each in stream)
-    return {
+    left = {
         id for id, old, new in changes if old and new and old.folder in IN_PROGRESS and new.folder not in IN_PROGRESS
     }
+    return left | {each.id for each in stream if each.type == Requeued.TYPE}
 
 
 def offer(streams: Sequence[Stream[Scope]], scope: Scope, token: str, to: str | None, *, forced: bool) -> Offered:

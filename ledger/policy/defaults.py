@@ -10,6 +10,7 @@ DEFAULTS: Object = {
     "hubProject": None,
     "allowedSigners": None,
     "sessionRitualStalenessHours": 8,
+    "staleAfterDays": 7,
     "requireHumanMerge": False,
     "autoDeployOnMerge": False,
     "requireReview": False,

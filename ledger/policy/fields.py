@@ -34,6 +34,7 @@ class Policy(TypedDict):
     hubProject: str | None
     allowedSigners: str | None
     sessionRitualStalenessHours: int
+    staleAfterDays: int
     requireHumanMerge: bool
     autoDeployOnMerge: bool
     requireReview: bool

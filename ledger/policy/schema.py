@@ -68,6 +68,7 @@ _TYPES: dict[str, Any] = {
     "roadmapFolder": Annotated[str, AfterValidator(_folder)],
     "projectInvariants": list[str | dict[str, Any]],
     "wipCap": Annotated[int, Field(ge=0, lt=2**53)],
+    "staleAfterDays": Annotated[int, Field(gt=0, le=10**6)],
     "sessionRitualStalenessHours": Annotated[int, Field(gt=0, lt=2**53)],
     **dict.fromkeys(("allowDirectCommitsToMaster", "autoDeployOnMerge", "eventFiles"), bool),
     **dict.fromkeys(("deliveryBranch", "hubProject", "allowedSigners", "swarmSubagentBackend"), str | None),

@@ -249,6 +249,11 @@ class Review(NamedTuple):
     stopped: DriveStopped | None = None
 
     @property
+    def has_failed(self) -> bool:
+        """Whether the latest review failed."""
+        return self.latest is not None and self.latest.outcome == "failed"
+
+    @property
     def is_terminal(self) -> bool:
         """Whether a decision to split or to stop has ended the work."""
         return self.decision is not None and self.decision.decision != CONTINUE

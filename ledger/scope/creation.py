@@ -1,12 +1,12 @@
 """Writing new briefs."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
 
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.xbrief import Brief
-from xledger.ledger.scope.criteria import CHECK
 from xledger.ledger.scope.events import Created
+from xledger.ledger.scope.fields import Fields, set_fields
+from xledger.ledger.scope.item_edits import NewItem
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.times import timestamp
 
@@ -20,30 +20,26 @@ def new_brief(layout: str, plan: Object) -> Brief:
 def create(
     layout: str,
     at: str,
-    title: str,
-    items: Sequence[str] = (),
-    tags: Sequence[str] = (),
+    fields: Fields,
+    items: Sequence[NewItem] = (),
     parent: Scope | None = None,
-    depends_on: Sequence[Scope] = (),
+    depends_on: Sequence[str] = (),
     reason: str | None = None,
-    checks: Sequence[str | None] = (),
 ) -> Created:
-    """`checks` has the planned check of each item that has one, in the same order."""
+    """`fields` must have the title."""
     optional = {
-        "tags": list(dict.fromkeys(tags)),
+        "tags": list(dict.fromkeys(fields.get("tags", ()))),
         "planRef": parent and parent.place.link,
-        "metadata": depends_on and {"dependencies": list(dict.fromkeys(each.name for each in depends_on))},
+        "metadata": depends_on and {"dependencies": list(dict.fromkeys(depends_on))},
     }
-    plan = {
-        "title": title,
+    plan: Object = {
+        "title": fields["title"],
         "status": "proposed",
         "narratives": {},
-        "items": [
-            {"title": text, "status": "pending"} | ({CHECK: check} if check else {})
-            for text, check in zip_longest(items, checks)
-        ],
+        "items": [each.as_json() for each in items],
         **{key: value for key, value in optional.items() if value},
-        "created": timestamp(at),
-        "updated": timestamp(at),
     }
-    return Created(new_brief(layout, plan).text, layout, layout, "proposed", reason)
+    brief = new_brief(layout, plan)
+    set_fields(brief, fields | {"tags": plan.get("tags", [])})
+    plan.update(created=timestamp(at), updated=timestamp(at))
+    return Created(brief.text, layout, layout, "proposed", reason)

@@ -35,7 +35,7 @@ class Criterion(NamedTuple):
     @property
     def title(self) -> str:
         """What it asks for, on one line."""
-        return " ".join((self.clause if self.clause and _clause_number(self.item.title) else self.item.title).split())
+        return " ".join((self.clause if self.clause and clause_number(self.item.title) else self.item.title).split())
 
     @property
     def check(self) -> str:
@@ -91,13 +91,13 @@ def stated_clauses(brief: Brief) -> dict[str, str]:
 
 
 def _clause(brief: Brief, item: Item) -> str:
-    number = _clause_number(item.title) or _clause_number(item.id)
+    number = clause_number(item.title) or clause_number(item.id)
     text = stated_clauses(brief).get(number, "") if number else ""
     # Promotion derives clauses from the items' titles, and those say nothing new.
     return "" if text == _plain(item.title) else text
 
 
-def _clause_number(name: str) -> str | None:
+def clause_number(name: str) -> str | None:
     found = name.lower().startswith("clause") and re.fullmatch(r"clause[.: -](\d+)", name.strip().lower())
     return found[1] if found else None
 

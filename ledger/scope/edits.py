@@ -27,6 +27,26 @@ def name_parent(child: Scope, parent: Scope) -> list[Payload]:
     return [edit(child.place, child.status, brief, f"names its parent {parent.name}")]
 
 
+def set_parent(child: Scope, parent: Scope | None) -> list[Payload]:
+    """Unlike `name_parent`, this replaces any other `planRef`, even one that leads nowhere."""
+    brief = child.brief.draft()
+    if parent is None:
+        brief.plan.pop("planRef", None)
+    elif not any(link.kind == "parent" and link.target == parent.name for link in brief.links()):
+        brief.plan["planRef"] = parent.place.link
+    reason = f"names its parent {parent.name}" if parent else "has no parent"
+    return [] if brief.data == child.brief.data else [edit(child.place, child.status, brief, reason)]
+
+
+def leave_parent(child: Scope, parent: Scope) -> list[Payload]:
+    brief = child.brief.draft()
+    for link in brief.links():
+        if link.kind == "parent" and link.target in (parent.name, *parent.former_names):
+            del link.holder[link.key]
+    is_changed = brief.data != child.brief.data
+    return [edit(child.place, child.status, brief, f"leaves its parent {parent.name}")] if is_changed else []
+
+
 def note_decision(scope: Scope, path: str, decision: str) -> list[Payload]:
     line, earlier = f"- {path} — {' '.join(decision.split())}", scope.brief.narratives.get("Decisions", "")
     if line in earlier:

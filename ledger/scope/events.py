@@ -267,6 +267,16 @@ class Demoted(Transition):
 
 
 @payload
+class Requeued(Transition):
+    """Active work went back to the queue. It `is_steal` if `taken_from`, who held it, may still have been at work."""
+
+    TYPE, STATUS = "scope.requeued", "pending"
+
+    taken_from: str | None = None
+    is_steal: bool = False
+
+
+@payload
 class Delivered(Payload):
     """What the caller said about the merge of work that was completed already. Nothing has checked it."""
 
@@ -345,7 +355,7 @@ class EvidenceWaived(Attested):
 LINK_UPDATE = "a linked scope was moved, renamed or removed"
 """The reason of an edit that changes only links, where `Relinked` cannot say how."""
 
-TRANSITIONS = (Promoted, Activated, Completed, Failed, Cancelled, Restored, Blocked, Unblocked, Demoted)
+TRANSITIONS = (Promoted, Activated, Completed, Failed, Cancelled, Restored, Blocked, Unblocked, Demoted, Requeued)
 OF_SCOPES = (
     *(Created, Ingested, Adopted, Found, Edited, Moved, Migrated, Undone, Resolved),
     *(Arrived, Shifted, Revised, Removed),

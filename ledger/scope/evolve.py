@@ -169,7 +169,17 @@ def _apply_transition(scope: Scope, payload: events.Transition, event: Event) ->
         stamped["updated"] = timestamp(event.at)
     if isinstance(payload, events.Activated):
         return scope._replace(holder=Holder(event.actor, event.session, payload.worktree))
+    if isinstance(payload, events.Requeued):
+        return _without_evidence(scope)
     return _apply_ending(scope, payload, event) if payload.STATUS in _CLOSING_ACTION else scope
+
+
+def _without_evidence(scope: Scope) -> Scope:
+    """The next holder may not have the code that it spoke of. Waivers stay, since they are about the criterion."""
+    for item in scope.brief.items():
+        if item.fields.pop(EVIDENCE, None) and item.status.startswith("complete"):
+            item.fields["status"] = "pending"
+    return scope._replace(attestations=tuple(each for each in scope.attestations if each.field != EVIDENCE))
 
 
 def _apply_ending(scope: Scope, payload: events.Transition, event: Event) -> Scope:

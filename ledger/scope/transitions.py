@@ -124,6 +124,13 @@ def demote(scope: Scope, reason: str | None = None) -> list[Payload]:
     return [events.Demoted(reason or "operator-requested")]
 
 
+def requeue(scope: Scope, reason: str, *, is_steal: bool = False) -> list[Payload]:
+    if scope.folder == "pending":
+        return []
+    require_folder(scope, "requeue", "active")
+    return [events.Requeued(reason, scope.holder and (scope.holder.actor or scope.holder.session), is_steal)]
+
+
 def require_folder(scope: Scope, verb: str, needed: str) -> None:
     if scope.folder == needed:
         return
@@ -133,8 +140,10 @@ def require_folder(scope: Scope, verb: str, needed: str) -> None:
         message += f" {actor}{f' (session {session})' if session not in (None, actor) else ''} has it in {worktree}."
     way, folder = [*_LOOP, "active"], scope.folder
     # Only point the way forward: nobody should be told to cancel finished work to get round a refusal.
-    steps = way[way.index(folder) : way.index(needed)] if folder != "completed" else []
+    steps = way[way.index(folder) : way.index(needed)] if folder != "completed" and verb != "requeue" else []
     fix = "\n".join(command(_LOOP[step], scope.name) for step in steps) or command("scope:show", scope.name)
+    if (folder, verb) == ("active", "demote"):
+        fix = command("scope:requeue", scope.name, "--reason", "REASON")
     raise GateRefusal("wrong-folder", message, fix, folder=scope.folder, status=scope.status)
 
 

@@ -21,6 +21,7 @@ KINDS = {
     "scope": Kind("xledger.ledger.scope.subject", in_git=True),
     "document": Kind("xledger.ledger.scope.subject", in_git=True),
     "review": Kind("xledger.ledger.review.events", in_git=True),
+    "comment": Kind("xledger.ledger.comment", in_git=True),
     "finding": Kind("xledger.ledger.finding", in_git=True),
     "decision": Kind("xledger.ledger.text_file", in_git=True),
     "artifact": Kind("xledger.ledger.text_file", in_git=True),

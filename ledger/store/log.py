@@ -76,6 +76,12 @@ def count(db: Connection) -> int:
     return int(db.execute("SELECT coalesce(max(position), 0) FROM events").fetchone()[0])
 
 
+def first_time(db: Connection) -> str | None:
+    """When the project began. A brief with no date at all is adopted at the epoch, which says nothing of that."""
+    found: str | None = db.execute("SELECT min(at) FROM events WHERE at > '1970-01-02'").fetchone()[0]
+    return found
+
+
 def select(db: Connection, clause: str, *values: object) -> Iterator[Event]:
     return starmap(unseal, db.execute(f"{_SELECT} {clause}", values))
 
@@ -143,10 +149,34 @@ def streams_under(db: Connection, prefix: str) -> list[str]:
     return streams_between(db, f"{prefix}/", f"{prefix}/\U0010ffff")
 
 
+def has_act_under(db: Connection, prefix: str, session: str, types: Sequence[str]) -> bool:
+    query = "SELECT type FROM events WHERE stream > ? AND stream < ? AND session = ? ORDER BY stream DESC"
+    return any(found in types for (found,) in db.execute(query, (f"{prefix}/", f"{prefix}0", session)))
+
+
 def last_stream_under(db: Connection, prefix: str) -> str | None:
     query = "SELECT max(stream) FROM events WHERE stream > ? AND stream < ?"
     [(stream,)] = db.execute(query, (f"{prefix}/", f"{prefix}0"))
     return str(stream) if stream else None
+
+
+def changes_after(db: Connection, position: int) -> dict[str, str]:
+    """The streams that have events after this position, each with the earliest time among those."""
+    found: dict[str, str] = {}
+    for stream, at in db.execute("SELECT stream, at FROM events WHERE position > ?", (position,)):
+        found[stream] = min(at, found.get(stream, at))
+    return found
+
+
+def streams_with_history(db: Connection) -> list[str]:
+    """All but the scopes to which nothing has happened since they were adopted."""
+    query = "SELECT stream FROM events GROUP BY stream HAVING count(*) > 1 OR min(type) != 'scope.adopted'"
+    return [stream for (stream,) in db.execute(query)]
+
+
+def streams_activated_by(db: Connection, who: str) -> list[str]:
+    query = "SELECT DISTINCT stream FROM events WHERE type = 'scope.activated' AND ? IN (actor, session)"
+    return [stream for (stream,) in db.execute(query, (who,))]
 
 
 def streams_after(db: Connection, at: str) -> list[str]:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats import markdown
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.formats.paths import SPECIFICATION
+from xledger.ledger.formats.paths import FOLDERS, SPECIFICATION
 from xledger.ledger.formats.xbrief import Brief, Item, children, plain_key
 from xledger.projections.pages.catalog import Source
-from xledger.projections.read import scopes
+from xledger.projections.read import cards
 
 _NARRATIVE_ORDER = (
     *("Overview", "ProblemStatement", "Goals", "UserStories", "Requirements", "SuccessMetrics", "EdgeCases"),
@@ -43,7 +43,9 @@ def specification(source: Source) -> str:
     depth = int(flags["item-depth"]) if flags.get("item-depth", "").isdecimal() else Options().item_depth
     parts = [*_narratives(brief, legacy=flags.get("include-legacy-artifacts") == "on"), *_items(brief.plan, 1, depth)]
     if folders := _OUTLOOK_FOLDERS.get(flags.get("include-scopes", "")):
-        listed = scopes.listed(source.db, folders=folders)
+        found = cards.matching(source.db, cards.Filter(folders))
+        # This is Directive's order, which knows no priority.
+        listed = sorted(found, key=lambda e: (FOLDERS.index(e.folder), e.rank is None, e.rank or 0, e.name))
         lines = (f"- {markdown.inline(each.title or each.name)} `[{each.status}]`" for each in listed)
         parts += ["## Scope outlook", "\n".join(lines) or "No scopes."]
     regenerate = "spec:render"

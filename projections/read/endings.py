@@ -31,3 +31,14 @@ def of_scopes(db: Connection, names: Iterable[str]) -> list[Ending]:
         WHERE endings.stream IN (SELECT value FROM json_each(?))
     """
     return list(map(Ending._make, db.execute(query, (orjson.dumps(list(names)).decode(),))))
+
+
+def completed(db: Connection, among: Iterable[str] | None) -> list[str]:
+    """Those of the scopes, or of all, that were completed under the ledger."""
+    query = (
+        "SELECT DISTINCT stream FROM scopes JOIN endings USING (stream) WHERE status = 'completed' AND event NOT NULL"
+    )
+    if among is None:
+        return [name for (name,) in db.execute(query)]
+    listed = orjson.dumps(list(among)).decode()
+    return [name for (name,) in db.execute(f"{query} AND stream IN (SELECT value FROM json_each(?))", (listed,))]

@@ -4,6 +4,7 @@ A completion also has its lead time (since the scope was created) and its cycle 
 """
 
 from datetime import datetime
+from sqlite3 import Connection
 
 from xledger.ledger.scope import events
 from xledger.ledger.scope.state import Scope
@@ -43,6 +44,16 @@ def rows(stream: Stream[Scope]) -> list[Row]:
         spans = (_created_at(stream), started) if kind == "completed" else (None, None)
         found.append((event.id, kind, event.at, *(since and max(0.0, (at - since).total_seconds()) for since in spans)))
     return found
+
+
+def completions(db: Connection, start: str, end: str) -> list[Row]:
+    """The time, the scope's name and title, and the lead and cycle times in seconds of each. Oldest first."""
+    query = """
+        SELECT at, stream, coalesce((SELECT title FROM scopes s WHERE s.stream = t.stream), stream),
+            lead_seconds, cycle_seconds
+        FROM transitions t WHERE kind = 'completed' AND at BETWEEN ? AND ? ORDER BY at, stream
+    """
+    return db.execute(query, (start, end)).fetchall()
 
 
 def _transition_kind(stream: Stream[Scope], event: Event) -> str | None:

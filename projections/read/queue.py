@@ -1,10 +1,11 @@
 """Which scopes could come next, and what each waits for. These are only candidates: the gates still decide."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from sqlite3 import Connection
 
 from xledger.ledger.formats.globs import overlap
+from xledger.projections.search import fold_text
 
 # A dependency names a scope or, failing that, a plan id or a name that a scope once had.
 _SCOPE_NAMED = """coalesce(
@@ -17,14 +18,29 @@ _HAS_UNMET_DEPENDENCY = f"""EXISTS (
 )"""
 
 
-def ranked(db: Connection, folder: str, *, waiting: bool = False) -> Iterator[str]:
-    """The scopes in a folder whose dependencies are met or, with `waiting`, are not met.
+def ranked(db: Connection, folder: str, *, waiting: bool = False, tags: Sequence[str] = ()) -> Iterator[str]:
+    """The scopes in a folder whose dependencies are met or, with `waiting`, are not met. Each has all of the tags.
 
-    They come by rank and then by name, and are read only as far as the caller iterates.
+    They come in the order of the queue, and are read only as far as the caller iterates.
     """
-    for ranks in ("NOT NULL", "IS NULL"):
-        query = f"SELECT stream FROM scopes candidate WHERE folder = ? AND rank {ranks} AND {_HAS_UNMET_DEPENDENCY} = ?"
-        yield from (name for (name,) in db.execute(f"{query} ORDER BY rank, stream", (folder, waiting)))
+    query = f"SELECT stream FROM scopes candidate WHERE folder = ? AND {_HAS_UNMET_DEPENDENCY} = ?"
+    query += " AND stream IN (SELECT stream FROM scope_tags WHERE tag = ?)" * len(tags)
+    yield from (name for (name,) in db.execute(f"{query} ORDER BY queue_key", (folder, waiting, *map(fold_text, tags))))
+
+
+def ranks(db: Connection, priority: str | None) -> list[tuple[str, int | None]]:
+    """The name and the rank of each scope of this priority that has not begun."""
+    query = (
+        "SELECT stream, rank FROM scopes WHERE folder IN ('proposed', 'pending') AND coalesce(priority, 'medium') = ?"
+    )
+    return db.execute(query, (priority or "medium",)).fetchall()
+
+
+def highest_rank(db: Connection) -> int | None:
+    """Among the scopes that have not ended."""
+    query = "SELECT max(rank) FROM scopes WHERE folder IN ('proposed', 'pending', 'active')"
+    rank: int | None = db.execute(query).fetchone()[0]
+    return rank
 
 
 def named(db: Connection, dependency: str) -> str:

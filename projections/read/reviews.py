@@ -1,5 +1,6 @@
-"""What is read from review streams: how long each phase took, and the backlog of deferred findings."""
+"""What is read from review streams: the last verdict, how long each phase took, and the deferred findings."""
 
+import json
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -27,7 +28,11 @@ def rows(stream: Stream[Review]) -> Rows:
         if (seconds := getattr(payload, "seconds", None)) is not None:
             phase = getattr(payload, "phase", event.type.partition(".")[0])
             costs.append(("phase", event.at, phase, round(seconds * 1000)))
-    return {"findings": list(stream.state.findings), "costs": list(costs)}
+    review = stream.state
+    failed_at = review.reviewed.at if review.reviewed and review.has_failed else None
+    found = json.dumps(review.latest.blocking_items if review.latest and failed_at else [])
+    latest = (max(event.at for event in stream), failed_at, review.failures, found)
+    return {"reviews": [latest], "findings": list(review.findings), "costs": list(costs)}
 
 
 def open_findings(db: Connection) -> list[Deferred]:

@@ -59,8 +59,8 @@ def summary(audit: RoadmapAudit) -> Object:
 def listed(db: Connection, folder: str) -> list[Object]:
     """The summary of every Markdown file in the roadmaps' folder, with its `path` and its `stage`."""
     found = []
-    for path, text in db.execute("SELECT path, json FROM roadmaps ORDER BY path"):
+    for stream, path, text in db.execute("SELECT stream, path, json FROM roadmaps ORDER BY path"):
         each = orjson.loads(text)
         stage = "active" if each["stranded"] else stage_of(folder, path, each["status"])
-        found.append({"path": path, **each, "stage": stage})
+        found.append({"stream": stream, "path": path, **each, "stage": stage})
     return found

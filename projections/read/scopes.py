@@ -1,49 +1,34 @@
 """The read tables of scopes, and the queries on them."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from sqlite3 import Connection
-from typing import NamedTuple
 
 from xledger.ledger.formats import exact_json, issues
 from xledger.ledger.formats.exact_json import text_of, texts_of
 from xledger.ledger.formats.paths import FOLDERS, stem_of
 from xledger.ledger.formats.xbrief import PLAN_LINKS, Brief, fingerprint
+from xledger.ledger.scope import events, planning
 from xledger.ledger.scope.events import NameRetired, Promoted
 from xledger.ledger.scope.state import Scope
+from xledger.ledger.scope.transitions import why_blocked
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.times import EPOCH, exact, instant
 from xledger.projections.read import endings, flow, roadmap_entry
-from xledger.projections.tables import Rows
+from xledger.projections.read.periods import Period, periods
+from xledger.projections.search import fold_text
+from xledger.projections.tables import Row, Rows
 
-
-class Listed(NamedTuple):
-    name: str
-    path: str
-    folder: str
-    status: str
-    title: str
-    id: str | None
-    rank: int | None
-
-
-class Card(NamedTuple):
-    name: str
-    status: str
-    title: str
-    updated: str
-    session: str | None
+_SIGNS_OF_WORK = (events.Claimed.TYPE, events.EvidenceRecorded.TYPE, events.EvidenceWaived.TYPE)
 
 
 def rows(stream: Stream[Scope]) -> Rows:
-    scope = stream.state
+    scope, spells = stream.state, periods(stream)
     if scope is None:
         is_renamed = any(stream.events[head].type == NameRetired.TYPE for head in stream.heads)
-        return _rows_of_history(stream) if is_renamed else {}
+        return _rows_of_history(stream, spells) if is_renamed else {}
     brief = scope.brief
-    stamped_at = exact(brief.stamped_at() or instant(scope.name[:10]) or EPOCH)
-    listed = (scope.place.path, scope.folder, scope.status, brief.title, text_of(brief.plan.get("id")) or None)
     links = [(link.kind, link.target) for link in brief.links()]
     links += [("dependency", stem_of(each)) for each in brief.dependencies]
     links += [("former", name) for name in scope.former_names]
@@ -55,7 +40,7 @@ def rows(stream: Stream[Scope]) -> Rows:
     )
     references = [each for each in brief.references if each.get("type") not in PLAN_LINKS]
     return {
-        "scopes": [(*listed, brief.rank, stamped_at, fingerprint(brief.text), bool(scope.conflicts))],
+        "scopes": [_scope_row(stream, scope, spells[-1].start)],
         "scope_texts": [(_search_text(scope.name, brief),)],
         "scope_references": [(exact_json.dumps(references),)] if references else [],
         "scope_tags": [(tag,) for tag in dict.fromkeys(map(fold_text, texts_of(brief.plan.get("tags"))))],
@@ -64,77 +49,72 @@ def rows(stream: Stream[Scope]) -> Rows:
         "endings": endings.rows(stream),
         "unproven_scopes": [()] * bool(scope.unproven and scope.status == "completed"),
         "running_scopes": [(*(scope.holder or (None,) * 3), json.dumps(brief.fence))] * (scope.status == "running"),
-        **_rows_of_history(stream),
+        **_rows_of_history(stream, spells),
     }
 
 
-def _rows_of_history(stream: Stream[Scope]) -> Rows:
-    forced = [("forced", event.at, "", None) for event in stream if _was_forced(stream, event)]
-    return {"transitions": flow.rows(stream), "costs": [*forced]}
+def _scope_row(stream: Stream[Scope], scope: Scope, since: str) -> Row:
+    """`since` is when it got its status. `worked_at` is the last sign of work, which an edit is not."""
+    brief, name = scope.brief, scope.name
+    stamped_at = exact(brief.stamped_at() or instant(name[:10]) or EPOCH)
+    priority, rank = planning.priority_of(brief), brief.rank
+    worked_at = max([since, *(each.at for each in stream.events.values() if each.type in _SIGNS_OF_WORK)])
+    changed_at = max([since, *(each.at for each in stream.events.values() if each.type != events.Relinked.TYPE)])
+    return (
+        *(scope.place.path, scope.folder, scope.status, brief.title, text_of(brief.plan.get("id")) or None),
+        *(rank, stamped_at, fingerprint(brief.text), bool(scope.conflicts)),
+        *(planning.short_id(scope.first_name), scope.first_name, planning.queue_key(name, priority, rank)),
+        *(priority, planning.assignee_of(brief), planning.due_of(brief), since, worked_at, changed_at),
+        *(scope.holder if scope.holder and scope.folder == "active" else (None,) * 3),
+        why_blocked(stream) if scope.status == "blocked" else None,
+    )
 
 
-def _was_forced(stream: Stream[Scope], event: Event) -> bool:
-    payload = stream.subject.payload(event) if event.type == Promoted.TYPE else None
-    return isinstance(payload, Promoted) and payload.wip_cap_override is not None
+def _rows_of_history(stream: Stream[Scope], spells: list[Period]) -> Rows:
+    costs = [(kind, event.at, "", None) for event in stream if (kind := _cost_of(stream, event))]
+    return {"transitions": flow.rows(stream), "periods": [*spells], "costs": [*costs]}
 
 
-def fold_text(text: str) -> str:
-    """Text as searches compare it: without case, and with accents composed."""
-    if text.isascii():
-        return text.lower()
-    import unicodedata
-
-    return unicodedata.normalize("NFC", text.casefold())
+def _cost_of(stream: Stream[Scope], event: Event) -> str | None:
+    match stream.subject.payload(event) if event.type in (Promoted.TYPE, events.Requeued.TYPE) else None:
+        case Promoted(wip_cap_override=dict()):
+            return "forced"
+        case events.Requeued(is_steal=True):
+            return "steal"
+    return None
 
 
 def _search_text(name: str, brief: Brief) -> str:
     of_items = [text for item in brief.items() for text in (item.title, *item.narrative.values())]
     own = [name, text_of(brief.plan.get("id")), brief.title, *brief.narratives.values()]
+    own += texts_of(brief.plan.get("tags"))
     return fold_text("\n".join(own + of_items))
 
 
-def listed(
-    db: Connection,
-    *,
-    folders: Sequence[str] = (),
-    statuses: Sequence[str] = (),
-    tags: Sequence[str] = (),
-    text: str | None = None,
-    limit: int | None = None,
-) -> list[Listed]:
-    """Scopes in any of the folders and statuses, with all of the tags: by folder, then rank, then name."""
-    conditions = ["folder = ?"] + ["stream IN (SELECT stream FROM scope_tags WHERE tag = ?)"] * len(tags)
-    values = [*map(fold_text, tags)]
-    if statuses:
-        conditions.append(f"status IN ({', '.join('?' * len(statuses))})")
-        values += statuses
-    if text:
-        conditions.append("instr((SELECT folded FROM scope_texts t WHERE t.stream = scopes.stream), ?)")
-        values.append(fold_text(text))
-    query = f"""
-        SELECT stream, path, folder, status, title, plan_id, rank FROM scopes WHERE {" AND ".join(conditions)}
-        ORDER BY rank IS NULL, rank, stream LIMIT ?
-    """
-    found: list[Listed] = []
-    for folder in FOLDERS:
-        room = -1 if limit is None else limit - len(found)
-        if room and folder in (folders or FOLDERS):
-            found += map(Listed._make, db.execute(query, (folder, *values, room)))
-    return found
-
-
-def cards(db: Connection, folder: str, limit: int) -> list[Card]:
-    """One column of the board: open work by rank, and ended work newest first."""
-    order = "stamped_at DESC" if folder in ("completed", "cancelled") else "rank IS NULL, rank"
-    query = f"""
-        SELECT stream, status, title, stamped_at, session FROM scopes LEFT JOIN running_scopes USING (stream)
-        WHERE folder = ? ORDER BY {order}, stream LIMIT ?
-    """
-    return list(map(Card._make, db.execute(query, (folder, limit))))
+def in_folders(db: Connection, folders: Iterable[str] = FOLDERS) -> list[str]:
+    """The names of the scopes, by folder and then in the order of the queue."""
+    query = "SELECT stream FROM scopes WHERE folder = ? ORDER BY queue_key"
+    return [name for folder in folders for (name,) in db.execute(query, (folder,))]
 
 
 def folder_totals(db: Connection) -> dict[str, int]:
     return dict.fromkeys(FOLDERS, 0) | dict(db.execute("SELECT folder, count(*) FROM scopes GROUP BY folder"))
+
+
+def tags(db: Connection) -> list[str]:
+    return [tag for (tag,) in db.execute("SELECT DISTINCT tag FROM scope_tags ORDER BY tag")]
+
+
+def tags_of(db: Connection, names: Iterable[str]) -> dict[str, list[str]]:
+    query = "SELECT stream, tag FROM scope_tags WHERE stream IN (SELECT value FROM json_each(?)) ORDER BY tag"
+    found: dict[str, list[str]] = {}
+    for name, tag in db.execute(query, (json.dumps(list(names)),)):
+        found.setdefault(name, []).append(tag)
+    return found
+
+
+def search_text(db: Connection, name: str) -> str:
+    return str(db.execute("SELECT folded FROM scope_texts WHERE stream = ?", (name,)).fetchone()[0])
 
 
 def count_in(db: Connection, folder: str) -> int:
@@ -159,6 +139,15 @@ def with_issue(db: Connection, repo: str | None, number: int) -> list[str]:
     if repo:
         return sorted(name for (name,) in db.execute(f"{query} IN (?, ?)", (f"{repo}#{number}", f"#{number}")))
     return sorted(name for (name,) in db.execute(f"{query} GLOB ?", (f"*#{number}",)))
+
+
+def with_short_id(db: Connection, short_id: str) -> list[str]:
+    return [name for (name,) in db.execute("SELECT stream FROM scopes WHERE short_id = ?", (short_id.lower(),))]
+
+
+def unfinished_with_title(db: Connection, title: str) -> list[str]:
+    query = "SELECT stream FROM scopes WHERE folder IN ('proposed', 'pending', 'active') AND title = ? COLLATE NOCASE"
+    return sorted(name for (name,) in db.execute(query, (title,)))
 
 
 def with_part(db: Connection, part: str) -> list[str]:

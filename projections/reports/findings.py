@@ -15,7 +15,7 @@ KINDS = {
     "ticked-by-hand": "a criterion or a step closed or deleted in the file, with no record that meets it",
     "waiver": "a criterion that was let go unmet",
     "forced-promotion": "a promotion or an undo over the WIP cap",
-    "mid-work-steal": "a lease taken from a holder who was at work",
+    "mid-work-steal": "a lease or a scope taken from a holder who was at work",
     "expired-grant": "an act under a grant that had run out",
     "self-evidence": "evidence that was only stated, by the actor who then completed the work",
     "deferral-dropped": "a roadmap's deferred step that was cancelled or deleted",
@@ -36,6 +36,13 @@ class Finding(NamedTuple):
     status: str = OPEN
     acknowledged: dict[str, str | None] | None = None
     """The `actor`, the time `at` and the `reason` of the person who closed it."""
+
+
+def subject_of(stream: str) -> str:
+    """What to call a stream that is no scope's."""
+    kind, _, name = stream.partition("/")
+    names = {"lease": "A worktree's lease", "signal": "A grant", "document": name.replace("-", " ").capitalize()}
+    return names.get(kind) or (f"{kind.capitalize()} {name}" if name else stream)
 
 
 def finding(

@@ -131,6 +131,8 @@ class ScopeAudit:
             case events.Undone() if forced := (event.authority or {}).get(OVER_THE_CAP):
                 count, _, cap = forced.partition("/")
                 yield finding(event, "forced-promotion", f"undone with {count} in progress and a cap of {cap}")
+            case events.Requeued(is_steal=True):
+                yield finding(event, "mid-work-steal", f"requeued the work of {payload.taken_from}: {payload.reason}")
             case events.EvidenceWaived():
                 yield finding(event, "waiver", f"{payload.disposition}: {payload.reason} ({self._approval(event)})")
         if is_redacted(self._stream, after) or is_redacted(self._stream, before):  # nothing to compare

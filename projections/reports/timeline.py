@@ -1,21 +1,22 @@
-"""Events as people read them, the time that a scope spent in each status, and what changed between two moments."""
+"""Events as people read them, and what changed between two moments."""
 
 import heapq
-from collections.abc import Iterable
-from datetime import datetime
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
 import orjson
 
-from xledger.ledger.formats.exact_json import Object, object_of, text_of
+from xledger.ledger.comment import Commented
+from xledger.ledger.formats.exact_json import Object, object_of, text_of, texts_of
 from xledger.ledger.formats.three_way import Path, leaves
+from xledger.ledger.lease.owners import labelled
 from xledger.ledger.review.events import CommandRan
 from xledger.ledger.scope.criteria import criteria
+from xledger.ledger.scope.events import Moved, Undone
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.notes import NOTES, PERSON
 from xledger.ledger.store.stream import Stream
-from xledger.ledger.times import EARLIEST
+from xledger.projections.reports.findings import Finding
 
 _SUMMARY_FIELDS = (
     *("status", "verdict", "phase", "outcome", "fault", "decision", "replacement", "kind", "pointer", "disposition"),
@@ -42,13 +43,6 @@ _LENGTH_OF_A_COMMAND_ID = 32
 """A reconstructed event has a commit's hash in its place, which is longer."""
 
 
-class Period(NamedTuple):
-    status: str
-    start: datetime
-    end: datetime | None
-    """None while the scope still has this status."""
-
-
 def entry(event: Event) -> Object:
     """An event as the log shows it."""
     data = None if event.data is None else orjson.loads(event.data)
@@ -61,38 +55,32 @@ def entry(event: Event) -> Object:
         "noted": {key: value for key, value in noted.items() if key in NOTES and key != PERSON},
         "reconstructed": event.type.startswith("history.") and len(event.command) != _LENGTH_OF_A_COMMAND_ID,
         "redacted": data is None,
-        "summary": "redacted" if data is None else _summary(data),
+        "summary": "redacted"
+        if data is None
+        else text_of(data.get("text"))
+        if event.type == Commented.TYPE
+        else _summary(data),
         "data": data,
     }
 
 
-def entries(streams: Iterable[Stream[Scope]], reviews: Iterable[Event] = ()) -> list[Object]:
-    """A scope's events, under each of its names, and those of its reviews, by time. Payloads are left out."""
+def entries(streams: Iterable[Stream[Scope]], *others: Iterable[Event]) -> list[Object]:
+    """A scope's events, under each of its names, and those of its reviews and comments, by time, without payloads."""
     own = [[_scope_entry(stream, event) for event in stream] for stream in streams]
-    found = list(heapq.merge(*own, map(entry, reviews), key=lambda each: each["at"]))
+    found = list(heapq.merge(*own, *(map(entry, each) for each in others), key=lambda each: each["at"]))
     for each in found:
         del each["data"]
     return found
 
 
-def periods(stream: Stream[Scope]) -> list[Period]:
-    """Each stretch of time in one status. A clock that ran backwards gives an empty period, never a negative one."""
-    found: list[Period] = []
-    heads: set[str] = set()
-    status, changed_at = None, EARLIEST
-    for event in stream:
-        heads = heads.difference(event.parents) | {event.id}
-        scope = stream.at(tuple(sorted(heads)))
-        new_status = scope.status if scope else None
-        if new_status == status:
-            continue
-        changed_at = max(datetime.fromisoformat(event.at), changed_at)
-        if status is not None:
-            found[-1] = found[-1]._replace(end=changed_at)
-        if new_status is not None:
-            found.append(Period(new_status, changed_at, None))
-        status = new_status
-    return found
+def with_findings(events: list[Object], found: Sequence[Finding]) -> list[Object]:
+    """Each entry, with what the audit found in that act."""
+
+    def of(event_id: str) -> list[Object]:
+        own = (each for each in found if each.events[:1] == [event_id])
+        return [{key: getattr(each, key) for key in ("id", "kind", "message", "status")} for each in own]
+
+    return [each | {"findings": of(each["id"])} for each in events]
 
 
 def changed_fields(before: Scope, after: Scope) -> list[str]:
@@ -125,6 +113,14 @@ def _summary(data: Object) -> str:
         return f"{ran.line}; {'passed' if ran.passed else ran.failure}"
     fields = data | object_of(data.get("row"))
     summary = "; ".join(filter(None, (text_of(fields.get(key)) for key in _SUMMARY_FIELDS)))
+    details = [
+        *(f"{key.replace('_', ' ')} {value}" for key, value in object_of(data.get("delivery")).items()),
+        *texts_of(data.get("blocking_items")),
+        *texts_of(data.get("gaps")),
+        data.get("taken_from")
+        and f"{'stolen' if data.get('is_steal') else 'taken'} from {labelled(data['taken_from'])}",
+    ]
+    summary = "; ".join(filter(None, [summary, *details]))
     return f"{summary} (over the WIP cap)" if data.get("wip_cap_override") else summary
 
 
@@ -137,6 +133,13 @@ def _scope_entry(stream: Stream[Scope], event: Event) -> Object:
     about = [each for each in criteria(before.brief) if each.key == data["item"]] if "item" in data else []
     if about:
         found["summary"] = f"{about[0].label} ({about[0].title}): {found['summary']}"
+    elif event.type == Undone.TYPE and (undone := stream.events.get(text_of(data.get("event")))):
+        moved = f"{before.status} -> {data['status']}" if before.status != data["status"] else None
+        found["summary"] = "; ".join(
+            filter(None, [f"undoes {undone.type} {undone.id[:12]}", moved, data.get("reason")])
+        )
+    elif event.type == Moved.TYPE and data:
+        found["summary"] = f"{before.status} -> {data['status']}, by hand"
     elif event.type.endswith(".edited") and (after := stream.at((event.id,))):
         fields = ", ".join(changed_fields(before, after)[:_CHANGED_FIELDS_SHOWN])
         found["summary"] = "; ".join(filter(None, [fields, data.get("reason")]))

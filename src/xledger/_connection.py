@@ -10,11 +10,12 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.connection import held_open
 from xledger.commands.services.planning.next import next_action
 from xledger.commands.services.results import Change, summary
-from xledger.commands.services.scopes import evidence, transitions
+from xledger.commands.services.scopes import ending, evidence, transitions
 from xledger.commands.services.scopes.create import create
-from xledger.commands.services.scopes.show import list_scopes
+from xledger.commands.services.scopes.listing import Query, list_scopes
 from xledger.commands.services.service import required_text
 from xledger.ledger.errors import BadUsage
+from xledger.projections.read.cards import Filter
 
 
 class Scope(NamedTuple):
@@ -88,17 +89,17 @@ class Connection:
 
     def complete(self, scope: _Named) -> Scope:
         """Finish active work, as `scope:complete` does."""
-        return _scope(transitions.complete(self._caller, _name(scope)))
+        return _scope(ending.end(self._caller, "scope:complete", [_name(scope)]).changes[0])
 
     def next(self, scope: _Named | None = None, *, claim: bool = False) -> Advice:
         """The next action on this scope, or on the best one. `claim` first activates it, as `next --claim` does."""
-        advice, claimed = next_action(self._caller, None if scope is None else _name(scope), claim=claim)
+        advice, claimed, _ = next_action(self._caller, None if scope is None else _name(scope), claim=claim)
         return Advice(advice.action, advice.scope, advice.reason, advice.argv, advice.needs, claimed)
 
     def scopes(self, *, folder: str | None = None) -> list[Scope]:
         """Every scope, or those in one folder, in the order of `scope:list`."""
-        found = list_scopes(self._caller, folders=[] if folder is None else [folder])
-        return [Scope(each.name, each.path, each.folder, each.status, each.title) for each, _, _ in found]
+        found = list_scopes(self._caller, Query(Filter([] if folder is None else [folder])))
+        return [Scope(each.name, each.path, each.folder, each.status, each.title) for each, *_ in found]
 
 
 def connect(

@@ -72,7 +72,11 @@ def scopes(world):
     task = world.child(parent, "Task", "It works", "It is quick")
     world.ok("policy:set", "remediationBreaker", "true")
     world.ok("milestone:authorize", parent)
-    for verb in ("promote", "demote", "undo", "activate", "block", "unblock"):
+    for verb in ("promote", "demote", "undo", "activate"):
+        world.ok(f"scope:{verb}", task)
+    world.ok("scope:comment", task, "Mind the gap, 漢")
+    world.ok("scope:requeue", task, "--reason=Later")
+    for verb in ("activate", "block", "unblock"):
         world.ok(f"scope:{verb}", task)
     world.ok("readiness:record", task, '--report={"verdict": "READY"}')
     reviewer = f"sh -c 'echo \"$0\" > $XLEDGER_REPORT' '{json.dumps(verdict('a|b|c', deferred=2))}'"

@@ -1,9 +1,6 @@
 """The audit, the board and the HTML report."""
 
-import os
 import re
-import shutil
-import subprocess
 
 import pytest
 
@@ -14,7 +11,6 @@ from xledger.commands.work.write import write
 from xledger.ledger.scope import events, undo
 
 ANN, BOB = "--session-id=ann", "--session-id=bob"
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 
 
 def found(world, *args):
@@ -217,7 +213,8 @@ def test_the_board(repo, name):
     for number in range(3):
         repo.create(f"[red]Idea {number}")
     assert repo.json("board", "--limit=2")["proposed"]["count"] == 3
-    assert "and 1 more\npending (0)\nactive (1)\n  Work (1m 0s, ann)" in repo.ok("board", "--limit=2").out
+    short_id = repo.json("scope:show", name)["short_id"]
+    assert f"and 1 more\npending (0)\nactive (1)\n  {short_id}  Work (1m, ann)" in repo.ok("board", "--limit=2").out
     drawn = at_a_terminal(repo, "board", env={"COLUMNS": "160", "PYTHONIOENCODING": "utf-8"}).out
     assert re.search(r"proposed \(3\).*active \(1\)", drawn)
     assert "[red]Idea 0" in drawn
@@ -231,30 +228,6 @@ def test_a_report_is_pure_and_overwrites_only_a_report(repo, name, tmp_path):
     assert pages[0] == pages[1]
     assert not re.search(r"""(src|href)=["']?(https?:)?//""", pages[0])
     assert repo.refused("report", "--out", repo.file(name))["code"] == "in-the-way"
-
-
-@pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
-def test_the_report_in_chromium(repo, name, tmp_path):
-    def page(fragment):
-        flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-        flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}"]
-        flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-        argv = [CHROMIUM, *flags, "--dump-dom", f"{(tmp_path / 'report.html').as_uri()}#{fragment}"]
-        dom = subprocess.run(argv, capture_output=True, text=True, timeout=90).stdout
-        return re.sub(r"<script.*?</script>", "", dom, flags=re.DOTALL)
-
-    hostile = "</script></svg><img src=x onerror=alert(1)>"
-    repo.ok("scope:activate", repo.create(hostile, then=["promote"]), "--actor", hostile)
-    repo.ok("evidence:record", name, "--item=1", "--kind=test", "--pointer=p")
-    repo.ok("scope:complete", name)
-    repo.ok("session:ready")
-    repo.ok("report", "--out", tmp_path / "report.html")
-    whole, searched = page(""), page(f"q=onerror&scope={name}")
-    assert (whole.count("<svg"), "<img" in whole) == (5, False)
-    for shown in ("active (1)", "completed (1)", "1 self-evidence", "<span>&lt;/script&gt;&lt;/svg&gt;&lt;img src=x"):
-        assert shown in whole
-    for shown in ("active (1)", "completed (0)", "<td>1 (It works): test; p</td>"):
-        assert shown in searched
 
 
 def test_since_takes_an_age(world, clock):

@@ -21,6 +21,10 @@ DATA = REPOSITORY.parent / "shared" / "data"
 XLEDGER = shutil.which("xledger", path=Path(sys.executable).parent)
 HOOK = shutil.which("xledger-hook", path=Path(sys.executable).parent)
 
+ATTACH_TERMINAL = (
+    "import fcntl, os, sys, termios; fcntl.ioctl(0, termios.TIOCSCTTY, 0); os.execv(sys.argv[1], sys.argv[1:])"
+)
+
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the real projects in ../shared/data are absent")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, terminals or permissions")
 
@@ -214,9 +218,8 @@ def at_a_terminal(world, *args, typed="mint", after="", env=None):
     import pty
 
     leader, follower = pty.openpty()
-    attach = "import fcntl, os, sys, termios; fcntl.ioctl(0, termios.TIOCSCTTY, 0); os.execv(sys.argv[1], sys.argv[1:])"
     process = subprocess.Popen(
-        [sys.executable, "-c", attach, XLEDGER, *args],
+        [sys.executable, "-c", ATTACH_TERMINAL, XLEDGER, *args],
         cwd=world.root,
         env=os.environ | (env or {}),
         start_new_session=True,

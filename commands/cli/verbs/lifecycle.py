@@ -3,6 +3,7 @@ from collections.abc import Iterator
 import click
 import orjson
 
+from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.cli.options import as_of_option, here_option
 from xledger.commands.cli.output import Reply
@@ -16,7 +17,9 @@ _TIMES = ("lead_time", "cycle_time")
 
 
 @verb("lifecycle:stats", "--since 30d")
-@click.option("--since", default="7d", metavar="DURATION", help="The window: 24h, 7d (the default), 2w or P1DT12H.")
+@click.option(
+    "--since", default="7d", metavar="DURATION", help="24h, 7d (the default), 2w or P1DT12H; or a time or a git ref."
+)
 @here_option
 @as_of_option
 def stats(caller: Caller, since: str, here: bool, as_of: str | None) -> Reply:
@@ -29,8 +32,8 @@ def stats(caller: Caller, since: str, here: bool, as_of: str | None) -> Reply:
 
 def _stats_lines(found: Object) -> Iterator[str]:
     transitions = {kind: count for kind, count in found["flow"].items() if kind not in _TIMES}
-    yield f"lifecycle:stats (since {found['since']}, as of {found['as_of']})"
-    yield f"  window: {found['window_start']} → {found['as_of']}"
+    yield f"lifecycle:stats (since {found['since']}, as of {clock.shown(found['as_of'])})"
+    yield f"  window: {clock.shown(found['window_start'])} → {clock.shown(found['as_of'])}"
     for key in _COUNTS:
         yield f"  {key}: {found[key]}"
     yield f"  folder_totals: {_pairs(found['folder_totals'])}"

@@ -1,5 +1,6 @@
 import click
 
+from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.cli.options import TEXT, as_of_option, confirm_option, limit_option, reason_option
 from xledger.commands.cli.output import Reply, Table
@@ -29,7 +30,7 @@ def release(caller: Caller, incarnation: str | None) -> Reply:
 def heartbeat(caller: Caller, incarnation: str | None) -> Reply:
     """Keep your lease alive through a long stretch with no writes."""
     status = lease.heartbeat(caller, incarnation)
-    return Reply(status.as_json(), f"Renewed the lease at {status.lease['heartbeat_at']}.")
+    return Reply(status.as_json(), f"Renewed the lease at {clock.shown(status.lease['heartbeat_at'])}.")
 
 
 @verb("occupancy:steal", '--occupant ID --confirm --reason "Its machine is gone"', takes_actor=True)
@@ -76,7 +77,7 @@ def grant(
         return Reply(result.as_json(), f"Revoked {child}." if result.revoked else f"No-op: {child} has no grant.")
     assert role is not None
     admission = lease.grant(caller, child, role, ttl_minutes=ttl_minutes, worktree=worktree, **contact)
-    return Reply(admission.as_json(), f"Admitted {child} as {role} until {admission.expires_at}.")
+    return Reply(admission.as_json(), f"Admitted {child} as {role} until {clock.shown(admission.expires_at)}.")
 
 
 @verb("occupancy:show")
@@ -90,7 +91,7 @@ def show(caller: Caller, limit: int | None, as_of: str | None) -> Reply:
             state,
             labelled(held["session_id"]),
             held["worktree_path"],
-            held["heartbeat_at"],
+            clock.shown(held["heartbeat_at"]),
             counted(len(members), "member"),
         )
         for held, state, members in found

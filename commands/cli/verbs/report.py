@@ -18,16 +18,15 @@ _HEAD_BYTES = 300
 )
 @as_of_option
 def report(caller: Caller, out: str, as_of: str | None) -> Reply:
-    """Write one offline HTML page: the board, flow charts, process cost, audit findings and every timeline."""
-    # These load the chart library, which help does not need.
-    from xledger.commands.services.reports.html_report import html_report
+    """Write the page that serve shows as one offline HTML file, as it is now or was at one moment."""
+    from xledger.commands.services.page.offline import offline_page
     from xledger.projections.reports.html.page import GENERATOR_TAG
 
     if GENERATOR_TAG.encode() not in _head_of(out):
         new_file(out)
-    page = html_report(caller, as_of)
+    page = offline_page(caller, as_of)
     with created(out) as file:
-        file.write(page.content)
+        file.writelines(page.parts)
     return Reply({"out": out, "scopes": page.scope_count}, f"Wrote {out}, with {counted(page.scope_count, 'scope')}.")
 
 

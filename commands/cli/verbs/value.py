@@ -13,7 +13,12 @@ from xledger.ledger.wording import counted
 
 
 @verb("value:show", "--window 30d", takes_format=True)
-@click.option("--window", default="7d", metavar="W", help="Days, hours or minutes: 7d (the default), 12h, 30m.")
+@click.option(
+    "--window",
+    default="7d",
+    metavar="W",
+    help="Days, hours or minutes: 7d (the default), 12h, 30m; or a time or a git ref.",
+)
 @as_of_option
 def show(caller: Caller, window: str, as_of: str | None) -> Reply:
     """Show what the session ritual and the phases of work cost, in time and in tokens, and what the gates caught."""

@@ -56,9 +56,9 @@ def require_delivered(
 
 def _names_to_check(work: UnitOfWork, reference: str | None, issue: int | None) -> list[str]:
     if reference:
-        return [resolve(work.project, reference)]
+        return [resolve(work.project, reference, loosely=True)]
     if not issue:
-        return [each.name for each in scopes.listed(work.db, folders=_ENDED_FOLDERS)]
+        return scopes.in_folders(work.db, _ENDED_FOLDERS)
     if names := scopes.with_issue(work.db, None, issue):
         return names
     raise Refusal("scope-not-found", f"No scope refers to issue {issue}.", command("scope:list"))

@@ -15,7 +15,7 @@ from xledger.ledger.formats.three_way import leaves
 from xledger.projections import tables
 from xledger.projections.pages import decision_journal
 from xledger.projections.read import decisions
-from xledger.projections.read.scopes import fold_text
+from xledger.projections.search import fold_text
 
 
 class Filter(NamedTuple):
@@ -41,7 +41,7 @@ def list_decisions(caller: Caller, wanted: Filter, limit: int | None = None, as_
     with report(caller, as_of) as project:
         known = decisions.listed(project.db) if as_of else known_decisions(UnitOfWork(project))
         if wanted.scope:
-            wanted = wanted._replace(scope=resolve(project, wanted.scope))
+            wanted = wanted._replace(scope=resolve(project, wanted.scope, loosely=True))
     return [record for record in reversed(known) if _matches(record, wanted)][:limit]
 
 

@@ -106,10 +106,13 @@ def _next_action(work: UnitOfWork, scope: Scope) -> Advice:
     is_proven = scope.gated and not evidence_gate.is_unproven(scope, needs_review=needs_review(facts.policy))
     if progress(scope.status) == ENDED and (is_proven or scope.status != "completed"):
         return Advice(IDLE, name, f"{name} is {scope.status}.")
+    if scope.folder in ("proposed", "pending") and (wait := _for_an_ancestor(work, scope)):
+        return wait
     if scope.folder == "proposed":
         # The verb would allow it, but a scope that cannot start would only take up room under the cap.
         require_dependencies(scope, facts)
-        return offer("scope:promote", f"{name} is proposed, and the WIP cap has room for it.")
+        wait = _for_its_children(work, scope)
+        return wait or offer("scope:promote", f"{name} is proposed, and the WIP cap has room for it.")
     if (handoff := facts.handoff(scope)) and not handoff.writer_hash:
         if (to := handoff.offer.to) and not (presents(work.caller.actor, to) or presents(work.caller.session, to)):
             return Advice(WAIT, name, f"{name} waits for {handoff.offer.to} to claim it.")
@@ -118,11 +121,8 @@ def _next_action(work: UnitOfWork, scope: Scope) -> Advice:
     if scope.status == "blocked":
         why = transitions.why_blocked(work.stream(name)).rstrip(".")
         return Advice(WAIT, name, f"{name} is blocked: {why}. Fix: {command('scope:unblock', name)}")
-    # No gate makes a parent wait for its children, but `next` offers the children first.
-    children = {each.name: work.briefs.in_file(each.name) for each in relatives(work, scope, "child")}
-    if tasks := tuple(n for n, here in children.items() if not here or here.status not in ("completed", "cancelled")):
-        listed = (f"{each} ({place})" if (place := facts.elsewhere(each)) else each for each in tasks)
-        return Advice(WAIT, name, f"{name} waits for its tasks: {', '.join(listed)}.", blockers=tasks)
+    if wait := _for_its_children(work, scope):
+        return wait
     if scope.folder == "pending":
         return offer("scope:activate", f"{name} is ready: its dependencies are met.")
     lifecycle.require_state(lifecycle.WORK, scope, facts)
@@ -133,7 +133,38 @@ def _next_action(work: UnitOfWork, scope: Scope) -> Advice:
         if Gate.PERSON not in lifecycle.GATES[step.verb]:
             reason = f"Item {unmet.criterion.label} ({unmet.criterion.title}) is unmet: {unmet.cause}."
             return offer(step.verb, reason + _HINTS.get(step.verb, ""), *step.args, needs=step.needs)
+    if (review := facts.review(scope)) and review.has_failed:  # even where no gate asks for a review
+        reason = f"Once its findings are fixed, {name} needs another review."
+        return Advice("review:record", name, reason, ["review:record", name], ("--file",))
     return offer("scope:complete", f"Every gate of {name} is passed.")
+
+
+def _for_its_children(work: UnitOfWork, scope: Scope) -> Advice | None:
+    """No gate makes a parent wait for its children, but `next` offers the children first."""
+    children = {each.name: work.briefs.in_file(each.name) for each in relatives(work, scope, "child")}
+    tasks = tuple(n for n, here in children.items() if not here or here.status not in ("completed", "cancelled"))
+    places = ((each, CurrentFacts(work).elsewhere(each)) for each in tasks)
+    listed = ", ".join(f"{each} ({place[0]} on {place[1]})" if place else each for each, place in places)
+    return Advice(WAIT, scope.name, f"{scope.name} waits for its tasks: {listed}.", blockers=tasks) if tasks else None
+
+
+def _for_an_ancestor(work: UnitOfWork, scope: Scope) -> Advice | None:
+    """No gate makes a child wait for what its parent waits for, or stops it once that has ended. But `next` does."""
+    if not relatives(work, scope, "parent"):
+        return None
+    from xledger.projections.read.relations import Relations
+
+    def status_here(name: str) -> str | None:
+        found = CurrentFacts(work).elsewhere(name)
+        return found and f"completed on {found[1]}, not merged here"
+
+    if not (found := Relations(work.db, status_here).inherited(scope.name)):
+        return None
+    reason = f"{scope.name} is not offered: {'; '.join(map(str, found))}."
+    if found[0].kind == "parent":
+        free = command("scope:edit", scope.name, "--clear", "parent")
+        reason += f" Fix: {free}, or {command('scope:cancel', scope.name)}"
+    return Advice(WAIT, scope.name, reason, blockers=tuple(each.name for each in found))
 
 
 def _in_another_worktree(work: UnitOfWork, scope: Scope) -> Advice | None:

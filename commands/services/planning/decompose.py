@@ -3,6 +3,7 @@
 from functools import partial
 from typing import NamedTuple
 
+from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.authority import grant_check
 from xledger.commands.services.results import summary
@@ -89,7 +90,7 @@ def _use_grant(work: UnitOfWork, parent: Scope, draft: Draft) -> None:
 def _create(work: UnitOfWork, parent: Scope, story: Story, date: str | None) -> Scope:
     briefs, at = work.briefs, work.author.at
     created = decomposition.create(folders.layout(work.project), at, parent, story)
-    name = briefs.free_name(name_for(story.title, date or at))
+    name = briefs.free_name(name_for(story.title, clock.day_of(date or at)))
     briefs.apply(name, [created])
     briefs.edit(parent.name, lambda here: edits.list_child(here, briefs.load(name)))
     return briefs.load(name)

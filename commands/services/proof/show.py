@@ -1,11 +1,13 @@
 """Gathering a scope's proof."""
 
+from collections.abc import Sequence
+
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.audit_lookup import lookup_in
 from xledger.commands.services.check.completions import still_current
 from xledger.commands.services.check.contents import Contents
 from xledger.commands.services.reports.audit import findings
-from xledger.commands.services.scopes.show import show
+from xledger.commands.services.scopes.show import Shown, show
 from xledger.commands.services.service import service
 from xledger.commands.services.work_digest import Work, landed_as_tested
 from xledger.commands.work.open import read
@@ -18,6 +20,7 @@ from xledger.ledger.proof.gaps import gaps
 from xledger.ledger.review.events import Bound, Review, stream_of
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.scope.transitions import stated_delivery
+from xledger.projections.reports.findings import Finding
 from xledger.projections.reports.proof import Proof, item_of
 
 
@@ -25,35 +28,41 @@ from xledger.projections.reports.proof import Proof, item_of
 def proof_of(caller: Caller, reference: str) -> Proof:
     shown = show(caller, reference)
     with read(caller) as project:
-        work, files = UnitOfWork(project), Work(project)
+        work = UnitOfWork(project)
         found = findings(work, shown.scope.name)  # this takes in the edits that nobody has recorded
-        history = [work.stream(each.name) for each in shown.streams]
-        scope = history[-1].state or shown.scope
-        review = work.stream(stream_of(scope.first_name)).state or Review()
-
-        def is_current(judged: Bound) -> bool:
-            """Only the checkout that has the work can say, and only until the work has landed."""
-            return bool(shown.landed or shown.place) or files.is_current(review, judged)
-
-        completions = [(each, e) for each in history for e in each if "scope:complete" in actions_of(each, e)]
-        completed = completions[-1] if completions and scope.status == "completed" else None
-        policy = FactsThen(*completed, lookup_in(work)).policy if completed else work.policy
-        proof = Proof(
-            scope,
-            items=[item_of(each, review, is_current) for each in bases(scope, review)],
-            gaps=gaps(scope, review, is_current),
-            review=review,
-            is_review_current=review.latest is None or is_current(review.latest) or _is_covered(work, scope, files),
-            built_by=builders(history, review),
-            completion=completed[1] if completed else None,
-            gates=[name for name in FAIL_CLOSED if policy.get(name)],
-            findings=found,
-            delivery=stated_delivery(history),
-            landed=shown.landed._asdict() if shown.landed else None,
-        )
+        proof = proof_in(work, Work(project), shown, found)
         if shown.landed and shown.landed.commit and proof.tested:
-            return proof._replace(as_tested=landed_as_tested(project, shown.landed.commit, review, proof.tested))
+            as_tested = landed_as_tested(project, shown.landed.commit, proof.review, proof.tested)
+            return proof._replace(as_tested=as_tested)
         return proof
+
+
+def proof_in(work: UnitOfWork, files: Work, shown: Shown, found: Sequence[Finding], as_of: str | None = None) -> Proof:
+    """All but whether it landed as it was tested, which takes git some time."""
+    history = [work.stream(each.name).as_of(as_of) for each in shown.streams]
+    scope = history[-1].state or shown.scope
+    review = work.stream(stream_of(scope.first_name)).as_of(as_of).state or Review()
+
+    def is_current(judged: Bound) -> bool:
+        """Only the checkout that has the work can say, and only until the work has landed."""
+        return bool(as_of or shown.landed or shown.place) or files.is_current(review, judged)
+
+    completions = [(each, e) for each in history for e in each if "scope:complete" in actions_of(each, e)]
+    completed = completions[-1] if completions and scope.status == "completed" else None
+    policy = FactsThen(*completed, lookup_in(work, as_of)).policy if completed else work.policy
+    return Proof(
+        scope,
+        items=[item_of(each, review, is_current) for each in bases(scope, review)],
+        gaps=gaps(scope, review, is_current),
+        review=review,
+        is_review_current=review.latest is None or is_current(review.latest) or _is_covered(work, scope, files),
+        built_by=builders(history, review),
+        completion=completed[1] if completed else None,
+        gates=[name for name in FAIL_CLOSED if policy.get(name)],
+        findings=found,
+        delivery=stated_delivery(history),
+        landed=shown.landed._asdict() if shown.landed else None,
+    )
 
 
 def _is_covered(work: UnitOfWork, scope: Scope, files: Work) -> bool:

@@ -17,7 +17,8 @@ from xledger.commands.work.write import write
 from xledger.ledger import finding
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.finding import Acknowledged, Acknowledgement
-from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.formats.exact_json import Object, text_of
+from xledger.ledger.lease.events import Stolen
 from xledger.ledger.store import log
 from xledger.ledger.store.kinds import is_brief, kind_of
 from xledger.ledger.store.stream import Stream
@@ -104,8 +105,24 @@ def findings(work: UnitOfWork, name: str | None = None, as_of: str | None = None
     if name:
         own_events = {event_id for each in names for event_id in work.stream(each).events}
         found = [each for each in found if each.stream in names or not own_events.isdisjoint(each.events)]
+    return _as_they_stand(work, found, as_of)
+
+
+def findings_in(work: UnitOfWork, names: set[str], as_of: str | None) -> list[Finding]:
+    """Those in these streams alone. A steal and the use of a grant are judged with the other streams that they need."""
+    needed = set(log.streams_under(work.db, "grant") if any(kind_of(each) == "signal" for each in names) else ())
+    for stream in (work.stream(each) for each in names if kind_of(each) == "lease"):
+        steals = (each for each in map(stream.subject.payload, stream) if isinstance(each, Stolen))
+        holders = (text_of((each.previous or {}).get("session_id")) for each in steals)
+        needed.update(name for holder in holders for name in log.streams_activated_by(work.db, holder))
+    streams = (work.stream(name).as_of(as_of) for name in sorted(names | needed))
+    found = audit(streams, signatures.approval(work.project), lookup_in(work, as_of))
+    return _as_they_stand(work, [each for each in found if each.stream in names], as_of)
+
+
+def _as_they_stand(work: UnitOfWork, found: list[Finding], as_of: str | None) -> list[Finding]:
     unrecorded = {event.id for event in work.events}
-    found = with_acknowledgements(work, found, signatures.allowed_signers(project), as_of)
+    found = with_acknowledgements(work, found, signatures.allowed_signers(work.project), as_of) if found else []
     return [_marked_unrecorded(each) if each.events[0] in unrecorded else each for each in found]
 
 

@@ -6,23 +6,29 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
-from xledger.commands.services.scopes.lookup import event_named, names_of, stream_named
+from xledger.commands.services.moments import moment
+from xledger.commands.services.scopes.lookup import event_named, events_starting, names_of, stream_named
 from xledger.commands.services.service import service
 from xledger.commands.work.open import read
 from xledger.commands.work.project import Project
 from xledger.commands.work.standing.places import standings
+from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.lease.owners import labelled
 from xledger.ledger.store import log
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.kinds import is_brief
-from xledger.ledger.times import exact, instant
+from xledger.ledger.times import instant
+from xledger.projections.read.periods import Period, periods
 from xledger.projections.reports import timeline
+
+if TYPE_CHECKING:
+    from xledger.projections.reports.findings import Finding
 
 _POLL_SECONDS = 0.25
 
@@ -78,22 +84,31 @@ def read_log(caller: Caller, query: LogQuery, receive: Receiver, receive_new: Re
 
 @service
 def scope_history(caller: Caller, reference: str, as_of: str | None = None) -> ScopeHistory:
+    from xledger.commands.services.reports.audit import findings_in
+
     with read(caller) as project:
-        *streams, reviews = (project.stream(name).as_of(as_of) for name in _with_reviews(project, reference))
+        names = names_of(project, stream_named(project, reference))
+        return history_in(project, names, findings_in(UnitOfWork(project), set(names), as_of), as_of)
+
+
+def history_in(project: Project, names: Sequence[str], found: "Sequence[Finding]", as_of: str | None) -> ScopeHistory:
+    """`names` are all that the scope has had. Each event lists the audit's findings on it."""
+    streams = [project.stream(name).as_of(as_of) for name in names]
     stream = next((each for each in streams if each.state), streams[0])
     if not (stream.events and is_brief(stream.name)):
         when = " by then" if as_of else ""
         raise Refusal("scope-not-found", f"{stream.name} has no history{when}.", command("scope:list"))
     now = instant(as_of) or clock.now()
-    spells = sorted((period for each in streams for period in timeline.periods(each)), key=lambda each: each.start)
-    periods = [_period_json(period, now) for period in spells if period.status]
+    spells = sorted((period for each in streams for period in periods(each)), key=lambda each: each.start)
+    events = timeline.entries(streams, *(project.stream(name).as_of(as_of) for name in _beside(names[0])))
+    events = timeline.with_findings(events, found)
     title = stream.state.brief.title if stream.state else stream.name
-    return ScopeHistory(stream.name, title, timeline.entries(streams, reviews), periods)
+    return ScopeHistory(stream.name, title, events, [_period_json(each, now) for each in spells if each.status])
 
 
 @service
 def differences(caller: Caller, start: str, end: str = "now", limit: int | None = None) -> list[Object]:
-    """How each brief changed between two moments. A moment is a time, the start of an event's id, or `now`."""
+    """How each brief changed between two moments. A moment is a time, a git ref, or the start of an event's id."""
     with read(caller) as project:
         start, end = _time_of(project, start), _time_of(project, end)
         between = log.matching(project.db, log.Filter(since=min(start, end), until=max(start, end)))
@@ -122,30 +137,30 @@ def _entries(project: Project, events: Iterable[Event]) -> Iterator[Object]:
 
 
 def _with_reviews(project: Project, reference: str) -> list[str]:
-    """The stream under each of its names, and then that of its reviews, which belong to its history too."""
+    """The stream under each of its names, and then the others that belong to its history."""
     names = names_of(project, stream_named(project, reference))
-    return [*names, f"review/{names[0]}"]
+    return [*names, *_beside(names[0])]
 
 
-def _period_json(period: timeline.Period, now: datetime) -> Object:
-    length = (period.end or now) - period.start
-    return {
-        "status": period.status,
-        "from": exact(period.start),
-        "to": exact(period.end) if period.end else None,
-        "seconds": max(0, round(length.total_seconds())),
-    }
+def _beside(first_name: str) -> list[str]:
+    return [f"review/{first_name}", f"comment/{first_name}"]
 
 
-def _time_of(project: Project, moment: str) -> str:
-    if moment == "now":
-        return exact(clock.now())
-    if parsed := instant(moment):
-        return exact(parsed)
-    if re.fullmatch("[0-9a-f]{6,64}", moment):
-        return event_named(project, moment).at
-    fix = "Give a time such as 2026-07-05T14:00:00Z, or at least 6 characters of an event's id."
-    raise BadUsage("bad-usage", f"{moment!r} is not an ISO time, an event or `now`.", fix)
+def _period_json(period: Period, now: datetime) -> Object:
+    length = (instant(period.end) or now) - datetime.fromisoformat(period.start)
+    seconds = max(0, round(length.total_seconds()))
+    return {"status": period.status, "from": period.start, "to": period.end, "seconds": seconds}
+
+
+def _time_of(project: Project, typed: str) -> str:
+    if re.fullmatch("[0-9a-f]{6,64}", typed) and not clock.typed(typed) and (found := events_starting(project, typed)):
+        return found[0].at
+    try:
+        return moment(project.caller, typed)
+    except BadUsage:
+        if re.fullmatch("[0-9a-f]{6,64}", typed):
+            return event_named(project, typed).at
+        raise
 
 
 def _with_labelled(project: Project, names: Sequence[str]) -> list[str]:

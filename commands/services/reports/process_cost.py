@@ -2,14 +2,18 @@
 
 import os
 import re
-from datetime import timedelta
+from contextlib import suppress
+from datetime import datetime, timedelta
 
 from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout, read_generated
+from xledger.commands.services.moments import span_since
 from xledger.commands.services.service import service
 from xledger.commands.work.policy import policy
+from xledger.commands.work.project import Project
 from xledger.commands.work.report import report
+from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.times import before, duration, exact, instant
 from xledger.projections.reports import token_cost
@@ -20,21 +24,27 @@ _MS_PER_UNIT = {"d": 86_400_000, "h": 3_600_000}
 
 @service
 def process_cost(caller: Caller, window: str = "7d", as_of: str | None = None) -> Object:
-    """`window` is the length of the window, which ends now or at `as_of`."""
-    span = _span_of(caller, window)
-    ms = span // timedelta(milliseconds=1)
-    label = _label(ms)
+    """`window` is the length or the start of the window, which ends now or at `as_of`."""
+    now = instant(as_of) or clock.now()
+    span = _span_of(caller, window, exact(now))
     with report(caller, as_of, or_blank=True) as project:
-        now = instant(as_of) or clock.now()
-        times = (exact(before(now, span)), exact(now))
-        cost = rollup(project.db, times, label, _cohorte_timings(caller.checkout))
-        cost["tokens"] = token_cost.rollup(project.db, times, policy(project)["tokenPrices"])
+        return cost_in(project, span, now)
+
+
+def cost_in(project: Project, span: timedelta, end: datetime) -> Object:
+    ms = span // timedelta(milliseconds=1)
+    label, times = _label(ms), (exact(before(end, span)), exact(end))
+    cost = rollup(project.db, times, label, _cohorte_timings(project.checkout))
+    cost["tokens"] = token_cost.rollup(project.db, times, policy(project)["tokenPrices"])
     return {"windowLabel": label, "windowMs": ms, **cost}
 
 
-def _span_of(caller: Caller, window: str) -> timedelta:
+def _span_of(caller: Caller, window: str, end: str) -> timedelta:
     """A window that cannot be read is only a warning. Directive falls back too, and scripts rely on exit 0."""
     span = duration(window) if re.fullmatch(r"\s*[0-9]{1,8}[dhm]\s*", window.lower()) else None
+    if duration(window) is None:
+        with suppress(BadUsage):
+            span = span_since(caller, window, end)
     if span is None:
         caller.warn(f"{window!r} is not a window such as 7d, 12h or 30m, so 7d is used.")
         return timedelta(days=7)

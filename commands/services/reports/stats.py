@@ -4,25 +4,23 @@ from datetime import timedelta
 
 from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
+from xledger.commands.services.moments import span_since
 from xledger.commands.services.service import service
 from xledger.commands.work.report import report
 from xledger.commands.work.standing.places import Places
 from xledger.commands.work.tracked import folders
-from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.times import before, duration, exact, instant, timestamp
+from xledger.ledger.times import before, exact, instant, timestamp
 from xledger.projections.read import scopes
 from xledger.projections.reports import stats
 
 
 @service
 def lifecycle_stats(caller: Caller, since: str = "7d", as_of: str | None = None, *, here: bool = False) -> Object:
-    """`since` is the length of the window, which ends now or at `as_of`."""
-    span = duration(since)
-    if span is None:
-        raise BadUsage("bad-usage", f"{since!r} is not a duration.", "Give --since one such as 7d, 24h or P1DT12H.")
+    """The window ends now or at `as_of`. `since` is its length, or its start as a time or a git ref."""
+    now = instant(as_of) or clock.now()
+    span = span_since(caller, since, exact(now))
     with report(caller, as_of, or_blank=True, here=here) as project:
-        now = instant(as_of) or clock.now()
         start, end = exact(before(now, span)), exact(now)
         return {
             "since": since,

@@ -7,6 +7,7 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import work_digest
 from xledger.commands.services.hosts import hook_status
 from xledger.commands.services.scopes.lookup import load
+from xledger.commands.services.scopes.notes import comments_for
 from xledger.commands.services.service import service
 from xledger.commands.services.sessions import ritual
 from xledger.commands.work.open import read
@@ -48,9 +49,8 @@ class HostAgent(NamedTuple):
 @service
 def prompt(caller: Caller, name: str, phase: str, findings: list[str], report: str) -> str:
     with preview(caller) as work:
-        return prompts.prompt(
-            phase, load(work, name), findings, report=report, base=work_digest.Work(work.project).base
-        )
+        scope, base = load(work, name), work_digest.Work(work.project).base
+        return prompts.prompt(phase, scope, findings, comments_for(work, scope), report=report, base=base)
 
 
 def report_from(phase: str, output: Output) -> bytes:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.scopes.lifecycle import apply, require
 from xledger.commands.services.scopes.lookup import load, relatives
@@ -58,7 +59,7 @@ def decide(caller: Caller, reference: str, decision: str, reason: str | None, re
 
 def _create(work: UnitOfWork, scope: Scope, wanted: Replacement) -> Scope:
     title = wanted.title or f"{scope.brief.title} (replacement)"
-    name = work.briefs.free_name(name_for(title, work.author.at))
+    name = work.briefs.free_name(name_for(title, clock.day_of(work.author.at)))
     work.briefs.apply(name, [split.replacement(scope, title, wanted.items, work.author.at)])
     return work.briefs.load(name)
 

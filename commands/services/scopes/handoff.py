@@ -1,12 +1,14 @@
 """Handing a scope to another agent, who claims it with a one-time token."""
 
 import secrets
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.scopes.facts import CurrentFacts, token_stream
 from xledger.commands.services.scopes.lifecycle import require
 from xledger.commands.services.scopes.lookup import load
+from xledger.commands.services.scopes.notes import comments_for
 from xledger.commands.services.service import service
 from xledger.commands.work.write import write
 from xledger.ledger.formats.exact_json import Object
@@ -23,6 +25,7 @@ class Issued(NamedTuple):
     token: str
     scope: str
     next_verb: str
+    comments: Sequence[Object] = ()
 
     @property
     def variable(self) -> str:
@@ -37,6 +40,7 @@ class Issued(NamedTuple):
             "option": f"--{self.kind}-token",
             "variable": self.variable,
             "next": self.next_verb,
+            "comments": self.comments,
         }
 
 
@@ -59,4 +63,4 @@ def claim(caller: Caller, reference: str, claim_token: str) -> Issued:
         claimed = rules.claim(handoff, scope.name, claim_token, {caller.actor, caller.session}, token)
         work.record(token_stream(work, scope), [claimed])
         work.briefs.apply(scope.name, [Claimed(work.checkout.root)] if scope.folder == "active" else [])
-    return Issued("writer", token, scope.name, "next")
+        return Issued("writer", token, scope.name, "next", comments_for(work, scope))

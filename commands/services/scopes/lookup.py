@@ -1,6 +1,7 @@
 """Finding a scope, or an event, from what a user typed."""
 
 import os
+from collections.abc import Iterable
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.service import service
@@ -33,6 +34,11 @@ def load(work: UnitOfWork, reference: str) -> Scope:
     return work.briefs.load(resolve_in(work, reference))
 
 
+def resolve_all(work: UnitOfWork, references: Iterable[str]) -> list[str]:
+    """Each scope once, in the order given."""
+    return list(dict.fromkeys(resolve_in(work, each) for each in references))
+
+
 def resolve_in(work: UnitOfWork, reference: str, *, or_removed: bool = False) -> str:
     """As `resolve`, but it gives the name that the scope has in this checkout. A rename by hand is recorded."""
     name = work.briefs.name_here(resolve(work.project, reference, or_removed=or_removed))
@@ -52,12 +58,16 @@ def relatives(work: UnitOfWork, scope: Scope, kind: str) -> list[Scope]:
 
 def in_folder(work: UnitOfWork, folder: str) -> list[str]:
     """The names of the scopes in a folder, counting those that were added or moved by hand."""
-    found = {each.name: folder for each in scopes.listed(work.db, folders=[folder])}
+    found = dict.fromkeys(scopes.in_folders(work.db, [folder]), folder)
     return sorted(name for name, each in (found | scan.unrecorded_folders(work.project)).items() if each == folder)
 
 
-def resolve(project: Project, reference: str, *, or_removed: bool = False) -> str:
-    """Accepts a path (even a stale one), a file name, a stem, a former name, a `plan.id` or a unique part of a name."""
+def resolve(project: Project, reference: str, *, or_removed: bool = False, loosely: bool = False) -> str:
+    """The scope that a user means.
+
+    They can give a path (even a stale one), a file name, a stem, a former name, a `plan.id`, a short id, an issue's
+    number or whole words of a name. A verb that only reads asks `loosely`, and then takes a part of a word too.
+    """
     reference = encodable(reference)
     _require_inside(project, reference)
     name = stem_of(reference.strip())
@@ -65,13 +75,11 @@ def resolve(project: Project, reference: str, *, or_removed: bool = False) -> st
         return name
     if (renamed := scopes.now_named(project.db, name)) != name:
         return renamed
-    matches = scopes.with_plan_id(project.db, reference)
+    matches = scopes.with_plan_id(project.db, reference) or scopes.with_short_id(project.db, reference.strip())
     if is_safe(name) and not matches and log.has_stream(project.db, name):
         matches = _departed(project, [name])
     if not matches and name and name == reference.strip():
-        unrecorded = (each for each in scan.unrecorded_folders(project) if name.lower() in each.lower())
-        matches = list({*scopes.with_part(project.db, name), *unrecorded})
-        matches = matches or _departed(project, log.scope_streams_with(project.db, name))
+        matches = _described_by(project, name, loosely=loosely)
     if len(matches) == 1:
         [found] = matches
         if not (or_removed or scopes.folder_of(project.db, found) or _is_on_disk(project, found)):
@@ -103,13 +111,41 @@ def stream_named(project: Project, reference: str) -> str:
     exact: tuple[str, ...] = (reference, f"document/{stem_of(reference)}", stem_of(reference))
     exact += (f"roadmap/{stem_of(reference).removesuffix('.md')}",)
     return next((name for name in exact if log.has_stream(project.db, name)), None) or resolve(
-        project, reference, or_removed=True
+        project, reference, or_removed=True, loosely=project.verb is None
     )
 
 
 def names_of(project: Project, name: str) -> list[str]:
     """Every name that a stream's scope has had, in order, whichever of them is given."""
     return list(getattr(project.stream(scopes.now_named(project.db, name)).state, "names", ()) or [name])
+
+
+def _described_by(project: Project, typed: str, *, loosely: bool) -> list[str]:
+    from xledger.ledger.scope.naming import with_words, words_of
+
+    unrecorded = list(scan.unrecorded_folders(project))
+    longest = max(words_of(typed), key=len, default=typed)
+    by_words = with_words(typed, list({*scopes.with_part(project.db, longest), *unrecorded}))
+    if (number := typed.removeprefix("#")).isascii() and number.isdecimal() and len(number) < 19:
+        of_issue = scopes.with_issue(project.db, None, int(number))
+        if number != typed:
+            return of_issue
+        # Of the scopes that refer to an issue, the one that is named after it is its own.
+        by_words = by_words if by_words and set(by_words) <= set(of_issue) else list({*by_words, *of_issue})
+    if by_words:
+        return by_words
+    within = list({*scopes.with_part(project.db, typed), *(e for e in unrecorded if typed.lower() in e.lower())})
+    if within and loosely:
+        return within
+    if departed := _departed(project, with_words(typed, log.scope_streams_with(project.db, longest))):
+        return departed
+    if within:
+        listed = ", ".join(first_few(sorted(within), 3))
+        message = f"No scope matches {typed}. It is only a part of a word, a number or the date in {listed}."
+        raise Refusal(
+            "scope-not-found", message, f"Give whole words of the name, or an id from {command('scope:list')}"
+        )
+    return _departed(project, log.scope_streams_with(project.db, typed)) if loosely else []
 
 
 def _departed(project: Project, names: list[str]) -> list[str]:

@@ -1,44 +1,36 @@
-"""Listing scopes, and showing one."""
+"""Showing one scope."""
 
-from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import summary
 from xledger.commands.services.scopes.facts import criteria_of
+from xledger.commands.services.scopes.listing import landings_of, place_and_landing
 from xledger.commands.services.scopes.lookup import resolve
-from xledger.commands.services.service import require_choice, service
+from xledger.commands.services.scopes.notes import comments_for
+from xledger.commands.services.service import service
 from xledger.commands.work import scan
 from xledger.commands.work.open import read
 from xledger.commands.work.project import Project
-from xledger.commands.work.report import report
 from xledger.commands.work.standing.places import Places, Whereabouts
 from xledger.commands.work.tracked.compare import Comparison
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object, texts_of
-from xledger.ledger.formats.paths import ENDED, FOLDER_OF, FOLDERS, progress
+from xledger.ledger.formats.paths import ENDED, progress
 from xledger.ledger.scope import departures
 from xledger.ledger.scope.criteria import DISPOSITION
 from xledger.ledger.scope.evidence_gate import Judgement, is_unproven, judgements
+from xledger.ledger.scope.fields import fields_of
+from xledger.ledger.scope.planning import short_id
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.stream import Stream
 from xledger.projections import tables
-from xledger.projections.read import scopes
 
 if TYPE_CHECKING:
     from xledger.commands.services.landed import Landed
-
-
-class ListedScope(NamedTuple):
-    scope: scopes.Listed
-    place: Whereabouts | None
-    """Where its latest work is, if not here."""
-    landed: "Landed | None"
-
-    def as_json(self) -> Object:
-        return self.scope._asdict() | _place_and_landing(self.place, self.landed)
+    from xledger.ledger.review.events import Review
 
 
 class Shown(NamedTuple):
@@ -50,6 +42,16 @@ class Shown(NamedTuple):
     """Who signed each waiver, by its criterion's key."""
     place: Whereabouts | None
     landed: "Landed | None"
+    review: "Review | None"
+    comments: list[Object]
+
+    def latest_review(self) -> Object | None:
+        if not (self.review and (latest := self.review.latest) and (event := self.review.reviewed)):
+            return None
+        from xledger.ledger.proof.builders import party_of
+
+        found = {"outcome": latest.outcome, "findings": list(latest.blocking_items), "fault": latest.fault}
+        return found | {"at": event.at, "by": str(party_of(event)), "event": event.id}
 
     def relations(self) -> dict[str, list[str]]:
         brief = self.scope.brief
@@ -73,7 +75,11 @@ class Shown(NamedTuple):
         return {
             **summary(scope),
             **self.relations(),
-            **_place_and_landing(self.place, self.landed),
+            **place_and_landing(self.place, self.landed),
+            "short_id": short_id(scope.first_name),
+            **{key: value for key, value in fields_of(scope.brief).items() if key not in ("title", "tags")},
+            "review": self.latest_review(),
+            "comments": self.comments,
             "former_names": scope.former_names,
             "gated": scope.gated and not is_unproven(scope, needs_review=False),
             "holder": scope.holder._asdict() if scope.holder and scope.folder == "active" else None,
@@ -87,33 +93,9 @@ class Shown(NamedTuple):
 
 
 @service
-def list_scopes(
-    caller: Caller,
-    *,
-    folders: Sequence[str] = (),
-    statuses: Sequence[str] = (),
-    tags: Sequence[str] = (),
-    text: str | None = None,
-    limit: int | None = None,
-    as_of: str | None = None,
-    here: bool = False,
-) -> list[ListedScope]:
-    """The scopes in any of the folders and statuses that have all of the tags."""
-    for folder in folders:
-        require_choice(folder, "folder", FOLDERS)
-    for status in statuses:
-        require_choice(status, "status", FOLDER_OF)
-    with report(caller, as_of, here=here) as project:
-        found = scopes.listed(project.db, folders=folders, statuses=statuses, tags=tags, text=text, limit=limit)
-        places = {} if here else Places(project).of_streams([each.name for each in found])
-        landed = _landings(project, [each.name for each in found if progress(each.status) == ENDED], as_of)
-    return [ListedScope(each, places.get(each.name), landed.get(each.name)) for each in found]
-
-
-@service
 def show(caller: Caller, reference: str, as_of: str | None = None) -> Shown:
     with read(caller) as project, project.steady():
-        files = UnitOfWork(project).briefs.comparison(resolve(project, reference, or_removed=True))
+        files = UnitOfWork(project).briefs.comparison(resolve(project, reference, or_removed=True, loosely=True))
         scan.warn_of(project, [] if as_of else files.states())
         if files.renamed and not files.stream.events:
             files = files._replace(stream=project.stream(files.renamed[0]))
@@ -122,34 +104,33 @@ def show(caller: Caller, reference: str, as_of: str | None = None) -> Shown:
             stream = stream.up_to(files.base)
         if (scope := stream.state) is None:
             raise _not_found(files)
-        streams = [*(project.stream(name).as_of(as_of) for name in scope.former_names), stream]
         with tables.viewing(project.db, [stream]) if as_of else nullcontext():
-            landed = _landings(project, [scope.name] * (progress(scope.status) == ENDED), as_of).get(scope.name)
-        shown = Shown(scope, streams, judgements(scope), {}, Places(project).of_stream(scope.name), landed)
-        # Only the checkout that has the work can say whether a run is still current.
-        is_in_hand = scope.folder == "active" and not (as_of or shown.place)
-        if is_in_hand:
-            shown = shown._replace(criteria=criteria_of(UnitOfWork(project), scope))
-        if DISPOSITION not in scope.brief.text:
-            return shown
-        from xledger.commands.services import signatures
-
-        signers = signatures.allowed_signers(project)
-        signed = signatures.signed_waivers(signers, project.stream, scope)
-        shown = shown._replace(signers=signatures.waiver_signers(signers, project.stream, scope))
-        return shown if is_in_hand else shown._replace(criteria=judgements(scope, signed))
+            landed = landings_of(project, [scope.name] * (progress(scope.status) == ENDED), as_of).get(scope.name)
+        return shown_in(project, stream, Places(project).of_stream(scope.name), landed, as_of)
 
 
-def _landings(project: Project, ended: list[str], as_of: str | None) -> "dict[str, Landed]":
-    if not (ended and project.checkout.repository):
-        return {}
-    from xledger.commands.services.landed import landings
+def shown_in(
+    project: Project, stream: Stream[Scope], place: Whereabouts | None, landed: "Landed | None", as_of: str | None
+) -> Shown:
+    """`stream` is the scope's, as of that time."""
+    scope, work = stream.state, UnitOfWork(project)
+    assert scope is not None
+    streams = [*(project.stream(name).as_of(as_of) for name in scope.former_names), stream]
+    reviews = f"review/{scope.first_name}"
+    review = work.stream(reviews).as_of(as_of).state if work.has_events(reviews) else None
+    shown = Shown(scope, streams, judgements(scope), {}, place, landed, review, comments_for(work, scope, as_of))
+    # Only the checkout that has the work can say whether a run is still current.
+    is_in_hand = scope.folder == "active" and not (as_of or place)
+    if is_in_hand:
+        shown = shown._replace(criteria=criteria_of(work, scope))
+    if DISPOSITION not in scope.brief.text:
+        return shown
+    from xledger.commands.services import signatures
 
-    return landings(project, ended, as_of=as_of)
-
-
-def _place_and_landing(place: Whereabouts | None, landed: "Landed | None") -> Object:
-    return {"place": place._asdict() if place else None, "landed": landed._asdict() if landed else None}
+    signers = signatures.allowed_signers(project)
+    signed = signatures.signed_waivers(signers, project.stream, scope)
+    shown = shown._replace(signers=signatures.waiver_signers(signers, project.stream, scope))
+    return shown if is_in_hand else shown._replace(criteria=judgements(scope, signed))
 
 
 def _not_found(files: Comparison) -> Refusal:

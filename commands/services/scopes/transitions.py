@@ -1,4 +1,4 @@
-"""The services that change a scope's status."""
+"""The services that change a scope's status. Those that end it are in `ending.py`."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,9 +9,10 @@ from typing import Literal
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import Batch, Change
 from xledger.commands.services.scopes.facts import CurrentFacts
-from xledger.commands.services.scopes.lifecycle import activate_in, apply, complete_in, promote_in, wip_override
+from xledger.commands.services.scopes.lifecycle import activate_in, apply, promote_in, wip_override
 from xledger.commands.services.scopes.lookup import in_folder, load, resolve, resolve_in
-from xledger.commands.services.service import require_choice, service
+from xledger.commands.services.scopes.notes import comments_for
+from xledger.commands.services.service import service
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger import lifecycle
@@ -21,11 +22,9 @@ from xledger.ledger.scope import transitions as rules
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.times import before, instant
 
-SimpleAction = Literal["scope:fail", "scope:cancel", "scope:restore", "scope:block", "scope:unblock", "scope:demote"]
+SimpleAction = Literal["scope:restore", "scope:block", "scope:unblock", "scope:demote"]
 
 _SIMPLE_RULES = {
-    "scope:fail": rules.fail,
-    "scope:cancel": rules.cancel,
     "scope:restore": rules.restore,
     "scope:block": rules.block,
     "scope:unblock": rules.unblock,
@@ -56,23 +55,13 @@ def promote_batch(caller: Caller, references: Sequence[str], reason: str | None,
 @service
 def activate(caller: Caller, reference: str, reason: str | None = None) -> Change:
     with write(caller, "scope:activate") as work:
-        return activate_in(work, load(work, reference), reason)
-
-
-@service
-def complete(
-    caller: Caller, reference: str, reason: str | None = None, delivery: dict[str, str] | None = None
-) -> Change:
-    """`delivery` is what the caller says about the merge. It is recorded, also on completed work, and not checked."""
-    if delivery and "non_delivery" in delivery:
-        require_choice(delivery["non_delivery"], "non_delivery", rules.NOT_DELIVERED)
-    with write(caller, "scope:complete") as work:
-        return complete_in(work, load(work, reference), reason, delivery or None)
+        change = activate_in(work, load(work, reference), reason)
+        return change._replace(comments=comments_for(work, change.scope))
 
 
 @service
 def change_status(caller: Caller, action: SimpleAction, reference: str, reason: str | None = None) -> Change:
-    """Fail, cancel, restore, block, unblock or demote a scope. `action` is the verb's name."""
+    """Restore, block, unblock or demote a scope. `action` is the verb's name."""
     with write(caller, action) as work:
         return apply(work, action, load(work, reference), partial(_SIMPLE_RULES[action], reason=reason))
 

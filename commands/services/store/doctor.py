@@ -4,10 +4,12 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import health
 from xledger.commands.services.delivery import ignored_files
 from xledger.commands.services.hosts import hook_settings, hook_status
+from xledger.commands.services.reports.attention import attention, pointer
 from xledger.commands.services.results import Check
 from xledger.commands.services.service import service
 from xledger.commands.work import damage
 from xledger.commands.work.open import locked, opened, read
+from xledger.ledger.errors import command
 from xledger.ledger.store import log
 from xledger.ledger.wording import counted
 
@@ -32,7 +34,12 @@ def doctor(caller: Caller) -> list[Check]:
         session = hooks and hook_status.of_calling_session(project, "error")
     if any(each.name == hook_status.name_of("codex") and each.facts for each in hooks):
         hooks += (Check("sandbox (codex)", "ok", each) for each in hook_settings.codex_sandbox_advice(caller.checkout))
-    return checks + (hooks or [hook_status.NOWHERE]) + ([session] if session else [])
+    checks += (hooks or [hook_status.NOWHERE]) + ([session] if session else [])
+    # A store that is damaged may not be able to answer, and has to be mended first anyway.
+    is_sound = not any(each.name == "store" and each.level == "error" for each in checks)
+    if is_sound and (told := pointer(attention(caller._replace(warn=lambda warning: None), limit=0))):
+        checks.append(Check("attention", "warning", told, command("attention")))
+    return checks
 
 
 @service

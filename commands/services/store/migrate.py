@@ -65,7 +65,7 @@ def migrate(caller: Caller, *, force: bool = False, dry_run: bool = False) -> Mi
 
 def _conversions(work: UnitOfWork) -> dict[str, Sequence[Payload]]:
     """The events for each brief that needs converting."""
-    names = {*(each.name for each in scopes.listed(work.db)), *DOCUMENTS, *scan.full_scan(work)}
+    names = {*scopes.in_folders(work.db), *DOCUMENTS, *scan.full_scan(work)}
     facts, conversions = CurrentFacts(work), {}
     for name in sorted(names):
         scope = work.briefs.find(name)

@@ -52,7 +52,7 @@ def redact(caller: Caller, references: Sequence[str], reason: str) -> Redaction:
                 redacted += _redact_shelved(work, stream, shelved, reason)
             if not (events := [event for event in events if event not in shelved]):
                 continue
-            if not (_is_displaced_file(name) or _is_review(name)):
+            if not (_is_displaced_file(name) or _has_no_file(name)):
                 work.briefs.require_usable(name)  # this records the edit that takes the secret out
             words.update(word for event in events for word in redaction.vanished_words(work.stream(name), event))
             redacted += _redact_in_stream(work, name, events, reason)
@@ -72,8 +72,8 @@ def _is_displaced_file(stream: str) -> bool:
     return stream.startswith("kept/")
 
 
-def _is_review(stream: str) -> bool:
-    return stream.startswith("review/")
+def _has_no_file(stream: str) -> bool:
+    return stream.startswith(("review/", "comment/"))
 
 
 def _redact_in_stream(work: UnitOfWork, name: str, events: list[Event], reason: str) -> list[str]:
@@ -83,7 +83,7 @@ def _redact_in_stream(work: UnitOfWork, name: str, events: list[Event], reason: 
         work.record(name, payloads)
         copy = f".deft/{name}"
         work.write(copy, None, work.checkout.read(copy))
-    elif _is_review(name):
+    elif _has_no_file(name):
         work.record(name, payloads)
         work.bring(name)
     else:

@@ -1,1 +1,1 @@
-"""The HTML report: its figures, its charts and its page."""
+"""The page that `serve` and `report` show: its markup, its style and its scripts."""

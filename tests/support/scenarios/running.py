@@ -9,7 +9,19 @@ from tests.support import github
 from tests.support.scenarios.stage import PREPARATIONS, Stage
 from tests.support.world import XLEDGER
 
-SUBJECTS = ("scopes", "reviews", "triage", "roadmaps", "sessions", "mcp", "authority", "gates", "reports", "history")
+SUBJECTS = (
+    "scopes",
+    "planning",
+    "reviews",
+    "triage",
+    "roadmaps",
+    "sessions",
+    "mcp",
+    "authority",
+    "gates",
+    "reports",
+    "history",
+)
 for subject in SUBJECTS:
     import_module(f"tests.support.scenarios.{subject}")
 

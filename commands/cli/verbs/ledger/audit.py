@@ -1,12 +1,12 @@
 import click
 
+from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.cli.options import Since, as_of_option, here_option, limit_option
 from xledger.commands.cli.output import Reply
 from xledger.commands.cli.verb import verb
 from xledger.commands.services.reports.audit import run_audit
 from xledger.ledger.lease.owners import labelled
-from xledger.ledger.times import timestamp
 from xledger.ledger.wording import one_line
 from xledger.projections.reports.findings import KINDS, MENDED, Finding
 
@@ -27,7 +27,7 @@ def _parse_kinds(ctx: click.Context, param: click.Parameter, values: tuple[str, 
     help=f"Exit 1 if there is a finding of one of these kinds: `any`, or some of {', '.join(KINDS)}.",
 )
 @click.option("--scope", help="Only the findings about this scope.")
-@click.option("--since", type=Since(), help="Only acts from this time on, or no older than an age such as 7d.")
+@click.option("--since", type=Since(), help="Only acts since a time, a git ref, or an age such as 7d.")
 @here_option
 @limit_option
 @as_of_option
@@ -53,7 +53,7 @@ def audit(
 def _line(finding: Finding) -> str:
     act = f"{one_line(labelled(finding.actor or ''))}: {one_line(finding.message)}"
     events = " ".join(event_id[:12] for event_id in finding.events)
-    line = f"{timestamp(finding.at)}  {finding.kind}  {finding.stream}  {act} [{events}]  finding {finding.id}"
+    line = f"{clock.shown(finding.at)}  {finding.kind}  {finding.stream}  {act} [{events}]  finding {finding.id}"
     if closed := finding.acknowledged:
         return f"{line}, acknowledged by {one_line(closed['actor'])}: {one_line(closed['reason'])}"
     return f"{line}, mended" if finding.status == MENDED else line

@@ -15,7 +15,7 @@ _FIELDS_SHOWN = 5
 @click.argument("end", metavar="TO", default="now")
 @limit_option
 def diff(caller: Caller, start: str, end: str, limit: int | None) -> Reply:
-    """Show how the briefs changed between two moments. Each is a time, an event's id or `now`."""
+    """Show how the briefs changed between two moments. Each is a time, a git ref, an event's id or `now`."""
     found = differences(caller, start, end, limit)
     return Reply(found, Table(("Change", "Name", "Status", "Fields"), [_row(each) for each in found], "No changes."))
 

@@ -25,8 +25,8 @@ _COLUMNS = (
 @click.option("--type", "types", multiple=True, help="Of this type, in which * is a wildcard. Repeatable.")
 @click.option("--actor", "actors", multiple=True, help="By this actor. Repeatable.")
 @click.option("--session", "sessions", multiple=True, help="In this session. Repeatable.")
-@click.option("--since", type=Since(), help="From this time on, or no older than an age such as 7d.")
-@click.option("--as-of", "--until", "until", type=Instant(), help="Up to this time.")
+@click.option("--since", type=Since(), help="From this time or git ref on, or no older than an age such as 7d.")
+@click.option("--as-of", "--until", "until", type=Instant(), help="Up to this time or git ref.")
 @click.option("--limit", type=click.IntRange(0, 10**9), metavar="N", help="Only the last N.")
 @click.option("--follow", "-f", is_flag=True, help="Keep printing events as they arrive. JSON is then one per line.")
 @click.option(

@@ -1,6 +1,6 @@
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.cli.options import reason_option, scope_argument
-from xledger.commands.cli.output import Reply, moved
+from xledger.commands.cli.output import Reply, comment_lines, moved
 from xledger.commands.cli.verb import verb
 from xledger.commands.services.scopes import transitions
 
@@ -17,7 +17,6 @@ def activate(caller: Caller, scope: str, reason: str | None) -> Reply:
     """
     change = transitions.activate(caller, scope, reason)
     if change.before and change.before.folder == "active" and change.before.holder:
-        return Reply(
-            change.as_json(), f"Took over {change.scope.name} from {change.before.holder.worktree}.\n{_WAY_BACK}"
-        )
+        lines = [f"Took over {change.scope.name} from {change.before.holder.worktree}.", _WAY_BACK]
+        return Reply(change.as_json(), "\n".join([*lines, *comment_lines(change.comments or ())]))
     return moved("Activated", change)

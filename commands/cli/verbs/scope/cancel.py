@@ -1,13 +1,15 @@
 from xledger.commands.adapters.caller import Caller
-from xledger.commands.cli.options import reason_option, scope_argument
-from xledger.commands.cli.output import Reply, moved
+from xledger.commands.cli.options import reason_option, scopes_argument
+from xledger.commands.cli.output import Reply
 from xledger.commands.cli.verb import verb
-from xledger.commands.services.scopes import transitions
+from xledger.commands.cli.verbs.scope._ending import cascade_option, ended
+from xledger.commands.services.scopes.ending import end
 
 
 @verb("scope:cancel", 'rate-limit --reason "No longer needed"', takes_actor=True)
-@scope_argument
+@scopes_argument
 @reason_option
-def cancel(caller: Caller, scope: str, reason: str | None) -> Reply:
-    """Move a scope from any folder to cancelled/."""
-    return moved("Cancelled", transitions.change_status(caller, "scope:cancel", scope, reason))
+@cascade_option
+def cancel(caller: Caller, scopes: tuple[str, ...], reason: str | None, cascade: bool) -> Reply:
+    """Move scopes from any folder to cancelled/."""
+    return ended("Cancelled", end(caller, "scope:cancel", scopes, reason, cascade=cascade))

@@ -34,11 +34,11 @@ def promote(
 ) -> Reply:
     """Accept proposed work: move it to pending/, and write its acceptance clauses into the brief."""
     references += (path,) if path else ()
-    if batch and not from_issue:
+    if (batch or len(references) > 1) and not from_issue:
         done = transitions.promote_batch(caller, references, reason, force=force)
         return moved_each("Promoted", done)._replace(exit_code=int(bool(done.skipped)))
     if batch or len(references) > 1 or not (references or from_issue):
-        raise click.UsageError("Name one scope or one issue, or pass --batch.")
+        raise click.UsageError("Name scopes or one issue, or pass --batch.")
     if not from_issue:
         return moved("Promoted", transitions.promote(caller, references[0], reason, force=force))
     from xledger.commands.services.triage.promote import promote_issue

@@ -1,5 +1,6 @@
 import click
 
+from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.cli.options import scope_argument
 from xledger.commands.cli.output import Reply
@@ -24,4 +25,7 @@ def proof(caller: Caller, scope: str, style: str) -> Reply:
     if style in ("json", "in-toto"):
         data = found.as_json() if style == "json" else proof_in_toto.statement(found)
         return Reply(data, exact_json.dumps(data).rstrip())
-    return Reply(found.as_json(), proof_text.as_markdown(found) if style == "markdown" else proof_text.as_text(found))
+    return Reply(
+        found.as_json(),
+        proof_text.as_markdown(found) if style == "markdown" else proof_text.as_text(found, clock.shown),
+    )

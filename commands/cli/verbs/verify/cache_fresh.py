@@ -1,5 +1,6 @@
 import click
 
+from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.cli.options import (
     repo_option,
@@ -32,7 +33,7 @@ def cache_fresh(
     """Check that the last complete fetch of the issues is recent."""
     age = verify_fresh(caller, repo, max_age_hours, for_issue, allow_stale=allow_stale, allow_missing=allow_missing)
     if age.fetched_at:
-        text = f"OK: the issues were fetched at {age.fetched_at}."
+        text = f"OK: the issues were fetched at {clock.shown(age.fetched_at)}."
     elif age.has_cache:
         text = "OK: no fetch has finished yet."
     else:

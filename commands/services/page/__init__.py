@@ -1,0 +1,1 @@
+"""What the page shows and does. `serve` and `report` share all of it."""

@@ -1,0 +1,1 @@
+"""`xledger serve`: the live page, on loopback."""
