@@ -29,7 +29,7 @@ test: lint
 	"$(BIN)/python" -m compileall -q $(LINKS)
 	$(PYTEST)
 
-# These tests need npm, micromamba, tmux, and Debian's packages of Maven: see .ci/run.
+# These tests need npm, micromamba, tmux, Chromium, and Debian's packages of Maven: see .ci/run.
 # The hosts' tests spend much of their time waiting, so three run at once even on two cores.
 test-real: links tools
 	$(PYTEST) tests/real/test_*.py

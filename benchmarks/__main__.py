@@ -5,18 +5,19 @@ import compileall
 import os
 import platform
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import xledger
-from benchmarks import branches, peers, replay, serving, sharing
-from benchmarks.project import SESSION, build, cache_issues, hook_call, name_of, run
+from benchmarks import branches, page, peers, replay, serving, sharing
+from benchmarks.project import SESSION, build, cache_issues, commit_all, hook_call, name_of, run
 from benchmarks.timing import FLOOR, Case, Row, medians, megabytes, program
 from tests.support import postgres
 
 SMALL = 300
 XLEDGER = program("xledger")
-PARTS = ("verbs", "scale", "branches", "peers", "sharing", "replay")
+PARTS = ("verbs", "lead", "scale", "branches", "peers", "sharing", "replay")
 
 
 def everyday(root: Path, scopes: int, *, targets: bool = False) -> list[Case]:
@@ -77,6 +78,23 @@ class Bench:
             yield Row(
                 case.label, seconds[case.label], seconds[case.label] / seconds[other.label], f"{SMALL} scopes", 1.15
             )
+
+    def lead(self) -> Iterator[Row]:
+        large, small = self.project(self.scopes), self.project(SMALL)
+        commit_all(large)  # so that git is asked what has landed
+        commit_all(small)
+        searches = (f"latency {self.scopes // 2 + 321}", "budget regression")
+        cases = [fixed(large, 2, "attention"), fixed(large, 2, "scope:list", "--text", searches[0])]
+        cases += [fixed(large, 2, "scope:list", "--text", searches[1], "--limit", "50")]
+        run(large, "ledger:rebuild")  # which forgets the known findings
+        started = time.perf_counter()
+        run(large, "attention")
+        yield Row("the first attention, which audits everything", time.perf_counter() - started)
+        seconds = self.timed(cases)
+        yield Row("the floor", floor := seconds["the floor"])
+        for case in cases:
+            yield Row(case.label, seconds[case.label], seconds[case.label] / floor, "the floor", 2, megabytes(case, 0))
+        yield from page.measure(large, small, self.rounds)
 
     def scale(self) -> Iterator[Row]:
         many, few = (everyday(self.project(scopes), scopes) for scopes in (self.scopes * 10, SMALL))

@@ -111,7 +111,7 @@ Table(
     Column("rank", Integer),
     Column("stamped_at", Text, nullable=False),
     Column("digest", Text, nullable=False),
-    Column("conflicted", Integer, nullable=False),
+    Column("conflicted", Integer, nullable=False, index=True),
     Column("short_id", Text, nullable=False, index=True),
     Column("first_name", Text, nullable=False),
     Column("queue_key", Text, nullable=False),
@@ -126,6 +126,7 @@ Table(
     Column("holder_worktree", Text),
     Column("block_reason", Text),
     Index("ix_scopes_folder", "folder", "status", "stamped_at"),
+    Index("ix_scopes_due", "folder", "due"),
     Index("ix_scopes_queue", "folder", "queue_key"),
 )
 

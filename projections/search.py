@@ -4,8 +4,10 @@ It holds trigrams, so that it finds a part of a word too, and words in scripts t
 text nor positions, so it only narrows a search down, and the text itself decides.
 """
 
+import json
 from collections.abc import Sequence
 from sqlite3 import Connection
+from typing import NamedTuple
 
 _CREATE = """
     CREATE VIRTUAL TABLE search USING fts5(
@@ -13,6 +15,15 @@ _CREATE = """
     )
 """
 _MAX_TRIGRAMS = 40
+_MANY_HITS = 1000
+"""With this many, it is quicker to go through the scopes in the wanted order, since a list seldom needs them all."""
+
+
+class Condition(NamedTuple):
+    sql: str
+    values: Sequence[str]
+    is_narrow: bool
+    """Whether the index has left only a few scopes to look at."""
 
 
 def fold_text(text: str) -> str:
@@ -48,16 +59,20 @@ def rebuild(db: Connection) -> None:
     db.execute(f"INSERT INTO search (rowid, folded) {texts}")
 
 
-def condition(db: Connection, text: str) -> tuple[str, Sequence[str]]:
-    """SQL, and its values, that is true of a row of `scopes` whose text has all of the words, in any order."""
+def condition(db: Connection, text: str) -> Condition:
+    """It is true of a row of `scopes` whose text has all of the words, in any order."""
     words = list(dict.fromkeys(fold_text(text).replace("\0", " ").split()))
     has_all = " AND ".join(["instr(folded, ?)"] * len(words)) or "true"
     exact = f"EXISTS (SELECT 1 FROM scope_texts t WHERE t.stream = scopes.stream AND {has_all})"
     trigrams = list(dict.fromkeys(word[at : at + 3] for word in words for at in range(len(word) - 2)))
     if not trigrams:
-        return exact, words
+        return Condition(exact, words, is_narrow=False)
     query = " ".join('"{}"'.format(each.replace('"', '""')) for each in trigrams[:_MAX_TRIGRAMS])
-    hits = "SELECT stream FROM search(?) JOIN search_numbers ON number = search.rowid"
+    indexed = "SELECT stream FROM search(?) JOIN search_numbers ON number = search.rowid LIMIT ?"
+    hits = [name for (name,) in db.execute(indexed, (query, _MANY_HITS))]
+    if len(hits) == _MANY_HITS:
+        return Condition(exact, words, is_narrow=False)
     if db.execute("SELECT 1 FROM sqlite_temp_master WHERE name = 'viewed'").fetchone():
-        hits += " UNION SELECT stream FROM viewed"  # the index does not know the rows that are laid over the tables
-    return f"scopes.stream IN ({hits}) AND {exact}", [query, *words]
+        hits += (name for (name,) in db.execute("SELECT stream FROM viewed"))  # the index does not know these rows
+    among = "scopes.stream IN (SELECT value FROM json_each(?))"
+    return Condition(f"{among} AND {exact}", [json.dumps(hits), *words], is_narrow=True)

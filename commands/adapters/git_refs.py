@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from functools import cached_property
 
-from xledger.commands.adapters.checkout import Repository
+from xledger.commands.adapters.checkout import Repository, changed_at, is_settled
 
 _LOCAL, _REMOTE = "refs/heads/", "refs/remotes/"
 
@@ -37,6 +37,17 @@ class Refs:
             return loose
         end = self._packed.find(f" {ref}\n")
         return self._packed[self._packed.rfind("\n", 0, end) + 1 : end] if end >= 0 else None
+
+    def tags_mark(self) -> list[object] | None:
+        """Something that changes whenever a tag does. None where only git can tell, or one has only just changed."""
+        common = self._repository.common
+        paths = [
+            os.path.join(common, "packed-refs"),
+            *(top for top, _, _ in os.walk(os.path.join(common, "refs/tags"))),
+        ]
+        stats = [os.stat(each) for each in paths if os.path.exists(each)]
+        is_known = not self._is_reftable and all(map(is_settled, stats))
+        return [f"{each.st_ino}:{changed_at(each)}" for each in stats] if is_known else None
 
     def created(self, branch: str) -> str | None:
         """The entry in the branch's reflog that made it. None if there is no reflog, or if that entry has expired."""

@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 from xledger.commands.adapters import git_delivery, git_landing
+from xledger.commands.adapters.git_refs import Refs
 from xledger.commands.work.policy import keeps_event_files
 from xledger.commands.work.project import Project
 from xledger.commands.work.standing.delivery import delivery_of
@@ -28,23 +29,44 @@ def landings(
     """Those of the scopes that have landed. `tip` is a commit to ask in place of the delivery branch's."""
     if not (names and (tip := tip or delivery_of(project).tip)):
         return {}
-    has_event_files = keeps_event_files(project)
-    # An ending that came before the ledger landed with its brief, and so does any where no event files are kept.
-    paths = [
-        (each.stream, path_of(each.file) if each.file and has_event_files else each.path)
-        for each in endings.of_scopes(project.db, names)
-    ]
+    paths = _paths_of_endings(project, names)
     known = _added(project, tip, {path for _, path in paths})
     found = [(name, Landed(*known[path])) for name, path in paths if known[path]]
     in_time = (each for each in found if not (as_of and each[1].at and each[1].at > timestamp(as_of)))
     return dict(sorted(in_time, key=lambda each: each[1].at or "", reverse=True))  # so that the earliest is kept
 
 
+def landed_among(project: Project, names: Collection[str], tip: str) -> set[str]:
+    """As `landings`, but without finding out in which commit, which takes git much longer."""
+    paths = _paths_of_endings(project, names)
+    folders = sorted({path.rpartition("/")[0] for _, path in paths})
+    held = git_delivery.paths_at(project.checkout, tip, folders) if paths else set()
+    return {name for name, path in paths if path in held}
+
+
+def _paths_of_endings(project: Project, names: Collection[str]) -> list[tuple[str, str]]:
+    """An ending that came before the ledger landed with its brief, and so does any where no event files are kept."""
+    has_event_files = keeps_event_files(project)
+    return [
+        (each.stream, path_of(each.file) if each.file and has_event_files else each.path)
+        for each in endings.of_scopes(project.db, names)
+    ]
+
+
+def _tags(project: Project) -> list[tuple[str, str]]:
+    """Starting git would take longer than all the rest of a short list."""
+    mark = project.checkout.repository and Refs(project.checkout.repository).tags_mark()
+    known_mark, tags = project.cache.get("tags") or (None, [])
+    if not mark or mark != known_mark:
+        project.cache.set("tags", [mark, tags := git_landing.tags(project.checkout)])
+    return [(name, commit) for name, commit in tags]
+
+
 def _added(project: Project, tip: str, paths: set[str]) -> dict[str, Any]:
     """For each path, the fields of its `Landed`, or None. Git is asked again if the tip, tags or depth change."""
     if not paths:
         return {}
-    checkout, tags = project.checkout, git_landing.tags(project.checkout)
+    checkout, tags = project.checkout, _tags(project)
     inputs = [tip, digest(repr([tags, sorted(git_landing.shallow_commits(checkout))]).encode())]
     known_inputs, known = project.cache.get("landed") or ([tip, None], dict[str, Any]())
     if known_inputs == inputs and paths <= known.keys():

@@ -55,7 +55,8 @@ def _application(caller: Caller, watch: LedgerWatch, token: str) -> Starlette:
         return Response(await watch.view(request.path_params["name"], asked), media_type="application/json")
 
     async def changes(request: Request) -> Response:
-        return EventSourceResponse({"data": pulse, "retry": 1000} async for pulse in watch.changes())
+        events = ({"data": pulse, "retry": 1000} async for pulse in watch.changes())
+        return EventSourceResponse(events, headers={"Connection": "close"})
 
     async def act(request: Request) -> Response:
         if not caller.is_person:

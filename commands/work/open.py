@@ -114,7 +114,7 @@ def recording(project: Project, session: str) -> Iterator["Changes"]:
 @contextmanager
 def _snapshot(project: Project, *, with_due_files: bool) -> Iterator[None]:
     project.db.execute("BEGIN")
-    project.cache.is_deferred = True
+    project.cache.is_deferred, project.in_snapshot = True, {}
     try:
         # This first read fixes the snapshot.
         if (writes := outbox.due(project)) and with_due_files:
@@ -127,7 +127,7 @@ def _snapshot(project: Project, *, with_due_files: bool) -> Iterator[None]:
 
 
 def _end_snapshot(project: Project) -> None:
-    project.cache.is_deferred = False
+    project.cache.is_deferred, project.in_snapshot = False, None
     if project.db.in_transaction:
         project.db.execute("END")  # not a rollback, which would drop temporary tables
     if project.checkout is not project.caller.checkout:

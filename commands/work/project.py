@@ -43,6 +43,8 @@ class Project:
         """The streams that have an event file here whose ancestor is missing, each with the path of that file."""
         self.shelved: dict[str, frozenset[str]] = {}
         """By stream, the events that count for nothing in this checkout. `hide_shelved` finds them."""
+        self.in_snapshot: dict[str, Any] | None = None
+        """While a reader has its snapshot, what it need find out only once."""
         self._mark = write_mark.read(self.checkout)
         self._file = _identity(self.checkout.database)
 

@@ -40,6 +40,8 @@ def upgrade() -> None:
     op.create_index("ix_scopes_plan_id", "scopes", ["plan_id"])
     op.create_index("ix_scopes_short_id", "scopes", ["short_id"])
     op.create_index("ix_scopes_folder", "scopes", ["folder", "status", "stamped_at"])
+    op.create_index("ix_scopes_conflicted", "scopes", ["conflicted"])
+    op.create_index("ix_scopes_due", "scopes", ["folder", "due"])
     op.create_index("ix_scopes_queue", "scopes", ["folder", "queue_key"])
     op.create_table(
         "periods",

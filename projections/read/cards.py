@@ -25,7 +25,11 @@ _COLUMNS = """
     stamped_at, since, worked_at, holder_actor, holder_session, holder_worktree, block_reason
 """
 _AMONG = "stream IN (SELECT value FROM json_each(?))"
-_BY_FOLDER = "CASE folder {} END".format(" ".join(f"WHEN '{each}' THEN {n}" for n, each in enumerate(FOLDERS)))
+_HOLDER = "(coalesce(holder_actor, ''), coalesce(holder_session, ''), coalesce(holder_worktree, ''))"
+_HOLDERS_GIVEN = """
+    SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'), json_extract(value, '$[2]') FROM json_each(?)
+"""
+_IS_REVIEWED_SINCE = "EXISTS (SELECT 1 FROM reviews r WHERE r.stream = 'review/' || first_name AND r.worked_at >= ?)"
 
 
 class Card(NamedTuple):
@@ -69,19 +73,22 @@ class Filter(NamedTuple):
     text: str | None = None
     changed_since: str | None = None
     idle_before: str | None = None
-    """Its own stream has shown no sign of work since before this time."""
+    """It has shown no sign of work since before this time."""
     due_before: str | None = None
+    holders: Sequence[Holder] | None = None
+    """One of these holds it."""
+    other_holders: Sequence[Holder] | None = None
+    """None of these holds it."""
 
 
 def matching(db: Connection, wanted: Filter, sort: str | None = None) -> Iterator[Card]:
     """By folder and then as the queue has them, unless `sort` is given. Rows are read only as the caller iterates."""
-    where, values = _conditions(db, wanted)
-    if sort or wanted.text:  # the index is asked once, and not once for each folder
-        yield from _select(db, where, values, SORTS[sort] if sort else f"{_BY_FOLDER}, queue_key")
+    if sort:
+        yield from _select(db, *_conditions(db, wanted), SORTS[sort])
         return
+    where, [_, *values] = _conditions(db, wanted._replace(folders=FOLDERS[:1]))  # the first value is the folder
     for folder in (each for each in FOLDERS if each in (wanted.folders or FOLDERS)):
-        where, values = _conditions(db, wanted._replace(folders=[folder]))
-        yield from _select(db, where, values, "queue_key")
+        yield from _select(db, where, [folder, *values], "queue_key")
 
 
 def column(db: Connection, folder: str, wanted: Filter, limit: int) -> list[Card]:
@@ -94,6 +101,12 @@ def column(db: Connection, folder: str, wanted: Filter, limit: int) -> list[Card
 def first(db: Connection, wanted: Filter, sort: str, limit: int) -> list[Card]:
     where, values = _conditions(db, wanted)
     return list(_select(db, where, [*values, limit], f"{SORTS[sort]} LIMIT ?"))
+
+
+def holders(db: Connection) -> list[Holder]:
+    """Each once."""
+    query = "SELECT DISTINCT holder_actor, holder_session, holder_worktree FROM scopes WHERE folder = 'active'"
+    return [Holder(*row) for row in db.execute(query) if row[2] is not None]
 
 
 def oldest(db: Connection, names: Iterable[str], limit: int) -> list[Card]:
@@ -117,19 +130,25 @@ def _select(db: Connection, where: str, values: Sequence[object], order: str) ->
 
 def _conditions(db: Connection, wanted: Filter) -> tuple[str, list[object]]:
     found: list[tuple[str, Sequence[object]]] = []
+    words = search.condition(db, wanted.text) if wanted.text else None
     if wanted.folders:
         # With the plus sign SQLite starts from the search's few hits, and not from the folders' many scopes.
-        found.append((f"{'+' * bool(wanted.text)}folder IN ({_marks(wanted.folders)})", wanted.folders))
+        found.append((f"{'+' * bool(words and words.is_narrow)}folder IN ({_marks(wanted.folders)})", wanted.folders))
     if wanted.statuses:
         is_active = " OR folder = 'active'" * ("active" in wanted.statuses)
         found.append((f"(status IN ({_marks(wanted.statuses)}){is_active})", wanted.statuses))
     for tag in wanted.tags:
         found.append(("scopes.stream IN (SELECT stream FROM scope_tags WHERE tag = ?)", [search.fold_text(tag)]))
-    if wanted.text:
-        found.append(search.condition(db, wanted.text))
+    if words:
+        found.append((words.sql, words.values))
+    for test, holders in (("IN", wanted.holders), ("NOT IN", wanted.other_holders)):
+        if holders is not None:
+            listed = json.dumps([[each or "" for each in holder] for holder in holders])
+            found.append((f"{_HOLDER} {test} ({_HOLDERS_GIVEN})", [listed]))
+    if wanted.idle_before:
+        found.append((f"worked_at < ? AND NOT {_IS_REVIEWED_SINCE}", [wanted.idle_before] * 2))
     bounds = {
         "changed_at >= ?": wanted.changed_since,
-        "worked_at < ?": wanted.idle_before,
         "due < ?": wanted.due_before,
     }
     found += [(test, [bound]) for test, bound in bounds.items() if bound]

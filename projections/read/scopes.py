@@ -1,7 +1,7 @@
 """The read tables of scopes, and the queries on them."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from sqlite3 import Connection
 
 from xledger.ledger.formats import exact_json, issues
@@ -145,9 +145,9 @@ def with_short_id(db: Connection, short_id: str) -> list[str]:
     return [name for (name,) in db.execute("SELECT stream FROM scopes WHERE short_id = ?", (short_id.lower(),))]
 
 
-def unfinished_with_title(db: Connection, title: str) -> list[str]:
-    query = "SELECT stream FROM scopes WHERE folder IN ('proposed', 'pending', 'active') AND title = ? COLLATE NOCASE"
-    return sorted(name for (name,) in db.execute(query, (title,)))
+def with_title(db: Connection, title: str, folders: Collection[str] = FOLDERS) -> list[str]:
+    found = db.execute("SELECT stream, folder FROM scopes WHERE title = ? COLLATE NOCASE", (title,))
+    return sorted(name for name, folder in found if folder in folders)
 
 
 def with_part(db: Connection, part: str) -> list[str]:
@@ -193,7 +193,7 @@ def recorded_files(db: Connection, folder: str | None = None) -> dict[str, tuple
 
 
 def conflicted(db: Connection) -> list[str]:
-    query = "SELECT stream FROM scopes WHERE conflicted UNION SELECT stream FROM documents WHERE conflicted"
+    query = "SELECT stream FROM scopes WHERE conflicted = 1 UNION SELECT stream FROM documents WHERE conflicted"
     return [name for (name,) in db.execute(query)]
 
 

@@ -135,7 +135,7 @@ def test_what_newcomers_type(empty, typed, meant):
 
 
 def test_a_usage_error_names_the_verbs_own_help(world):
-    for args in (["scope:promote"], ["lifecycle:stats", "--as-of=x"]):
+    for args in (["scope:promote"], ["board", "--limit=x"]):
         assert world.refused(*args, exit_code=2)["fix"] == f"xledger {args[0]} --help"
     assert world.refused("scope", "promote", exit_code=2)["fix"] == "Did you mean scope:promote?"
 

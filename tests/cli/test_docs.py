@@ -23,6 +23,11 @@ def test_the_life_of_a_pull_request(tmp_path, clock, monkeypatch):
     play(world, "docs/teams.md", World.run)
 
 
+def test_the_leads_day(repo, clock):
+    repo.put("checkout.md", read("examples/checkout.md"))
+    play(repo, "docs/planning.md", World.run)
+
+
 def test_the_generated_pages_are_current():
     for path, content in runpy.run_path(str(REPOSITORY / "docs/make_reference.py"))["pages"]().items():
         assert content == path.read_text("utf-8"), "make docs"

@@ -169,6 +169,8 @@ def breaks(released, today, where=()):
             yield from (f"{name} > {each} is new" for each in today if each not in released)
     elif where[-1] == "repeatable" and today is True:
         return  # Whoever gives the flag once sees no difference.
+    elif where[-1] == "required" and today is False:
+        return  # Nor does whoever gives a flag that has become optional.
     elif released is not None and released != today:
         yield f"{name} was {json.dumps(released)}, and is {json.dumps(today)}"
 

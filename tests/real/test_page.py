@@ -65,7 +65,7 @@ def visit(page, address, view):
     name = view.partition("&")[0].removeprefix("view=").partition("=")[0]
     page.wait_for_selector(f"[data-view={name}]")
     for chart in page.query_selector_all(".chart"):
-        chart.wait_for_selector(".plot")
+        chart.wait_for_selector(".cartesianlayer .xy", state="attached")
 
 
 def figures(page):

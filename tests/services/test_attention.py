@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from tests.support.world import needs_data
+from xledger.commands.services.reports import audit, known_findings
 
 
 def kinds(world, *flags):
@@ -131,7 +132,7 @@ def test_undoing_a_requeue_gives_back_the_holder_and_the_evidence(world):
     world.ok("scope:requeue", name, "--reason=Oops")
     world.ok("scope:undo", name)
     shown = world.json("scope:show", name)
-    assert (shown["holder"]["actor"], shown["items"][0]["met"], shown["comments"]) == ("operator", True, [])
+    assert (shown["holder"]["actor"], shown["items"][0]["fix"], shown["comments"]) == ("operator", None, [])
 
 
 def test_a_run_or_a_review_is_a_sign_of_work_and_an_edit_is_not(world, clock):
@@ -169,6 +170,24 @@ def test_work_has_landed_after_a_squash_and_not_after_a_reset(repo):
     assert kinds(repo, "--kind=not-landed") == []
     repo.git("reset", "--hard", start)
     assert kinds(repo, "--kind=not-landed") == [("not-landed", "A")]
+
+
+def test_a_long_audit_is_kept_although_a_writer_overtook_it(world, monkeypatch):
+    monkeypatch.setattr(known_findings, "_AT_A_TIME", 1)
+    for title in "AB":
+        world.create(title, then=["promote", "activate", "complete"])
+    judged, findings_in = [], audit.findings_in
+
+    def overtaken(work, names, as_of):
+        judged.extend(names)
+        if len(judged) == 1:
+            world.create("Meanwhile")
+        return findings_in(work, names, as_of)
+
+    monkeypatch.setattr(audit, "findings_in", overtaken)
+    assert world.json("attention")["counts"]["finding"] == 2
+    judged.clear()
+    assert (world.json("attention")["counts"]["finding"], [each[11:] for each in judged]) == (2, ["meanwhile"])
 
 
 def test_the_known_findings_keep_up_with_the_audit(repo, person):

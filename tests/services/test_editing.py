@@ -78,7 +78,7 @@ def test_rewording_takes_away_a_tick_and_makes_evidence_stale(world):
     world.ok("evidence:record", name, "--item=1", "--kind=test", "--pointer=p")
     done = world.ok("scope:edit", name, "--reword-item", "1", "Other", "--reword-item", "2", "Else")
     assert "proven again" in done.err
-    assert [each["met"] for each in world.json("scope:show", name)["items"]] == [False, False]
+    assert [each["fix"] is None for each in world.json("scope:show", name)["items"]] == [False, False]
 
 
 @pytest.mark.parametrize("flag", ["--add-item=More", "--remove-item=1", "--file-scope=x", "--acceptance-command=true"])
@@ -189,7 +189,8 @@ def test_text_that_is_refused_is_kept(world):
     name = world.create("A")
     mistyped = editor("text = text.replace('Rank:', 'Rank: soon') + 'Ten minutes of typing'")
     overtaken = editor(
-        f"import json; path = {str(world.file(name))!r}; brief = json.load(open(path)); brief['plan']['title'] = 'Theirs';"
+        f"import json; path = {str(world.file(name))!r}; brief = json.load(open(path));"
+        " brief['plan']['title'] = 'Theirs';"
         " json.dump(brief, open(path, 'w')); text = text.replace('# A', '# Mine') + 'Ten minutes of typing'"
     )
     for command, code in ((mistyped, "unreadable"), (overtaken, "edit-overtaken")):

@@ -39,8 +39,10 @@ def test_the_same_plan_again_adds_only_its_new_stories(world):
     [
         "# E\n## A, then B\n- [ ] x\n## C\nDepends on: A, then B\n- [ ] y\n",
         "\ufeff# E\r\n\r\n## 1. A, then B ##\r\n* [ ] x\r\n\r\n## 2. C\r\n- **Depends on:** 1\r\n1. [ ] y",
-        "E\n=\n## Background\nWords.\n## Stories\n### A, then B\n- [] x\n### C\nblocked by: `then b`\n---\nCriteria:\n- y\n",
-        "<!-- Draft -->\n# E\n```\n## Not a story\n```\n## A, then B\n- [ ] x\n## C\n__Depends_on__: a then b\n- [ ] y\n",
+        "E\n=\n## Background\nWords.\n## Stories\n### A, then B\n- [] x\n"
+        "### C\nblocked by: `then b`\n---\nCriteria:\n- y\n",
+        "<!-- Draft -->\n# E\n```\n## Not a story\n```\n"
+        "## A, then B\n- [ ] x\n## C\n__Depends_on__: a then b\n- [ ] y\n",
     ],
 )
 def test_a_plan_means_the_same_however_it_is_typed(world, text):

@@ -129,7 +129,7 @@ def test_a_git_ref_is_a_time_even_within_one_second(repo, clock, monkeypatch):
     name = repo.create("After", then=["promote"])
     assert (titles(repo, "--as-of=v1"), titles(repo, "--since=HEAD")) == (["Before"], ["After"])
     assert [each["name"] for each in repo.json("ledger:diff", "v1")] == [name]
-    assert {each["stream"] for each in repo.json("ledger:log", "--since=v1")} == {name}
+    assert {each["stream"] for each in repo.json("ledger:log", "--since=v1", "--type=scope.*")} == {name}
     assert repo.json("lifecycle:stats", "--since=v1")["flow"]["promoted"] == 1
     assert repo.json("value:show", "--window=v1")["windowMs"] < 1000
     for typed in ("v2", "--all", "HEAD:xbrief"):

@@ -256,7 +256,7 @@ NEED_NO_LEASE = """
     init ledger:record ledger:rebuild ledger:import ledger:sync ledger:redact cache:invalidate verify:session-ritual
     roadmap:render project:render spec:render prd:render backlog:render decision:journal roadmap:progress xbrief:create
     evidence:waive remediation:decide milestone:authorize xbrief:preflight verify:story-ready
-    verify:pr-closeout-attestable review:record ledger:acknowledge
+    verify:pr-closeout-attestable review:record ledger:acknowledge scope:comment scope:requeue
 """
 
 
@@ -282,8 +282,9 @@ def test_the_table_and_the_verbs_flags_agree():
     for name in VERBS:
         flags = {flag for param in verb_named(name).params for flag in param.opts}
         gates = {gate for action, row in GATES.items() if action.partition(" ")[0] == name for gate in row}
-        assert name in GATES or "--offline" not in flags or name in ("next", "mcp"), name
-        if name not in ("next", "review:record"):  # the first reads the variable, and 0.1.0 gave the second the flag
+        assert name in GATES or "--offline" not in flags or name in ("next", "mcp", "serve"), name
+        # The first reads the variable, 0.1.0 gave the second the flag, and with the token a requeue is no steal.
+        if name not in ("next", "review:record", "scope:requeue"):
             assert ("--writer-token" in flags) == (Gate.TOKEN in gates), name
         assert "--confirm" in flags or Gate.PERSON not in gates, name
 

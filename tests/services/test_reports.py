@@ -68,7 +68,7 @@ def test_a_clock_that_is_a_year_ahead_changes_no_order(world, clock):
 def test_the_time_zone_changes_nothing(empty):
     empty.add("a", "pending", updated="2026-06-30T23:30:00")
     empty.ok("init")
-    args = ("lifecycle:stats", "--as-of=2026-07-01", "--since=1h", "--json")
+    args = ("lifecycle:stats", "--as-of=2026-07-01T00:00Z", "--since=1h", "--json")
     east, west = (empty.spawn(*args, env={"TZ": zone}).json for zone in ("XXX-14", "XXX+11"))
     assert (east, east["promoted"]) == (west, 1)
 

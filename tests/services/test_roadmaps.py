@@ -88,7 +88,7 @@ def test_a_verified_step_needs_a_passing_run_and_a_tick_by_hand_is_found(world, 
     world.ok("roadmap:outcome", PATH, "complete")
     assert world.json("lifecycle:stats")["steps"]["done"] == 1
     world.ok("report", "--out", tmp_path / "report.html")
-    assert f"<td>Search</td><td>{PATH}</td><td>0</td><td>1</td>" in (tmp_path / "report.html").read_text("utf-8")
+    assert f'"path":"{PATH}","title":"Search","open":0,"done":1' in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_the_dashboard(world):

@@ -6,8 +6,8 @@ import shlex
 
 from tests.support.world import REPOSITORY, World
 
-_VARIES = r"\b[0-9a-f]{12}\b|\b\d+\.\d(?= s\b)|\b2026-07-01(?:T[\d:]+Z)?"
-"""Hashes, durations and times."""
+_VARIES = r"\b(?:[a-z][0-9][a-z0-9]{4})\b|\b[0-9a-f]{12}\b|\b\d+\.\d(?= s\b)|\b2026-07-01(?:T[\d:]+Z)?"
+"""Short ids, hashes, durations and times."""
 
 
 def read(path):

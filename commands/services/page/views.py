@@ -3,22 +3,23 @@
 import os
 from datetime import timedelta
 from functools import cached_property
+from itertools import islice
 
 from xledger.commands.services.moments import span_since
 from xledger.commands.services.reports.attention import KINDS, Survey
 from xledger.commands.services.reports.known_findings import KnownFindings
 from xledger.commands.services.reports.process_cost import cost_in
 from xledger.commands.services.reports.tree import tree_in
-from xledger.commands.services.scopes.listing import Listed, Lister, Query
+from xledger.commands.services.scopes.listing import Listed, Lister
 from xledger.commands.work.policy import policy, roadmap_folder
 from xledger.commands.work.project import Project
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.formats.paths import FOLDERS, IN_PROGRESS
+from xledger.ledger.formats.paths import FOLDERS
 from xledger.ledger.lease.owners import labelled
 from xledger.ledger.store import log
 from xledger.ledger.times import before, exact, instant
 from xledger.projections.pages.dashboard import STATES
-from xledger.projections.read import cards, flow, periods, roadmaps, scopes
+from xledger.projections.read import cards, flow, periods, queue, roadmaps, scopes
 from xledger.projections.read.cards import Filter
 from xledger.projections.reports import findings, stats
 from xledger.projections.reports.findings import Finding
@@ -27,8 +28,7 @@ RANGES = ("24h", "7d", "30d", "90d", "365d", "all")
 SHOWN = 25
 """How many entries a long list starts with."""
 
-_RUNNING_SHOWN, _NEXT_SHOWN, _OF_A_KIND, _AGEING_SHOWN = 30, 6, 10, 15
-_CANDIDATES = 200
+_RUNNING_SHOWN, _NEXT_SHOWN, _OF_A_KIND, _AGEING_SHOWN = 30, 6, 10, 9
 _MAX_NODES = 400
 _SAMPLES = 120
 
@@ -51,14 +51,12 @@ class Views:
 
     def now(self) -> Object:
         db, lister, end = self._db, self.lister, self.lister.now
-        # In a long queue most of the first few are ready, and the first screen must not wait for the rest.
-        waiting = (
-            each for folder in ("pending", "proposed") for each in cards.column(db, folder, Filter(), _CANDIDATES)
-        )
-        ready = (each for each in waiting if not lister.blockers(each))
+        waiting = (name for folder in ("pending", "proposed") for name in queue.ranked(db, folder))
+        ready = list(islice((name for name in waiting if not lister.relations.blockers(name)), _NEXT_SHOWN))
+        found = cards.named(db, ready)
         return {
             "active": self.cards(lister.listed(cards.column(db, "active", Filter(), _RUNNING_SHOWN))),
-            "next": self.cards(lister.listed(each for _, each in zip(range(_NEXT_SHOWN), ready, strict=False))),
+            "next": self.cards(lister.listed(found[name] for name in ready)),
             "attention": Survey(lister, _OF_A_KIND, self.findings).of(KINDS).as_json() | {"headings": KINDS},
             "totals": scopes.folder_totals(db),
             "blocked": cards.count(db, Filter(["active"], ["blocked"])),
@@ -83,7 +81,9 @@ class Views:
         first = max(start, log.first_time(db) or start)
         length = self.lister.now - (instant(first) or self.lister.now)
         moments = [exact(self.lister.now - length * step / _SAMPLES) for step in range(_SAMPLES, -1, -1)]
-        in_progress = Query(Filter(IN_PROGRESS), sort="age", limit=_AGEING_SHOWN)
+        oldest = [
+            each for folder in ("active", "pending") for each in cards.first(db, Filter([folder]), "age", _AGEING_SHOWN)
+        ]
         listed = roadmaps.listed(db, roadmap_folder(self.project))
         return {
             "range": bounds,
@@ -91,7 +91,7 @@ class Views:
             "totals": scopes.folder_totals(db),
             "cumulative": {"moments": moments, "counts": periods.folder_counts(db, moments)},
             "completions": flow.completions(db, start, end),
-            "ageing": self.cards(self.lister.listed(self.lister.matching(in_progress))),
+            "ageing": self.cards(self.lister.listed(oldest[:_AGEING_SHOWN])),
             "roadmaps": [
                 {key: each[key] for key in ("stream", "path", "title", *STATES)} for each in listed if each["counted"]
             ],
@@ -140,6 +140,7 @@ class Views:
         return [
             each.as_json()
             | {"tags": tags.get(each.card.name, []), "where": each.place and str(each.place)}
+            | {"age_seconds": each.age_seconds}
             | {"blockers": [one._asdict() | {"title": titles.get(one.name)} for one in each.blockers]}
             for each in found
         ]

@@ -14,7 +14,7 @@ from xledger.commands.work.write import write
 from xledger.ledger.errors import BadUsage, LedgerError
 from xledger.ledger.formats import plan_markdown
 from xledger.ledger.formats.exact_json import Object, Unreadable
-from xledger.ledger.formats.paths import name_for, numbered
+from xledger.ledger.formats.paths import ENDED, FOLDERS, name_for, numbered
 from xledger.ledger.formats.plan_markdown import Value
 from xledger.ledger.scope import creation, planning, ranking
 from xledger.ledger.scope.epic import Planned, planned
@@ -70,7 +70,7 @@ def create_epic(caller: Caller, content: bytes, source: str, reason: str | None,
 
 def _existing(work: UnitOfWork, plans: list[Planned]) -> dict[int, Scope]:
     """By their places in the plan."""
-    for name in scopes.unfinished_with_title(work.db, plans[0].fields["title"])[:1]:
+    for name in scopes.with_title(work.db, plans[0].fields["title"], FOLDERS[:ENDED])[:1]:
         epic = work.briefs.load_to_edit(name)
         children = {each.brief.title.casefold(): each for each in relatives(work, epic, "child")}
         found = ((number, children.get(each.fields["title"].casefold())) for number, each in enumerate(plans))

@@ -11,6 +11,7 @@ from xledger.commands.services.scopes.show import Shown, show
 from xledger.commands.services.service import service
 from xledger.commands.services.work_digest import Work, landed_as_tested
 from xledger.commands.work.open import read
+from xledger.commands.work.policy import policy
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.audit import FactsThen, actions_of
 from xledger.ledger.policy.defaults import FAIL_CLOSED
@@ -49,7 +50,7 @@ def proof_in(work: UnitOfWork, files: Work, shown: Shown, found: Sequence[Findin
 
     completions = [(each, e) for each in history for e in each if "scope:complete" in actions_of(each, e)]
     completed = completions[-1] if completions and scope.status == "completed" else None
-    policy = FactsThen(*completed, lookup_in(work, as_of)).policy if completed else work.policy
+    in_force = FactsThen(*completed, lookup_in(work, as_of)).policy if completed else policy(work.project)
     return Proof(
         scope,
         items=[item_of(each, review, is_current) for each in bases(scope, review)],
@@ -58,7 +59,7 @@ def proof_in(work: UnitOfWork, files: Work, shown: Shown, found: Sequence[Findin
         is_review_current=review.latest is None or is_current(review.latest) or _is_covered(work, scope, files),
         built_by=builders(history, review),
         completion=completed[1] if completed else None,
-        gates=[name for name in FAIL_CLOSED if policy.get(name)],
+        gates=[name for name in FAIL_CLOSED if in_force.get(name)],
         findings=found,
         delivery=stated_delivery(history),
         landed=shown.landed._asdict() if shown.landed else None,

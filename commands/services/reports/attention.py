@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.reports.unlanded import unlanded
-from xledger.commands.services.scopes.holders import DEAD, label_of
+from xledger.commands.services.scopes.holders import DEAD, LIVE, label_of
 from xledger.commands.services.scopes.listing import Lister
 from xledger.commands.services.service import require_choice, service
 from xledger.commands.work import scan
@@ -21,6 +21,7 @@ from xledger.ledger.errors import command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import ENDED, FOLDERS
 from xledger.ledger.lease.owners import labelled
+from xledger.ledger.scope.state import Holder
 from xledger.ledger.times import EPOCH, exact, instant, spoken
 from xledger.ledger.wording import counted, first_few
 from xledger.projections.read import cards, relations, scopes, verdicts
@@ -95,9 +96,9 @@ class Survey:
 
     def of(self, kinds: Collection[str]) -> Attention:
         looks = {
-            "dead-holder": lambda: self._add(self._dead, self._dead_holder),
+            "dead-holder": self._dead_holders,
             "failed-review": self._failed_reviews,
-            "blocked": lambda: self._add([each for each in self._active if each.status == "blocked"], self._blocked),
+            "blocked": lambda: self._add_oldest(Filter(["active"], ["blocked"]), self._blocked),
             "conflict": self._conflicts,
             "escalation": self._escalations,
             "not-landed": self._not_landed,
@@ -114,13 +115,22 @@ class Survey:
         self._found.items.extend(map(item, found[: self._limit]))
         return len(found)
 
-    @cached_property
-    def _active(self) -> list[Card]:
-        return list(cards.matching(self._db, Filter(["active"]), "age"))
+    def _add_oldest(self, wanted: Filter, item: Callable[[Card], Item], sort: str = "age", *, taken: int = 0) -> int:
+        """`taken` is how much of the limit has been used for the same kind."""
+        if count := cards.count(self._db, wanted):
+            self._add(cards.first(self._db, wanted, sort, max(0, self._limit - taken)), item)
+        return count
+
+    def _holders_who_are(self, *states: str) -> list[Holder]:
+        return [each for each in self._all_holders if self._holders.liveness(each).state in states]
 
     @cached_property
-    def _dead(self) -> list[Card]:
-        return [each for each in self._active if self._holders.liveness(each.holder).state == DEAD]
+    def _all_holders(self) -> list[Holder]:
+        return cards.holders(self._db)
+
+    def _dead_holders(self) -> int:
+        dead = self._holders_who_are(DEAD)
+        return self._add_oldest(Filter(["active"], holders=dead), self._dead_holder) if dead else 0
 
     def _dead_holder(self, card: Card) -> Item:
         assert card.holder
@@ -199,10 +209,8 @@ class Survey:
 
     def _stale(self) -> int:
         """Work that is listed already, as blocked or without its holder, is not listed again."""
-        running = [
-            e for e in self._active if e.status == "running" and e not in self._dead and self._holders.is_stale(e)
-        ]
-        waiting = Filter(["pending"], idle_before=self._holders.stale_before("pending"))
+        limits, known = self._holders.stale_before, self._holders_who_are(LIVE, DEAD)
+        running = Filter(["active"], ["running"], idle_before=limits["active"], other_holders=known or None)
 
         def item(card: Card) -> Item:
             idle = self._holders.idle_seconds(card)
@@ -213,8 +221,8 @@ class Survey:
             message = f"running, with no sign of work{f' for {spoken(idle)}' if idle else ''}; {who}"
             return _about(card, "stale", message, _requeue(card, "no progress"), card.worked_at)
 
-        self._add([*running, *cards.first(self._db, waiting, "age", self._limit)], item)
-        return len(running) + cards.count(self._db, waiting)
+        count = self._add_oldest(running, item)
+        return count + self._add_oldest(Filter(["pending"], idle_before=limits["pending"]), item, taken=count)
 
     def _overdue(self) -> int:
         def item(card: Card) -> Item:
@@ -222,7 +230,7 @@ class Survey:
             fix = f"Finish it, or give it more time: {command('scope:edit', card.short_id, '--due', 'DATE')}"
             return _about(card, "overdue", message, fix, card.due)
 
-        return self._add(list(cards.matching(self._db, Filter(_OPEN, due_before=exact(self._lister.now)), "due")), item)
+        return self._add_oldest(Filter(_OPEN, due_before=exact(self._lister.now)), item, "due")
 
     def _orphans(self) -> int:
         parents = relations.with_ended_parent(self._db)

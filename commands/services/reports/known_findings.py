@@ -6,9 +6,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from sqlite3 import Connection, OperationalError
 from typing import Any
 
 from xledger.commands.work import scan
+from xledger.commands.work.open import opened
 from xledger.commands.work.policy import current_settings, is_definition_recorded, keeps_event_files, roadmap_folder
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
@@ -16,7 +18,8 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger import __version__
 from xledger.ledger.digest import digest
 from xledger.ledger.formats.paths import FOLDERS, PROJECT_DEFINITION, is_safe
-from xledger.ledger.store import event_files, log
+from xledger.ledger.store import database, event_files, log
+from xledger.ledger.store.event import REDACTED
 from xledger.ledger.store.kinds import kind_of
 from xledger.projections.read import known_findings, scopes
 from xledger.projections.reports.findings import Finding
@@ -39,8 +42,10 @@ class KnownFindings:
             self._judge(set(log.streams_with_history(self._db)), as_of)
             self._is_whole = True
         else:
+            work = self._with_unrecorded_edits(thorough=thorough)  # first, since it is void if a writer overtakes it
             self._catch_up()
-            self._add_unrecorded(thorough=thorough)
+            if edited := {event.stream for event in work.events}:
+                self._judge_with(work, self._with_other_names(edited), None)
 
     def counts(self) -> Counter[tuple[str, str]]:
         """By status and kind."""
@@ -61,21 +66,32 @@ class KnownFindings:
 
     def _catch_up(self) -> None:
         db, old = self._db, known_findings.basis(self._db)
-        new = {"rules": self._rules(), "position": log.count(db), "out_of_view": self._out_of_view()}
+        new: Any = {"rules": self._rules(), "position": log.count(db), "out_of_view": self._out_of_view()}
         if old == new:
             return
         self._is_whole = not old or old["rules"] != new["rules"] or old["position"] > new["position"]
         self._judge(set(log.streams_with_history(db)) if self._is_whole else self._touched(old, new))
         streams, found, is_whole = set(self._judged), list(self._fresh), self._is_whole
 
-        def save() -> None:
+        def save(db: Connection) -> None:
             # Another reader may have been quicker, and a redaction that came meanwhile must not be undone.
-            if known_findings.basis(db) == old and log.count(db) == new["position"]:
+            since = log.Filter(types=[REDACTED], positions=(new["position"], log.count(db)))
+            if known_findings.basis(db) == old and not any(log.matching(db, since)):
                 if is_whole:
                     known_findings.clear(db)
                 known_findings.replace(db, streams, found, new)
 
-        self._project.cache.update(save)
+        self._project.cache.update(lambda: save(self._project.db))
+        if len(streams) > _AT_A_TIME and self._project.writable and not self._project.is_copy:
+            # The cache drops what a writer has overtaken, and in a busy project that would be every long audit.
+            with (
+                suppress(OperationalError),
+                opened(self._project.caller) as present,
+                present.lock_if_free("briefly") as is_locked,
+            ):
+                if is_locked:
+                    with database.transaction(present.db, durable=False):
+                        save(present.db)
 
     def _rules(self) -> list[object]:
         """All the findings depend on these."""
@@ -114,7 +130,7 @@ class KnownFindings:
         present = {scopes.now_named(self._db, name) for name in of_scopes}
         return {*names, *present, *scopes.former_names(self._db, present)}
 
-    def _add_unrecorded(self, *, thorough: bool) -> None:
+    def _with_unrecorded_edits(self, *, thorough: bool) -> UnitOfWork:
         project, work = self._project, UnitOfWork(self._project)
         with project.steady():
             names = [each.name for each in scan.quick_scan(work)]
@@ -123,8 +139,7 @@ class KnownFindings:
                 work.briefs.record_edits(name)
             if project.checkout.stat(roadmap_folder(project)):
                 work.text_files.record_all_edits("roadmap")
-        if edited := {event.stream for event in work.events}:
-            self._judge_with(work, self._with_other_names(edited), None)
+        return work
 
     def _judge(self, names: Iterable[str], as_of: str | None = None) -> None:
         ordered = sorted(names)

@@ -1,5 +1,6 @@
 """Scopes with their parents and their dependencies, for `scope:tree` and for the page's graph."""
 
+from itertools import islice
 from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
@@ -29,10 +30,11 @@ class Node(NamedTuple):
 class Tree(NamedTuple):
     nodes: dict[str, Node]
     """By name, in the order of the queue."""
-    left_out: int = 0
+    is_cut: bool
+    """Whether the limit left some out."""
 
     def as_json(self) -> Object:
-        return {"scopes": [each.as_json() for each in self.nodes.values()], "left_out": self.left_out}
+        return {"scopes": [each.as_json() for each in self.nodes.values()], "cut": self.is_cut}
 
 
 @service
@@ -62,7 +64,8 @@ def tree_in(lister: Lister, name: str | None, *, with_ended: bool = False, limit
         names = [*family, *related.all_of(name, "parent"), *needed, *related.of(name, "dependent")]
     else:
         every = scopes.in_folders(db, ("active", "pending", "proposed", *FOLDERS[ENDED:] * with_ended))
-        seeds = [each for each in every if _has_any(related, each)]
+        is_linked = (each for each in every if _has_any(related, each))
+        seeds = list(islice(is_linked, None if limit is None else limit + 1))
         above = dict.fromkeys(other for each in seeds for other in related.all_of(each, "parent"))
         family = [*seeds, *above, *(other for each in (*above, *seeds) for other in related.all_of(each, "child"))]
         names = [*family, *(other for each in family for other in related.of(each, "dependency"))]
@@ -76,7 +79,7 @@ def tree_in(lister: Lister, name: str | None, *, with_ended: bool = False, limit
         return Node(listed, [e for e in parents if e in order], shown, {each: related.status(each) for each in needs})
 
     nodes = {each.card.name: node(each) for each in lister.listed(found.values(), with_landings=False)}
-    return Tree(nodes, 0 if limit is None else len(names[limit:]))
+    return Tree(nodes, limit is not None and len(names) > limit)
 
 
 def _has_any(related: relations.Relations, name: str) -> bool:

@@ -20,9 +20,10 @@ def unlanded(project: Project, as_of: str | None = None) -> list[str]:
     changed = [*names, *log.changes_after(project.db, since)] if since else None
     found = endings.completed(project.db, changed)
     if known_tip != tip or not since or not set(found).isdisjoint(changed[len(names) :] if changed else ()):
-        from xledger.commands.services.landed import landings
+        from xledger.commands.services.landed import landed_among, landings
 
-        found = sorted(set(found) - landings(project, found, as_of=as_of).keys())
+        landed = landings(project, found, as_of=as_of) if as_of else landed_among(project, found, tip)
+        found = sorted(set(found).difference(landed))
     if not as_of:
         project.cache.set("unlanded", [tip, basis, position, found])
     return found

@@ -9,6 +9,7 @@ from xledger.commands.adapters.noted_sessions import NotedSessions
 from xledger.commands.work.local import snapshots
 from xledger.commands.work.policy import policy
 from xledger.commands.work.project import Project
+from xledger.ledger.formats.paths import IN_PROGRESS
 from xledger.ledger.lease import gate
 from xledger.ledger.lease.gate import Lease
 from xledger.ledger.lease.owners import labelled
@@ -34,14 +35,14 @@ def label_of(holder: Holder) -> str:
 
 
 class Holders:
-    """Of the past, nothing is known but what was recorded, so with `is_past` no holder is live or dead."""
+    """Judged `by_record_alone`, as for the past or as a fresh clone would, no holder is live or dead."""
 
-    def __init__(self, project: Project, now: datetime, *, is_past: bool = False) -> None:
-        self._project, self._now, self._is_past = project, now, is_past
+    def __init__(self, project: Project, now: datetime, *, by_record_alone: bool = False) -> None:
+        self._project, self._now, self._is_by_record = project, now, by_record_alone
         self._known: dict[Holder, Liveness] = {}
 
     def liveness(self, holder: Holder | None) -> Liveness:
-        if holder is None or self._is_past:
+        if holder is None or self._is_by_record:
             return Liveness(UNKNOWN)
         if holder not in self._known:
             self._known[holder] = self._find(holder)
@@ -52,11 +53,14 @@ class Holders:
         last = datetime.fromisoformat(max(card.worked_at, verdicts.worked_at(self._project.db, card.first_name)))
         return None if last == EPOCH else max(0.0, (self._now - last).total_seconds())
 
-    def stale_before(self, folder: str) -> str:
-        return exact(before(self._now, timedelta(days=self._stale_days if folder == "active" else PENDING_DAYS)))
+    @cached_property
+    def stale_before(self) -> dict[str, str]:
+        """By folder."""
+        days = {"active": policy(self._project)["staleAfterDays"], "pending": PENDING_DAYS}
+        return {folder: exact(before(self._now, timedelta(days=count))) for folder, count in days.items()}
 
     def is_stale(self, card: Card) -> bool:
-        if card.folder not in ("pending", "active") or card.worked_at >= (limit := self.stale_before(card.folder)):
+        if card.folder not in IN_PROGRESS or card.worked_at >= (limit := self.stale_before[card.folder]):
             return False
         is_idle = verdicts.worked_at(self._project.db, card.first_name) < limit
         return is_idle and self.liveness(card.holder).state != LIVE
@@ -102,7 +106,3 @@ class Holders:
     @cached_property
     def _leases(self) -> dict[str, Lease]:
         return {each["worktree_path"]: each for each in snapshots.latest_of_each_checkout(self._project, "lease")}
-
-    @cached_property
-    def _stale_days(self) -> int:
-        return policy(self._project)["staleAfterDays"]

@@ -73,7 +73,6 @@ class Listed(NamedTuple):
             "rank": card.rank,
             **place_and_landing(self.place, self.landed),
             **{key: getattr(card, key) for key in ("short_id", "priority", "assignee", "due", "since")},
-            "age_seconds": self.age_seconds,
             "holder": holder and holder._asdict() | {"label": self.holder, "state": self.liveness.state},
             "blocker": self.blocker,
             "blockers": [each._asdict() for each in self.blockers],
@@ -88,7 +87,7 @@ class Lister:
     def __init__(self, project: Project, as_of: str | None = None, *, here: bool = False) -> None:
         self.project, self.as_of, self._is_here_only = project, as_of, here
         self.now = instant(as_of) or clock.now()
-        self.holders = Holders(project, self.now, is_past=as_of is not None)
+        self.holders = Holders(project, self.now, by_record_alone=here or as_of is not None)
         self.relations = Relations(project.db, self._status_here)
         self._places = Places(project)
 

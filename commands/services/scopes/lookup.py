@@ -66,7 +66,8 @@ def resolve(project: Project, reference: str, *, or_removed: bool = False, loose
     """The scope that a user means.
 
     They can give a path (even a stale one), a file name, a stem, a former name, a `plan.id`, a short id, an issue's
-    number or whole words of a name. A verb that only reads asks `loosely`, and then takes a part of a word too.
+    number, whole words of a name or a whole title. A verb that only reads asks `loosely`, and then takes a part of a
+    word too.
     """
     reference = encodable(reference)
     _require_inside(project, reference)
@@ -132,8 +133,8 @@ def _described_by(project: Project, typed: str, *, loosely: bool) -> list[str]:
             return of_issue
         # Of the scopes that refer to an issue, the one that is named after it is its own.
         by_words = by_words if by_words and set(by_words) <= set(of_issue) else list({*by_words, *of_issue})
-    if by_words:
-        return by_words
+    if found := by_words or scopes.with_title(project.db, typed):
+        return found
     within = list({*scopes.with_part(project.db, typed), *(e for e in unrecorded if typed.lower() in e.lower())})
     if within and loosely:
         return within

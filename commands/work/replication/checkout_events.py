@@ -105,6 +105,14 @@ def lacking(project: Project, stream: str) -> dict[str, str]:
 
 def absent(project: Project) -> list[str]:
     """The names of all the ledger's files that this checkout lacks. Only shards that have changed are listed."""
+    if (known := project.in_snapshot) is None:
+        return _absent(project)
+    if "absent" not in known:
+        known["absent"] = _absent(project)
+    return list(known["absent"])
+
+
+def _absent(project: Project) -> list[str]:
     checkout, position = project.checkout, log.count(project.db)
     since, marks, found = project.cache.get("absent") or (0, dict[str, int | None](), dict[str, list[str]]())
     grown = event_files.shards_after(project.db, since) if since <= position else set(_SHARDS)

@@ -9,12 +9,14 @@ function boardView({ columns, tags }, asked) {
     clearTimeout(typing);
     typing = setTimeout(() => choose({ view: "board", q: target.value }, { replace: "q" in address() }), 150);
   };
-  const search = h("input", { id: "search", type: "search", value: asked.q ?? "", placeholder: "Search, by words in any order", "aria-label": "Search", oninput });
+  const search = h("input", { id: "search", type: "search", value: asked.q ?? "", placeholder: "Search", "aria-label": "Search", oninput });
   const options = ["", ...tags].map((tag) => h("option", { value: tag, selected: tag === (asked.tag ?? "") }, tag || "Any tag"));
   const tag = tags.length > 0 && h("select", { "aria-label": "Tag", onchange: ({ target }) => choose({ tag: target.value }) }, options);
   const total = FOLDERS.reduce((sum, folder) => sum + columns[folder].count, 0);
+  const jump = (folder) => h("button.action", { type: "button", onclick: () => byId(`column-${folder}`).scrollIntoView() }, `${capitalised(folder)} ${number(columns[folder].count)}`);
   return [
     viewHead("Board", counted(total, "scope") + (asked.q || asked.tag ? " found" : ""), h("div.controls", {}, search, tag)),
+    h("nav.jumps", { "aria-label": "Folders" }, FOLDERS.map(jump)),
     h("div.board", {}, FOLDERS.map((folder) => boardColumn(folder, columns[folder]))),
   ];
 }
@@ -22,8 +24,8 @@ function boardView({ columns, tags }, asked) {
 function boardColumn(folder, { count, scopes }) {
   const heading = h("h2", {}, h("i.dot"), capitalised(folder), h("span.count", { "data-figure": folder }, number(count)));
   const more = () => choose({ [folder]: scopes.length + 4 * SHOWN }, { replace: true });
-  return h(`section.column.${folder}`, { "data-key": folder },
-    h("div.panel-head", {}, heading, h("span.note", {}, COLUMN_ORDER[folder] ?? "as queued")),
+  return h(`section.column.${folder}.${count ? "" : "none"}`, { id: `column-${folder}` },
+    h("div.panel-head", {}, heading, count > 1 && h("span.note", {}, COLUMN_ORDER[folder] ?? "as queued")),
     scopes.length ? h("ul.cards", {}, scopes.map(boardCard)) : empty("None"),
     count > scopes.length && h("button.more", { type: "button", onclick: more }, `${number(count - scopes.length)} more`));
 }
@@ -34,10 +36,10 @@ function boardCard(card, index, column) {
     disabled: !other, "aria-label": `Move ${side === "before" ? "up" : "down"}`, title: `Move ${side === "before" ? "up" : "down"}`,
   });
   return h(`li.card.${card.status}`, { "data-key": card.name, ...(isQueued && dragging(card)) },
-    h("div.card-top", {}, shortId(card), ageOf(card)),
+    h("div.card-top", {}, shortId(card), staleMark(card), ageOf(card)),
     scopeLink(card.name, card.title),
     blockerOf(card),
-    h("div.facts", {}, !isEnded(card) && holderOf(card), placeOf(card), marksOf(card), card.tags.slice(0, 3).map((tag) => badge("tag", said(tag)))),
+    h("div.facts", {}, !isEnded(card) && holderOf(card), placeOf(card), marksOf(card, { withStale: false }), card.tags.slice(0, 3).map((tag) => badge("tag", said(tag)))),
     isQueued && h("div.buttons", {}, move("↑", "before", column[index - 1]), move("↓", "after", column[index + 1]), promoteButton(card)));
 }
 

@@ -48,7 +48,7 @@ function styled(layout) {
     plot_bgcolor: "transparent",
     margin: { l: 8, r: 12, t: 8, b: 8 },
     hoverlabel: { bgcolor: colour("panel"), bordercolor: colour("edge"), font: { ...font, color: colour("text") } },
-    legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", traceorder: "normal" },
+    legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", traceorder: "normal", itemwidth: 30, itemsizing: "constant", font: { size: 11 } },
     barcornerradius: 3,
     ...layout,
     xaxis: { ...axis, showgrid: false, ...layout.xaxis },

@@ -12,15 +12,15 @@ function flowView(data) {
   };
   const counts = TRANSITIONS.map((kind) => tile(capitalised(kind), flow[kind], { figure: kind }));
   const completions = data.completions.map(([at, name, title, lead, cycle]) => ({ at, name, title, lead, cycle }));
-  const none = empty("Nothing was completed in this range. Work that had ended before it was adopted does not count.");
+  const none = () => empty("Nothing was completed in this range. Work that had ended before it was adopted does not count.");
   return [
     viewHead("Flow", rangeNote(range), rangePicker(range)),
     h("div.tiles.seven", {}, counts, times("Median lead time", "lead_time"), times("Median cycle time", "cycle_time")),
     h("div.grid", {},
       panel("Cumulative flow", { note: "Scopes in each folder" }, cumulativeChart(data.cumulative)),
       throughputPanel(completions, data.cumulative.moments, none),
-      panel("Lead and cycle times", { note: "From creation, and from first activation" }, completions.length ? timesChart(completions, data.cumulative.moments) : none),
-      panel("Ageing work", { note: "Longest in its status, at the end of the range" }, ageing(data.ageing)),
+      panel("Lead and cycle times", { note: "From creation, and from first activation" }, completions.length ? timesChart(completions, data.cumulative.moments) : none()),
+      panel("Ageing work", { note: "Active work first; the longest in its status" }, ageing(data.ageing)),
       data.roadmaps.length > 0 && roadmapPanel(data.roadmaps)),
   ];
 }
@@ -65,7 +65,7 @@ function throughputPanel(completions, moments, none) {
   const trace = { type: "bar", x: starts.map(localIso), y: counts, customdata: labels, marker: { color: colour("completed") }, hovertemplate: "%{customdata}<br>%{y:,} completed<extra></extra>" };
   const values = () => [[capitalised(unit), "Completed"], labels.map((label, index) => [label, number(counts[index])])];
   const layout = { xaxis: { type: "date", nticks: 6 }, yaxis: { ...countAxis(Math.max(...counts)), range: [0, Math.max(3, ...counts) * 1.05] } };
-  return panel("Throughput", { note: `Completions in each ${unit}` }, completions.length ? chart("throughput", `Completions in each ${unit}`, [trace], layout, values) : none);
+  return panel("Throughput", { note: `Completions in each ${unit}` }, completions.length ? chart("throughput", `Completions in each ${unit}`, [trace], layout, values) : none());
 }
 
 function timesChart(completions, moments) {

@@ -2,12 +2,12 @@
 
 const NODE = { width: 196, height: 74, across: 50, down: 14 };
 
-function graphView({ scopes, left_out: leftOut }, asked) {
+function graphView({ scopes, cut }, asked) {
   const nodes = new Map(scopes.map((each) => [each.name, each]));
   const groups = groupsOf(nodes).filter((group) => !asked.of || group.some((each) => each.name === asked.of || each.short_id === asked.of));
   const link = (label, all) => h("a", { href: linkTo({ view: "graph", all }), "aria-current": !asked.of && asked.all === all && "true" }, label);
   const switcher = h("nav.segments", { "aria-label": "Which scopes" }, link("Unfinished", undefined), link("All", "1"));
-  const note = ["An arrow leads from a scope to one that waits for it, and a dashed line from a part to its parent.", leftOut > 0 && ` ${number(leftOut)} more are left out.`];
+  const note = ["An arrow leads from a scope to one that waits for it, and a dashed line from a part to its parent.", cut && ` Only the first ${number(scopes.length)} are drawn; each scope's page leads to its own graph.`];
   const hint = "No scope here has a parent or a dependency. Give one with xledger scope:edit --parent or --depends-on.";
   return [viewHead("Dependencies", note, switcher), h("div.stack", {}, groups.length ? groups.map((each) => graphPanel(each, asked.of)) : h("div.panel", {}, empty(hint)))];
 }

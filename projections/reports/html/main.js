@@ -97,8 +97,9 @@ function timeBar() {
 
 function follow() {
   const catchUp = () => document.hidden || refresh();
-  source.follow(catchUp);
-  setInterval(catchUp, QUIET_REFRESH_MS);
+  // The past changes only when old events arrive, and is slow to work out, so it is not asked for at each change.
+  source.follow((pulse) => (address().at && !isLost && pulse !== "lost") || catchUp());
+  setInterval(() => address().at || catchUp(), QUIET_REFRESH_MS);
   document.addEventListener("visibilitychange", catchUp);
 }
 

@@ -1,6 +1,7 @@
 // The first screen: what is running, who has it, and what needs a person.
 
 const URGENT = ["dead-holder", "failed-review", "blocked", "conflict"];
+const RUNNING_ON_A_PHONE = 5;
 const FIRST_OF_A_KIND = 3;
 
 function nowView(data) {
@@ -9,13 +10,14 @@ function nowView(data) {
   const isUrgent = URGENT.some((kind) => attention.counts[kind]);
   const tiles = h("div.tiles", {},
     tile("Active", totals.active, { href: board, figure: "active", note: `${number(totals.active - data.blocked)} running, ${number(data.blocked)} blocked` }),
-    tile("Need attention", attention.total, { figure: "attention", tone: isUrgent ? "bad" : attention.total ? "warn" : "", note: worstOf(attention) }),
+    tile("Need attention", attention.total, { figure: "attention", onclick: () => byId("attention").scrollIntoView(), tone: isUrgent ? "bad" : attention.total ? "warn" : "", note: worstOf(attention) }),
     tile("Pending", totals.pending, { href: board, figure: "pending", note: `${number(totals.proposed)} more proposed` }),
     tile("Completed", data.completed_this_week, { href: linkTo({ view: "flow", range: "7d" }), figure: "completed", note: "in the last 7 days" }));
   const cap = `${number(totals.active + totals.pending)} active or pending; the cap is ${number(data.wip_cap)}`;
-  const left = totals.active - data.active.length;
+  const active = data.active.slice(0, isNarrow() ? RUNNING_ON_A_PHONE : undefined); // there, what needs attention is below them
+  const left = totals.active - active.length;
   const running = panel("Running now", { count: totals.active, note: cap, id: "running" },
-    data.active.length ? h("ul.rows", {}, data.active.map((card) => scopeRow(card))) : empty("Nothing is running."),
+    active.length ? h("ul.rows", {}, active.map((card) => scopeRow(card))) : empty("Nothing is running."),
     left > 0 && h("a.more", { href: board }, `${number(left)} more on the board`));
   const next = panel("Up next", { note: "Ready to start, in the order of the queue", id: "next" },
     data.next.length ? h("ul.rows", {}, data.next.map((card) => scopeRow(card, promoteButton(card)))) : empty("Nothing is ready to start."));

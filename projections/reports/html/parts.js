@@ -2,6 +2,7 @@
 
 const FOLDERS = ["proposed", "pending", "active", "completed", "cancelled"];
 const RANGES = { "24h": "24 hours", "7d": "7 days", "30d": "30 days", "90d": "90 days", "365d": "Year", all: "All" };
+const isNarrow = () => matchMedia("(max-width: 1000px)").matches;
 const isEnded = (card) => ["completed", "cancelled"].includes(card.folder);
 
 // Users' words keep their own direction, and cannot turn the text round them.
@@ -18,13 +19,13 @@ function panel(title, { count, note, id, wide } = {}, ...children) {
   return h(`section.panel.${wide ? "wide" : ""}`, { id, "data-key": title }, head, children);
 }
 
-function tile(label, value, { note, href, tone, figure } = {}) {
+function tile(label, value, { note, href, onclick, tone, figure } = {}) {
   const parts = [
     h("span.label", {}, label),
     h("strong", { "data-figure": figure }, typeof value === "number" ? number(value) : value),
     note && h("span.note", {}, note),
   ];
-  return h(`${href ? "a" : "div"}.tile.${tone ?? ""}`, { href }, parts);
+  return h(`${href ? "a" : onclick ? "button" : "div"}.tile.${tone ?? ""}`, { href, onclick }, parts);
 }
 
 function table(headings, rows, label) {
@@ -54,13 +55,15 @@ function holderOf(card) {
   return h(`span.who.${state}`, { title }, h("i.dot"), said(label), state === "dead" && " (gone)");
 }
 
-function marksOf(card) {
+const staleMark = (card) => card.stale && badge("warn", "stale");
+
+function marksOf(card, { withStale = true } = {}) {
   if (isEnded(card)) return card.status === "failed" && badge("bad", "failed");
   const tone = { critical: "bad", high: "warn" }[card.priority] ?? "plain";
   return [
     card.priority && badge(tone, card.priority),
     card.due && badge(card.overdue ? "bad" : "plain", `${card.overdue ? "was due" : "due"} ${day(card.due)}`),
-    card.stale && badge("warn", "stale"),
+    withStale && staleMark(card),
   ];
 }
 

@@ -57,7 +57,7 @@ function criterionRow({ item, title, known, record, runs, check, given_up: given
     : record ? h("p.message", {}, said(stated), ", on the word of ", said(String(record.recorded_by ?? record.provenance?.actor ?? "nobody")))
     : check && h("p.message", {}, "Planned check: ", h("code", {}, check));
   const dropped = givenUp && h("p.message", {}, `Given up, since ${givenUp.failure}: `, h("code", {}, givenUp.command));
-  const main = h("div.grow", {}, h("p.criterion", { dir: "auto" }, h("span.faint", {}, `${item} `), title), how, dropped);
+  const main = h("div.grow", {}, h("p.criterion", { dir: "auto" }, h("code.id.faint", {}, item), " ", title), how, dropped);
   return h("li.row", {}, main, h("div.side", {}, badge(KNOWN_TONES[known] ?? "plain", known)));
 }
 

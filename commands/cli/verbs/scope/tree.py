@@ -30,7 +30,7 @@ def show_tree(
     if mermaid:
         text = "\n".join(_mermaid(found))
         return Reply(found.as_json() | {"mermaid": text}, text)
-    lines = [*_outline(found), *[f"and {found.left_out} more"] * bool(found.left_out)]
+    lines = [*_outline(found), *["and more, beyond the limit"] * found.is_cut]
     return Reply(found.as_json(), "\n".join(lines) or "No unfinished scope has a parent, a child or a dependency.")
 
 
