@@ -56,7 +56,9 @@ def _application(caller: Caller, watch: LedgerWatch, token: str) -> Starlette:
 
     async def changes(request: Request) -> Response:
         events = ({"data": pulse, "retry": 1000} async for pulse in watch.changes())
-        return EventSourceResponse(events, headers={"Connection": "close"})
+        response = EventSourceResponse(events)
+        response.headers["Connection"] = "close"  # a browser would reuse it to reconnect, and hold up a shutdown
+        return response
 
     async def act(request: Request) -> Response:
         if not caller.is_person:

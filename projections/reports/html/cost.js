@@ -42,7 +42,7 @@ function timingChart(id, rows, nothing) {
     type: "bar", orientation: "h", name, marker: { color: colour(tone) }, y: rows.map((each) => inert(each.name, 22)), x: rows.map((each) => each[key] / size),
     hovertext: rows.map((each) => `${inert(each.name)}<br>${name} ${milliseconds(each[key])}, of ${number(each.count)}`), hoverinfo: "text",
   }));
-  const layout = { xaxis: { showgrid: true, ticksuffix: unit, nticks: 5 }, yaxis: { type: "category", autorange: "reversed", showgrid: false }, bargap: 0.35 };
+  const layout = { xaxis: { showgrid: true, ticksuffix: unit, nticks: 5 }, yaxis: { type: "category", autorange: "reversed", showgrid: false }, bargap: Math.max(0.35, 1 - rows.length * 0.17) };
   const values = () => [["What", "Times", "Median", "95th percentile"], rows.map((each) => [each.name, number(each.count), milliseconds(each.medianMs), milliseconds(each.p95Ms)])];
   return chart(id, "Median and 95th percentile of each duration", traces, layout, values);
 }
