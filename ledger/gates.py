@@ -34,6 +34,7 @@ class Gate(StrEnum):
     DEPENDENCIES = "dependencies"
     MILESTONE = "milestone"
     RUNNING = "running"
+    NOT_REQUEUED = "not-requeued"
     INVARIANTS = "invariants"
     NOT_ENDED = "not-ended"
     BREAKER = "breaker"
@@ -281,6 +282,7 @@ STATE_CHECKS: dict[Gate, Callable[[Scope, "Facts"], None]] = {
     Gate.DEPENDENCIES: require_dependencies,
     Gate.MILESTONE: _require_milestone,
     Gate.RUNNING: _require_running,
+    Gate.NOT_REQUEUED: lambda scope, facts: transitions.require_not_requeued(scope),
     Gate.INVARIANTS: _require_invariants,
     Gate.INDEPENDENT: _require_independent,
     **RECORDED_CHECKS,

@@ -31,8 +31,8 @@ RECORD_RITUAL = "verify:session-ritual (the gated tier, by a caller with a sessi
 DRIVE_REVIEW = "drive (recording its reviewer's verdict)"
 RECORD_DELIVERY = "scope:complete (recording the merge of completed work)"
 WEAKEN_POLICY = "policy:set (weakening the policy, under requirePersonToWeakenPolicy)"
-EDIT_OWN_TERMS = "scope:edit (the terms of the session's own running work, if its file scope leaves out its brief)"
-TAKE_FROM_WRITER = "scope:requeue (from a holder who is at work and has the writer token)"
+EDIT_OWN_TERMS = "scope:edit (the terms of the session's own work, if its file scope leaves out its brief)"
+TAKE_FROM_WRITER = "scope:requeue (from someone who may be at work, and was handed the scope)"
 FORGET_ROADMAP = "ledger:forget (a roadmap)"
 
 _WRITER = (Gate.LEASE, Gate.TOKEN)
@@ -64,7 +64,8 @@ GATES: dict[str, tuple[Gate, ...]] = {
     "build:record": (*_WRITER, *_TO_WORK),
     DRIVE_REVIEW: (*_WRITER, Gate.NOT_ENDED, Gate.BREAKER),
     RECORD_DELIVERY: (Gate.LEASE,),
-    **_each(_WRITER, "evidence:record evidence:run verify:ac readiness:record drive scope:handoff"),
+    **_each((*_WRITER, Gate.NOT_REQUEUED), "evidence:record evidence:run verify:ac"),
+    **_each(_WRITER, "readiness:record drive scope:handoff"),
     **_each(_WRITER, "scope:block scope:unblock scope:rename scope:remove"),
     "scope:fail": (*_WRITER, Gate.ADDRESSEE),  # failing ends the handoff, and failed work can then be completed
     # An undo and a reopening also meet the gates of the status that they lead to: see `require_undo`.

@@ -8,7 +8,7 @@ from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.paths import split_name
 from xledger.ledger.formats.three_way import leaves
 from xledger.ledger.formats.xbrief import Brief
-from xledger.ledger.scope.events import Authored, ClausesDerived, Removed
+from xledger.ledger.scope.events import Authored, ClausesDerived, Removed, Requeued
 from xledger.ledger.scope.evidence_gate import judgements
 from xledger.ledger.scope.file_state import fingerprints
 from xledger.ledger.scope.state import Scope
@@ -51,7 +51,7 @@ def is_superseded(stream: Stream[Any], event: Event, heads: Heads) -> bool:
     replacements = (
         each for each in others if issubclass(stream.subject.payloads.get(each.type, object), Authored | Removed)
     )
-    is_free = stream.name.startswith(("kept/", "review/", "comment/"))
+    is_free = stream.name.startswith(("kept/", "review/", "comment/")) or event.type == Requeued.TYPE
     return is_free or any(event.id in stream.ancestry([each.id]) for each in replacements)
 
 

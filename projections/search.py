@@ -9,12 +9,14 @@ from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
+from xledger.ledger.errors import BadUsage
+
 _CREATE = """
     CREATE VIRTUAL TABLE search USING fts5(
         folded, content='', detail=none, columnsize=0, tokenize='trigram case_sensitive 1'
     )
 """
-_MAX_TRIGRAMS = 40
+_MAX_WORDS, _MAX_TRIGRAMS = 100, 40
 _MANY_HITS = 1000
 """With this many, it is quicker to go through the scopes in the wanted order, since a list seldom needs them all."""
 
@@ -62,6 +64,8 @@ def rebuild(db: Connection) -> None:
 def condition(db: Connection, text: str) -> Condition:
     """It is true of a row of `scopes` whose text has all of the words, in any order."""
     words = list(dict.fromkeys(fold_text(text).replace("\0", " ").split()))
+    if len(words) > _MAX_WORDS:
+        raise BadUsage("bad-usage", f"A search takes at most {_MAX_WORDS} words.", "Give fewer.")
     has_all = " AND ".join(["instr(folded, ?)"] * len(words)) or "true"
     exact = f"EXISTS (SELECT 1 FROM scope_texts t WHERE t.stream = scopes.stream AND {has_all})"
     trigrams = list(dict.fromkeys(word[at : at + 3] for word in words for at in range(len(word) - 2)))

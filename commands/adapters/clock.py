@@ -6,6 +6,8 @@ from datetime import UTC, datetime, time, timedelta
 from xledger.ledger.times import duration, exact, timestamp
 
 _END_OF_DAY = time(23, 59, 59)
+_DAYS_AHEAD = {"yesterday": -1, "today": 0, "tomorrow": 1}
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
 def now() -> datetime:
@@ -14,6 +16,8 @@ def now() -> datetime:
 
 def typed(text: str) -> datetime | None:
     """Read an ISO 8601 date or time that a person typed, which is in their own time zone unless it has an offset."""
+    if (days := _DAYS_AHEAD.get(text.strip().lower())) is not None:
+        text = str(now().astimezone().date() + timedelta(days=days))
     with suppress(ValueError):
         parsed = datetime.fromisoformat(text.strip().upper())
         with suppress(ValueError, OverflowError, OSError):
@@ -34,9 +38,10 @@ def day_of(at: str) -> str:
 
 
 def typed_due(text: str) -> str:
-    """A day is due at its end. `today`, `tomorrow` and spans such as `3d` count from now."""
+    """A day is due at its end. `tomorrow`, `friday` and spans such as `3d` count from now."""
     word = text.strip().lower().removeprefix("+")
-    span = {"today": timedelta(), "tomorrow": timedelta(days=1)}.get(word, duration(word))
+    days = (_WEEKDAYS.index(word) - now().astimezone().weekday()) % 7 if word in _WEEKDAYS else _DAYS_AHEAD.get(word)
+    span = duration(word) if days is None else timedelta(days=days)
     with suppress(OverflowError):
         if span is not None:
             moment = exact(now() + span)
@@ -44,7 +49,7 @@ def typed_due(text: str) -> str:
     is_day = len(text.strip()) <= len("2026-07-01")
     if found := typed(f"{text.strip()}T{_END_OF_DAY}" if is_day else text):
         return exact(found.replace(microsecond=0))
-    raise ValueError(f"{text!r} is not a due date: give one such as 2026-07-31, tomorrow or 2w")
+    raise ValueError(f"{text!r} is not a due date: give one such as 2026-07-31, friday or 2w")
 
 
 def shown_due(at: str) -> str:

@@ -56,3 +56,8 @@ def branches_holding(checkout: Checkout, paths: Sequence[str]) -> list[str]:
     wanted = [(commit, path) for commit, _ in tips for path in paths]
     holders = {commit for (commit, _), found in zip(wanted, git.objects(checkout, wanted), strict=True) if found}
     return [ref.split("/", 2)[2] for commit, ref in tips if commit in holders]
+
+
+def only_adds(checkout: Checkout, earlier: str, later: str, folder: str) -> bool:
+    """Whether the later commit has every file that the earlier has in the folder. False if git cannot tell."""
+    return git.ask(checkout, "diff-tree", "-r", "--name-only", "--diff-filter=D", earlier, later, "--", folder) == b""

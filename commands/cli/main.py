@@ -73,6 +73,8 @@ def _unknown(name: str, rest: list[str]) -> BadUsage:
     if any(f"{name}:".replace("-", ":").startswith(f"{each}:".replace("-", ":")) for each in NOT_OFFERED.split()):
         message = f"{name} is among the verbs of deft that xledger does not offer."
         return BadUsage("verb-not-offered", message, INSTEAD.get(name, "Keep deft for it."))
+    if name.removeprefix("scope:") in ("search", "find"):
+        return BadUsage("unknown-verb", f"There is no verb {name}.", command("scope:list", "--text", " ".join(rest)))
     names = [*VERBS, *ALIASES]
     near = [verb for verb in names if verb == ":".join([name, *rest[:1]])]
     near = near or [verb for verb in names if name in verb.split(":")][:6] or get_close_matches(name, names)

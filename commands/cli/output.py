@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 _COMMENTS_SHOWN = 10
 _SHORT = 12
+_WIDEST = 64
+"""Off a terminal, one long title must not push every other row's last columns out of sight."""
 
 NOTHING = object()
 """The data of a verb that has streamed its own output."""
@@ -192,7 +194,7 @@ def _print_table(table: Table) -> None:
     elif is_drawn():
         _draw(table._replace(rows=rows))
     else:
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        widths = [min(_WIDEST, max(map(len, column))) for column in zip(*rows, strict=True)]
         print_text("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), sys.stdout)
 
 

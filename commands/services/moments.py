@@ -1,5 +1,6 @@
 """What a time that a user typed means. Wherever a time is taken, so is a git ref."""
 
+import re
 from datetime import timedelta
 
 from xledger.commands.adapters import clock
@@ -16,6 +17,8 @@ def moment(caller: Caller, text: str, *, as_start: bool = False) -> str:
 
     A range that has a commit `as_start` leaves out what that commit holds.
     """
+    if _is_commit(caller, text):
+        return _of_ref(caller, text, as_start=as_start)
     span = timedelta() if text == "now" else duration(text)
     found = clock.typed(text) if span is None else before(clock.now(), span)
     return exact(found) if found else _of_ref(caller, text, as_start=as_start)
@@ -23,11 +26,20 @@ def moment(caller: Caller, text: str, *, as_start: bool = False) -> str:
 
 def span_since(caller: Caller, text: str, as_of: str | None) -> timedelta:
     """The length of a window that ends now or at `as_of`. It is given as a duration, or by its start."""
-    if (span := duration(text)) is not None:
+    if (span := duration(text)) is not None and not _is_commit(caller, text):
         return span
     start, end = (clock.typed(each) for each in (moment(caller, text, as_start=True), as_of or exact(clock.now())))
     assert start and end
     return max(end - start, timedelta())
+
+
+def _is_commit(caller: Caller, text: str) -> bool:
+    """A short id such as `003398d` also reads as an age, and one of eight digits as a date."""
+    if not (caller.checkout.repository and re.fullmatch("[0-9a-f]{7,64}", text)):
+        return False
+    from xledger.commands.adapters import git
+
+    return git.commit(caller.checkout, text) is not None
 
 
 @service

@@ -1,5 +1,7 @@
 """The edits that verbs make to a brief's text."""
 
+from collections.abc import Sequence
+
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import object_of
 from xledger.ledger.formats.paths import Place
@@ -10,13 +12,18 @@ from xledger.ledger.store.event import Payload
 
 
 def list_child(parent: Scope, child: Scope) -> list[Payload]:
+    return list_children(parent, [child])
+
+
+def list_children(parent: Scope, children: Sequence[Scope]) -> list[Payload]:
     brief = parent.brief.draft()
     references = brief.plan["references"] = brief.plan.get("references") or []
     if not isinstance(references, list):
         message = f"Cannot add a child to {parent.name}: its plan.references is not an array."
         raise Refusal("references-invalid", message, f"Correct {parent.place.path}.")
-    references.append({"uri": child.place.link, "type": f"x-{parent.place.directory}/plan"})
-    return [edit(parent.place, parent.status, brief, f"lists its child {child.name}")]
+    references += ({"uri": each.place.link, "type": f"x-{parent.place.directory}/plan"} for each in children)
+    listed = f"child {children[0].name}" if len(children) == 1 else f"{len(children)} children"
+    return [edit(parent.place, parent.status, brief, f"lists its {listed}")]
 
 
 def name_parent(child: Scope, parent: Scope) -> list[Payload]:

@@ -275,6 +275,9 @@ class Requeued(Transition):
     taken_from: str | None = None
     is_steal: bool = False
 
+    def redacted(self) -> Payload:
+        return replace(self, reason=BLANK)
+
 
 @payload
 class Delivered(Payload):

@@ -170,7 +170,7 @@ def _apply_transition(scope: Scope, payload: events.Transition, event: Event) ->
     if isinstance(payload, events.Activated):
         return scope._replace(holder=Holder(event.actor, event.session, payload.worktree))
     if isinstance(payload, events.Requeued):
-        return _without_evidence(scope)
+        return _without_evidence(scope._replace(requeues=scope.requeues + 1))
     return _apply_ending(scope, payload, event) if payload.STATUS in _CLOSING_ACTION else scope
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Object, list_of, object_of, text_of
-from xledger.ledger.formats.xbrief import CHILDREN, Brief, Item
+from xledger.ledger.formats.xbrief import CHILDREN, Brief
 from xledger.ledger.scope.criteria import CHECK, Criterion, clause_number, criteria
 from xledger.ledger.wording import first_few, one_line
 
@@ -32,31 +32,40 @@ class ItemEdits(NamedTuple):
 
 
 def edit_items(draft: Brief, edits: ItemEdits) -> None:
-    """Change a draft. The acceptance clauses that only repeat the criteria are kept in step with them."""
+    """Change a draft. An acceptance clause that repeats a criterion is reworded or removed with it.
+
+    A new criterion gets no clause: two branches would give theirs the same number, and so conflict.
+    """
     found = criteria(draft)
     reworded = [(_named(found, label), title) for label, title in edits.reword.items()]
     checked = [(_named(found, label), check) for label, check in edits.checks.items()]
     removed = [_named(found, label) for label in edits.remove]
     if both := [each.label for each, _ in (*reworded, *checked) if each in removed]:
         raise BadUsage("bad-usage", f"Item {both[0]} cannot be both changed and removed.", "Ask for one or the other.")
+    if any(len({each.key for each, _ in pairs}) < len(pairs) for pairs in (reworded, checked)):
+        raise BadUsage("bad-usage", "One item is named twice for the same change.", "Name it once.")
     clauses = _clauses(draft)
-    is_mirrored = bool(clauses) and all(_clause_of(clauses, each) for each in found)
     for criterion, title in reworded:
         _reword(criterion, title, _clause_of(clauses, criterion))
     for criterion, check in checked:
         _set_check(criterion, check)
     for criterion in removed:
         _remove(draft, criterion, [each for each in found if _is_within(each, criterion)])
-    # Running the command again must not add the same criterion twice.
-    titles = {each.title for each in criteria(draft)}
-    added = [(each.as_json(), one_line(each.title) not in titles or bool(edits.order)) for each in edits.add]
-    for item in (item for item, is_new in added if is_new):
+    added = [each.as_json() for each in edits.add if edits.order or not _is_there(draft, each)]
+    for item in added:
         draft.plan["items"] = [*list_of(draft.plan.get("items")), item]
-        if is_mirrored:
-            _add_clause(draft, one_line(item["title"]))
     if edits.order:
-        new = (item for item, _ in added)
+        new = iter(added)
         _reorder(draft, [_named(found, label).item.fields if label else next(new) for label in edits.order])
+
+
+def _is_there(draft: Brief, new: NewItem) -> bool:
+    """Running a command again must not add the same criterion twice."""
+    same = next((each for each in criteria(draft) if each.title == one_line(new.title)), None)
+    if same and new.check and new.check != same.check:
+        message = f"Item {same.label} says that already, but does not have this check."
+        raise BadUsage("item-exists", message, f"Use --set-check {same.label} COMMAND.")
+    return same is not None
 
 
 def _named(found: list[Criterion], label: str) -> Criterion:
@@ -123,10 +132,3 @@ def _clauses(draft: Brief) -> list[Object]:
 
 def _clause_of(clauses: list[Object], criterion: Criterion) -> Object | None:
     return next((each for each in clauses if one_line(text_of(object_of(each).get("text"))) == criterion.title), None)
-
-
-def _add_clause(draft: Brief, text: str) -> None:
-    clauses = draft.plan["acceptance"]["clauses"]
-    ids = (Item("", object_of(each)).id for each in clauses)
-    number = 1 + max((int(each) for each in ids if each.isascii() and each.isdecimal() and len(each) < 10), default=0)
-    clauses.append({"id": number, "text": text, "artifact_path": None, "ambiguous": False, "provenance": "statement"})

@@ -4,7 +4,7 @@ from xledger.ledger.formats.exact_json import normal
 from xledger.ledger.formats.paths import ENDED, FOLDERS, PROJECT_DEFINITION, STATUSES, progress
 from xledger.ledger.formats.three_way import Merge, Path
 from xledger.ledger.formats.xbrief import ENVELOPES, Brief
-from xledger.ledger.scope.criteria import RECORD_KEYS, criteria
+from xledger.ledger.scope.criteria import EVIDENCE, RECORD_KEYS, criteria
 from xledger.ledger.scope.state import Conflict, Scope
 
 # The ledger writes these fields itself. If two sides differ, both describe the same fact, so either will do.
@@ -29,6 +29,7 @@ def merge(base: Scope | None, ours: Scope, theirs: Scope, *, ours_is_chosen: boo
     if ours.creation and theirs.creation and ours.creation.clashes(theirs.creation):
         return ours._replace(conflicts=(*ours.conflicts, Conflict("name", (ours.head, theirs.head))))
     base = base or min(ours, theirs, key=rank)
+    ours, theirs = _with_evidence_for(theirs, base, ours), _with_evidence_for(ours, base, theirs)
     disputed = _lifecycle_conflicts(base, ours, theirs)
     winner = ours if disputed else _winning_side(base, ours, theirs)
     first, second = (theirs, ours) if winner.status != ours.status else (ours, theirs)
@@ -60,6 +61,7 @@ def merge(base: Scope | None, ours: Scope, theirs: Scope, *, ours_is_chosen: boo
         closed_by_ending=ours.closed_by_ending | theirs.closed_by_ending,
         closed_before_ending=ours.closed_before_ending | theirs.closed_before_ending,
         unproven=frozenset().union(*(_unproven(base, *pair) for pair in outcomes)),
+        requeues=max(ours.requeues, theirs.requeues),
         names=max(ours.names, theirs.names, key=len),
         conflicts=(*inherited, *(Conflict(field, (ours.head, theirs.head)) for field in disputed + fields)),
     )
@@ -116,10 +118,29 @@ def _lifecycle_conflicts(base: Scope, ours: Scope, theirs: Scope) -> list[str]:
     if len({ours.kept, theirs.kept} - {base.kept}) == 2:
         return ["resolution"]
     holders = [side.holder for side in (ours, theirs) if side.holder and side.holder != base.holder]
-    if len({holder.owner for holder in holders}) == 2:
+    if len({holder.owner for holder in holders}) == 2 or _goes_on(base, ours, theirs) or _goes_on(base, theirs, ours):
         return ["holder"]
     endings = {side.status for side in (ours, theirs) if rank(side) == ENDED and side.status != base.status}
     return ["status"] if len(endings) == 2 else []
+
+
+def _goes_on(base: Scope, old: Scope, requeued: Scope) -> bool:
+    """Whether the old holder went on with work that had been taken from them. They may finish it if nobody has it."""
+    if not (requeued.requeues > base.requeues == old.requeues) or old.status in (base.status, "cancelled"):
+        return False
+    has_new_holder = bool(requeued.holder and old.holder and requeued.holder.owner != old.holder.owner)
+    return old.status != requeued.status if has_new_holder else old.folder == "active" and requeued.folder == "pending"
+
+
+def _with_evidence_for(other: Scope, base: Scope, side: Scope) -> Scope:
+    """A requeue takes the evidence out, but not from under a completion on the other side, which rests on it."""
+    if side.requeues == base.requeues or other.status != "completed":
+        return side
+    brief, earlier = side.brief.draft(), {(e.key, e.wording): e.item.fields.get(EVIDENCE) for e in criteria(base.brief)}
+    for each in criteria(brief):
+        if each.record is None and (record := earlier.get((each.key, each.wording))):
+            each.item.fields[EVIDENCE] = record
+    return side._replace(brief=brief)
 
 
 def _winning_side(base: Scope, ours: Scope, theirs: Scope) -> Scope:

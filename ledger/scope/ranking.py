@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from xledger.ledger.errors import Refusal
+
 STEP = 10
 """New ranks leave room between them, so that a later move changes only the scope that moves."""
 MAX_RANK = 10**15
-MAX_NEWLY_RANKED = 30
+MAX_NEWLY_RANKED = 100
 
 Entry = tuple[str, int | None]
 
@@ -26,7 +28,9 @@ def placed(queue: Sequence[Entry], moving: Sequence[str], anchor: str, *, after:
     # Any rank comes before none, so those ahead that have none need one to stay ahead.
     unranked = [name for name, rank in ahead if rank is None]
     if len(unranked) > MAX_NEWLY_RANKED:
-        unranked, moving = ([anchor], moving) if after else ([], [*moving, anchor])
+        message = f"{len(unranked)} scopes with no rank come before that place, and each would have to be given one."
+        fix = "Give a --rank, which puts it before all of those, or --priority low, which puts it after them."
+        raise Refusal("too-many-unranked", message, fix)
     names = [*unranked, *moving]
     return dict(zip(names, following(low, len(names)), strict=True))
 

@@ -78,6 +78,8 @@ class Scope(NamedTuple):
     """The keys of the criteria that a merge put beside a completion, which therefore never met them."""
     names: tuple[str, ...] = ()
     """Every name that it has had, in order. Empty if it was never renamed."""
+    requeues: int = 0
+    """How often it has been given back to the queue. A merge tells by this which side did so."""
 
     @property
     def name(self) -> str:

@@ -131,6 +131,13 @@ def requeue(scope: Scope, reason: str, *, is_steal: bool = False) -> list[Payloa
     return [events.Requeued(reason, scope.holder and (scope.holder.actor or scope.holder.session), is_steal)]
 
 
+def require_not_requeued(scope: Scope) -> None:
+    """This is how an agent learns that its work was taken back, and what keeps its evidence from the next holder."""
+    if scope.requeues and scope.folder == "pending":
+        message = f"{scope.name} was given back to the queue, and nobody holds it now."
+        raise GateRefusal("requeued", message, f"See why: {command('scope:show', scope.name)}")
+
+
 def require_folder(scope: Scope, verb: str, needed: str) -> None:
     if scope.folder == needed:
         return

@@ -149,9 +149,10 @@ def streams_under(db: Connection, prefix: str) -> list[str]:
     return streams_between(db, f"{prefix}/", f"{prefix}/\U0010ffff")
 
 
-def has_act_under(db: Connection, prefix: str, session: str, types: Sequence[str]) -> bool:
-    query = "SELECT type FROM events WHERE stream > ? AND stream < ? AND session = ? ORDER BY stream DESC"
-    return any(found in types for (found,) in db.execute(query, (f"{prefix}/", f"{prefix}0", session)))
+def of_types_under(db: Connection, prefix: str, types: Sequence[str]) -> Iterator[Event]:
+    """The latest in the log first."""
+    clause = f"WHERE stream > ? AND stream < ? AND type IN ({', '.join('?' * len(types))}) ORDER BY position DESC"
+    return select(db, clause, f"{prefix}/", f"{prefix}0", *types)
 
 
 def last_stream_under(db: Connection, prefix: str) -> str | None:

@@ -179,10 +179,14 @@ class Stream(Generic[S]):
         roots = [(self.events[each], self._states[each,]) for each in ids if not self.events[each].parents]
         return max((-1 if state is None else self.subject.rank(state), e.at, e.id) for e, state in roots)
 
-    def _evolved(self, state: S | None, event: Event) -> S | None:
-        payload = self.subject.payload(event)
+    def as_folded(self, event: Event) -> Payload | None:
+        """The event's payload or, if that was redacted, what remains of it."""
         if event.data is None and event.id in self.redactions and self.subject.knows(event):
-            payload = self.subject.payloads[event.type](**self.redactions[event.id].remains)
+            return self.subject.payloads[event.type](**self.redactions[event.id].remains)
+        return self.subject.payload(event)
+
+    def _evolved(self, state: S | None, event: Event) -> S | None:
+        payload = self.as_folded(event)
         return state if payload is None or event.type == REDACTED else self.subject.evolve(state, payload, event)
 
     def _fold(self, event: Event) -> None:

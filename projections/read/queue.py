@@ -28,11 +28,10 @@ def ranked(db: Connection, folder: str, *, waiting: bool = False, tags: Sequence
     yield from (name for (name,) in db.execute(f"{query} ORDER BY queue_key", (folder, waiting, *map(fold_text, tags))))
 
 
-def ranks(db: Connection, priority: str | None) -> list[tuple[str, int | None]]:
-    """The name and the rank of each scope of this priority that has not begun."""
-    query = (
-        "SELECT stream, rank FROM scopes WHERE folder IN ('proposed', 'pending') AND coalesce(priority, 'medium') = ?"
-    )
+def ranks(db: Connection, priority: str | None) -> list[tuple[str, int | None, str]]:
+    """The name, the rank and the folder of each scope of this priority that has not begun."""
+    query = "SELECT stream, rank, folder FROM scopes WHERE folder IN ('proposed', 'pending')"
+    query += " AND coalesce(priority, 'medium') = ?"
     return db.execute(query, (priority or "medium",)).fetchall()
 
 

@@ -101,13 +101,21 @@ class Relations:
         return [(name, status) for name, status in here if status != "completed"]
 
 
-def with_ended_parent(db: Connection) -> dict[str, str]:
-    """The scopes that have not begun and whose parent has ended, each with that parent."""
-    query = """
-        SELECT child.stream, parent.stream FROM scope_links link
+def stranded(db: Connection) -> dict[str, Blocker]:
+    """The scopes that have not begun and never will be offered, each with the parent or the dependency that is why."""
+    of_parents = """
+        SELECT child.stream, 'parent', parent.stream, parent.status FROM scope_links link
         CROSS JOIN scopes child ON child.stream = iif(kind = 'parent', link.stream, target)
         CROSS JOIN scopes parent ON parent.stream = iif(kind = 'parent', target, link.stream)
         WHERE kind IN ('parent', 'child')
         AND child.folder IN ('proposed', 'pending') AND parent.folder IN ('completed', 'cancelled')
     """
-    return dict(db.execute(query))
+    of_dependencies = """
+        SELECT waiting.stream, 'dependency', ended.stream, ended.status FROM scopes ended
+        CROSS JOIN scope_links link ON target IN (ended.stream, ended.plan_id, ended.first_name) AND kind = 'dependency'
+        CROSS JOIN scopes waiting ON waiting.stream = link.stream
+        WHERE ended.folder = ? AND ended.status = ? AND waiting.folder IN ('proposed', 'pending')
+    """
+    endings = (("completed", "failed"), ("cancelled", "cancelled"))
+    rows = [*(row for each in endings for row in db.execute(of_dependencies, each)), *db.execute(of_parents)]
+    return {name: Blocker(*blocker) for name, *blocker in rows}

@@ -76,7 +76,7 @@ def _rows_of_history(stream: Stream[Scope], spells: list[Period]) -> Rows:
 
 
 def _cost_of(stream: Stream[Scope], event: Event) -> str | None:
-    match stream.subject.payload(event) if event.type in (Promoted.TYPE, events.Requeued.TYPE) else None:
+    match stream.as_folded(event) if event.type in (Promoted.TYPE, events.Requeued.TYPE) else None:
         case Promoted(wip_cap_override=dict()):
             return "forced"
         case events.Requeued(is_steal=True):

@@ -7,6 +7,7 @@ from xledger.ledger import audit
 from xledger.ledger.audit import FactsThen, Lookup
 from xledger.ledger.formats.exact_json import object_of, text_of
 from xledger.ledger.gates import needs_review
+from xledger.ledger.lease.owners import labelled
 from xledger.ledger.proof import builders, weakening
 from xledger.ledger.proof.basis import Known, bases
 from xledger.ledger.proof.gaps import gaps
@@ -124,6 +125,8 @@ class ScopeAudit:
 
     def _of_event(self, event: Event, before: Scope | None, after: Scope) -> Iterator[Finding]:
         payload = self._stream.subject.payload(event)
+        if event.type == events.Requeued.TYPE:  # to redact its reason must not hide a steal
+            payload = self._stream.as_folded(event)
         match payload:
             case events.Promoted(wip_cap_override=dict(override)):
                 message = f"promoted with {override.get('count')} in progress and a cap of {override.get('cap')}"
@@ -132,7 +135,8 @@ class ScopeAudit:
                 count, _, cap = forced.partition("/")
                 yield finding(event, "forced-promotion", f"undone with {count} in progress and a cap of {cap}")
             case events.Requeued(is_steal=True):
-                yield finding(event, "mid-work-steal", f"requeued the work of {payload.taken_from}: {payload.reason}")
+                message = f"requeued the work of {labelled(payload.taken_from or 'someone')}: {payload.reason}"
+                yield finding(event, "mid-work-steal", message)
             case events.EvidenceWaived():
                 yield finding(event, "waiver", f"{payload.disposition}: {payload.reason} ({self._approval(event)})")
         if is_redacted(self._stream, after) or is_redacted(self._stream, before):  # nothing to compare

@@ -1,7 +1,7 @@
 """Events as people read them, and what changed between two moments."""
 
 import heapq
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import orjson
 
@@ -11,11 +11,13 @@ from xledger.ledger.formats.three_way import Path, leaves
 from xledger.ledger.lease.owners import labelled
 from xledger.ledger.review.events import CommandRan
 from xledger.ledger.scope.criteria import criteria
-from xledger.ledger.scope.events import Moved, Undone
+from xledger.ledger.scope.events import BLANK, Moved, Undone
+from xledger.ledger.scope.fields import fields_of
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.notes import NOTES, PERSON
 from xledger.ledger.store.stream import Stream
+from xledger.ledger.wording import first_few, one_line
 from xledger.projections.reports.findings import Finding
 
 _SUMMARY_FIELDS = (
@@ -142,8 +144,25 @@ def _scope_entry(stream: Stream[Scope], event: Event) -> Object:
         found["summary"] = f"{before.status} -> {data['status']}, by hand"
     elif event.type.endswith(".edited") and (after := stream.at((event.id,))):
         fields = ", ".join(changed_fields(before, after)[:_CHANGED_FIELDS_SHOWN])
-        found["summary"] = "; ".join(filter(None, [fields, data.get("reason")]))
+        found["summary"] = "; ".join(filter(None, [fields, *_what_changed(before, after), data.get("reason")]))
     return found
+
+
+def _what_changed(before: Scope, after: Scope) -> Iterator[str]:
+    """The old and the new value of what a lead plans with. A description is too long for that."""
+    if not after.folder or BLANK in (before.brief.title, after.brief.title):
+        return
+    old, new = dict(fields_of(before.brief)), dict(fields_of(after.brief))
+    for name in (each for each in new if old[each] != new[each] and each != "description"):
+        yield f"{name.replace('_', ' ')}: {_in_words(old[name])} -> {_in_words(new[name])}"
+    had, has = ([e.title + f" (check: {e.check})" * bool(e.check) for e in criteria(s.brief)] for s in (before, after))
+    for label, these, others in (("removed", had, set(has)), ("added", has, set(had))):
+        if differing := [each for each in these if each not in others]:
+            yield f"{label}: {', '.join(first_few(differing, _CHANGED_FIELDS_SHOWN))}"
+
+
+def _in_words(value: object) -> str:
+    return (", ".join(value) if isinstance(value, list) else one_line(value)) or "none"
 
 
 def _field_name(path: Path) -> str:

@@ -126,6 +126,66 @@ def test_a_teammates_worktree_is_not_taken_for_one_that_has_gone(repo):
     assert (kinds(repo), repo.refused("scope:requeue", name, "--reason=Mine")["code"]) == ([], "holder-live")
 
 
+@pytest.mark.parametrize(
+    ("old_holder", "is_taken", "is_conflict"),
+    [("complete", False, False), ("complete", True, True), ("block", False, True), ("block", True, True)],
+)
+def test_a_requeue_merged_with_what_the_old_holder_did_meanwhile(repo, old_holder, is_taken, is_conflict):
+    name = repo.create("A", "One", then=["promote"])
+    repo.ok("scope:activate", name, "--actor=ann")
+    repo.ok("evidence:record", name, "--item=1", "--kind=test", "--pointer=p")
+    repo.commit()
+    clone = repo.clone("clone")
+    event = clone.json(f"scope:{old_holder}", name, "--actor=ann")["event"]
+    repo.ok("scope:requeue", name, "--reason=Slow", "--confirm")
+    if is_taken:
+        repo.ok("scope:activate", name, "--actor=bob")
+    for world in (repo, clone):
+        world.commit()
+    repo.pull(clone, check=False)
+    repo.ok("ledger:rebuild")
+    assert repo.json("scope:show", name)["conflicts"] == ["holder"] * is_conflict
+    if is_conflict:
+        repo.ok("ledger:resolve", name, "--keep", event)
+    proof = repo.run("scope:proof", name, "--json").json
+    expected = ("completed", "stated") if old_holder == "complete" else ("blocked", "unmet")
+    assert (proof["status"], proof["criteria"][0]["known"]) == expected
+    repo.ok("ledger:verify")
+
+
+def test_stealing_the_lease_first_or_requeuing_a_handoff_is_no_way_round_a_token(repo):
+    claimed, offered = (repo.create(title, then=["promote", "activate"]) for title in "AB")
+    repo.ok("session:ready", bob := "--session-id=bob")
+    repo.ok("scope:claim", claimed, bob, "--token", repo.json("scope:handoff", claimed, bob)["claim_token"])
+    repo.ok("scope:handoff", offered, bob, "--to=cat")
+    repo.ok("occupancy:steal", "--occupant=bob", "--confirm", eve := "--session-id=eve")
+    for name in (claimed, offered):
+        assert repo.refused("scope:requeue", name, eve, "--reason=Mine")["code"] == "holder-live"
+        assert (
+            repo.refused("scope:requeue", name, eve, "--reason=Mine", "--confirm", exit_code=2)["code"]
+            == "person-required"
+        )
+
+
+def test_a_holder_whose_work_was_requeued_is_told_and_proves_nothing_more(repo):
+    name = repo.create("A", "One", then=["promote"])
+    repo.commit()
+    agent = repo.worktree("agent")
+    agent.ok("scope:activate", name, "--actor=ann")
+    repo.ok("scope:requeue", name, "--reason=Wrong approach", "--confirm")
+    assert agent.refused("evidence:run", name, "--actor=ann", "--item=1", "--command=true")["code"] == "requeued"
+
+
+@pytest.mark.parametrize("verb", ["scope:fail", "scope:cancel"])
+def test_work_that_waits_for_what_will_never_be_completed(world, verb):
+    first, second = world.create("A", then=["promote", "activate"]), world.create("B")
+    world.ok("scope:depend", second, first)
+    assert second in world.ok(verb, first).err
+    [item] = world.json("attention")["items"]
+    world.ok(*shlex.split(item["fix"].partition(", or")[0])[1:])
+    assert (item["kind"], kinds(world), world.json("next")["scope"]) == ("stranded", [], second)
+
+
 def test_undoing_a_requeue_gives_back_the_holder_and_the_evidence(world):
     name = world.create("A", "One", then=["promote", "activate"])
     world.ok("evidence:record", name, "--item=1", "--kind=test", "--pointer=p")
@@ -168,8 +228,14 @@ def test_work_has_landed_after_a_squash_and_not_after_a_reset(repo):
     repo.git("merge", "--squash", "agent")
     repo.commit()
     assert kinds(repo, "--kind=not-landed") == []
-    repo.git("reset", "--hard", start)
-    assert kinds(repo, "--kind=not-landed") == [("not-landed", "A")]
+    landed = repo.git("rev-parse", "HEAD")
+    for words, count in (
+        (("revert", "--no-edit", "HEAD"), 1),
+        (("reset", "--hard", landed), 0),
+        (("reset", "--hard", start), 1),
+    ):
+        repo.git(*words)
+        assert len(kinds(repo, "--kind=not-landed")) == count, words
 
 
 def test_a_long_audit_is_kept_although_a_writer_overtook_it(world, monkeypatch):

@@ -92,3 +92,19 @@ def test_a_comment_that_is_blank_or_huge_is_refused(world):
     ]
     assert world.spawn("scope:comment", name, "-", stdin=b"\xef\xbb\xbfOne\r\nTwo\r\n").code == 0
     assert comments(world, name) == ["One\nTwo"]
+
+
+def test_redacting_brings_no_other_branchs_comment_and_hides_no_steal(repo, person):
+    name = repo.create("A", then=["promote"])
+    repo.ok("scope:activate", name, "--actor=ann")
+    events = [repo.json("scope:comment", name, SECRET)["event"]]
+    events.append(repo.json("scope:requeue", name, f"--reason={SECRET}", "--confirm")["event"])
+    repo.commit()
+    clone = repo.clone("clone")
+    assert comments(clone, name) == [SECRET] * 2
+    repo.worktree("other").ok("scope:comment", name, "Elsewhere")
+    repo.ok("ledger:redact", *events, "--reason=A secret", "--confirm")
+    repo.commit()
+    clone.pull(repo)
+    assert (comments(clone, name), clone.status_of(name)) == (["[redacted]"] * 2, "pending")
+    assert clone.json("ledger:audit")["counts"]["mid-work-steal"] == 1

@@ -68,7 +68,7 @@ def test_criteria_are_named_as_they_were_before_the_edit_and_their_clauses_follo
     done = world.ok("scope:edit", name, *flags, "--add-item=Four", "--check=make four")
     assert items(world, name) == [("Deux", None), ("Three", "make three"), ("Four", "make four")]
     clauses = world.plan(name)["acceptance"]["clauses"]
-    assert [(each["id"], each["text"]) for each in clauses] == [(2, "Deux"), (3, "Three"), (4, "Four")]
+    assert [(each["id"], each["text"]) for each in clauses] == [(2, "Deux"), (3, "Three")]
     assert "the audit will show" in done.err
     assert world.json("ledger:audit")["counts"]["criteria-weakened"] == 1
 
@@ -93,7 +93,7 @@ def test_the_terms_of_ended_work_are_history(world, flag):
     [
         *("--rank 1 --rank 2", "--rank 1 --before b", "--before b --after b", "--rank 1 --clear rank", "--before a"),
         *("--priority soon", "--due whenever", "--rank 1e3", "--check make", "--remove-item 1 --reword-item 1 X"),
-        *("b --title Same", ""),
+        *("b --title Same", "--editor '", "--add-item One --check make", "--set-check 1 x --set-check @1 y", ""),
     ],
 )
 def test_flags_that_make_no_sense_are_refused(world, flags):
@@ -131,6 +131,31 @@ def test_before_and_after_give_the_order_that_was_asked_for(world):
     assert (order(world), world.json("next")["scope"][-1]) == ("FEADBC", "f")
 
 
+def test_two_clones_each_add_a_criterion_and_rank_without_a_conflict(repo):
+    name = repo.create("A", "One", then=["promote"])
+    repo.commit()
+    clone = repo.clone("clone")
+    for world, flag in ((repo, "--rank=1"), (clone, "--priority=high")):
+        world.ok("scope:edit", name, flag, "--add-item", world.root.name)
+        world.commit()
+    repo.pull(clone, check=False)
+    repo.ok("ledger:rebuild")
+    shown = repo.json("scope:show", name)
+    assert (shown["conflicts"], len(shown["items"]), shown["rank"], shown["priority"]) == ([], 3, 1, "high")
+    assert "priority: none -> high; added: clone" in repo.ok("scope:history", name).out
+
+
+def test_the_last_place_in_a_long_queue_is_given_or_refused(world, monkeypatch):
+    for title in "ABCD":
+        world.create(title)
+    with monkeypatch.context() as patch:
+        patch.setattr("xledger.ledger.scope.ranking.MAX_NEWLY_RANKED", 2)
+        assert world.refused("scope:edit", "a", "--after=d")["code"] == "too-many-unranked"
+    world.ok("scope:edit", "a", "--priority=high")
+    assert "now has the priority medium" in world.ok("scope:edit", "a", "--after=d").err
+    assert order(world) == "BCDA"
+
+
 def test_ranking_brings_no_other_branchs_scope_along(repo):
     other = repo.worktree("other")
     other.create("A")
@@ -157,6 +182,8 @@ def test_an_agent_cannot_widen_its_own_file_scope_or_drop_its_criteria(world):
     for flag in ("--file-scope=**", "--clear=file-scope", "--remove-item=1"):
         assert world.refused("scope:edit", name, flag, "--session-id=agent", exit_code=2)["code"] == "person-required"
     world.ok("scope:edit", name, "--tag=slow", "--session-id=agent")
+    world.ok("scope:requeue", name, "--reason=A trick", "--session-id=agent")
+    world.refused("scope:edit", name, "--clear=file-scope", "--session-id=agent", exit_code=2)
     world.ok("scope:edit", name, "--file-scope=**")
 
 

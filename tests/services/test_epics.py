@@ -28,6 +28,8 @@ def test_six_ranked_stories_with_checks_and_dependencies_take_one_command(repo):
 
 def test_the_same_plan_again_adds_only_its_new_stories(world):
     world.ok("scope:create", "--from", EXAMPLE)
+    world.ok("scope:edit", "basket", "--title=Trolley")
+    world.ok("scope:edit", "checkout", "--title=Till")
     assert not world.json("scope:create", "--from", EXAMPLE)["changed"]
     longer = world.put("plan.md", EXAMPLE.read_text() + "\n## Refunds\nDepends on: Pay by card\n- [ ] It works\n")
     stories = world.json("scope:create", "--from", longer)["stories"]
@@ -41,6 +43,9 @@ def test_the_same_plan_again_adds_only_its_new_stories(world):
         "\ufeff# E\r\n\r\n## 1. A, then B ##\r\n* [ ] x\r\n\r\n## 2. C\r\n- **Depends on:** 1\r\n1. [ ] y",
         "E\n=\n## Background\nWords.\n## Stories\n### A, then B\n- [] x\n"
         "### C\nblocked by: `then b`\n---\nCriteria:\n- y\n",
+        "# E\n## The case\nWords.\n## Stories\n### A, then B\n- [ ] x\n  Verify: `make`\n### C\n"
+        "Depends on:\n\n- A, then B\n\n- [ ] y\n## Timing\nSoon.\n",
+        "# E\n## A, then B\n- [ ] x\n## C\nAfter:\u00a01\n- [ ] y\n## Risks\n- Many\n## Open questions\n",
         "<!-- Draft -->\n# E\n```\n## Not a story\n```\n"
         "## A, then B\n- [ ] x\n## C\n__Depends_on__: a then b\n- [ ] y\n",
     ],
@@ -69,6 +74,13 @@ def test_a_criterion_and_its_check(world, entry):
         ("# E\n- [x] Done", "line 2: only evidence"),
         ("# E\nCheck: make", "line 2: each `Check:`"),
         ("# E\nPriority: soon", "line 2: 'soon' is not a priority"),
+        ("# E\n## A\n## Notes\n- [ ] Whose?", "line 4: `Notes` starts no story"),
+        ("# E\n## 🚀\n## A\nDepends on: ?", "no story is called"),
+        pytest.param("# E\n- [ ] a\n" + "  more\n" * 30_000, "over the limit", id="long criterion"),
+        pytest.param("# E\n- [ ] a\nCheck: " + "`" * 8000 + "a" * 8000, "over the limit", id="long check"),
+        pytest.param("# E\n## A\n## B\nDepends on: " + "A," * 1000, "at most 100", id="many dependencies"),
+        ("# E\n## Phase\n### A\n- [ ] x\n### B\n- [ ] y", "line 6: `Phase` has several headings"),
+        ("# E\n## A\n## B\nDepends on A.", "line 4: write `Depends on:`"),
         ("# E\n# F", "line 2: a plan has one"),
         ("# É".encode("utf-16"), "not UTF-8"),
         pytest.param("# E\n" + "x" * (1 << 20), "over the limit", id="large"),
@@ -111,9 +123,18 @@ def test_ending_a_parent_names_its_children_and_offers_to_cascade(world, verb):
     assert f"{child}, {grandchild}" in warning
     assert f"xledger {verb} {epic} --cascade" in warning
     assert (world.json("next")["argv"], world.json("next", "--claim")["claimed"]) == (None, False)
-    assert world.json("attention")["counts"]["parent-ended"] == 1
+    assert world.json("attention")["counts"]["stranded"] == 1
     world.ok(verb, epic, "--cascade")
     assert [world.status_of(each) for each in (child, grandchild)] == ["cancelled"] * 2
+
+
+def test_a_cascade_leaves_what_has_work_on_another_branch(repo):
+    epic = repo.create("Epic")
+    here, started = (repo.child(epic, title) for title in "AB")
+    repo.commit()
+    repo.worktree("other").ok("scope:promote", started)
+    done = repo.json("scope:cancel", epic, "--cascade")
+    assert ([each["name"] for each in done["cascaded"]], done["open_children"]) == ([here], [started])
 
 
 def test_several_scopes_end_in_one_command_or_none_does(world):

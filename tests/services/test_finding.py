@@ -22,7 +22,7 @@ def test_a_write_never_matches_inside_a_word_a_number_or_the_date(world, typed):
     assert world.refused("scope:cancel", typed)["code"] == "scope-not-found"
 
 
-@pytest.mark.parametrize("typed", ["1412", "#1412", "rate-limit", "Rate limit", "limit rate", "2026-01-01-rate"])
+@pytest.mark.parametrize("typed", ["1412", "#1412", "rate-limit", "Rate limit", "Rate-Limit", "2026-01-01-rate"])
 def test_a_scope_is_named_by_its_issue_or_by_whole_words(world, typed):
     name = world.add("rate-limit", **from_issue(1412))
     world.add("accurate-limits")
@@ -36,6 +36,20 @@ def test_a_number_that_could_mean_two_scopes_is_refused_and_a_read_takes_a_part_
     world.ok("ledger:record")
     assert world.refused("scope:cancel", "412", exit_code=2)["code"] == "scope-ambiguous"
     assert world.json("scope:show", "wai")["name"] == name
+
+
+def test_a_write_never_takes_words_for_another_scopes(world):
+    names = {
+        title: world.create(title)
+        for title in ("Upgrade to 2.1", "C++ bindings", "Export", "Export to CSV", "Fix login")
+    }
+    for typed in ("upgrade 1.2", "C# bindings"):
+        assert world.refused("scope:cancel", typed)["code"] == "scope-not-found"
+    for typed, title in {"Export": "Export", "export csv": "Export to CSV", "C++ bindings": "C++ bindings"}.items():
+        assert world.json("scope:promote", typed)["name"] == names[title]
+    world.ok("scope:edit", names["Export"], "--title=Fix login")
+    world.ok("scope:edit", names["Fix login"], "--title=Audit trail")
+    assert world.refused("scope:cancel", "Fix login", exit_code=2)["code"] == "scope-ambiguous"
 
 
 def test_a_short_id_is_the_same_in_every_clone_and_after_a_rename(repo):
@@ -77,6 +91,7 @@ def test_search_takes_words_in_any_order_and_any_script_at_any_time(repo, clock)
     for flags in ([], ["--here"], ["--as-of=2026-07-02"]):
         found = [len(titles(repo, f"--text={each}", *flags)) for each in ("smartscreen", "notarise")]
         assert found == ([1, 0] if flags else [0, 1]), flags
+    assert repo.refused("scope:list", "--text", " ".join(map(str, range(1200))), exit_code=2)["code"] == "bad-usage"
     repo.sql("DROP TABLE search")
     repo.ok("ledger:rebuild")
     assert titles(repo, "--text=notarise") == ["Notarise it"]
@@ -132,6 +147,8 @@ def test_a_git_ref_is_a_time_even_within_one_second(repo, clock, monkeypatch):
     assert {each["stream"] for each in repo.json("ledger:log", "--since=v1", "--type=scope.*")} == {name}
     assert repo.json("lifecycle:stats", "--since=v1")["flow"]["promoted"] == 1
     assert repo.json("value:show", "--window=v1")["windowMs"] < 1000
+    repo.git("tag", "003398d", "v1")  # as a commit's short id can be
+    assert titles(repo, "--as-of=003398d") == ["Before"]
     for typed in ("v2", "--all", "HEAD:xbrief"):
         assert repo.refused("board", f"--as-of={typed}", exit_code=2)["code"] == "bad-usage"
 
@@ -155,6 +172,9 @@ def test_people_type_and_read_their_own_time_and_the_ledger_keeps_utc(world, clo
     for words in (["scope:show", name], ["scope:history", name], ["ledger:log"]):
         assert "2026-07-01T19:00:00-07:00" in world.ok(*words).out
     assert [titles(world, f"--as-of=2026-07-01T{each}") for each in ("18:59", "19:01")] == [[], ["A"]]
+    assert (titles(world, "--as-of=today"), titles(world, "--since=yesterday")) == ([], ["A"])
+    world.ok("scope:edit", name, "--due=Friday")
+    assert "due: 2026-07-03\n" in world.ok("scope:show", name).out
     assert world.json("scope:history", name)["events"][0]["at"].startswith("2026-07-02T02:00")
 
 

@@ -35,6 +35,7 @@ CODES = {
     "dependencies": "dependency-unmet",
     "milestone": "not-authorized",
     "running": "blocked",
+    "not-requeued": "requeued",
     "invariants": "invariant-uncovered",
     "not-ended": "terminal-decision",
     "breaker": "decision-needed",
@@ -137,10 +138,12 @@ WAYS = {
     "depend": Way(verb("scope:depend", "milestone"), "running", "lease"),
     "handoff": Way(verb("scope:handoff"), "running", "lease token"),
     "handoff --force": Way(verb("scope:handoff", "--force"), "running", "person"),
-    "evidence": Way(verb("evidence:record", "--item=1", "--kind=test", "--pointer=p"), "running", "lease token"),
-    "run": Way(verb("evidence:run", "--item=1", "--command=true"), "running", "lease token"),
+    "evidence": Way(
+        verb("evidence:record", "--item=1", "--kind=test", "--pointer=p"), "running", "lease token not-requeued"
+    ),
+    "run": Way(verb("evidence:run", "--item=1", "--command=true"), "running", "lease token not-requeued"),
     "waive": Way(verb("evidence:waive", "--item=1", "--disposition=waived", "--reason=r"), "running", "person"),
-    "verify:ac": Way(verb("verify:ac", "--capture-only"), "running", "lease token"),
+    "verify:ac": Way(verb("verify:ac", "--capture-only"), "running", "lease token not-requeued"),
     "readiness": Way(verb("readiness:record", '--report={"verdict": "READY"}'), "running", "lease token"),
     "build": Way(verb("build:record", '--report={"surfaces": {}}'), "running", "lease token not-ended breaker ready"),
     "review": Way(
@@ -170,14 +173,14 @@ WAYS = {
     "tool claim": Way(tool("next", claim=True), "pending", f"token {ACTIVATE}"),
     "tool block": Way(tool("scope_block"), "running", "lease token"),
     "tool unblock": Way(tool("scope_unblock"), "blocked", "lease token"),
-    "tool evidence": Way(tool("evidence_record", **RECORD), "running", "lease token"),
-    "tool verify": Way(tool("verify_ac", capture_only=True), "running", "lease token"),
+    "tool evidence": Way(tool("evidence_record", **RECORD), "running", "lease token not-requeued"),
+    "tool verify": Way(tool("verify_ac", capture_only=True), "running", "lease token not-requeued"),
     "tool review": Way(tool("review_record", report=verdict()), "running", "not-ended breaker independent"),
     "tool complete": Way(tool("scope_complete"), "running", f"lease token {COMPLETE}"),
     "api promote": Way(method("promote"), "proposed", f"lease {PROMOTE}"),
     "api activate": Way(method("activate"), "pending", f"lease token {ACTIVATE}"),
     "api claim": Way(method("next", claim=True), "pending", f"token {ACTIVATE}"),
-    "api evidence": Way(method("record_evidence", **RECORD), "running", "lease token"),
+    "api evidence": Way(method("record_evidence", **RECORD), "running", "lease token not-requeued"),
     "api complete": Way(method("complete"), "running", f"lease token {COMPLETE}"),
 }
 
@@ -195,6 +198,8 @@ def add_scope(work, name, way, gate):
         else:
             payloads = waive(work.briefs.load(name), "1", "waived", "Not needed") if step is WAIVER else [step]
         recorded = work.briefs.apply(name, payloads)
+    if gate == "not-requeued" and gate in way.refused_by:
+        work.briefs.apply(name, [events.Requeued("Later")])
     scope = work.briefs.load(name)
     verdicts = {
         "not-ended": [reviews.Decided(reviews.STOP, None, "")],

@@ -16,6 +16,7 @@ _LINES_OF_A_CARD = 4
 _OTHER_LINES = 5
 """The headings and their rule, the line that says how many more there are, and the prompts before and after."""
 _GAP = "  "
+_ROOMY = 120
 
 
 @verb("board")
@@ -45,11 +46,13 @@ def show_board(caller: Caller, limit: int | None, here: bool, as_of: str | None)
 
 
 def _side_by_side(found: Board, width: int) -> str:
-    """An empty folder takes only the room of its heading."""
+    """An empty folder takes only the room of its heading or, on a narrow terminal, none."""
     from rich.cells import cell_len, set_cell_size
     from rich.console import Console
     from rich.text import Text
 
+    if width < _ROOMY and any(found.columns.values()):
+        found = found._replace(columns={folder: each for folder, each in found.columns.items() if found.totals[folder]})
     narrow = {folder: len(_heading(found, folder)) for folder, column in found.columns.items() if not column}
     room = width - sum(narrow.values()) - len(_GAP) * (len(found.columns) - 1)
     wide, console = max(8, room // max(1, len(found.columns) - len(narrow))), Console()

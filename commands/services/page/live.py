@@ -1,8 +1,9 @@
 """What the live page asks for: one view at a time, and whether anything has changed."""
 
 from collections.abc import Mapping
+from datetime import timedelta
 
-from xledger.commands.adapters import git
+from xledger.commands.adapters import clock, git
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.moments import moment
 from xledger.commands.services.page import details
@@ -18,11 +19,14 @@ from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import FOLDERS, LAYOUTS
 from xledger.ledger.store import log
+from xledger.ledger.times import exact
 from xledger.projections.read import cards
 
 VIEWS = ("now", "board", "scope", "stream", "graph", "flow", "cost", "audit")
 
 _MAX_LIMIT = 2000
+_CLOCK_SLACK = timedelta(minutes=5)
+"""Through a forwarded port, the browser's clock is another machine's."""
 
 
 @service
@@ -30,6 +34,8 @@ def view(caller: Caller, name: str, asked: Mapping[str, str]) -> Object:
     """`asked` is the part of the page's address that follows the `#`."""
     require_choice(name, "view", VIEWS)
     as_of, warnings = moment(caller, asked["at"]) if asked.get("at") else None, list[str]()
+    if as_of and as_of > exact(clock.now() + _CLOCK_SLACK):
+        raise BadUsage("bad-usage", "That moment has not come yet.", "Choose an earlier one, or go back to now.")
     with report(caller._replace(warn=warnings.append), as_of) as project:
         views = Views(project, as_of, thorough=name == "audit")
         data = _data(views, name, asked)

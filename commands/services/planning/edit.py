@@ -96,7 +96,7 @@ def _edit(work: UnitOfWork, name: str, wanted: Edit, place: Fields, parent: Scop
     before = work.briefs.load_to_edit(name)
     require(work, "scope:edit", before)
     if wanted.seen:
-        _require_unchanged(wanted.seen, before, wanted.brief)
+        _require_unchanged(wanted.seen, before, wanted)
     if "priority" in place and planning.urgency(place["priority"]) == planning.urgency(
         planning.priority_of(before.brief)
     ):
@@ -111,22 +111,30 @@ def _edit(work: UnitOfWork, name: str, wanted: Edit, place: Fields, parent: Scop
     held = (work.briefs.peek(name) or before)._replace(brief=before.brief)  # it may be running in another worktree
     if changes_own_terms(held, after.brief, work.author.session):
         require(work, lifecycle.EDIT_OWN_TERMS, before)
-    _note_consequences(work, before, after)
+    _note_consequences(work, before, after, is_placed=bool(wanted.beside))
     return Change(after, recorded, before)
 
 
-def _require_unchanged(seen: Scope, now: Scope, wanted: BriefEdit) -> None:
-    touched = [*wanted.fields, *["criteria"] * any(wanted.items)]
+def _require_unchanged(seen: Scope, now: Scope, wanted: Edit) -> None:
+    touched = [*wanted.brief.fields, *["criteria"] * any(wanted.brief.items), *["parent"] * (wanted.parent is not None)]
     if clashes := [each for each in changed_parts(Change(now, (), seen)) if each in touched]:
         message = f"Someone changed the {', '.join(clashes)} of {now.name} while you were editing it."
         raise Refusal("edit-overtaken", message, command("scope:edit", now.name))
 
 
-def _note_consequences(work: UnitOfWork, before: Scope, after: Scope) -> None:
+def _note_consequences(work: UnitOfWork, before: Scope, after: Scope, *, is_placed: bool) -> None:
     old, new = criteria(before.brief), criteria(after.brief)
     proven = {each.record for each in old if each.record and judge(before, each).met}
     if stale := [each.label for each in new if each.record in proven and not judge(after, each).met]:
         work.notes.append(f"Item {', '.join(stale)} of {after.name} has to be proven again, in its new wording.")
+    priorities = [planning.priority_of(each.brief) or "medium" for each in (before, after)]
+    if is_placed and priorities[0] != priorities[1]:
+        work.notes.append(
+            f"To stand there, {after.name} now has the priority {priorities[1]}, and not {priorities[0]}."
+        )
+    if after.brief.data != before.brief.data and (team := work.briefs.peek(after.name)) and team.folder != after.folder:
+        fix = command("ledger:rebuild")
+        work.notes.append(f"{after.name} is in {team.folder}/ on another branch. If git cannot merge the two: {fix}")
     is_weakened = not {each.terms for each in old} <= {each.terms for each in new}
     if is_weakened and before.folder != "proposed":
         work.notes.append(f"{after.name} was accepted with other criteria, so the audit will show this change.")

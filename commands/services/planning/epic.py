@@ -14,14 +14,16 @@ from xledger.commands.work.write import write
 from xledger.ledger.errors import BadUsage, LedgerError
 from xledger.ledger.formats import plan_markdown
 from xledger.ledger.formats.exact_json import Object, Unreadable
-from xledger.ledger.formats.paths import ENDED, FOLDERS, name_for, numbered
+from xledger.ledger.formats.paths import ENDED, FOLDERS, name_for, numbered, slug_of
 from xledger.ledger.formats.plan_markdown import Value
-from xledger.ledger.scope import creation, planning, ranking
+from xledger.ledger.scope import creation, edits, planning, ranking
 from xledger.ledger.scope.epic import Planned, planned
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.tokens import scrubbed
 from xledger.ledger.wording import first_few
 from xledger.projections.read import queue, scopes
+
+_DATE_LENGTH = len("2026-07-01-")
 
 
 class Epic(NamedTuple):
@@ -59,6 +61,10 @@ def create_epic(caller: Caller, content: bytes, source: str, reason: str | None,
             needs = [names[each] for each in plan.after] + [_other(work, each, source) for each in plan.others]
             parent = names[0] if number else plan.parent and resolve_in(work, plan.parent)
             made.append(_create(work, name, plan, parent, needs, reason))
+            if parent and not number:
+                list_child(work, work.briefs.load_to_edit(parent), made[0].scope)
+        if new := [each.scope for each in made[1:] if each.events]:
+            work.briefs.edit(names[0], lambda epic: edits.list_children(epic, new))
         epic = made[0]._replace(scope=work.briefs.load_to_edit(names[0]))
     if existing:
         listed = ", ".join(first_few([each.name for each in existing.values()], 3))
@@ -70,10 +76,18 @@ def create_epic(caller: Caller, content: bytes, source: str, reason: str | None,
 
 def _existing(work: UnitOfWork, plans: list[Planned]) -> dict[int, Scope]:
     """By their places in the plan."""
-    for name in scopes.with_title(work.db, plans[0].fields["title"], FOLDERS[:ENDED])[:1]:
+    title = plans[0].fields["title"]
+    named = (each for each in scopes.with_part(work.db, slug_of(title)) if each[_DATE_LENGTH:] == slug_of(title))
+    retitled = [each for each in named if scopes.folder_of(work.db, each) in FOLDERS[:ENDED] and len(plans) > 1]
+    for name in (scopes.with_title(work.db, title, FOLDERS[:ENDED]) or retitled)[:1]:
         epic = work.briefs.load_to_edit(name)
         children = {each.brief.title.casefold(): each for each in relatives(work, epic, "child")}
-        found = ((number, children.get(each.fields["title"].casefold())) for number, each in enumerate(plans))
+        # One that has been given another title since still has the first in its name.
+        by_slug = {each.first_name[_DATE_LENGTH:]: each for each in children.values()}
+        titles = {each.fields["title"].casefold() for each in plans}
+        by_slug = {slug: each for slug, each in by_slug.items() if each.brief.title.casefold() not in titles}
+        wanted = (each.fields["title"] for each in plans)
+        found = enumerate(children.get(title.casefold()) or by_slug.get(slug_of(title)) for title in wanted)
         return {0: epic} | {number: child for number, child in found if number and child}
     return {}
 
@@ -104,8 +118,6 @@ def _create(
         folders.layout(work.project), work.author.at, plan.fields, plan.items, above, needs, reason
     )
     recorded = work.briefs.apply(name, [created])
-    if above:
-        list_child(work, above, work.briefs.load(name))
     return Change(work.briefs.load(name), recorded)
 
 

@@ -17,7 +17,7 @@ from xledger.commands.services.planning.advice import (
 )
 from xledger.commands.services.scopes.lifecycle import activate_in
 from xledger.commands.services.scopes.lookup import resolve
-from xledger.commands.services.scopes.notes import comments_for
+from xledger.commands.services.scopes.picking_up import comments_for
 from xledger.commands.services.service import service
 from xledger.commands.work import scan
 from xledger.commands.work.local import leases, snapshots

@@ -41,7 +41,7 @@ KINDS = {
     "not-landed": "Completed, not landed",
     "stale": "Stale",
     "overdue": "Overdue",
-    "parent-ended": "Parent has ended",
+    "stranded": "Will never be offered",
     "finding": "Open finding",
 }
 """Worst first, each with its heading."""
@@ -104,7 +104,7 @@ class Survey:
             "not-landed": self._not_landed,
             "stale": self._stale,
             "overdue": self._overdue,
-            "parent-ended": self._orphans,
+            "stranded": self._stranded,
             "finding": self._findings,
         }
         for kind in (each for each in KINDS if each in kinds):
@@ -232,20 +232,17 @@ class Survey:
 
         return self._add_oldest(Filter(_OPEN, due_before=exact(self._lister.now)), item, "due")
 
-    def _orphans(self) -> int:
-        parents = relations.with_ended_parent(self._db)
+    def _stranded(self) -> int:
+        found = relations.stranded(self._db)
 
         def item(card: Card) -> Item:
-            parent = parents[card.name]
-            message = f"its parent {parent} is {self._lister.relations.status(parent)}, so it is not offered"
-            free, cancel = (
-                command("scope:edit", card.short_id, "--clear", "parent"),
-                command("scope:cancel", card.short_id),
-            )
-            return _about(card, "parent-ended", message, f"{free}, or {cancel}", None)
+            blocker = found[card.name]
+            flags = ("--clear", "parent") if blocker.kind == "parent" else ("--remove-dependency", blocker.name)
+            fix = f"{command('scope:edit', card.short_id, *flags)}, or {command('scope:cancel', card.short_id)}"
+            return _about(card, "stranded", str(blocker), fix, None)
 
-        self._add(cards.oldest(self._db, parents, self._limit), item)
-        return len(parents)
+        self._add(cards.oldest(self._db, found, self._limit), item)
+        return len(found)
 
     def _findings(self) -> int:
         from xledger.commands.services.reports.known_findings import KnownFindings

@@ -100,7 +100,8 @@ def history_in(project: Project, names: Sequence[str], found: "Sequence[Finding]
         raise Refusal("scope-not-found", f"{stream.name} has no history{when}.", command("scope:list"))
     now = instant(as_of) or clock.now()
     spells = sorted((period for each in streams for period in periods(each)), key=lambda each: each.start)
-    events = timeline.entries(streams, *(project.stream(name).as_of(as_of) for name in _beside(names[0])))
+    reviews, comments = (project.stream(name).as_of(as_of) for name in _beside(names[0]))
+    events = timeline.entries(streams, reviews, sorted(comments, key=lambda each: each.at))
     events = timeline.with_findings(events, found)
     title = stream.state.brief.title if stream.state else stream.name
     return ScopeHistory(stream.name, title, events, [_period_json(each, now) for each in spells if each.status])

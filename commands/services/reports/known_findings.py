@@ -21,7 +21,7 @@ from xledger.ledger.formats.paths import FOLDERS, PROJECT_DEFINITION, is_safe
 from xledger.ledger.store import database, event_files, log
 from xledger.ledger.store.event import REDACTED
 from xledger.ledger.store.kinds import kind_of
-from xledger.projections.read import known_findings, scopes
+from xledger.projections.read import known_findings, queue, scopes
 from xledger.projections.reports.findings import Finding
 
 _AT_A_TIME = 200
@@ -87,7 +87,7 @@ class KnownFindings:
             with (
                 suppress(OperationalError),
                 opened(self._project.caller) as present,
-                present.lock_if_free("briefly") as is_locked,
+                present.lock_if_free() as is_locked,
             ):
                 if is_locked:
                     with database.transaction(present.db, durable=False):
@@ -115,10 +115,14 @@ class KnownFindings:
         return {name: digest(" ".join(sorted(each)).encode())[:12] for name, each in ids.items()}
 
     def _touched(self, old: Any, new: Any) -> set[str]:
-        """The streams whose findings may differ. An event that arrives late can bear on any act after its time."""
+        """The streams whose findings may differ. A policy, a grant or an activation that came late bears on others."""
         arrived = log.changes_after(self._db, old["position"])
         names = {name for name, _ in old["out_of_view"].items() ^ new["out_of_view"].items()} | arrived.keys()
-        names.update(log.streams_after(self._db, min(arrived.values())) if arrived else ())
+        names.update(dependent for name in list(names) for dependent in queue.linking(self._db, "dependency", name))
+        if rules := [at for name, at in arrived.items() if kind_of(name) in ("document", "grant")]:
+            names.update(log.streams_after(self._db, min(rules)))
+        steals = log.Filter(types=["lease.stolen"], since=min(arrived.values(), default=None))
+        names.update(each.stream for each in (log.matching(self._db, steals) if arrived else ()))
         for name in [each for each in names if kind_of(each) == "finding"]:
             stream = self._project.whole_stream(name)
             names.update(filter(None, (getattr(stream.subject.payload(each), "about", None) for each in stream)))

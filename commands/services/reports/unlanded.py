@@ -4,11 +4,12 @@ from xledger.commands.work.policy import keeps_event_files
 from xledger.commands.work.project import Project
 from xledger.commands.work.standing.delivery import delivery_of
 from xledger.ledger.store import log
+from xledger.ledger.store.event_files import FOLDER
 from xledger.projections.read import endings
 
 
 def unlanded(project: Project, as_of: str | None = None) -> list[str]:
-    """Only completions that the ledger saw count. What has landed is not asked about again, unless it was rewritten."""
+    """Only completions that the ledger saw count. Git is asked again only about what may have changed."""
     if project.checkout.repository is None or not (tip := delivery_of(project).tip):
         return []
     position, basis = log.count(project.db), [keeps_event_files(project), sorted(project.shelved)]
@@ -30,6 +31,9 @@ def unlanded(project: Project, as_of: str | None = None) -> list[str]:
 
 
 def _continues(project: Project, tip: str, earlier: str | None) -> bool:
-    from xledger.commands.adapters import git
+    """Whether the branch still holds all that it did. A reset or a revert can take an ending off it."""
+    from xledger.commands.adapters import git_delivery
 
-    return earlier is not None and git.descends(project.checkout, tip, earlier)
+    return bool(
+        earlier and keeps_event_files(project) and git_delivery.only_adds(project.checkout, earlier, tip, FOLDER)
+    )

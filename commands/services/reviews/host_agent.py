@@ -7,7 +7,7 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import work_digest
 from xledger.commands.services.hosts import hook_status
 from xledger.commands.services.scopes.lookup import load
-from xledger.commands.services.scopes.notes import comments_for
+from xledger.commands.services.scopes.picking_up import comments_for
 from xledger.commands.services.service import service
 from xledger.commands.services.sessions import ritual
 from xledger.commands.work.open import read

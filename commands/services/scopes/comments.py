@@ -11,7 +11,7 @@ from xledger.ledger import comment as rules
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.proof.builders import party_of
 from xledger.ledger.scope.departures import not_found
-from xledger.ledger.scope.events import Requeued
+from xledger.ledger.scope.events import BLANK, Requeued
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.scope.undo import undone
 from xledger.ledger.store.event import Event
@@ -43,8 +43,9 @@ def comments_on(project: Project, scope: Scope, as_of: str | None = None) -> lis
     found = [_entry(*each) for each in project.stream(rules.stream_of(scope.first_name)).as_of(as_of).state or ()]
     for stream in (project.stream(name).as_of(as_of) for name in (*scope.former_names, scope.name)):
         for event in stream:
-            if isinstance(payload := stream.subject.payload(event), Requeued) and event.id not in undone(stream):
-                found.append(_entry(event, payload.reason or "") | {"kind": "requeue"})
+            if event.type == Requeued.TYPE and event.id not in undone(stream):
+                reason = getattr(stream.subject.payload(event), "reason", BLANK)
+                found.append(_entry(event, reason or "") | {"kind": "requeue"})
     return sorted(found, key=lambda each: each["at"])
 
 

@@ -12,7 +12,7 @@ from xledger.commands.services.service import require_choice, service
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger.errors import command
-from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.formats.exact_json import Object, text_of
 from xledger.ledger.scope import transitions as rules
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.wording import first_few
@@ -59,15 +59,25 @@ def end(
             children = [each for each in _unfinished_below(work, parent) if each not in ended.open_children]
             if cascade:
                 why = f"its parent {parent.name} is {parent.status}" + (f": {reason}" if reason else "")
-                ended.cascaded.extend(_end(work, "scope:cancel", each, why) for each in children)
-            elif children:
+                here = _wholly_here(work, children)
+                ended.cascaded.extend(_end(work, "scope:cancel", each, why) for each in here)
+                children = [each for each in children if each not in here]
+            if children:
                 ended.open_children.extend(children)
-                listed, again = ", ".join(first_few(children, _SHOWN)), _way_to_cancel(action, parent, children)
-                work.notes.append(
-                    f"{parent.name} has unfinished children, which will not be offered: {listed}."
-                    f" Give them another parent with scope:edit, or cancel them too: {again}"
-                )
+                work.notes.append(_warning(action, parent, children, cascade=cascade))
+        if action != "scope:complete":
+            _note_dependents(work, [each.scope for each in (*changes, *ended.cascaded) if each.events])
     return ended
+
+
+def _note_dependents(work: UnitOfWork, ended: list[Scope]) -> None:
+    from xledger.projections.read import queue
+
+    for scope in ended:
+        names = queue.linking(work.db, "dependency", scope.name, text_of(scope.brief.plan.get("id")))
+        if waiting := [e.name for e in map(work.briefs.peek, names) if e and e.folder in ("proposed", "pending")]:
+            listed = ", ".join(first_few(waiting, _SHOWN))
+            work.notes.append(f"{listed} cannot start while waiting for {scope.name}. See: {command('attention')}")
 
 
 def _end(
@@ -79,11 +89,26 @@ def _end(
     return apply(work, action, scope, partial(rules.fail if action == "scope:fail" else rules.cancel, reason=reason))
 
 
-def _way_to_cancel(action: Action, parent: Scope, children: list[str]) -> str:
-    """Completing or cancelling a second time changes nothing, but failing a second time is refused."""
-    if action == "scope:fail":
-        return f"{command('scope:cancel', *children)} (next time, add --cascade)"
-    return command(action, parent.name, "--cascade")
+def _wholly_here(work: UnitOfWork, names: list[str]) -> list[str]:
+    """To cancel any other would bring a branch's work into this change, though nobody named that scope."""
+    from xledger.commands.work.standing.places import Places
+
+    places = Places(work.project)
+    return [name for name in names if work.briefs.in_file(name) and not places.of_stream(name)]
+
+
+def _warning(action: Action, parent: Scope, children: list[str], *, cascade: bool) -> str:
+    listed, by_name = ", ".join(first_few(children, _SHOWN)), command("scope:cancel", *children)
+    if cascade:
+        return f"Left as they are, since they have work on another branch: {listed}. To cancel them anyway: {by_name}"
+    # Completing or cancelling a second time changes nothing, but failing a second time is refused.
+    way = (
+        f"{by_name} (next time, add --cascade)" if action == "scope:fail" else command(action, parent.name, "--cascade")
+    )
+    return (
+        f"{parent.name} has unfinished children, which will not be offered: {listed}."
+        f" Give them another parent with scope:edit, or cancel them too: {way}"
+    )
 
 
 def _unfinished_below(work: UnitOfWork, parent: Scope) -> list[str]:

@@ -8,7 +8,7 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.scopes.facts import CurrentFacts, token_stream
 from xledger.commands.services.scopes.lifecycle import require
 from xledger.commands.services.scopes.lookup import load
-from xledger.commands.services.scopes.notes import comments_for
+from xledger.commands.services.scopes.picking_up import comments_for
 from xledger.commands.services.service import service
 from xledger.commands.work.write import write
 from xledger.ledger.formats.exact_json import Object

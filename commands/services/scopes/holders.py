@@ -5,6 +5,8 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
+import orjson
+
 from xledger.commands.adapters.noted_sessions import NotedSessions
 from xledger.commands.work.local import snapshots
 from xledger.commands.work.policy import policy
@@ -82,18 +84,22 @@ class Holders:
     def _without_a_lease(self, session: str, lease: Lease | None) -> Liveness:
         """A host that still runs may only be waiting for its user, so its lease running out proves nothing."""
         noted = NotedSessions(self._project.checkout).get(session)
-        if (noted and noted.process) or not self._has_had_a_lease(session):
+        if (noted and noted.process) or not self._let_its_lease_go(session):
             return Liveness(UNKNOWN)
         if lease and gate.role(lease, session, self._now) == "owner" and "released_at" not in lease:
             return Liveness(DEAD, "its lease has run out")
-        return Liveness(DEAD, "its session has given up its lease, or lost it")
+        return Liveness(DEAD, "its lease has ended")
 
-    def _has_had_a_lease(self, session: str) -> bool:
+    def _let_its_lease_go(self, session: str) -> bool:
+        """Whether it has had a lease, and the last was not stolen. Else a steal could make any holder look dead."""
         from xledger.ledger.lease.events import Granted, Stolen
 
-        return log.has_act_under(
-            self._project.db, f"lease/{self._project.instance}", session, (Granted.TYPE, Stolen.TYPE)
-        )
+        claims = log.of_types_under(self._project.db, f"lease/{self._project.instance}", (Granted.TYPE, Stolen.TYPE))
+        for event in claims:
+            claim = orjson.loads(event.data or b"{}")
+            if session in (claim.get("owner"), (claim.get("previous") or {}).get("session_id")):
+                return bool(claim.get("owner") == session)
+        return False
 
     def _is_on_this_machine(self, worktree: str) -> bool:
         """A folder on a teammate's machine is not here either, but that says nothing about the work in it."""

@@ -126,19 +126,21 @@ def _described_by(project: Project, typed: str, *, loosely: bool) -> list[str]:
 
     unrecorded = list(scan.unrecorded_folders(project))
     longest = max(words_of(typed), key=len, default=typed)
-    by_words = with_words(typed, list({*scopes.with_part(project.db, longest), *unrecorded}))
+    by_words = with_words(typed, list({*scopes.with_part(project.db, longest), *unrecorded}), loosely=loosely)
     if (number := typed.removeprefix("#")).isascii() and number.isdecimal() and len(number) < 19:
         of_issue = scopes.with_issue(project.db, None, int(number))
         if number != typed:
             return of_issue
         # Of the scopes that refer to an issue, the one that is named after it is its own.
         by_words = by_words if by_words and set(by_words) <= set(of_issue) else list({*by_words, *of_issue})
-    if found := by_words or scopes.with_title(project.db, typed):
+    # A whole title chooses among the names that have its words. If it is of yet another scope, either could be meant.
+    by_title = [] if typed.isdecimal() else scopes.with_title(project.db, typed)
+    if found := by_title if by_title and set(by_title) <= set(by_words) else list({*by_words, *by_title}):
         return found
     within = list({*scopes.with_part(project.db, typed), *(e for e in unrecorded if typed.lower() in e.lower())})
     if within and loosely:
         return within
-    if departed := _departed(project, with_words(typed, log.scope_streams_with(project.db, longest))):
+    if departed := _departed(project, with_words(typed, log.scope_streams_with(project.db, longest), loosely=loosely)):
         return departed
     if within:
         listed = ", ".join(first_few(sorted(within), 3))

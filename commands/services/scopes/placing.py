@@ -36,7 +36,9 @@ def make_room(work: UnitOfWork, moving: Sequence[str], beside: Beside) -> dict[s
         cause = "itself" if anchor.name in moving else f"{anchor.name}, which is {anchor.status}"
         raise BadUsage("bad-usage", f"A scope cannot be ranked against {cause}.", command("scope:list", "--ready"))
     priority = planning.priority_of(anchor.brief)
-    line = [each for each in queue.ranks(work.db, priority) if each[0] not in (*moving, anchor.name)]
+    # A list shows one folder at a time, so a scope in another needs no rank merely to stay ahead.
+    others_there = (each for each in queue.ranks(work.db, priority) if each[0] not in (*moving, anchor.name))
+    line = [(name, rank) for name, rank, folder in others_there if rank is not None or folder == anchor.folder]
     line.append((anchor.name, anchor.brief.rank))
     line.sort(key=lambda each: planning.queue_key(each[0], priority, each[1]))
     ranks = ranking.placed(line, moving, anchor.name, after=beside.is_after)

@@ -14,6 +14,8 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger import lifecycle
 from xledger.ledger.errors import GateRefusal, command
+from xledger.ledger.handoff.events import Handoff
+from xledger.ledger.lease.owners import presents
 from xledger.ledger.scope import transitions
 from xledger.ledger.scope.criteria import EVIDENCE
 from xledger.ledger.scope.state import Holder, Scope
@@ -37,29 +39,34 @@ def requeue(caller: Caller, references: Sequence[str], reason: str, *, confirm: 
 
 
 def _requeue(work: UnitOfWork, holders: Holders, scope: Scope, reason: str, *, confirm: bool) -> Change:
-    victim = _holder_at_work(work, holders, scope)
+    handoff = CurrentFacts(work).handoff(scope) if scope.folder == "active" else None
+    victim = _at_work(work, holders, scope, handoff)
     if victim and not confirm:
-        message = f"{label_of(victim)} may still be working on {scope.name}, in {victim.worktree}."
+        message = f"{victim} may still be working on {scope.name}."
         again = command("scope:requeue", scope.name, "--reason", reason, "--confirm")
         raise GateRefusal("holder-live", message, f"Leave it to them. Or, if it is yours to decide: {again}")
-    if victim and (handoff := CurrentFacts(work).handoff(scope)) and handoff.writer_hash:
+    if victim and handoff:
         require(work, lifecycle.TAKE_FROM_WRITER, scope)
     change = apply(work, "scope:requeue", scope, partial(transitions.requeue, reason=reason, is_steal=bool(victim)))
     if victim:
-        work.notes.append(f"Took {scope.name} from {label_of(victim)}. That is on record as a steal.")
+        work.notes.append(f"Took {scope.name} from {victim}. That is on record as a steal.")
     if change.events and (proven := sum(EVIDENCE in each.fields for each in scope.brief.items())):
         work.notes.append(f"The next holder has to prove {counted(proven, 'item')} of {scope.name} again.")
     return change
 
 
-def _holder_at_work(work: UnitOfWork, holders: Holders, scope: Scope) -> Holder | None:
-    """Whoever else has the scope, unless they are known to have gone or have shown no sign of work for long."""
+def _at_work(work: UnitOfWork, holders: Holders, scope: Scope, handoff: Handoff | None) -> str | None:
+    """Whoever else has the scope, or has been handed it, unless they have gone or it has long shown no sign of work."""
     holder, caller = scope.holder if scope.folder == "active" else None, work.caller
+    card = cards.named(work.db, [scope.name]).get(scope.name)
+    if card and card.folder == "active" and holders.is_stale(card):
+        return None
+    if handoff and not handoff.writer_hash and (to := handoff.offer.to):
+        return None if presents(caller.actor, to) or presents(caller.session, to) else to
     if holder is None or holders.liveness(holder).state == DEAD:
         return None
-    if (handoff := CurrentFacts(work).handoff(scope)) and handoff.writer_hash:
+    if handoff and handoff.writer_hash:
         is_own = hash_of(caller.writer_token or "") == handoff.writer_hash
     else:
         is_own = holder.owner == Holder(caller.actor, caller.session, work.checkout.root).owner
-    card = cards.named(work.db, [scope.name]).get(scope.name)
-    return None if is_own or (card and card.folder == "active" and holders.is_stale(card)) else holder
+    return None if is_own else label_of(holder)

@@ -8,7 +8,7 @@ from xledger.commands.services.results import summary
 from xledger.commands.services.scopes.facts import criteria_of
 from xledger.commands.services.scopes.listing import landings_of, place_and_landing
 from xledger.commands.services.scopes.lookup import resolve
-from xledger.commands.services.scopes.notes import comments_for
+from xledger.commands.services.scopes.picking_up import comments_for
 from xledger.commands.services.service import service
 from xledger.commands.work import scan
 from xledger.commands.work.open import read

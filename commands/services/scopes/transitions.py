@@ -11,7 +11,7 @@ from xledger.commands.services.results import Batch, Change
 from xledger.commands.services.scopes.facts import CurrentFacts
 from xledger.commands.services.scopes.lifecycle import activate_in, apply, promote_in, wip_override
 from xledger.commands.services.scopes.lookup import in_folder, load, resolve, resolve_in
-from xledger.commands.services.scopes.notes import comments_for
+from xledger.commands.services.scopes.picking_up import comments_for
 from xledger.commands.services.service import service
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write

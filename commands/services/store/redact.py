@@ -83,6 +83,10 @@ def _redact_in_stream(work: UnitOfWork, name: str, events: list[Event], reason: 
         work.record(name, payloads)
         copy = f".deft/{name}"
         work.write(copy, None, work.checkout.read(copy))
+    elif name.startswith("comment/"):  # other branches' comments stay there
+        heads = work.stream(name).heads_of([*work.in_checkout(name).heads, *(each.event for each in payloads)])
+        for payload in payloads:
+            heads = (work.add(name, payload, work.author, heads).id,)
     elif _has_no_file(name):
         work.record(name, payloads)
         work.bring(name)

@@ -64,7 +64,7 @@ function rankButton(card) {
 function answerButton(item) {
   const fields = () => [
     h("p.prose", { dir: "auto" }, item.message),
-    field("Decision", choice("decision", ["answered", "approved", "denied", "dismissed"], "answered")),
+    field("Decision", choice("decision", item.fix.includes("--answer") ? ["answered", "dismissed"] : ["denied", "approved", "answered", "dismissed"])),
     field("Answer or note", h("textarea", { name: "text", rows: 3, dir: "auto" })),
   ];
   return button("Answer", () => ask("Answer the escalation", item.title, fields(), "Send", (form) => ({ action: "answer", id: item.id, ...form })));

@@ -16,6 +16,7 @@ function flowView(data) {
   return [
     viewHead("Flow", rangeNote(range), rangePicker(range)),
     h("div.tiles.seven", {}, counts, times("Median lead time", "lead_time"), times("Median cycle time", "cycle_time")),
+    h("p.note", {}, "These count the moves that were recorded in the range. Work that was adopted where it stood made none, but it is in the cumulative flow."),
     h("div.grid", {},
       panel("Cumulative flow", { note: "Scopes in each folder" }, cumulativeChart(data.cumulative)),
       throughputPanel(completions, data.cumulative.moments, none),

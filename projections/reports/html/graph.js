@@ -99,11 +99,14 @@ function pathOf([first, ...rest]) {
   return path;
 }
 
-function graphPanel(group, focus) {
-  const nodes = new Map(group.map((each) => [each.name, each]));
+function graphPanel(whole, focus) {
+  const top = whole.filter((each) => !each.parents.length).sort((a, b) => b.children.length - a.children.length)[0] ?? whole[0];
+  // An epic of which all the rest is part is the heading. As a box it would look like the last step.
+  const isEpic = top.children.length > 0 && !top.depends_on.length && whole.every((each) => each === top || (each.parents.length && !each.depends_on.includes(top.name)));
+  const group = whole.filter((each) => !isEpic || each !== top);
+  const nodes = new Map(group.map((each) => [each.name, { ...each, children: each.children.filter((name) => !isEpic || name !== top.name) }]));
   const edges = edgesOf(nodes);
   const { spots, width, height } = laidOut(nodes, edges);
-  const top = group.filter((each) => !each.parents.length).sort((a, b) => b.children.length - a.children.length)[0] ?? group[0];
   const marker = `arrow-${top.short_id}`;
   const arrow = h("marker", { id: marker, viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 6, markerHeight: 6, orient: "auto" }, h("path.head", { d: "M0 0 8 4 0 8z" }));
   const lines = edges.map(({ kind, route }) => h(`path.${kind}`, { d: pathOf(route), "marker-end": kind === "needs" && `url(#${marker})` }));
@@ -116,7 +119,7 @@ function graphPanel(group, focus) {
       h("span.facts", {}, statusBadge(node.status), shortId(node), waits && h("span.hidden", {}, `depends on ${waits}`)));
   });
   const drawing = h("div.drawing", { style: `width:${width}px;height:${height}px` }, h("svg", { width, height, "aria-hidden": "true" }, h("defs", {}, arrow), lines), boxes);
-  const title = top.children.length ? top.title || top.name : `${top.title || top.name}, and related work`;
+  const title = isEpic ? scopeLink(top.name, top.title) : said(`${top.title || top.name}, and related work`);
   const done = `${number(group.filter((each) => each.status === "completed").length)} of ${number(group.length)} completed`;
-  return h("section.panel", { "data-key": top.name }, h("div.panel-head", {}, h("h2", {}, said(title)), h("div.note", {}, done)), h("div.scroller.body", {}, drawing));
+  return h("section.panel", { "data-key": top.name }, h("div.panel-head", {}, h("h2", {}, title), h("div.facts", {}, isEpic && statusBadge(top.status), done)), h("div.scroller.body", {}, drawing));
 }

@@ -1,7 +1,7 @@
 // The first screen: what is running, who has it, and what needs a person.
 
 const URGENT = ["dead-holder", "failed-review", "blocked", "conflict"];
-const RUNNING_ON_A_PHONE = 5;
+const RUNNING_ON_A_PHONE = 3;
 const FIRST_OF_A_KIND = 3;
 
 function nowView(data) {

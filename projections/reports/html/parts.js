@@ -78,7 +78,8 @@ function blockerOf(card) {
   if (first.kind === "child") return h("p.blocker", {}, `Waits for ${counted(card.blockers.length, "part")}`);
   if (first.kind === "parent") return h("p.blocker.bad", {}, `Its parent is ${first.status}`);
   const lead = first.through ? "Its parent waits for " : "Waits for ";
-  return h("p.blocker", {}, lead, said(first.title || first.name), rest.length > 0 && ` and ${rest.length} more`);
+  const isHopeless = ["cancelled", "failed", "unknown"].includes(first.status);
+  return h(`p.blocker.${isHopeless ? "bad" : ""}`, {}, lead, said(first.title || first.name), isHopeless && ` (${first.status})`, rest.length > 0 && ` and ${rest.length} more`);
 }
 
 const placeOf = (card) => card.where && h("span.place", {}, "on ", said(card.where));

@@ -33,6 +33,7 @@ _EMPTY: dict[str, object] = {
 @click.option("--title", type=TEXT, help="What the work is. The scope keeps its name.")
 @field_options
 @click.option("--remove-tag", "remove_tags", type=TEXT, multiple=True, help="Take this tag off. Repeatable.")
+@click.option("--remove-dependency", "removed", multiple=True, metavar="SCOPE", help="Stop waiting for it. Repeatable.")
 @click.option("--add-item", "items", type=TEXT, multiple=True, help="Add a criterion. Repeatable.")
 @check_option
 @click.option("--reword-item", "reworded", type=(str, TEXT), multiple=True, metavar="ITEM TEXT", help="Repeatable.")
@@ -86,16 +87,14 @@ def _wanted(given: dict[str, Any]) -> editing.Edit:
     checks = {label: check.strip() or None for label, check in given["new_checks"]}
     items = ItemEdits(list(added), dict(given["reworded"]), checks, given["removed_items"])
     brief = BriefEdit(fields, given["tags"], given["remove_tags"], items)
-    return editing.Edit(brief, beside_in(given), parent, given["depends_on"])
+    return editing.Edit(brief, beside_in(given), parent, given["depends_on"], given["removed"])
 
 
 def _run_editor(editor: str | None, text: bytes) -> bytes:
     try:
         return click.edit(text, editor, extension=".md", require_save=False) or b""
-    except click.ClickException as error:
-        raise BadUsage(
-            "editor-failed", f"{error.message}. Nothing was changed.", "Set EDITOR, or give flags."
-        ) from None
+    except (click.ClickException, ValueError) as error:  # the second is for a command with an unclosed quote
+        raise BadUsage("editor-failed", f"{error}. Nothing was changed.", "Set EDITOR, or give flags.") from None
 
 
 def _line(change: Change) -> str:
