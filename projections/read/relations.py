@@ -15,6 +15,7 @@ _LINKS = """
         SELECT :name UNION ALL SELECT target FROM scope_links WHERE stream = :name AND kind = 'former'
         UNION ALL SELECT plan_id FROM scopes WHERE stream = :name
     )
+    ORDER BY 1, 2
 """
 _UNKNOWN = "unknown"
 

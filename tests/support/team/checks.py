@@ -6,7 +6,7 @@ from tests.support.team.memory import DEFINITION, MARKER
 
 CHECKS = {
     "lost-edit": "an edit is gone, or a deletion is undone, and nobody chose that",
-    "backwards": "work moved back or vanished, and nobody reopened, resolved or removed it",
+    "backwards": "work moved back or vanished, and nobody reopened, requeued, resolved or removed it",
     "finding": "the audit, the CI guard or a validator faults an honest team",
     "missed": "a completion stands beside an unmet criterion, and no gate says so",
     "merge-authored": "a merge recorded an event",
@@ -44,7 +44,7 @@ def nothing_lost(memory, markers, after):
 
 
 def only_forwards(memory, before, after):
-    excused = memory.scopes_of(after.files - before.files, "scope:reopen", "ledger:resolve")
+    excused = memory.scopes_of(after.files - before.files, "scope:reopen", "scope:requeue", "ledger:resolve")
     removed, now = memory.scopes_of(after.files, "scope:remove"), memory.by_scope(after)
     for scope, briefs in memory.by_scope(before).items():
         was, is_now = ([brief.folder for brief in each] for each in (briefs, now[scope]))
@@ -157,12 +157,14 @@ def no_finding(memory, results):
         if result.code:
             answer = result.json
             said = answer.get("findings") or answer.get("checks") or answer
-            if not (answer.get("findings") and all(_is_of_a_reverted_criterion(memory, each) for each in said)):
+            if not (answer.get("findings") and all(_is_true(memory, each) for each in said)):
                 yield "finding", f"{verb} fails: {json.dumps(said)[:600]}"
 
 
-def _is_of_a_reverted_criterion(memory, finding):
-    """A revert that takes a criterion from accepted work does weaken it, so the audit is right to say so."""
+def _is_true(memory, finding):
+    """To requeue another's work is a steal, and a revert that takes a criterion from accepted work does weaken it."""
+    if finding["kind"] == "mid-work-steal":
+        return finding["message"].startswith("requeued")
     named = set(MARKER.findall(finding["message"]))
     return finding["kind"] in ("criteria-weakened", "ticked-by-hand") and named and named <= memory.reverted
 

@@ -109,6 +109,18 @@ def block(team, desk):
     team.act(desk, "scope:unblock" if brief.plan["status"] == "blocked" else "scope:block", brief.name)
 
 
+def requeue(team, desk):
+    """Often someone takes it up again at once."""
+    name = pick(team, desk, "active").name
+    if team.act(desk, "scope:requeue", name, "--reason=Too slow", "--confirm") and team.chance.random() < 0.6:
+        team.act(desk, "scope:activate", name)
+
+
+def plan(team, desk):
+    flag = team.chance.choice(["--priority=high", "--priority=low", f"--tag={desk.name}", "--rank=1"])
+    team.act(desk, "scope:edit", pick(team, desk).name, flag)
+
+
 def depend(team, desk):
     name, other = pick(team, desk).name, team.chance.choice(desk.snapshot().briefs).name
     if name != other:
@@ -215,6 +227,8 @@ STEPS = {
     review: 2,
     cancel: 2,
     block: 2,
+    requeue: 3,
+    plan: 2,
     depend: 2,
     reach: 2,
     rename: 3,
@@ -232,6 +246,7 @@ STEPS = {
 }
 """How often each step is taken."""
 _NEEDS = {rename: "scope:rename", remove: "scope:remove", reopen: "scope:reopen", shelve: "ledger:shelve"}
+_NEEDS |= {requeue: "scope:requeue", plan: "scope:edit"}
 
 
 def take(team, count):
