@@ -18,10 +18,12 @@ def apply_fix(world, kind):
     return world.ok(*shlex.split(item["fix"].removeprefix("xledger ")))
 
 
-def open_findings(world):
+def open_findings(world, *flags):
     """As `attention` has them, once that has been checked against a whole audit."""
-    listed = sorted(each["id"] for each in world.json("attention", "--kind=finding", "--limit=999")["items"])
-    assert listed == sorted(each["id"] for each in world.json("ledger:audit")["findings"] if each["status"] == "open")
+    listed = sorted(each["id"] for each in world.json("attention", "--kind=finding", "--limit=999", *flags)["items"])
+    assert listed == sorted(
+        each["id"] for each in world.json("ledger:audit", *flags)["findings"] if each["status"] == "open"
+    )
     return len(listed)
 
 
@@ -286,3 +288,5 @@ def test_the_known_findings_keep_up_with_the_audit(repo, person):
     repo.ok("scope:activate", moved, "--session-id=ann")
     repo.ok("occupancy:steal", "--occupant=ann", "--confirm", "--session-id=bob")
     assert open_findings(repo) == 1
+    times = sorted({each["at"] for each in repo.json("ledger:log")})
+    assert {open_findings(repo, f"--as-of={at}") for at in times} == {0, 1, 2}

@@ -39,8 +39,8 @@ class KnownFindings:
         self._is_whole = False
         """Whether `_fresh` has every finding."""
         if as_of:
-            self._judge(set(log.streams_with_history(self._db)), as_of)
-            self._is_whole = True
+            self._catch_up()
+            self._judge(self._with_those_they_bear_on(set(log.streams_after(self._db, as_of))), as_of)
         else:
             work = self._with_unrecorded_edits(thorough=thorough)  # first, since it is void if a writer overtakes it
             self._catch_up()
@@ -123,6 +123,9 @@ class KnownFindings:
             names.update(log.streams_after(self._db, min(rules)))
         steals = log.Filter(types=["lease.stolen"], since=min(arrived.values(), default=None))
         names.update(each.stream for each in (log.matching(self._db, steals) if arrived else ()))
+        return self._with_those_they_bear_on(names)
+
+    def _with_those_they_bear_on(self, names: set[str]) -> set[str]:
         for name in [each for each in names if kind_of(each) == "finding"]:
             stream = self._project.whole_stream(name)
             names.update(filter(None, (getattr(stream.subject.payload(each), "about", None) for each in stream)))
