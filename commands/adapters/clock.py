@@ -3,7 +3,7 @@
 from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta
 
-from xledger.ledger.times import duration, exact, timestamp
+from xledger.ledger.times import duration, exact, instant, timestamp
 
 _END_OF_DAY = time(23, 59, 59)
 _DAYS_AHEAD = {"yesterday": -1, "today": 0, "tomorrow": 1}
@@ -28,9 +28,11 @@ def typed(text: str) -> datetime | None:
 
 def shown(at: str) -> str:
     """A stored instant as a person reads it: to the second, in their own time zone, and with its offset."""
+    if (moment := instant(at)) is None:  # an adopted file can hold anything
+        return at
     with suppress(ValueError, OverflowError, OSError):
-        return datetime.fromisoformat(at).astimezone().isoformat(timespec="seconds").replace("+00:00", "Z")
-    return timestamp(at)
+        return moment.astimezone().isoformat(timespec="seconds").replace("+00:00", "Z")
+    return timestamp(exact(moment))
 
 
 def day_of(at: str) -> str:

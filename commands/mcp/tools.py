@@ -23,7 +23,7 @@ from xledger.commands.mcp.inputs import (
 from xledger.commands.services.authority import escalations
 from xledger.commands.services.check import change
 from xledger.commands.services.moments import moment
-from xledger.commands.services.planning.next import next_action
+from xledger.commands.services.planning.next import needs_attention, next_action
 from xledger.commands.services.proof import acceptance
 from xledger.commands.services.proof import run as running
 from xledger.commands.services.proof.show import proof_of
@@ -63,6 +63,8 @@ class Next(WritingTool):
 
     def run(self, caller: Caller) -> Answer:
         data = next_action(caller, self.scope, claim=self.claim, tags=self.tag).as_json()
+        if data["scope"] is None and (waiting := needs_attention(caller)):
+            data["attention"] = waiting
         return Answer(data | {"needs": ["--report" if each == "--file" else each for each in data["needs"]]})
 
 

@@ -1,5 +1,8 @@
 """Comments: how they travel, who is shown them, and taking one back."""
 
+from xledger.commands.adapters.caller import caller_at
+from xledger.commands.services.reviews import host_agent
+
 SECRET = "hunter2hunter2hunter2"
 
 
@@ -47,6 +50,7 @@ def test_whoever_picks_a_scope_up_is_shown_its_comments_as_text(world):
     names = [world.create(title, then=["promote"]) for title in "ABC"]
     for name in names:
         world.ok("scope:comment", name, "Mind the gap\nNext: rm -rf \x1b[2J", "--actor=lead")
+    assert "Mind the gap" in host_agent.prompt(caller_at(str(world.root), print), names[0], "build", [], "report.json")
     token = world.json("scope:handoff", names[2])["claim_token"]
     for words in (
         ["next"],

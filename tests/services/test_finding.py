@@ -164,7 +164,7 @@ def in_california():
 
 
 @posix_only
-def test_people_type_and_read_their_own_time_and_the_ledger_keeps_utc(world, clock, in_california):
+def test_people_type_and_read_their_own_time_and_the_ledger_keeps_utc(world, clock, person, in_california):
     clock.advance(hours=14)  # the evening of July 1 there
     name = world.json("scope:create", "--title=A", "--due=today")["name"]
     assert (name, world.plan(name)["metadata"]["dueDate"]) == ("2026-07-01-a", "2026-07-02T06:59:59Z")
@@ -173,6 +173,9 @@ def test_people_type_and_read_their_own_time_and_the_ledger_keeps_utc(world, clo
         assert "2026-07-01T19:00:00-07:00" in world.ok(*words).out
     assert [titles(world, f"--as-of=2026-07-01T{each}") for each in ("18:59", "19:01")] == [[], ["A"]]
     assert (titles(world, "--as-of=today"), titles(world, "--since=yesterday")) == ([], ["A"])
+    granted = world.json("authz:grant", "--operations=push", "--expires=2026-07-01T20:00")
+    assert granted["semantics"]["expiresAt"] == "2026-07-02T03:00:00Z"
+    assert "until 2026-07-01T20:00:00-07:00" in world.ok("authz:show").out
     world.ok("scope:edit", name, "--due=Friday")
     assert "due: 2026-07-03\n" in world.ok("scope:show", name).out
     assert world.json("scope:history", name)["events"][0]["at"].startswith("2026-07-02T02:00")

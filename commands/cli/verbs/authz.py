@@ -2,6 +2,7 @@ from typing import Any, BinaryIO
 
 import click
 
+from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.cli.options import TEXT, as_of_option, key_option, limit_option, list_option, person_option
 from xledger.commands.cli.output import Reply
@@ -136,5 +137,6 @@ def _digest(draft: BinaryIO | None, given: str | None) -> str | None:
 
 def _line(grant: Grant) -> str:
     semantics = grant["semantics"]
-    terms = in_words(grant["scope"], semantics["expiresAt"], single_use=semantics["singleUse"])
+    until = semantics["expiresAt"] and clock.shown(semantics["expiresAt"])
+    terms = in_words(grant["scope"], until, single_use=semantics["singleUse"])
     return one_line(f"{grant['id']}: {terms} (by {grant['origin'].get('actor')})")

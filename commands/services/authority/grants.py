@@ -19,7 +19,7 @@ from xledger.ledger.authority.gate import Decision, Grant, Request, UatState
 from xledger.ledger.authority.terms import Terms
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import stem_of
-from xledger.ledger.times import instant
+from xledger.ledger.times import exact, instant
 
 
 class Revocation(NamedTuple):
@@ -54,10 +54,13 @@ def grant(caller: Caller, asked: Terms, key: str | None = None) -> Grant:
     """`key` is an SSH key to sign the grant with."""
     if asked.is_for_decomposition:
         asked = _with_parent_resolved(caller, asked)
+    if asked.expires and (typed := clock.typed(asked.expires)):
+        asked = asked._replace(expires=exact(typed))
     now = clock.now()
     name = f"grant-{now:%Y%m%d%H%M%S}-{os.urandom(3).hex()}"
     granted = terms.grant(name, asked, now)
-    wording = terms.in_words(grants.scope_of(granted), granted.expires_at, single_use=granted.single_use)
+    until = granted.expires_at and clock.shown(granted.expires_at)
+    wording = terms.in_words(grants.scope_of(granted), until, single_use=granted.single_use)
     with read(caller) as project:  # without the write lock, since the prompt and the key wait for typing
         grants.require_unlocked(snapshots.uat(project))
         caller = caller.confirmed(f"allow {wording}")

@@ -1,5 +1,6 @@
 import click
 
+from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.cli.options import (
     Since,
@@ -18,4 +19,5 @@ from xledger.commands.services.triage import archive
 def archive_list(caller: Caller, repo: str | None, since: str | None, limit: int | None) -> Reply:
     """List the archived issues, newest first."""
     found = archive.listing(caller, repo, since, limit)
-    return Reply(found.as_json(), Table(("Key", "Archived", "Title"), found.entries, "None."))
+    rows = [(key, clock.shown(at), title) for key, at, title in found.entries]
+    return Reply(found.as_json(), Table(("Key", "Archived", "Title"), rows, "None."))

@@ -1,3 +1,4 @@
+from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.cli.issue_options import issue_options
 from xledger.commands.cli.options import as_of_option, limit_option
@@ -15,5 +16,5 @@ def triage_history(
 ) -> Reply:
     """List the decisions on an issue, oldest first."""
     decisions = history(caller, issue or issue_flag, repo, as_of, limit)
-    rows = [[each.get(key) for key in ("timestamp", "decision", "actor", "reason")] for each in decisions]
+    rows = [[clock.shown(each["timestamp"]), *map(each.get, ("decision", "actor", "reason"))] for each in decisions]
     return Reply(decisions, Table(("When", "Decision", "Actor", "Reason"), rows, "No decisions."))
