@@ -67,7 +67,7 @@ def test_inputs_are_taken_as_the_command_line_takes_them(world):
                 ("scope_create", {"title": " "}),
                 ("scope_list", {"folder": ["done"]}),
                 ("scope_list", {"limit": -1}),
-                ("scope_list", {"as_of": "yesterday"}),
+                ("scope_list", {"as_of": "whenever"}),
                 ("scope_promote", {}),
                 ("scope_promote", {"scope": name, "force": True}),
                 ("scope_claim", {"scope": name}),

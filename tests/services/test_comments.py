@@ -20,11 +20,11 @@ def test_comments_from_two_clones_merge_without_a_conflict_and_survive_a_rename(
         assert all(path.startswith(".xledger/") for path in world.dirty())
         world.commit()
     repo.pull(clone)
-    assert comments(repo, name, "--as-of=2026-07-01T12:01:30Z") == ["First"]
     repo.ok("scope:rename", name, "better")
     repo.commit()
     fresh = repo.clone("fresh")
     assert comments(fresh, "better") == ["First", "Second"]
+    assert comments(fresh, "better", "--as-of=2026-07-01T12:01:30Z") == ["First"]
     assert [e["summary"] for e in fresh.json("scope:history", "better")["events"] if "comment" in e["type"]][
         1
     ] == "Second"

@@ -99,7 +99,8 @@ def test_the_terms_of_ended_work_are_history(world, flag):
 def test_flags_that_make_no_sense_are_refused(world, flags):
     world.create("a", "One")
     world.create("b")
-    world.refused("scope:edit", "a", *flags.split(), exit_code=2)
+    code = world.refused("scope:edit", "a", *flags.split(), exit_code=2)["code"]
+    assert code == {"--editor '": "editor-failed", "--add-item One --check make": "item-exists"}.get(flags, "bad-usage")
 
 
 def test_several_scopes_are_edited_all_or_none(world):

@@ -100,6 +100,9 @@ def show(caller: Caller, reference: str, as_of: str | None = None) -> Shown:
         if files.renamed and not files.stream.events:
             files = files._replace(stream=project.stream(files.renamed[0]))
         stream = files.stream.as_of(as_of)
+        if stream.state is None and as_of and files.stream.state:  # it may have had another name then
+            earlier = (project.stream(name).as_of(as_of) for name in files.stream.state.former_names)
+            stream = next((each for each in earlier if each.state), stream)
         if stream.state is None and as_of is None and files.at_base:  # it is here, and has gone only elsewhere
             stream = stream.up_to(files.base)
         if (scope := stream.state) is None:
