@@ -39,11 +39,11 @@ class KnownFindings:
         self._is_whole = False
         """Whether `_fresh` has every finding."""
         if as_of:
-            self._catch_up()
+            self._catch_up(may_save=False)  # the read tables show the past, and the cache is of the present
             self._judge(self._with_those_they_bear_on(set(log.streams_after(self._db, as_of))), as_of)
         else:
             work = self._with_unrecorded_edits(thorough=thorough)  # first, since it is void if a writer overtakes it
-            self._catch_up()
+            self._catch_up(may_save=True)
             if edited := {event.stream for event in work.events}:
                 self._judge_with(work, self._with_other_names(edited), None)
 
@@ -64,13 +64,17 @@ class KnownFindings:
         stored = (Finding._make(each) for name in unjudged for each in known_findings.of_stream(self._db, name))
         return sorted([*stored, *(e for e in self._fresh if e.stream in names)], key=lambda e: (e.at, e.kind, e.id))
 
-    def _catch_up(self) -> None:
+    def _catch_up(self, *, may_save: bool) -> None:
         db, old = self._db, known_findings.basis(self._db)
         new: Any = {"rules": self._rules(), "position": log.count(db), "out_of_view": self._out_of_view()}
         if old == new:
             return
         self._is_whole = not old or old["rules"] != new["rules"] or old["position"] > new["position"]
         self._judge(set(log.streams_with_history(db)) if self._is_whole else self._touched(old, new))
+        if may_save:
+            self._save(old, new)
+
+    def _save(self, old: Any, new: Any) -> None:
         streams, found, is_whole = set(self._judged), list(self._fresh), self._is_whole
 
         def save(db: Connection) -> None:
