@@ -42,8 +42,8 @@ tools: .tools/installed .tools/hosts/installed
 	touch $@
 
 .tools/installed: Makefile
-	npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools vitest@3 axe-core@4
-	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/conda" --override-channels --channel conda-forge actionlint
+	npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools vitest@3 axe-core@4 @octokit/openapi@24 @octokit/graphql-schema@16
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/conda" --override-channels --channel conda-forge actionlint gitea
 	touch $@
 
 soak: links

@@ -18,12 +18,21 @@ _JOBS = {
         review:record build:record readiness:record verify:ac drive remediation:decide milestone:authorize
         milestone:progress backlog:list backlog:close backlog:render
     """,
+    "swarms": """
+        swarm:run swarm:readiness swarm:launch swarm:pre-dispatch swarm:verify-review-clean swarm:complete-cohort
+        swarm:finalize-cohort agent:monitor subagent:steer verify:subagent-alive verify:subagent-steer
+    """,
+    "delivery": """
+        pr:open pr:merge-ready pr:watch pr:wait-mergeable-and-merge pr:finish-loop release:notes directive:finish-loop
+        pr:check-closing-keywords verify:closing-keywords pr:check-protected-issues review-monitor:register
+        review-monitor:release verify:review-monitor verify:l4-owner scm:sync-default
+    """,
     "triage": """
         triage:queue triage:summary triage:welcome triage:accept triage:reject triage:defer triage:needs-ac
         triage:mark-duplicate triage:reset triage:status triage:history triage:bulk-accept triage:bulk-reject
         triage:bulk-defer triage:bulk-needs-ac issue:ingest issue:sync-from-xbrief reconcile:issues triage:bootstrap
         cache:fetch-all cache:get cache:put cache:invalidate cache:prune scm:status triage:cache-archive
-        triage:archive-list triage:restore-from-archive
+        triage:archive-list triage:restore-from-archive scm:issue:work-claim
     """,
     "roadmaps": """
         roadmap:next roadmap:step roadmap:progress roadmap:outcome roadmap:archive
@@ -68,6 +77,7 @@ ALIASES = {
     "scm:readiness": "scm:status",
     "session:end": "occupancy:release",
     "session:freshness": "freshness:report",
+    "swarm-launch": "swarm:launch",
     "triage:metrics": "value:show",
 }
 """Directive's second names."""
@@ -91,18 +101,17 @@ ERROR_CODES = {"drive": 64}
 
 NOT_OFFERED = """
     agent agents architecture capacity check:framework-source codebase coverage deft directive docs eval
-    migrate:category-b migrate:vbrief packs pr project:export-spec release review-monitor scm:issue scm:sync-default
-    scope:stamp-evidence slice swarm triage:classify triage:evaluate triage:scope triage:smoketest
-    triage:strip-withdrawn-chips
-    triage:subscribe triage:unsubscribe verify:capacity verify:closing-keywords verify:encoding verify:forward-coverage
-    verify:judgment-gates verify:literal-ac verify:review-monitor verify:subagent verify:tools
+    migrate:category-b migrate:vbrief packs project:export-spec release scm:issue scope:stamp-evidence slice
+    subagent:pre-cancel swarm:routing-set triage:classify triage:evaluate triage:scope triage:smoketest
+    triage:strip-withdrawn-chips triage:subscribe triage:unsubscribe verify:capacity verify:encoding
+    verify:forward-coverage verify:judgment-gates verify:literal-ac verify:tools
 """
 """How the names of Directive's other verbs start."""
 
 INSTEAD = {"scope:stamp-evidence": "Use xledger evidence:record.", "agents:refresh": "Use xledger init --agents-md."}
 
 
-_LARGE_FAMILIES = ("ledger", "scope", "triage", "verify")
+_LARGE_FAMILIES = ("ledger", "pr", "scope", "swarm", "triage", "verify")
 
 
 def module_of(verb: str) -> str:

@@ -33,6 +33,7 @@ RECORD_DELIVERY = "scope:complete (recording the merge of completed work)"
 WEAKEN_POLICY = "policy:set (weakening the policy, under requirePersonToWeakenPolicy)"
 EDIT_OWN_TERMS = "scope:edit (the terms of the session's own work, if its file scope leaves out its brief)"
 TAKE_FROM_WRITER = "scope:requeue (from someone who may be at work, and was handed the scope)"
+OVERRIDE_BUDGET = "swarm:pre-dispatch (allowing more attempts)"
 FORGET_ROADMAP = "ledger:forget (a roadmap)"
 
 _WRITER = (Gate.LEASE, Gate.TOKEN)
@@ -92,6 +93,14 @@ GATES: dict[str, tuple[Gate, ...]] = {
     **_each((Gate.LEASE,), "triage:bulk-accept triage:bulk-reject triage:bulk-defer triage:bulk-needs-ac"),
     DROP_DEFERRED_STEP: (Gate.PERSON, Gate.LEASE),
     FORGET_ROADMAP: (Gate.PERSON, Gate.LEASE),
+    # Swarms. A worker's own verbs meet their own rows, in its own worktree.
+    **_each((Gate.LEASE,), "swarm:launch swarm:complete-cohort swarm:finalize-cohort"),
+    **_each((), "swarm:pre-dispatch swarm:run subagent:steer"),
+    OVERRIDE_BUDGET: (Gate.PERSON,),
+    # These change the forge, and no file here. See also `OPERATIONS`.
+    **_each((), "pr:open pr:wait-mergeable-and-merge pr:finish-loop directive:finish-loop scm:sync-default"),
+    **_each((), "review-monitor:register review-monitor:release"),
+    "scm:issue:work-claim": (Gate.LEASE,),
     # Authority.
     **_each((Gate.PERSON,), "authz:grant authz:revoke authz:uat-start authz:uat-suspend ledger:redact"),
     "ledger:acknowledge": (Gate.PERSON,),
@@ -111,6 +120,15 @@ GATES: dict[str, tuple[Gate, ...]] = {
     **_each((), "update freshness:bind hooks:install hooks:uninstall lifecycle:event cache:invalidate"),
     **_each((), "plan-sequence:set plan-sequence:advance plan-sequence:clear"),
 }
+
+OPERATIONS = {
+    **dict.fromkeys(("pr:open", "scm:sync-default", "swarm:finalize-cohort"), ("push", "pr")),
+    **dict.fromkeys(("pr:wait-mergeable-and-merge", "pr:finish-loop", "directive:finish-loop"), ("merge",)),
+    "swarm:run": ("merge",),  # it opens its pull requests as `pr:open`
+}
+"""What each action does on the forge. It meets the gates that the hook puts to `git push` or `gh pr merge`."""
+UNATTENDED = ("pr:finish-loop", "directive:finish-loop", "swarm:run")
+"""The actions that merge only under a finish-loop grant. The others need a grant only during acceptance testing."""
 
 REPLAYED = ("scope:promote", "scope:promote --force", "scope:activate", "next --claim", "scope:complete")
 """The actions whose gates the audit asks again. Their events note what those gates rested on."""

@@ -47,6 +47,7 @@ PROJECTORS = {
     "shelf": Projector("xledger.projections.read.shelf", ("shelved_events",)),
     "usage": Projector("xledger.projections.read.usage", ("snapshots",)),
     "signal": Projector("xledger.projections.read.signals", ("log_lines", "costs")),
+    **dict.fromkeys(("attempt", "cohort", "swarm"), Projector("xledger.projections.read.local_state", ("snapshots",))),
     **dict.fromkeys(SNAPSHOT_KINDS, Projector("xledger.projections.read.local_state", ("snapshots", "costs"))),
 }
 READ_TABLES = list(dict.fromkeys(table for projector in PROJECTORS.values() for table in projector.tables))

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
+from tests.support import github as stand_in
 from tests.support.world import DATA, World
 from xledger.commands.adapters.terminal import AGENT_VARIABLES
 
@@ -20,7 +21,7 @@ def clean_environment():
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name in AGENT_VARIABLES or name.startswith(
-                ("DEFT_", "XLEDGER_", "GIT", "GH_", "CLAUDE", "CODEX_", "CURSOR_", "COPILOT_", "GEMINI_")
+                ("DEFT_", "XLEDGER_", "GIT", "GH_", "FORGEJO_", "CLAUDE", "CODEX_", "CURSOR_", "COPILOT_", "GEMINI_")
             ):
                 patch.delenv(name)
         config = {"init.defaultBranch": "main", "user.name": "Test", "user.email": "test@example.invalid"}
@@ -30,6 +31,7 @@ def clean_environment():
         patch.setenv("GIT_CONFIG_COUNT", str(len(config)))
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GH_CONFIG_DIR", os.devnull)
+        patch.setenv("GITHUB_API_URL", "http://127.0.0.1:9")  # so that no test can reach the real GitHub by default
         yield
 
 
@@ -84,6 +86,20 @@ def person(monkeypatch):
     """Verbs in this process take the caller for a person. The check itself is tested on a real terminal."""
     monkeypatch.setattr("xledger.commands.adapters.terminal._obstacle", lambda actor, confirm: None)
     monkeypatch.setattr("xledger.commands.adapters.terminal._typed", lambda: "mint")
+
+
+@pytest.fixture
+def github(monkeypatch):
+    with stand_in.serving() as server:
+        stand_in.use(server, monkeypatch)
+        yield server
+
+
+@pytest.fixture
+def hosted(repo, github):
+    """A project in git whose remote is on the stand-in for GitHub."""
+    stand_in.host(github, repo)
+    return repo
 
 
 class Clock:

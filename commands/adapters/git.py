@@ -9,6 +9,8 @@ from xledger.commands.adapters.git_refs import Refs
 from xledger.ledger.errors import BadUsage
 
 NO_HEAD = "none"
+_PATIENCE = 3600
+"""In seconds. It is long, because a push or a commit runs the user's hooks."""
 
 
 def ask(checkout: Checkout, *args: str, stdin: bytes = b"") -> bytes | None:
@@ -20,6 +22,28 @@ def ask(checkout: Checkout, *args: str, stdin: bytes = b"") -> bytes | None:
         done = subprocess.run(["git", *args], cwd=checkout.root, env=environment, input=stdin, capture_output=True)
         return None if done.returncode else done.stdout
     return None
+
+
+def do(checkout: Checkout, verb: str, *args: str) -> str:
+    """For a command that changes something or uses the network. If it fails, this raises with git's own words."""
+    import subprocess
+
+    from xledger.ledger import secrets
+
+    # Off a terminal, a prompt for a password would wait for ever.
+    environment = os.environ | ({} if os.isatty(0) else {"GIT_TERMINAL_PROMPT": "0"})
+    try:
+        done = subprocess.run(
+            ["git", verb, *args], cwd=checkout.root, env=environment, input=b"", capture_output=True, timeout=_PATIENCE
+        )
+    except subprocess.TimeoutExpired:
+        raise BadUsage("git-failed", f"git {verb} took over {_PATIENCE} seconds.", "Run the command again.") from None
+    if done.returncode:
+        lines = (done.stderr or done.stdout).decode(errors="replace").splitlines()
+        said = " ".join([each.strip() for each in lines if each.strip() and not each.startswith("hint:")][-4:])
+        message = f"git {verb} failed: {secrets.scrubbed(said, secrets.values_in(os.environ))}"
+        raise BadUsage("git-failed", message, "Remove the cause, then run the command again.")
+    return done.stdout.decode(errors="replace").strip()
 
 
 @contextmanager
@@ -114,9 +138,11 @@ def first_commit(checkout: Checkout) -> str | None:
     return found and f"{found}/{line(checkout, 'rev-parse', '--show-prefix') or ''}"
 
 
-def origin(checkout: Checkout, *, hosted: bool = False) -> str | None:
-    """The remote `origin`, as `owner/name`. With `hosted`, a folder on this machine does not count."""
+def origin(checkout: Checkout) -> str | None:
+    """The remote `origin`, as `owner/name`."""
     url = line(checkout, "remote", "get-url", "origin")
-    if hosted and url and (url.startswith("file:") or ":" not in url[2:]):
-        return None
-    return url and "/".join(url.removesuffix("/").removesuffix(".git").replace(":", "/").split("/")[-2:])
+    return url and repo_in(url)
+
+
+def repo_in(url: str) -> str:
+    return "/".join(url.removesuffix("/").removesuffix(".git").replace(":", "/").split("/")[-2:])

@@ -12,7 +12,7 @@ import orjson
 from xledger.commands.adapters.checkout import Checkout
 from xledger.ledger.errors import BadUsage, command
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.formats.issues import Ref
+from xledger.ledger.formats.issues import Ref, host_of
 from xledger.ledger.store import database
 from xledger.ledger.times import exact, timestamp
 from xledger.projections.read.triage import Cached
@@ -41,6 +41,11 @@ class Entry(NamedTuple):
     fetched_at: str
     expires_at: str
     issue: Object
+
+    @property
+    def host(self) -> str:
+        """Empty if the issue came from a file that gave no address."""
+        return host_of(self.issue["url"])
 
 
 class Progress(NamedTuple):
@@ -75,10 +80,11 @@ class Cache:
 
     def remove(self, refs: Iterable[Ref]) -> int:
         """Returns how many of them were in the cache."""
-        return self._db.executemany("DELETE FROM issues WHERE repo = ? AND number = ?", refs).rowcount
+        keys = ((each.repo, each.number) for each in refs)
+        return self._db.executemany("DELETE FROM issues WHERE repo = ? AND number = ?", keys).rowcount
 
     def get(self, ref: Ref) -> Entry | None:
-        return next(self._entries("repo = ? AND number = ?", *ref), None)
+        return next(self._entries("repo = ? AND number = ?", ref.repo, ref.number), None)
 
     def all_in(self, repo: str) -> Iterator[Entry]:
         return self._entries("repo = ?", repo)
@@ -175,4 +181,4 @@ def opened(checkout: Checkout, *, create: bool = False) -> Iterator[Cache]:
 def _row_of(entry: Entry) -> tuple[object, ...]:
     issue = entry.issue
     searchable = (issue["state"], "\n".join(issue["labels"]), issue["created_at"], issue["author"])
-    return (*entry.ref, *searchable, entry.fetched_at, entry.expires_at, orjson.dumps(issue))
+    return (entry.ref.repo, entry.ref.number, *searchable, entry.fetched_at, entry.expires_at, orjson.dumps(issue))

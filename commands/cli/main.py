@@ -115,6 +115,8 @@ def _dispatch(args: Sequence[str]) -> int:
     match args:
         case ["help", *verb]:
             args = [*verb[:1], "--help"]
+        case ["scm", "issue", "work-claim", *rest]:
+            args = ["scm:issue:work-claim", *rest]
         case ["version"]:
             args = ["--version"]
         case ["--json", verb_name, *rest]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
-from typing import Any, BinaryIO, NamedTuple
+from typing import IO, Any, BinaryIO, NamedTuple
 
 import click
 
@@ -85,13 +85,17 @@ def text_or_stdin(text: str, limit: int = 1 << 20) -> str:
     if text != "-":
         return text
     with click.open_file("-", "rb") as stdin:
-        content = stdin.read(limit + 1)
+        return text_in(stdin, "stdin", limit)
+
+
+def text_in(source: IO[bytes], name: str, limit: int = 1 << 20) -> str:
+    content = source.read(limit + 1)
     try:
         if len(content) > limit:
             raise Unreadable(f"it is over the limit of {limit >> 20} MiB")
         return scrubbed(exact_json.normal(exact_json.decode(content)))
     except Unreadable as cause:
-        raise BadUsage("unreadable", f"Cannot read stdin: {cause}.", "Give text, in UTF-8.") from None
+        raise BadUsage("unreadable", f"Cannot read {name}: {cause}.", "Give text, in UTF-8.") from None
 
 
 def options(*decorators: Decorator) -> Decorator:

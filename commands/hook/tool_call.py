@@ -27,6 +27,12 @@ def answer_tool_call(call: HostCall) -> str:
     if name in SPAWN_TOOLS:
         return protocol.consent(call.host, warning=_spawn_from_any_root(call, tool, actions[0]))
     by_checkout = {call.caller_in(checkout): each for checkout, each in targets.by_checkout(folder, actions).items()}
+    for caller, each in by_checkout.items():
+        if caller.checkout.has(".deft-scratch") and not environment.variable("XLEDGER_HOOK_PROBE"):
+            from xledger.commands.services.swarm.inbox import hear
+
+            session = call.text("conversation_id") or call.text("session_id")
+            hear(caller, call.text("agent_id"), session, [action.path or "" for action in each])
     try:
         warnings = [tool_gate.require_allowed(caller, each, tool) for caller, each in by_checkout.items()]
     except Refusal as refusal:

@@ -20,7 +20,7 @@ MINTED_VIA = "xledger authz:grant"
 """In a grant's origin, this tells one that xledger made from one that it adopted."""
 
 _ALLOW = "authz-allow"
-_FAULTS = {
+FAULTS = {
     "authz-grant-origin-reject": "does not come from a person",
     "authz-grant-unsigned": "is not signed by an allowed signer",
     "authz-grant-revoked": "was revoked",
@@ -183,7 +183,7 @@ def decide(grants: Sequence[Grant], uat: UatState | None, request: Request, now:
 
     locked = f"UAT campaign {campaign} is under way. " if campaign else ""
     if covering and (code := fault(covering[-1], now)):
-        return Decision(code, f"{locked}Grant {covering[-1]['id']} for {asked} {_FAULTS[code]}.")
+        return Decision(code, f"{locked}Grant {covering[-1]['id']} for {asked} {FAULTS[code]}.")
     if usable := [each for each in for_operation if fault(each, now) is None]:
         cause = _mismatch(usable[-1]["scope"], request, campaign)
         return Decision("authz-grant-scope-deny", f"{locked}Grant {usable[-1]['id']} does not allow {asked}: {cause}.")

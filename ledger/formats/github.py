@@ -1,4 +1,4 @@
-"""An issue as GitHub's REST API or `gh issue list --json` gives it."""
+"""An issue or a repository, as the API of GitHub or Gitea gives it, or `gh issue list --json`."""
 
 import re
 from typing import Annotated, Any
@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, ValidationError
 
 from xledger.ledger.formats.exact_json import Unreadable, object_of, text_of
+from xledger.ledger.formats.issues import host_of
 from xledger.ledger.formats.models import cause_of
 from xledger.ledger.times import exact, instant
 
@@ -35,6 +36,16 @@ class Issue(BaseModel):
     url: Text = _either("html_url", "url")
     created_at: Time = _either("created_at", "createdAt")
     closed_at: Time = _either("closed_at", "closedAt")
+
+
+class Repository(BaseModel):
+    name: LowerCase = Field(validation_alias="full_name")
+    html_url: Text = ""
+    ssh_url: Text = ""
+
+    @property
+    def hosts(self) -> set[str]:
+        return {host_of(self.html_url), host_of(self.ssh_url)}
 
 
 def issue_of(value: object) -> Issue:

@@ -8,7 +8,24 @@ from xledger.ledger.formats.xbrief import Brief
 
 REPO = r"[A-Za-z0-9_][A-Za-z0-9_-]{0,38}/\.?[A-Za-z0-9_-][A-Za-z0-9._-]{0,99}"
 
-_URL = rf"https?://[^/]+/(?:api/v3/)?(?:repos/)?({REPO})/(?:issues|pulls?)/([0-9]{{1,15}})(?:[/#?].*)?"
+PUBLIC_HOST = "github.com"
+
+URL = rf"https?://([^/\s]+)/(?:[^/\s#?]+/)*?({REPO})/(?:-/)?(?:issues|pulls?)/([0-9]{{1,15}})"
+"""Its groups are the host, the repository and the number. A forge may be served under a path, as its API is."""
+_SAME_HOSTS = {
+    **dict.fromkeys(("www.github.com", "api.github.com", "ssh.github.com"), PUBLIC_HOST),
+    **dict.fromkeys(("127.0.0.1", "[::1]"), "localhost"),
+}
+
+
+class Repo(NamedTuple):
+    name: str
+    """`owner/name`, in lower case."""
+    host: str = ""
+    """Empty if nothing says, and then it is on the forge in use."""
+
+    def ref(self, number: int) -> "Ref":
+        return Ref(self.name, number, self.host)
 
 
 class Ref(NamedTuple):
@@ -17,6 +34,7 @@ class Ref(NamedTuple):
     repo: str
     """In lower case, because GitHub ignores case in these names. An empty one means the project's own repository."""
     number: int
+    host: str = ""
 
     def __str__(self) -> str:
         return f"{self.repo}#{self.number}"
@@ -26,21 +44,50 @@ class Ref(NamedTuple):
         """How Directive's cache names the issue: `owner/name/7`."""
         return f"{self.repo}/{self.number}"
 
+    @property
+    def home(self) -> Repo:
+        return Repo(self.repo, self.host)
+
+    def within(self, own: Repo | None) -> "Ref":
+        """The reference in full. One that names no repository is to the project's own."""
+        return self if self.repo or own is None else own.ref(self.number)
+
+    def is_on(self, host: str) -> bool:
+        """False only if both hosts are known, and they differ."""
+        return not (host and self.host) or self.host == host
+
     def is_in(self, repo: str | None) -> bool:
         """False only if both repositories are known, and they differ."""
         return not (repo and self.repo) or self.repo == repo
 
 
+def host_of(address: str) -> str:
+    """The host in a URL, in git's `user@host:path`, or by itself. The port is left out, since SSH has another."""
+    authority = address.strip().lower().split("://", 1)[-1].partition("/")[0].rpartition("@")[2]
+    host = authority[: authority.find("]") + 1] or authority.partition(":")[0]
+    return _SAME_HOSTS.get(host, host)
+
+
 def ref_of(text: str) -> Ref | None:
     """Reads a URL, `owner/name#7`, `owner/name/7`, `#7` and `7`."""
-    found = re.fullmatch(_URL, text.strip()) or re.fullmatch(rf"(?:({REPO})[#/]|#)?([0-9]{{1,15}})", text.strip())
-    return Ref((found[1] or "").lower(), int(found[2])) if found and int(found[2]) else None
+    text = text.strip()
+    found = re.fullmatch(rf"{URL}(?:[/#?].*)?", text) or re.fullmatch(rf"()(?:({REPO})[#/]|#)?([0-9]{{1,15}})", text)
+    return Ref((found[2] or "").lower(), int(found[3]), host_of(found[1])) if found and int(found[3]) else None
+
+
+def repo_of(text: str) -> Repo | None:
+    """Reads `owner/name`, `host/owner/name` and a repository's URL."""
+    found = re.fullmatch(rf"(?:(?:https?://)?([^/\s]+)/)?({REPO})", text.strip().rstrip("/").removesuffix(".git"))
+    return Repo(found[2].lower(), host_of(found[1] or "")) if found else None
 
 
 def origins(brief: Brief, kind: str = "issue") -> list[Ref]:
     """The issues that a brief comes from or, if `kind` is `pr`, the pull requests."""
     references = (each for each in brief.references if text_of(each.get("type")).endswith(f"github-{kind}"))
-    return list(dict.fromkeys(ref for each in references if (ref := _target_of(each))))
+    found: dict[str, Ref] = {}
+    for ref in filter(None, map(_target_of, references)):
+        found.setdefault(str(ref), ref)
+    return list(found.values())
 
 
 def _target_of(reference: Object) -> Ref | None:

@@ -30,6 +30,9 @@ class Policy(TypedDict):
     wipCap: int
     allowDirectCommitsToMaster: bool
     deliveryBranch: str | None
+    baseBranch: str | None
+    syncMaxFiles: int | None
+    mergeMethod: str
     eventFiles: bool
     hubProject: str | None
     allowedSigners: str | None

@@ -1,6 +1,6 @@
 """What each policy field may hold. This is kept apart from the defaults, because pydantic is slow to import."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
@@ -72,6 +72,9 @@ _TYPES: dict[str, Any] = {
     "sessionRitualStalenessHours": Annotated[int, Field(gt=0, lt=2**53)],
     **dict.fromkeys(("allowDirectCommitsToMaster", "autoDeployOnMerge", "eventFiles"), bool),
     **dict.fromkeys(("deliveryBranch", "hubProject", "allowedSigners", "swarmSubagentBackend"), str | None),
+    "baseBranch": str | None,
+    "syncMaxFiles": Annotated[int, Field(gt=0, le=10**9)] | None,
+    "mergeMethod": Literal["squash", "merge", "rebase"],
     "runtimeAuthority": _Authority,
     "hostHooks": dict[str, bool],
     "tokenPrices": dict[str, _Prices],

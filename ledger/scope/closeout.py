@@ -11,7 +11,7 @@ class Origin(NamedTuple):
     scope: str
     ref: Ref
     state: str
-    """`open`, `closed`, `merged`, or `unresolved` if it could not be found out."""
+    """`open`, `closed`, `merged`, `unmerged` for a pull request that was closed, or `unresolved` if nobody can say."""
     detail: str = ""
     """Why it was closed, or why it is unresolved."""
     fix: str = ""
@@ -31,7 +31,7 @@ def require_open(origins: Iterable[Origin], searched: str) -> None:
     if not orphans:
         return
     message = "\n  ".join([f"In {searched}:", *map(_orphan_line, orphans)])
-    fixes = dict.fromkeys(each.fix or command("scope:complete", each.scope) for each in orphans)
+    fixes = dict.fromkeys(each.fix or _way_out(each) for each in orphans)
     listed = [{"scope": each.scope, "ref": str(each.ref), "state": each.state} for each in orphans]
     raise Refusal("orphan-active", message, "\n".join(fixes), orphans=listed)
 
@@ -45,6 +45,12 @@ def require_attested(pull_request: int, refusals: Sequence[Refusal]) -> None:
         raise Refusal("unattested", message, "\n".join(each.fix for each in refusals), unmet=unmet)
 
 
+def _way_out(origin: Origin) -> str:
+    if origin.state == "unmerged":
+        return f"Refer to its new pull request, or end it: {command('scope:cancel', origin.scope)}"
+    return command("scope:complete", origin.scope)
+
+
 def _orphan_line(origin: Origin) -> str:
-    line = f"{origin.scope}: {origin.ref} is {origin.state}"
+    line = f"{origin.scope}: {origin.ref} is {'closed, ' * (origin.state == 'unmerged')}{origin.state}"
     return f"{line} ({origin.detail})" if origin.detail else line

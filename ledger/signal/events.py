@@ -33,6 +33,15 @@ class Checked(Payload):
 
 
 @payload
+class LoopHalted(Payload):
+    """A run of the finish loop ended. `row` is the line of its progress log, without its time."""
+
+    TYPE = "loop.halted"
+
+    row: Object
+
+
+@payload
 class Refused(Payload):
     """A gate refused `act`, which is a verb or an agent's tool. `rule` is the error code."""
 
@@ -57,11 +66,11 @@ def _evolve(state: Object | None, payload: Payload, event: Event) -> Object | No
             milliseconds = (datetime.fromisoformat(event.at) - EPOCH) // timedelta(milliseconds=1)
             line_id = f"{milliseconds}000000-{event.id[:8]}"
             return {"detected_at": at, "event": payload.name, "id": line_id, "payload": payload.fields}
-        case Checked():
+        case Checked() | LoopHalted():
             return {"schemaVersion": 1, "ts": at, **payload.row}
         case Refused():
             return {"rule": payload.rule, "act": payload.act}
     return state
 
 
-SIGNAL = Subject([Emitted, Checked, Refused, LineAdopted], _evolve)
+SIGNAL = Subject([Emitted, Checked, LoopHalted, Refused, LineAdopted], _evolve)

@@ -125,6 +125,11 @@ def matching(db: Connection, wanted: Filter, last: int | None = None) -> Iterato
     return reversed(list(select(db, f"{where} ORDER BY {' DESC, '.join(order)} DESC LIMIT ?", *values, last)))
 
 
+def count_of_types(db: Connection, types: Sequence[str]) -> int:
+    query = f"SELECT count(*) FROM events WHERE type IN ({', '.join('?' * len(types))})"
+    return int(db.execute(query, types).fetchone()[0])
+
+
 def by_stream(db: Connection) -> Iterator[tuple[str, list[Event]]]:
     """The whole log, holding one stream in memory at a time."""
     for stream, events in groupby(select(db, "ORDER BY stream"), key=attrgetter("stream")):

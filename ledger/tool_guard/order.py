@@ -52,7 +52,8 @@ def decide(actions: Iterable[ToolAction], tool_input: Object, facts: "Facts") ->
         elif action.kind in ("spawn", "dispatch"):
             _require_spawn(postures.spawn_posture(tool_input, facts.stance), facts, works_here=action.kind == "spawn")
         else:
-            _require_operation(action.kind, facts)
+            by_a_person_only = facts.policy["requireHumanMerge"] and not facts.bot_merge_override
+            require_operation(action.kind, facts.stance, facts.runtime_authority(), by_a_person_only=by_a_person_only)
             need_grants.append(action)
     return need_grants
 
@@ -61,6 +62,8 @@ def _decide_write(write: ToolAction, facts: "Facts") -> list[ToolAction]:
     path = write.exact_path
     postures.require_not_read_only(facts.stance)
     fence.require_not_the_ledger(write.path)
+    if _is_in(path, postures.SIGNS_OF_LIFE):
+        return []
     gate.require_admitted(facts.lease, facts.session, facts.now)
     if facts.stance.assist and _is_in(path, postures.SCRATCH):
         return []
@@ -103,11 +106,12 @@ def _require_spawn(posture: str, facts: "Facts", *, works_here: bool) -> None:
         fence.require_scope(facts.running_scopes(), None, facts.why_stopped, facts.held_elsewhere)
 
 
-def _require_operation(operation: str, facts: "Facts") -> None:
-    postures.require_not_read_only(facts.stance)
-    postures.require_within_ceiling(facts.stance)
-    fence.require_operation(facts.runtime_authority(), operation)
-    if operation == "merge" and facts.policy["requireHumanMerge"] and not facts.bot_merge_override:
+def require_operation(operation: str, stance: postures.Stance, authority: Object, *, by_a_person_only: bool) -> None:
+    """The gates on a push, a pull request or a merge. The verbs that do those ask here too."""
+    postures.require_not_read_only(stance)
+    postures.require_within_ceiling(stance)
+    fence.require_operation(authority, operation)
+    if operation == "merge" and by_a_person_only:
         fix = "Leave the pull request for a person to merge."
         raise Refusal("human-merge", "Policy requires a person to merge.", fix)
 

@@ -10,6 +10,8 @@ from xledger.ledger.formats.globs import matches_any
 ASSIST = ("assist", "research", "research-notes", "scratch", "ephemeral", "docs")
 READ_ONLY = ("read-only", "readonly", "read_only")
 SCRATCH = ("/.deft-scratch", "/temp")
+SIGNS_OF_LIFE = ("/.deft-scratch/subagent-status", "/.deft-scratch/subagent-steer/*.ack.json*")
+"""A worker's heartbeat and its answer to a steer. They matter most when it may write nothing else."""
 PROPOSED = ("/xbrief/proposed", "/vbrief/proposed")
 
 _REQUIREMENTS_PATHS = ("/docs", "/specs", "/README.md", *PROPOSED)

@@ -26,7 +26,13 @@ PATHS = {
     "uat": ".deft/authz/state.json",
 }
 """For each kind of stream, the one file that shows its latest state."""
-FOLDERS = {"bind": ".deft/session-binds", "grant": ".deft/authz/grants", "escalation": ".deft/escalations"}
+FOLDERS = {
+    "bind": ".deft/session-binds",
+    "grant": ".deft/authz/grants",
+    "escalation": ".deft/escalations",
+    "attempt": ".deft/delivery-attempts",
+    "cohort": ".deft/swarm-cohorts",
+}
 """For each kind of stream, the folder that has a file for every one of them."""
 
 

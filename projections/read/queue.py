@@ -67,6 +67,11 @@ def from_issues(db: Connection, folders: Iterable[str]) -> list[str]:
     return [name for folder in folders for (name,) in db.execute(query, (folder,))]
 
 
+def issues_in(db: Connection, folder: str) -> list[str]:
+    query = "SELECT DISTINCT target FROM scopes JOIN scope_links USING (stream) WHERE folder = ? AND kind = 'issue'"
+    return [target for (target,) in db.execute(query, (folder,))]
+
+
 def held_by(db: Connection, actor: str | None, session: str | None, worktree: str | None) -> Iterator[str]:
     """The running scopes that this session holds, or that this actor holds in the worktree. None means any worktree."""
     query = "SELECT stream FROM running_scopes WHERE actor IS ?1 AND worktree IS coalesce(?3, worktree)"

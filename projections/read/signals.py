@@ -18,7 +18,8 @@ AUDIT_LOG = ".deft/authz/audit.jsonl"
 SCOPE_LOGS = [
     f"{top}/{folder}/scope-lifecycle.jsonl" for top in ("xbrief", "vbrief") for folder in (".triage-cache", ".eval")
 ]
-LOGS = (EVENT_LOG, AUDIT_LOG, *SCOPE_LOGS)
+LOOP_LOG = ".deft-cache/finish-loop-progress.jsonl"
+LOGS = (EVENT_LOG, AUDIT_LOG, LOOP_LOG, *SCOPE_LOGS)
 CLASSES = ("value", "bypass", "adoption", "friction")
 """An event whose name starts with one of these, such as `value:gate-catch`, is counted by name in the process cost."""
 
@@ -35,6 +36,8 @@ def log_of(payload: Payload | None) -> str:
         return payload.path
     if isinstance(payload, events.Emitted):
         return "" if payload.elsewhere else EVENT_LOG
+    if isinstance(payload, events.LoopHalted):
+        return LOOP_LOG
     return AUDIT_LOG if isinstance(payload, events.Checked) else ""
 
 
@@ -56,6 +59,11 @@ def with_key(db: Connection, key: str | None) -> Object | None:
     """The line that has this key, parsed. `ledger/signal/keys.py` makes the keys."""
     row = db.execute("SELECT line FROM log_lines WHERE key = ?", (key,)).fetchone()
     return row and object_of(orjson.loads(row[0].removeprefix("\ufeff")))
+
+
+def with_key_starting(db: Connection, start: str) -> list[Object]:
+    rows = db.execute("SELECT line FROM log_lines WHERE key > ? AND key < ? ORDER BY stream", (start, f"{start}~"))
+    return [object_of(orjson.loads(line.removeprefix("\ufeff"))) for (line,) in rows]
 
 
 def _costs(state: Object, recorded_at: str) -> Iterator[Row]:

@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import chdir, closing, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -211,6 +212,13 @@ class World:
 def finish(process, stdin=b""):
     out, err = process.communicate(stdin, timeout=120)
     return Result(process.returncode, out.decode(errors="replace"), err.decode(errors="replace"))
+
+
+def until(is_so, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not is_so():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
 
 
 def at_a_terminal(world, *args, typed="mint", after="", env=None):

@@ -48,9 +48,14 @@ def start(
     started = ritual.start(caller, "read-only" if read_only else posture, "rearm" if rearm else tier, deferred)
     is_compact = started.posture == "mutation" and (compact or environment.is_on("DEFT_SESSION_COMPACT"))
     lines = [] if is_compact else list(_start_lines(started))
+    claims = []
+    if not (rearm or tier == "rearm"):
+        from xledger.commands.services.triage.work_claim import notices_for_active_work
+
+        lines += (claims := notices_for_active_work(caller))
     if started.owner:
         lines.append(_announce(caller, started.owner))
-    return Reply(started.as_json(), "\n".join(lines))
+    return Reply(started.as_json() | {"work_claims": claims}, "\n".join(lines))
 
 
 @verb("session:ready", takes_actor=True)

@@ -70,4 +70,4 @@ def preflight(caller: Caller, scope: str | None, path: str | None) -> Reply:
     from xledger.commands.services.delivery import preflight as checks
 
     ready = checks.preflight(caller, named_scope(scope, path))
-    return Reply(ready.as_json(), f"OK: {ready.scope.name} is ready for implementation.")
+    return Reply(ready.as_json(), "\n".join([*ready.claims, f"OK: {ready.scope.name} is ready for implementation."]))

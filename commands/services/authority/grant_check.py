@@ -17,12 +17,15 @@ from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.signal.events import Checked
 
 
-def check(work: Changes, requests: Sequence[Request], bypass: str | None = None) -> tuple[Request, Decision]:
+def check(
+    work: Changes, requests: Sequence[Request], bypass: str | None = None, known: list[Grant] | None = None
+) -> tuple[Request, Decision]:
     """Allow all of the requests and spend their single-use grants, or deny one and spend nothing.
 
     Returns the request that was denied, or else the last, with its decision. `gate.decide_all` explains `bypass`.
+    `known` are the grants to ask, if not all that there are.
     """
-    known, uat = with_signers(work.project, work.now), snapshots.uat(work.project)
+    known, uat = with_signers(work.project, work.now) if known is None else known, snapshots.uat(work.project)
     answers = gate.decide_all(
         known,
         uat,
@@ -39,13 +42,18 @@ def check(work: Changes, requests: Sequence[Request], bypass: str | None = None)
     return answers[-1]
 
 
-def with_signers(project: Project, now: datetime) -> list[Grant]:
-    """Every grant, with who signed it. A check runs `ssh-keygen`, so only grants that could be used are checked."""
+def with_signers(project: Project, now: datetime, unspent: str | None = None) -> list[Grant]:
+    """Every grant, with who signed it. A check runs `ssh-keygen`, so only grants that could be used are checked.
+
+    The grant `unspent` is given as it was before its one use, for a second try at what it was spent on.
+    """
     required = bool(signatures.allowed_signers(project))
     stored: list[Grant] = snapshots.shared(project, "grant")
     found: list[Grant] = []
     for grant in stored:
         signer = None
+        if grant["id"] == unspent:
+            grant["semantics"]["usedAt"] = None
         if required and gate.fault(grant, now) is None:
             first_event = next(iter(project.stream(grant_stream(project, grant["id"]))))
             signer = signatures.approver(first_event, signatures.allowed_signers(project))

@@ -37,7 +37,12 @@ def base_of(project: Project, ref: str | None) -> Base:
     if not (fork := git_delivery.fork_point(checkout, commit)):
         fix = "Fetch the whole history: git fetch --unshallow. With actions/checkout, set fetch-depth: 0."
         raise BadUsage("no-merge-base", f"HEAD and {ref} share no commit here.", fix)
-    return Base(ref, commit, fork, values(_definition(checkout, ref, commit)))
+    return Base(ref, commit, fork, policy_at(checkout, ref, commit))
+
+
+def policy_at(checkout: Checkout, ref: str, commit: str) -> "Policy":
+    """`ref` is what a message calls the commit."""
+    return values(_definition(checkout, ref, commit))
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.delivery import ignored_files
+from xledger.commands.services.delivery.closing_keywords import Allowed, Sources, check_keywords
 from xledger.commands.services.delivery.protected_branch import check_branch
 from xledger.commands.services.delivery.wip_cap import check_wip_cap
 from xledger.commands.services.documents.validation import validate
@@ -31,6 +32,7 @@ def upkeep(caller: Caller, base_ref: str) -> Iterator[Check]:
         "issue cache": lambda: verify_fresh(caller, allow_missing=True),
         "WIP cap": lambda: check_wip_cap(caller),
         "orphans": lambda: verify_no_orphans(caller, changed_only=True, base_ref=base_ref, cache_only=True),
+        "closing keywords": lambda: check_keywords(caller, Sources(span=f"{base_ref}..HEAD"), Allowed("fp")),
     }
     found = [
         *filter(None, (_asked(name, gate) for name, gate in gates.items())),

@@ -1,5 +1,6 @@
 """Checking that work on a scope may start. Nothing is recorded, so no lease is needed."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from xledger.commands.adapters import environment
@@ -14,6 +15,7 @@ from xledger.commands.work.open import read
 from xledger.commands.work.write import preview
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.formats.issues import origins
 from xledger.ledger.scope.preflight import require_consent
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.tool_guard import postures
@@ -24,16 +26,23 @@ _FILES_SHOWN = 10
 
 class Ready(NamedTuple):
     scope: Scope
+    claims: Sequence[str] = ()
+    """A line for each of its issues that someone has claimed."""
 
     def as_json(self) -> Object:
-        return {"ready": True, **summary(self.scope)}
+        return {"ready": True, **summary(self.scope), "work_claims": list(self.claims)}
 
 
 @service
 def preflight(caller: Caller, reference: str) -> Ready:
     """Refuse unless this session may implement, and the scope may be worked on."""
     postures.require_within_ceiling(postures.stance(environment.variables(), {}))
-    return _require_gates(caller, "xbrief:preflight", reference)
+    ready = _require_gates(caller, "xbrief:preflight", reference)
+    if issues := origins(ready.scope.brief):
+        from xledger.commands.services.triage.work_claim import notices
+
+        return ready._replace(claims=notices(caller, issues))
+    return ready
 
 
 @service

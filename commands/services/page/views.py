@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import islice
 
 from xledger.commands.services.moments import span_since
+from xledger.commands.services.reports import swarms
 from xledger.commands.services.reports.attention import KINDS, Survey
 from xledger.commands.services.reports.known_findings import KnownFindings
 from xledger.commands.services.reports.process_cost import cost_in
@@ -58,6 +59,11 @@ class Views:
             "active": self.cards(lister.listed(cards.column(db, "active", Filter(), _RUNNING_SHOWN))),
             "next": self.cards(lister.listed(found[name] for name in ready)),
             "attention": Survey(lister, _OF_A_KIND, self.findings).of(KINDS).as_json() | {"headings": KINDS},
+            "swarms": [
+                run | {"state": state}
+                for run, state in swarms.runs(self.project, self.as_of)
+                if state != swarms.STOPPED or (run["stopped_at"] or "") > exact(before(end, timedelta(days=1)))
+            ],
             "totals": scopes.folder_totals(db),
             "blocked": cards.count(db, Filter(["active"], ["blocked"])),
             "wip_cap": policy(self.project)["wipCap"],

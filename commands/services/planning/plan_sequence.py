@@ -14,6 +14,7 @@ from xledger.ledger import plan_sequence as rules
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Object, Unreadable
+from xledger.ledger.formats.issues import Ref
 from xledger.ledger.formats.paths import ENDED, progress, stem_of
 from xledger.ledger.plan_sequence import Entry, OrderedPlan
 from xledger.ledger.scope.state import Scope
@@ -91,7 +92,7 @@ def _scopes_of_entry(work: UnitOfWork, entry: Entry) -> list[Scope]:
     if named := work.briefs.peek(queue.named(work.db, stem_of(entry["id"]))):
         return [named]
     issue = rules.issue_of(entry)
-    return [] if issue is None else scopes_of(work, None, issue)
+    return [] if issue is None else scopes_of(work, Ref("", issue))
 
 
 def _state(project: Project) -> rules.State:

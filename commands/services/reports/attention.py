@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from xledger.commands.adapters.caller import Caller
+from xledger.commands.services.reports import swarms
 from xledger.commands.services.reports.unlanded import unlanded
 from xledger.commands.services.scopes.holders import DEAD, LIVE, label_of
 from xledger.commands.services.scopes.listing import Lister
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
 
 KINDS = {
     "dead-holder": "Holder gone",
+    "dead-worker": "Worker gone",
+    "swarm": "Swarm held up",
     "failed-review": "Failed review",
     "blocked": "Blocked",
     "conflict": "Conflict",
@@ -97,6 +100,8 @@ class Survey:
     def of(self, kinds: Collection[str]) -> Attention:
         looks = {
             "dead-holder": self._dead_holders,
+            "dead-worker": self._dead_workers,
+            "swarm": self._swarms,
             "failed-review": self._failed_reviews,
             "blocked": lambda: self._add_oldest(Filter(["active"], ["blocked"]), self._blocked),
             "conflict": self._conflicts,
@@ -136,6 +141,31 @@ class Survey:
         assert card.holder
         message = f"{label_of(card.holder)} holds it, but {self._holders.liveness(card.holder).cause}"
         return _about(card, "dead-holder", message, _requeue(card, "its holder has gone"), card.worked_at)
+
+    def _dead_workers(self) -> int:
+        """Heartbeats are no history, so there are none at a past moment."""
+        now, found = self._lister.now, list[Item]()
+        for worker, name in [] if self._lister.as_of else swarms.dead_workers(self._project, now):
+            message, since = f"worker {worker.id}: {worker.in_words(now)}", exact(worker.last_seen or now)
+            if card := next(iter(self._cards([name] if name else [])), None):
+                found.append(
+                    _about(card, "dead-worker", message, f"{_requeue(card, 'its worker died')} --confirm", since)
+                )
+            else:
+                found.append(Item("dead-worker", worker.id, message, f"Replace it, and delete {worker.path}", since))
+        return self._add(found, lambda item: item)
+
+    def _swarms(self) -> int:
+        found = list[Item]()
+        for run, state in swarms.runs(self._project, self._lister.as_of):
+            known = cards.named(self._db, [run["epic"], *run["stories"]])
+            if state == swarms.DEAD and any(each["stage"] != "landed" for each in run["stories"].values()):
+                fix = f"Run it again as before, and it goes on: {command('swarm:run', run['epic'])}"
+                found += [_about(e, "swarm", "its runner has died", fix, None) for e in self._cards([run["epic"]])]
+            for name, each in run["stories"].items():
+                if each["fix"] and name in known:
+                    found.append(_about(known[name], "swarm", each["detail"], each["fix"], each["since"]))
+        return self._add(found, lambda item: item)
 
     def _failed_reviews(self) -> int:
         failed = verdicts.failed(self._db)

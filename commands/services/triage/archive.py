@@ -66,7 +66,7 @@ def archive_closed(caller: Caller, repo: str | None, days: int, *, dry_run: bool
         for entry in cache.closed_in(repo and repo.lower()):
             if (entry.issue["closed_at"] or entry.fetched_at) > cutoff:
                 continue
-            if any(progress(each.status) < ENDED for each in scopes_of(work, *entry.ref)):
+            if any(progress(each.status) < ENDED for each in scopes_of(work, entry.ref)):
                 moved.skipped.append(entry.ref.key)
                 continue
             moved.archived.append(entry.ref.key)

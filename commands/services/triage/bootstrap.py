@@ -37,4 +37,4 @@ def bootstrap(caller: Caller, request: FillRequest) -> Bootstrapped:
 
 
 def _has_promoted_scope(work: UnitOfWork, ref: Ref) -> bool:
-    return any(each.folder in ("pending", "active", "completed") for each in scopes_of(work, *ref))
+    return any(each.folder in ("pending", "active", "completed") for each in scopes_of(work, ref))

@@ -94,7 +94,7 @@ def fill(caller: Caller, request: FillRequest) -> Filled:
     count, resumed = fetch(
         caller.checkout, Fetch(repo, state, request.limit, request.batch_size, request.delay_ms, ttl)
     )
-    return Filled(repo, count, resumed)
+    return Filled(repo.name, count, resumed)
 
 
 @service
@@ -188,7 +188,7 @@ def _repo_of(caller: Caller, issues: list["Issue"], given: str | None) -> str:
     if len(in_addresses) > 1 and not given:
         message = f"The file has issues of {len(in_addresses)} repositories."
         raise BadUsage("bad-usage", message, "Give each repository a file of its own.")
-    repo = repos.required(caller.checkout, given or next(iter(in_addresses), None))
+    repo = repos.required(caller.checkout, given or next(iter(in_addresses), None)).name
     if others := in_addresses - {repo}:
         caller.warn(f"The file's addresses are of {min(others)}, not {repo}.")
     return repo

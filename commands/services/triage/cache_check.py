@@ -36,7 +36,7 @@ def verify_fresh(
             return CacheAge(has_cache=False, fetched_at=None)
         raise BadUsage("no-cache", "There is no issue cache.", command("triage:bootstrap"))
     with issue_cache.opened(checkout) as cache:
-        fetched_at = cache.finished_at(repo and repos.required(checkout, repo))
+        fetched_at = cache.finished_at(repo and repos.required(checkout, repo).name)
     hours = issue_cache.FRESH_HOURS if max_age_hours is None else max_age_hours
     if cause := issue_cache.staleness(fetched_at, clock.now(), hours):
         message = f"The issue cache is stale: {cause}."

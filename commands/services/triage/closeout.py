@@ -1,8 +1,9 @@
 """The checks that an issue is not closed while its work is unfinished."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from xledger.commands.adapters.caller import Caller
+from xledger.commands.adapters.forge.connect import connected_for_a_gate
 from xledger.commands.services import delivery_branch
 from xledger.commands.services.scopes.lifecycle import require
 from xledger.commands.services.scopes.lookup import load
@@ -10,12 +11,15 @@ from xledger.commands.services.service import service
 from xledger.commands.services.triage import issue_states, repos
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import preview
-from xledger.ledger.errors import BadUsage, GateRefusal
+from xledger.ledger.errors import GateRefusal, Refusal
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.formats.issues import Ref, origins
+from xledger.ledger.formats.issues import Ref, Repo, origins
 from xledger.ledger.formats.paths import LAYOUTS, stem_of
 from xledger.ledger.scope import closeout
 from xledger.ledger.scope.state import Scope
+
+if TYPE_CHECKING:
+    from xledger.commands.adapters.forge.forge import Forge
 
 
 class NoOrphans(NamedTuple):
@@ -55,8 +59,8 @@ def verify_no_orphans(
         scopes, searched = [each for each in scopes if each.name in names], "this branch's changes"
     if issue:
         searched = f"issue {issue}"
-    repo = repos.known(caller.checkout, repo)
-    found = issue_states.look_up(caller.checkout, scopes, repo, offline=cache_only, only_issue=issue)
+    own = repos.known(caller.checkout, repo)
+    found = issue_states.look_up(caller.checkout, scopes, own, offline=cache_only, only_issue=issue)
     closeout.require_open(found, searched)
     return NoOrphans(searched, len(found))
 
@@ -64,34 +68,30 @@ def verify_no_orphans(
 @service
 def verify_attested(caller: Caller, pull_request: int, repo: str | None = None) -> Attested:
     """Refuse if merging the pull request would close the issue of active work that has unmet criteria."""
-    repo = repos.required(caller.checkout, repo)
-    closes = _closed_by(Ref(repo, pull_request))
-    with preview(caller) as work:
-        scopes = _active_scopes_of(work, closes, repo) if closes else []
-        refusals = []
-        for scope in scopes:
-            try:
-                require(work, "verify:pr-closeout-attestable", scope)
-            except GateRefusal as refusal:
-                refusals.append(refusal)
-    closeout.require_attested(pull_request, refusals)
+    own = repos.required(caller.checkout, repo)
+    with connected_for_a_gate(caller.checkout) as forge:
+        closes = forge.closed_by(forge.pull(own.ref(pull_request)))
+        with preview(caller) as work:
+            closeout.require_attested(pull_request, unattested(work, forge, closes, own))
     return Attested(closes)
 
 
-def _closed_by(pull_request: Ref) -> list[Ref]:
-    """A lookup that fails exits 2, so that a script can tell it from work that is not attested."""
-    from xledger.commands.adapters import github
+def unattested(work: UnitOfWork, forge: "Forge", issues: list[Ref], own: Repo) -> list[Refusal]:
+    """The evidence gate's refusal of each active scope that comes from one of the issues."""
+    refusals: list[Refusal] = []
+    for scope in active_scopes_of(work, forge, issues, own):
+        try:
+            require(work, "verify:pr-closeout-attestable", load(work, scope.name))
+        except GateRefusal as refusal:
+            refusals.append(refusal)
+    return refusals
 
-    try:
-        with github.connected() as client:
-            return client.closed_by(pull_request)
-    except github.LookupFailed as failure:
-        raise BadUsage(failure.code, failure.message, failure.fix) from None
 
+def active_scopes_of(work: UnitOfWork, forge: "Forge", issues: list[Ref], own: Repo) -> list[Scope]:
+    """A brief may still use the name that the repository had before it was renamed."""
 
-def _active_scopes_of(work: UnitOfWork, issues: list[Ref], own_repo: str) -> list[Scope]:
-    return [
-        load(work, scope.name)
-        for scope in issue_states.linked_to_issues(work, "active")
-        if any(Ref(each.repo or own_repo, each.number) in issues for each in origins(scope.brief))
-    ]
+    def is_closed(origin: Ref) -> bool:
+        return any(forge.is_same(origin, each) for each in issues)
+
+    linked = issue_states.linked_to_issues(work, "active") if issues else []
+    return [scope for scope in linked if any(is_closed(each.within(own)) for each in origins(scope.brief))]

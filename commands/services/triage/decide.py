@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Literal, NamedTuple
 
-from xledger.commands.adapters import clock, github_access, issue_cache
+from xledger.commands.adapters import clock, issue_cache
 from xledger.commands.adapters.caller import Caller
+from xledger.commands.adapters.forge.connect import connected
+from xledger.commands.adapters.forge.site import site_of
 from xledger.commands.services.results import summary
 from xledger.commands.services.scopes.lifecycle import advance
 from xledger.commands.services.service import service
@@ -14,7 +16,7 @@ from xledger.commands.services.triage.ingest import ingest_in, open_issues, scop
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger import triage
-from xledger.ledger.errors import BadUsage, command
+from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref
 from xledger.ledger.scope.state import Scope
@@ -106,10 +108,10 @@ def accept(
 def reject(
     caller: Caller, issue: str | None, repo: str | None = None, reason: str | None = None, *, dry_run: bool = False
 ) -> OneDecided:
-    """Reject an issue, and close it on GitHub if there is a token and the caller is not offline."""
+    """Reject an issue, and close it on the forge if there is a token and the caller is not offline."""
     ref = repos.issue_named(caller.checkout, issue, repo)
     payload = Decided(ref.repo, "reject", reason)
-    # A dry run always comes first, so that nothing is closed on GitHub for a caller that the ledger would refuse.
+    # A dry run always comes first, so that nothing is closed on the forge for a caller that the ledger would refuse.
     trial = _record(caller, "triage:reject", ref, payload, dry_run=True)
     return trial if dry_run else _close_and_record(caller, "triage:reject", ref, payload)
 
@@ -148,17 +150,17 @@ def reset(caller: Caller, issue: str | None, repo: str | None = None, reason: st
 def in_bulk(
     caller: Caller, decision: BulkDecision, selection: Selection, reason: str | None = None, *, dry_run: bool = False
 ) -> ManyDecided:
-    action, repo = f"triage:bulk-{decision}", repos.required(caller.checkout, selection.repo)
+    action, home = f"triage:bulk-{decision}", repos.required(caller.checkout, selection.repo)
     closes_issues = decision == "reject" and not dry_run
-    if closes_issues and not selection.is_deliberate and _can_write_to_github(caller):
+    if closes_issues and not selection.is_deliberate and _can_write_to_the_forge(caller):
         message = "That would close every undecided issue. Give a filter, or --all."
         raise BadUsage("bad-usage", message, f"To see which issues it would close: {command(action, '--dry-run')}")
-    matching = _matching(caller, repo, selection)
+    matching = _matching(caller, home.name, selection)
     chosen = _awaiting_decision(caller, action, list(matching), selection)
-    payload = Decided(repo, decision, reason)
+    payload = Decided(home.name, decision, reason)
     if closes_issues:
         for ref in chosen:  # one commit each, so that a failure leaves on record every issue closed before it
-            _close_and_record(caller, action, ref, payload)
+            _close_and_record(caller, action, home.ref(ref.number), payload)
     outcomes = []
     with write(caller, action, dry_run=dry_run) as work:
         for ref in chosen:
@@ -196,7 +198,7 @@ def _record_in(work: UnitOfWork, ref: Ref, payload: Decided) -> Outcome:
     changed = decision_log.record(work, ref, payload)
     standing = triage.latest(decision_log.state_of(work, ref))
     if payload.decision == "reject":
-        for scope in scopes_of(work, *ref):
+        for scope in scopes_of(work, ref):
             if scope.folder in ("proposed", "pending", "active"):
                 work.notes.append(f"Its scope is still open. To end it: {command('scope:cancel', scope.name)}")
     return Outcome(ref, payload.decision, changed, standing)
@@ -204,26 +206,35 @@ def _record_in(work: UnitOfWork, ref: Ref, payload: Decided) -> Outcome:
 
 def _close_and_record(caller: Caller, action: str, ref: Ref, payload: Decided) -> OneDecided:
     """The decision is recorded last, so that an issue which could not be closed still shows as undecided."""
-    if _can_write_to_github(caller):
-        _close_on_github(caller, ref, payload.reason)
+    if _can_write_to_the_forge(caller):
+        _close_on_the_forge(caller, ref, payload.reason)
     else:
-        caller.warn("GitHub was not told. To close what is rejected, run this again online, with GH_TOKEN.")
+        site = site_of(caller.checkout)
+        again = f"run this again online, with {site.token_variables[0]}"
+        caller.warn(f"{site.name} was not told. To close what is rejected, {again}.")
     return _record(caller, action, ref, payload)
 
 
-def _can_write_to_github(caller: Caller) -> bool:
-    return not caller.offline and github_access.token() is not None
+def _can_write_to_the_forge(caller: Caller) -> bool:
+    return not caller.offline and site_of(caller.checkout).token() is not None
 
 
-def _close_on_github(caller: Caller, ref: Ref, reason: str | None) -> None:
+def _close_on_the_forge(caller: Caller, ref: Ref, reason: str | None) -> None:
     """Each step first looks whether it has been done, so that a run which failed midway can be repeated."""
-    from xledger.commands.adapters import github
     from xledger.ledger.scope import issue_comments
 
-    with github.connected() as client, issue_cache.opened(caller.checkout) as cache:
-        issue = client.issue(ref)
+    with connected(caller.checkout) as forge, issue_cache.opened(caller.checkout) as cache:
+        cached = cache.get(ref)
+        # The cached issue is the one that the user has judged, and it may have come from another host.
+        issue, transferred = forge.issue(ref._replace(host=ref.host or (cached.host if cached else "")))
+        if transferred:
+            cache.remove([ref])
+            cache.commit()
+            fix = f"If it is yours to close there: {command('triage:reject', str(transferred))}"
+            raise Refusal("issue-transferred", f"{ref} has been transferred, and is now {transferred}.", fix)
         if issue.state == "open":
-            if not issue_comments.has_rejection(client.comments(ref)):
-                client.comment(ref, issue_comments.rejection(reason))
-            issue = client.close_as_not_planned(ref, issue)
+            ref = ref._replace(host="")  # the reply has shown that it is on this forge
+            if not issue_comments.has_rejection(each.body for each in forge.comments(ref)):
+                forge.comment(ref, issue_comments.rejection(reason))
+            issue = forge.close_as_not_planned(ref, issue)
         cache.put(ref.repo, [issue], clock.now())

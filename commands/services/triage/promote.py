@@ -45,7 +45,7 @@ def promote_issue(
 def _scope_to_promote(work: UnitOfWork, ref: Ref, references: Sequence[str]) -> str:
     """The issue's one proposed scope. If none is proposed, its first, so that the promotion can say where that is."""
     wanted = [resolve(work.project, each) for each in references]
-    found = [each for each in scopes_of(work, *ref) if not wanted or each.name in wanted]
+    found = [each for each in scopes_of(work, ref) if not wanted or each.name in wanted]
     if not found:
         raise Refusal("scope-not-found", f"{ref} has no such scope.", command("issue:ingest", str(ref)))
     proposed = [each.name for each in found if each.folder == "proposed"]

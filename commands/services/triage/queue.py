@@ -13,7 +13,7 @@ from xledger.commands.work.policy import policy
 from xledger.commands.work.report import report
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.formats.issues import Ref
+from xledger.ledger.formats.issues import Ref, Repo
 from xledger.projections.read import triage
 
 ME = "@me"
@@ -38,9 +38,10 @@ def ranked(
     as_of: str | None = None,
 ) -> list[QueuedIssue]:
     """The cached issues, most urgent first. With no `repo`, those of every repository in the cache."""
-    repo = repo and repos.required(caller.checkout, repo)
-    _fill_if_empty(caller.checkout, repo)
-    logins = [_own_login() if each == ME else each for each in authors]
+    named = repos.required(caller.checkout, repo) if repo else None
+    repo = named.name if named else None
+    _fill_if_empty(caller.checkout, named)
+    logins = [_own_login(caller.checkout) if each == ME else each for each in authors]
     with report(caller, as_of) as project, issue_cache.opened(caller.checkout) as cache:
         queue = triage.queue(project.db, cache.listed(repo, logins), policy(project)["triageRankingLabels"])
         if not as_of and (cause := issue_cache.staleness(cache.finished_at(repo), clock.now())):
@@ -52,21 +53,23 @@ def ranked(
         ]
 
 
-def _fill_if_empty(checkout: Checkout, repo: str | None) -> None:
+def _fill_if_empty(checkout: Checkout, repo: Repo | None) -> None:
     """Otherwise an empty cache would look like an empty backlog."""
     with issue_cache.opened(checkout) as cache:
-        if cache.has(repo):
+        if cache.has(repo.name if repo else None):
             return
     from xledger.commands.services.triage.fetch import Fetch, fetch
 
-    if not (repo := repos.known(checkout, repo)):
+    if not (repo := repo or repos.known(checkout, None)):
         fix = "xledger cache:fetch-all --repo OWNER/NAME, or with no network: --from-file FILE"
         raise Refusal("no-cache", "The issue cache is empty, and nothing says which repository this is.", fix)
     fetch(checkout, Fetch(repo))
 
 
-def _own_login() -> str:
-    from xledger.commands.adapters import github
+def _own_login(checkout: Checkout) -> str:
+    from xledger.commands.adapters.forge.connect import connected
 
-    with github.connected() as client:
-        return client.login()
+    with connected(checkout) as forge:
+        if login := forge.login():
+            return login
+    raise Refusal("no-login", f"The token is an app's, so {ME} means nobody.", "Give a login.")

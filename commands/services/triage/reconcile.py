@@ -52,7 +52,7 @@ def reconcile(caller: Caller, repo: str | None = None, *, apply_fixes: bool = Fa
     """Without `apply_fixes` nothing is recorded, but each ending still meets its gates, to show what would stop it."""
     with write(caller, "reconcile:issues", dry_run=True) as work:
         scopes = issue_states.linked_to_issues(work, "proposed", "pending", "active")
-    # GitHub is asked without the write lock, so that no other writer waits for the network.
+    # The forge is asked without the write lock, so that no other writer waits for the network.
     found = issue_states.look_up(caller.checkout, scopes, repos.known(caller.checkout, repo), offline=caller.offline)
     with write(caller, "reconcile:issues", dry_run=not apply_fixes) as work:
         closed = [_end_scope(work, each, commits=apply_fixes) for each in closeout.closed_scopes(found)]

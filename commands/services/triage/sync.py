@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.adapters.forge.connect import connected
 from xledger.commands.services.scopes.facts import recorded_criteria
 from xledger.commands.services.scopes.lookup import load
 from xledger.commands.services.service import service
@@ -31,12 +32,12 @@ def sync_issue(
     caller: Caller, reference: str, repo: str | None = None, *, allow_cross_repo: bool = False, dry_run: bool = False
 ) -> Synced:
     """Comment on the scope's first issue, unless the last comment about this scope says the same."""
-    # The unit of work is always a dry run, since only GitHub changes and the ledger records nothing.
+    # The unit of work is always a dry run, since only the forge changes and the ledger records nothing.
     with write(caller, "issue:sync-from-xbrief", dry_run=True) as work:
         scope = load(work, reference)
         body = issue_comments.scope_status(scope, recorded_criteria(work, scope))
     issue = _issue_to_comment_on(caller.checkout, scope, repo, allow_cross_repo=allow_cross_repo)
-    posted = False if dry_run else _post_if_new(issue, scope, body)
+    posted = False if dry_run else _post_if_new(caller.checkout, issue, scope, body, allow_cross_repo=allow_cross_repo)
     return Synced(issue, posted, dry_run, body)
 
 
@@ -47,17 +48,22 @@ def _issue_to_comment_on(checkout: Checkout, scope: Scope, repo: str | None, *, 
     if issue.repo and allow_cross_repo:
         return issue
     own_repo = repos.required(checkout, repo)
-    if not issue.is_in(own_repo):
-        fix = "To write to it all the same, add --allow-cross-repo."
-        raise Refusal("cross-repo", f"{issue} is not in {own_repo}.", fix)
-    return Ref(own_repo, issue.number)
+    if not issue.is_in(own_repo.name):
+        raise _cross_repo(f"{issue} is not in {own_repo.name}.")
+    return issue.within(own_repo)
 
 
-def _post_if_new(issue: Ref, scope: Scope, body: str) -> bool:
-    from xledger.commands.adapters import github
-
-    with github.connected() as client:
-        if issue_comments.is_up_to_date(client.comments(issue), scope, body):
+def _post_if_new(checkout: Checkout, issue: Ref, scope: Scope, body: str, *, allow_cross_repo: bool) -> bool:
+    with connected(checkout) as forge:
+        _, transferred = forge.issue(issue)
+        if transferred and not allow_cross_repo:
+            raise _cross_repo(f"{issue} has been transferred, and is now {transferred}.")
+        issue = (transferred or issue)._replace(host="")  # the reply has shown that it is on this forge
+        if issue_comments.is_up_to_date((each.body for each in forge.comments(issue)), scope, body):
             return False
-        client.comment(issue, body)
+        forge.comment(issue, body)
     return True
+
+
+def _cross_repo(message: str) -> Refusal:
+    return Refusal("cross-repo", message, "To write to it all the same, add --allow-cross-repo.")

@@ -17,7 +17,9 @@ from xledger.projections.read import signals
 from xledger.projections.read.local_state import FOLDERS, PATHS, files
 from xledger.projections.tables import SNAPSHOT_KINDS
 
-_SHARED = ("grant", "uat", "escalation")
+_NEVER_ADOPTED = ("attempt", "cohort")
+"""The shape of Directive's own files for these is not published."""
+_SHARED = ("grant", "uat", "escalation", *_NEVER_ADOPTED)
 
 
 def adopt(work: Changes) -> None:
@@ -58,7 +60,7 @@ def rebuild(work: Changes) -> None:
 
 def _expected(work: Changes) -> dict[str, bytes | None]:
     found: dict[str, bytes | None] = {}
-    for kind in SNAPSHOT_KINDS:
+    for kind in (*SNAPSHOT_KINDS, *_NEVER_ADOPTED):
         names = log.streams_under(work.db, f"{kind}/{work.project.instance if kind in _SHARED else work.project.site}")
         for name in names if kind in FOLDERS else names[-1:]:
             found |= files(work.project.stream(name))

@@ -1,6 +1,6 @@
 // The first screen: what is running, who has it, and what needs a person.
 
-const URGENT = ["dead-holder", "failed-review", "blocked", "conflict"];
+const URGENT = ["dead-holder", "dead-worker", "swarm", "failed-review", "blocked", "conflict"];
 const RUNNING_ON_A_PHONE = 3;
 const FIRST_OF_A_KIND = 3;
 
@@ -24,7 +24,21 @@ function nowView(data) {
   const groups = Object.keys(attention.headings).filter((kind) => attention.counts[kind]).map((kind) => attentionGroup(kind, attention));
   const needs = panel("Needs attention", { count: attention.total, note: "Worst first", id: "attention" },
     groups.length ? groups : empty("Nothing needs attention."));
-  return [h("h1.hidden", {}, "Now"), tiles, h("div.now", {}, running, needs, next)];
+  return [h("h1.hidden", {}, "Now"), tiles, data.swarms.map(swarmPanel), h("div.now", {}, running, needs, next)];
+}
+
+function swarmPanel(run) {
+  const stories = Object.entries(run.stories);
+  const landed = stories.filter(([, story]) => story.stage === "landed").length;
+  const state = { running: counted(run.workers, "worker"), dead: "its runner has died", stopped: "stopped" }[run.state];
+  const tones = { building: "warn", "pull request": "warn", "needs a person": "bad", landed: "good" };
+  const rows = stories.map(([name, story]) => h("li.row", { "data-key": name, "data-stage": story.stage },
+    h("div.grow", {}, scopeLink(name, story.title),
+      h("div.facts", {}, badge(tones[story.stage] ?? "plain", story.stage), story.pull && h("code.id", {}, `#${story.pull}`), story.detail && said(story.detail)))));
+  const bar = h("progress", { max: stories.length, value: landed, "aria-label": "Stories that have landed" });
+  return h("section.panel.swarm", { "data-key": run.epic },
+    h("div.panel-head", {}, h("h2", {}, "Swarm: ", said(run.title)), h("div.note", { "data-figure": "swarm" }, `${number(landed)} of ${number(stories.length)} landed; ${state}`)),
+    bar, h("ul.rows", {}, rows));
 }
 
 function worstOf({ counts, headings }) {

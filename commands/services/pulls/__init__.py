@@ -1,0 +1,1 @@
+"""Pull requests: opening them, judging them and merging them."""

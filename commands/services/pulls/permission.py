@@ -1,0 +1,76 @@
+"""Whether an action may push, open a pull request or merge. `lifecycle.OPERATIONS` says which it does."""
+
+from collections.abc import Sequence
+
+from xledger.commands.adapters import clock, environment, git
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.services import signatures
+from xledger.commands.services.authority import grant_check
+from xledger.commands.services.check.base import policy_at
+from xledger.commands.work.changes import Changes
+from xledger.commands.work.local import snapshots
+from xledger.commands.work.policy import policy, strict_value
+from xledger.commands.work.project import Project
+from xledger.commands.work.standing.delivery import delivery_of
+from xledger.commands.work.write import write_local
+from xledger.ledger.authority.gate import Request, campaign_of
+from xledger.ledger.errors import Refusal
+from xledger.ledger.lifecycle import OPERATIONS, UNATTENDED
+from xledger.ledger.pull import finish_loop
+from xledger.ledger.tool_guard import order, postures
+
+
+def require_allowed(project: Project, action: str) -> None:
+    """The delivery branch's policy counts beside the checkout's, so a change cannot allow its own merge."""
+    stance, delivery = postures.stance(environment.variables(), {}), delivery_of(project)
+    landed = policy_at(project.checkout, delivery.branch, delivery.tip) if delivery.tip else policy(project)
+    needs_a_person = policy(project)["requireHumanMerge"] or landed["requireHumanMerge"]
+    by_a_person_only = needs_a_person and not environment.is_on("DEFT_ALLOW_BOT_MERGE")
+    for operation in OPERATIONS[action]:
+        for authority in (strict_value(project, "runtimeAuthority"), dict(landed["runtimeAuthority"])):
+            order.require_operation(operation, stance, authority, by_a_person_only=by_a_person_only)
+
+
+def loop_grant(project: Project, unspent: str | None = None) -> str | None:
+    """The id of a finish-loop grant that can be used, or None if a variable stands in. Raises if there is neither."""
+    uat = snapshots.uat(project)
+    if environment.is_on(finish_loop.TEMPLATE.bypass) and not (campaign_of(uat) or signatures.allowed_signers(project)):
+        return None
+    known = grant_check.with_signers(project, clock.now(), unspent)
+    return finish_loop.grant_for_the_loop(known, uat, clock.now())["id"]
+
+
+def spend(
+    work: Changes, action: str, repo: str, branch: str, ids: Sequence[str], unspent: str | None = None
+) -> str | None:
+    """Ask every gate, and spend the grant that allows the action. Returns its id, if one does.
+
+    `ids` name the work. `unspent` is a grant that an earlier try at the same merge has spent.
+    """
+    project, campaign = work.project, campaign_of(snapshots.uat(work.project))
+    require_allowed(project, action)
+    if action in UNATTENDED:
+        loop_grant(project, unspent)
+    origin = git.origin(work.checkout) or ""  # a grant has the repository as the remote spells it
+    spelling = origin if origin.lower() == repo else repo
+    requests = [Request(each, repo=spelling, branch=branch, work=ids) for each in OPERATIONS[action]]
+    known = grant_check.with_signers(project, work.now, unspent)
+    if not (campaign or action in UNATTENDED):
+        # No grant is needed. A merge still spends one that a person gave for it, so that it allows no second.
+        _, trial = grant_check.check(Changes(project), requests, known=known)
+        if not (trial.allowed and "merge" in OPERATIONS[action]):
+            return None
+    bypass = finish_loop.TEMPLATE.bypass if environment.is_on(finish_loop.TEMPLATE.bypass) else None
+    request, decision = grant_check.check(work, requests, bypass if action in UNATTENDED else None, known)
+    if not decision.allowed:
+        refusal = decision.refusal(request, campaign)
+        raise Refusal("grant-deny", refusal.message, refusal.fix)
+    return decision.grant["id"] if decision.grant else None
+
+
+def require_may_publish(
+    caller: Caller, action: str, repo: str, branch: str, ids: Sequence[str] = (), *, dry_run: bool = False
+) -> None:
+    """For an action that pushes a branch and opens a pull request from it."""
+    with write_local(caller, action, dry_run=dry_run) as work:
+        spend(work, action, repo, branch, ids)

@@ -1,0 +1,59 @@
+"""How the workers and the runs of `swarm:run` stand, for `attention` and the page."""
+
+import os
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
+
+from xledger.commands.adapters import git_worktrees
+from xledger.commands.work.local import snapshots
+from xledger.commands.work.project import Project
+from xledger.ledger.formats.exact_json import text_of
+from xledger.projections.read import cards, queue
+
+if TYPE_CHECKING:
+    from xledger.ledger.swarm.heartbeats import Worker
+    from xledger.ledger.swarm.runs import Run
+
+RUNNING, DEAD, STOPPED = "running", "dead", "stopped"
+
+
+def dead_workers(project: Project, now: datetime) -> Iterator[tuple["Worker", str | None]]:
+    """Each stale worker, and the scope that runs in its worktree.
+
+    One that writes no record counts only while its story runs, since nothing else shows that it has finished.
+    """
+    for root in (each for each in git_worktrees.roots(project.checkout) if os.path.isdir(f"{each}/.deft-scratch")):
+        from xledger.commands.adapters import worker_files
+        from xledger.ledger.swarm.heartbeats import THRESHOLD_MINUTES, is_usable_id
+
+        folder, running = os.path.join(root, worker_files.STATUS), list(queue.running_in(project.db, root))
+        found, assigned = worker_files.workers(folder, now), text_of(worker_files.assignment(root).get("agent_id"))
+        if running and not found and is_usable_id(assigned):
+            found = list(filter(None, [worker_files.worker(folder, assigned, now)]))
+        stale = (each for each in found if each.state(now, timedelta(minutes=THRESHOLD_MINUTES)) == "stale")
+        yield from ((each, running[0] if len(running) == 1 else None) for each in stale)
+
+
+def runs(project: Project, as_of: str | None) -> list[tuple["Run", str]]:
+    """Each run and its state. A story that has landed or been cancelled since its run stopped is shown as it is now."""
+    found = []
+    for run in snapshots.shared(project, "swarm"):
+        from xledger.commands.services.landed import landings
+        from xledger.ledger.swarm.runs import LANDED
+
+        left = [name for name, each in run["stories"].items() if each["stage"] != LANDED]
+        now = cards.named(project.db, left)
+        for name in landings(project, [each for each in now if now[each].status == "completed"], as_of=as_of):
+            run["stories"][name] |= {"stage": LANDED, "detail": "", "fix": ""}
+        for name in (each for each in left if each not in now or now[each].status == "cancelled"):
+            del run["stories"][name]
+        found.append((run, STOPPED if run["stopped_at"] else DEAD if not as_of and _has_exited(run) else RUNNING))
+    return found
+
+
+def _has_exited(run: "Run") -> bool:
+    from xledger.commands.adapters.host_processes import has_exited
+    from xledger.ledger.lease.host_sessions import Process
+
+    return has_exited(Process(*run["process"]))

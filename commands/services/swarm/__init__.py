@@ -1,0 +1,1 @@
+"""Many workers at once: cohorts, attempts, liveness, and the runner."""

@@ -1,0 +1,99 @@
+"""Taking a completed story through its pull request, one look at a time."""
+
+import time
+from typing import TYPE_CHECKING, NamedTuple
+
+from xledger.commands.adapters import git
+from xledger.commands.adapters.caller import Caller
+from xledger.commands.adapters.forge.failure import Unavailable
+from xledger.commands.services.pulls import head, merge, permission
+from xledger.commands.services.pulls.inspect import Inspector, Standard
+from xledger.commands.services.pulls.opening import Wanted, open_pull
+from xledger.commands.services.pulls.watch import Waiting
+from xledger.commands.services.swarm import worker
+from xledger.commands.services.swarm.worker import WORKFLOW, Workplace
+from xledger.commands.work.open import read
+from xledger.ledger.errors import LedgerError
+from xledger.ledger.formats.issues import Ref, Repo
+from xledger.ledger.pull import checks
+from xledger.ledger.pull.readiness import Readiness
+from xledger.ledger.swarm.runs import IN_REVIEW, LANDED, STUCK
+
+if TYPE_CHECKING:
+    from xledger.commands.adapters.forge.forge import Forge
+
+_SECONDS_TO_SCHEDULE = 120
+"""How long a forge may take to start the first check."""
+
+
+class Status(NamedTuple):
+    stage: str
+    detail: str = ""
+    fix: str = ""
+
+
+def publish(caller: Caller, forge: "Forge", repo: Repo, place: Workplace, given_repo: str | None) -> Ref:
+    """`caller` is the story's session. Commits that a person has added to the pull request are left as they are."""
+    worker.commit(caller, place.story)
+    ours = git.head(caller.checkout)
+    if latest := next(iter(forge.pulls_from(repo, place.branch, "all")), None):
+        if latest.head != ours and latest.state == "open":
+            head.fetch(caller.checkout, latest)
+        if git.descends(caller.checkout, latest.head, ours):
+            return latest.ref
+    opened = open_pull(caller, Wanted([place.story], given_repo)).pull
+    assert opened
+    return opened.ref
+
+
+class Delivery:
+    def __init__(
+        self, runner: Caller, forge: "Forge", ref: Ref, place: Workplace, standard: Standard, wait: float
+    ) -> None:
+        self.ref, self._runner, self._place = ref, runner, place
+        self._watcher = Inspector(runner, forge, ref, standard)
+        # Other stories have landed since this one was tested, so its commands run once more, on the merged code.
+        self._merger = Inspector(runner, forge, ref, standard._replace(run_commands=True))
+        self._began, self._wait = time.monotonic(), wait
+
+    def advance(self) -> Status:
+        """Merge it if it is ready and a grant allows that."""
+        try:
+            found = self._watcher.look()
+            if found.pull.state != "open":
+                merge.settle(self._runner, WORKFLOW, found.pull)
+                return Status(LANDED)
+            return self._merge() if found.is_ready else self._held_up(found)
+        except Unavailable as failure:
+            return self._waiting(failure.message, failure.fix)
+        except LedgerError as error:
+            return Status(STUCK, error.message, error.fix)
+
+    def _merge(self) -> Status:
+        try:
+            with read(self._runner) as project:
+                permission.require_allowed(project, WORKFLOW)
+                permission.loop_grant(project, merge.unfinished_grant(project, self.ref))
+        except LedgerError as error:
+            return Status(STUCK, f"It is ready to merge. {error.message}", f"Merge it by hand. Or: {error.fix}")
+        outcome = merge.merge_with(self._merger, WORKFLOW, merge.Conditions(), Waiting(0, 0))
+        if outcome.error is None:
+            return Status(LANDED)
+        if outcome.outcome == "cap-reached" and outcome.last:
+            return self._held_up(outcome.last)
+        if isinstance(outcome.error, Unavailable) or outcome.error.details.get("may_pass"):
+            return self._waiting(outcome.error.message, outcome.error.fix)
+        raise outcome.error
+
+    def _held_up(self, found: Readiness) -> Status:
+        causes, ci = "; ".join(found.failures), found.ci.state
+        if found.holdout in ("findings", "errored") or ci in (checks.FAILED, checks.CANCELLED):
+            return Status(STUCK, causes, f"Mend it in {self._place.top}, have it reviewed, and run this again.")
+        if found.holdout == "review":
+            return Status(STUCK, causes, "Review it, on the forge or with xledger review:record.")
+        if ci == checks.NEVER_SCHEDULED and time.monotonic() - self._began > _SECONDS_TO_SCHEDULE:
+            return Status(STUCK, causes, "Start its checks or, if this project has no CI, add --allow-no-ci.")
+        return self._waiting(causes, "Run this again once that has passed.")
+
+    def _waiting(self, cause: str, fix: str) -> Status:
+        return Status(IN_REVIEW, cause) if time.monotonic() - self._began < self._wait else Status(STUCK, cause, fix)

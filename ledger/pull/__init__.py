@@ -1,0 +1,1 @@
+"""Pull requests: what they close, whether they are ready, who watches them, and their merges."""

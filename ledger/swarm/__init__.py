@@ -1,0 +1,1 @@
+"""Many workers at once: cohorts, attempts, heartbeats, steers and runs."""
