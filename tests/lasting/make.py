@@ -14,6 +14,7 @@ import pytest
 
 from tests.conftest import Clock
 from tests.hosts.calls import Session
+from tests.support import delivering, github
 from tests.support.world import World, brief, verdict
 from xledger.commands.hook.main import answer
 
@@ -167,7 +168,42 @@ def a_hosts_session(world, folder):
         session.end()
 
 
-def make(folder):
+def a_swarm(world, patch):
+    """A story goes through the runner, whose first request to merge is refused. A cohort is launched and closed."""
+    with github.serving() as server:
+        github.use(server, patch)
+        world.commit()
+        github.host(server, world)
+        delivering.epic(world, {"basket": []})
+        world.ok("authz:grant", "--template=finish-loop")
+        server.failures["PUT merge"] = github.error(405, "Try again")
+        world.ok("swarm:run", "checkout", "--poll-seconds=0", *delivering.workers(world))
+        world.git("pull")
+        server.add_pull(9, "main")
+        world.ok("review-monitor:register", "--pr=9", "--monitor-agent-id=eye", "--platform-primitive=cursor-task")
+        world.ok("review-monitor:release", "--pr=9")
+    world.run("directive:finish-loop")
+    for flags in ([], ["--action=complete", "--status=blocked"], ["--override=Once more"]):
+        world.ok("swarm:pre-dispatch", "--scope=a", "--target=b", *flags)
+    name = world.json("scope:create", "--title=Card", "--file-scope=card", "--item=Paid", "--acceptance-command=true")[
+        "name"
+    ]
+    for args in (
+        ["scope:promote"],
+        ["scope:activate"],
+        ["swarm:launch", "--no-create-worktrees", "--stories"],
+        ["verify:ac"],
+        ["swarm:complete-cohort"],
+    ):
+        world.ok(*args, name)
+    worker = Session(world, "leaf")
+    worker.ok("session:start")
+    worker.ok("subagent:steer", "--agent=leaf", "--kind=note", "--text=Mind the gap")
+    assert worker.shell("ls") == "steer"
+    worker.end()
+
+
+def make(folder, patch):
     earlier, world = World(folder / "earlier"), World(folder / "bakery")
     earlier.ok("init")
     local_streams(earlier)
@@ -186,6 +222,7 @@ def make(folder):
     world.ok("session:end", "--session-id=bob")
     answer("claude", "session.compact", json.dumps({"cwd": str(world.root), "session_id": "s"}).encode())
     a_hosts_session(world, folder)
+    a_swarm(world, patch)
     scopes(world)
     afterthoughts(world)
     text_files(world)
@@ -204,7 +241,7 @@ if __name__ == "__main__":
         patch.setattr("xledger.commands.adapters.terminal._obstacle", lambda actor, confirm: None)
         patch.setattr("xledger.commands.adapters.terminal._typed", lambda: "mint")
         patch.setattr("xledger.commands.adapters.clock.now", lambda: clock.advance(seconds=1) or clock.now)
-        made = make(Path(scratch))
+        made = make(Path(scratch), patch)
         made.ok("ledger:rebuild", "--out", target / "files")
         made.sql("VACUUM INTO ?", str(target / "ledger.db"))
         shutil.copytree(made.root / ".xledger", target / "events")

@@ -262,6 +262,7 @@ NEED_NO_LEASE = """
     roadmap:render project:render spec:render prd:render backlog:render decision:journal roadmap:progress xbrief:create
     evidence:waive remediation:decide milestone:authorize xbrief:preflight verify:story-ready
     verify:pr-closeout-attestable review:record ledger:acknowledge scope:comment scope:requeue
+    pr: review-monitor: directive:finish-loop scm:sync-default swarm:pre-dispatch swarm:run subagent:steer
 """
 
 

@@ -25,6 +25,7 @@ def stand_in(monkeypatch):
 @pytest.fixture
 def server(stand_in, monkeypatch):
     stand_in.issues = {number: issue(number) for number in range(1, 6)}
+    stand_in.add_pull(9)
     monkeypatch.setenv("GH_TOKEN", "secret-token")
     monkeypatch.setenv("DEFT_TRIAGE_REPO", REPO)
     return stand_in
@@ -225,7 +226,7 @@ def test_the_closeout_gate(world, server, running):
     assert code() == 1
     meet(world, running)
     assert code() == 0
-    server.failures[len(server.requests) + 1] = (200, {"data": None, "errors": [{"message": "No such"}]}, {})
+    server.failures["POST graphql"] = (200, {"data": None, "errors": [{"message": "No such"}]}, {})
     assert code() == 2
 
 

@@ -111,6 +111,7 @@ def orphans(stage):
 def closeout(stage):
     stage.cache()
     stage.github.closing = [(REPO, 412)]
+    stage.github.add_pull(418)
     stage.scope("running", **from_issue())
     stage.see("unattested", "--pr 418")
     stage.do("evidence:record rate-limit --item 1 --kind test --pointer tests/test_login.py")

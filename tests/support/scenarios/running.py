@@ -14,6 +14,7 @@ SUBJECTS = (
     "planning",
     "reviews",
     "triage",
+    "delivery",
     "roadmaps",
     "sessions",
     "mcp",
