@@ -1,5 +1,7 @@
 """Asking git about the commits between two others."""
 
+import posixpath
+
 from xledger.commands.adapters import git
 from xledger.commands.adapters.checkout import Checkout
 
@@ -16,6 +18,13 @@ def first_parents(checkout: Checkout, start: str, tip: str) -> list[tuple[str, b
     return [(commit, len(parents) > 1) for commit, *parents in map(str.split, listing.splitlines())]
 
 
+def paths_changed(checkout: Checkout, start: str, tip: str, *, find_renames: bool = False) -> list[str]:
+    """In the whole repository since the two parted, each from the project's root."""
+    prefix, renames = git.line(checkout, "rev-parse", "--show-prefix") or ".", "-M" if find_renames else "--no-renames"
+    found = git.paths(checkout, "diff", "--name-only", "--no-relative", renames, "-z", f"{start}...{tip}", "--")
+    return [posixpath.relpath(each, prefix) for each in found]
+
+
 def files_changed(checkout: Checkout, start: str, tip: str) -> int:
-    """In the whole repository, since the two parted."""
-    return len(git.paths(checkout, "diff", "--name-only", "--no-relative", "-M", "-z", f"{start}...{tip}", "--"))
+    """As a forge counts them: a renamed file is one."""
+    return len(paths_changed(checkout, start, tip, find_renames=True))

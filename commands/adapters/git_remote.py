@@ -38,6 +38,12 @@ def push(checkout: Checkout, commit: str, branch: str) -> None:
     git.do(checkout, "push", "--quiet", "origin", f"{commit}:refs/heads/{branch}")
 
 
+def delete_if_at(checkout: Checkout, branch: str, commit: str) -> None:
+    ref = f"refs/heads/{branch}"
+    if git.do(checkout, "ls-remote", "origin", ref).startswith(commit):
+        git.do(checkout, "push", "--quiet", f"--force-with-lease={ref}:{commit}", "origin", f":{ref}")
+
+
 def _behind_ssh_alias(host: str) -> str:
     """`ssh -G` only prints the user's settings for a host. It makes no connection."""
     import subprocess

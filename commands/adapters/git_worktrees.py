@@ -1,6 +1,7 @@
 """The worktrees that workers are given, and committing in them."""
 
 import os
+import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -8,6 +9,10 @@ from xledger.commands.adapters import git
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.locate import checkout_at, repository_above
 from xledger.ledger.errors import BadUsage
+
+_EVERYTHING = (":/",)
+_UNFINISHED = "xledger is making this worktree"
+"""The reason of a lock. If it is still there, whoever was checking the files out was killed."""
 
 
 def project_in(checkout: Checkout, top: str) -> str:
@@ -36,12 +41,15 @@ def main_root(checkout: Checkout) -> str:
 
 
 def existing(checkout: Checkout, top: str) -> Checkout | None:
-    """The project in the worktree at `top`. Raises if something else is there."""
+    """The project in the worktree at `top`, unless that was never finished. Raises if something else is there."""
     if not os.path.lexists(top) or (os.path.isdir(top) and not os.listdir(top)):
         return None
     found = repository_above(top) if os.path.exists(os.path.join(top, ".git")) else None
     if not (found and checkout.repository and found.common == checkout.repository.common):
         raise BadUsage("in-the-way", f"{top} exists, and is no worktree of this repository.", "Move it away.")
+    with suppress(OSError), open(os.path.join(found.directory, "locked"), "rb") as lock:
+        if lock.read().strip() == _UNFINISHED.encode():
+            return None
     return checkout_at(os.path.realpath(project_in(checkout, top)))
 
 
@@ -49,33 +57,37 @@ def ensure(checkout: Checkout, top: str, branch: str, start: str) -> Checkout:
     """The project in the worktree at `top`, which is made if need be. A new branch begins at the commit `start`."""
     if found := existing(checkout, top):
         return found
-    if os.path.realpath(top) in map(os.path.realpath, git.worktrees(checkout)):  # its folder was deleted by hand
-        git.do(checkout, "worktree", "remove", "--force", top)
+    if os.path.realpath(top) in map(os.path.realpath, git.worktrees(checkout)):  # unfinished, or deleted by hand
+        git.do(checkout, "worktree", "remove", "--force", "--force", top)
     is_new = git.commit(checkout, f"refs/heads/{branch}") is None
-    git.do(
-        checkout, "worktree", "add", "--quiet", *(("--no-track", "-b", branch, top, start) if is_new else (top, branch))
-    )
+    what = ("--no-track", "-b", branch, top, start) if is_new else (top, branch)
+    git.do(checkout, "worktree", "add", "--quiet", "--lock", "--reason", _UNFINISHED, *what)
+    git.do(checkout, "worktree", "unlock", top)
     return checkout_at(os.path.realpath(project_in(checkout, top)))
 
 
-def remove(checkout: Checkout, top: str, branch: str) -> None:
-    """The caller must make sure that nothing in them is lost."""
+def remove(checkout: Checkout, top: str, branch: str, commit: str) -> None:
+    """The caller must make sure that nothing in the worktree is lost. The branch goes only if it is at the commit."""
     git.do(checkout, "worktree", "remove", "--force", top)
-    git.do(checkout, "update-ref", "-d", f"refs/heads/{branch}")
+    git.do(checkout, "update-ref", "-d", f"refs/heads/{branch}", commit)
 
 
-def uncommitted(checkout: Checkout, paths: Sequence[str] = (".",)) -> list[str]:
-    """From the project's root. A folder is listed by git only if it is a repository of its own, and is left out."""
-    prefix = git.line(checkout, "rev-parse", "--show-prefix") or ""
+def uncommitted(checkout: Checkout, paths: Sequence[str] = _EVERYTHING) -> list[str]:
+    """From the project's root, which may lie below the worktree's. A repository inside it ends in a slash."""
+    prefix = git.line(checkout, "rev-parse", "--show-prefix") or "."
     entries = git.paths(checkout, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *paths)
-    return [each[3:].removeprefix(prefix) for each in entries if not each.endswith("/")]
+    return [posixpath.relpath(each[3:], prefix) + "/" * each.endswith("/") for each in entries]
 
 
-def commit(checkout: Checkout, message: str, paths: Sequence[str], left_out: Sequence[str] = ()) -> str | None:
+def commit(
+    checkout: Checkout, message: str, paths: Sequence[str] = _EVERYTHING, left_out: Sequence[str] = ()
+) -> str | None:
     """Commit all that has changed under the paths, and nothing else that is staged. None if nothing has."""
-    wanted = [*paths, *(f":(exclude,literal){each}" for each in left_out)]
-    if not uncommitted(checkout, wanted):
+    changed = uncommitted(checkout, paths)
+    left_out = [each for each in changed if each in left_out or each.endswith("/")]
+    if len(left_out) == len(changed):
         return None
+    wanted = [*paths, *(f":(exclude,literal){each}" for each in left_out)]
     git.do(checkout, "add", "--all", "--", *wanted)
     git.do(checkout, "commit", "--quiet", "--message", message, "--", *wanted)
     return git.head(checkout)
@@ -87,5 +99,5 @@ def switch(checkout: Checkout, branch: str) -> None:
     git.do(checkout, "switch", "--quiet", *(["--create"] if is_new else []), branch)
 
 
-def take_in(checkout: Checkout, commit: str, *, only_forward: bool) -> None:
-    git.do(checkout, "merge", "--quiet", "--ff-only" if only_forward else "--no-edit", commit)
+def fast_forward(checkout: Checkout, commit: str) -> None:
+    git.do(checkout, "merge", "--quiet", "--ff-only", commit)

@@ -9,7 +9,7 @@ from datetime import datetime
 
 from xledger.commands.adapters.checkout import Checkout
 from xledger.ledger.formats import exact_json
-from xledger.ledger.formats.exact_json import Object, Unreadable, object_of
+from xledger.ledger.formats.exact_json import Object, Unreadable, object_of, text_of
 from xledger.ledger.swarm import heartbeats
 from xledger.ledger.swarm.heartbeats import Worker
 from xledger.ledger.times import exact, instant
@@ -37,6 +37,11 @@ def assign(checkout: Checkout, agent: str, parent: str) -> None:
 
 def assignment(root: str) -> Object:
     return object_at(os.path.join(root, _ASSIGNMENT))
+
+
+def assigned_id(root: str) -> str | None:
+    name = text_of(assignment(root).get("agent_id"))
+    return name if heartbeats.is_usable_id(name) else None
 
 
 def recorded_ids(folder: str) -> list[str]:

@@ -2,11 +2,11 @@
 
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import AliasPath, BaseModel, Field
+from pydantic import AliasPath, BaseModel, Field, StringConstraints
 
 from xledger.ledger.formats.exact_json import Object, text_of
 from xledger.ledger.formats.github import Login, LowerCase, Text
-from xledger.ledger.formats.issues import Ref
+from xledger.ledger.formats.issues import REPO, Ref
 
 Commit = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
 
@@ -20,7 +20,7 @@ def _at(*path: str, default: object = ...) -> Any:
 
 class Pull(BaseModel):
     number: int = Field(ge=1, lt=10**15, strict=True)
-    repo: LowerCase = _at("base", "repo", "full_name")
+    repo: Annotated[str, StringConstraints(to_lower=True, pattern=f"^{REPO}$")] = _at("base", "repo", "full_name")
     """Its name today, whichever was asked for."""
     url: Text = _at("html_url")
     title: Text
@@ -66,17 +66,23 @@ class _Authored(BaseModel):
     official: bool = True
 
     @property
-    def is_by_the_team(self) -> bool:
-        """Anyone can comment on a public repository, and approve there. A bot is one that its owners installed.
+    def is_by_a_member(self) -> bool:
+        """Anyone can comment on a public repository, and approve there.
 
         GitHub says how each author stands to the repository. Gitea says so only of a review.
         """
-        return self.official if self.association is None else self.association in _TEAM or self.author_type == "Bot"
+        is_member = self.official if self.association is None else self.association in _TEAM
+        return is_member and self.author_type != "Bot"
 
 
 class Comment(_Authored):
     id: int
     body: Text = ""
+
+    @property
+    def is_by_the_team(self) -> bool:
+        """A bot is one that the repository's owners have installed."""
+        return self.is_by_a_member or self.author_type == "Bot"
 
 
 class PullReview(_Authored):

@@ -39,7 +39,7 @@ class Ci(NamedTuple):
 
 
 def judge(checks: "Iterable[CheckRun]", now: datetime, ignored: Collection[str] = (), *, may_be_none: bool) -> Ci:
-    counted = [e for e in checks if e.name not in ignored and not any(bot in e.name.lower() for bot in _REVIEW_BOTS)]
+    counted = [e for e in checks if e.name not in ignored and not e.name.lower().startswith(_REVIEW_BOTS)]
     if not counted:
         return Ci(SKIPPED if may_be_none else NEVER_SCHEDULED)
 

@@ -63,7 +63,7 @@ def faults(found: Iterable[Hit], mode: str, allowed: Collection[int] | None, kno
 
 
 def _kind(text: str, start: int, end: int) -> str:
-    before = text[max(0, start - _WORDS_BEFORE) : start]
+    before = re.split(r"\n\s*\n", text[max(0, start - _WORDS_BEFORE) : start])[-1]  # within its own paragraph
     line_start = text.rfind("\n", 0, start) + 1
     if text[line_start : line_start + 4].lstrip().startswith(">"):
         return "blockquote"

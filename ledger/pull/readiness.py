@@ -7,7 +7,7 @@ from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.pull import checks
 from xledger.ledger.pull.checks import Ci
 from xledger.ledger.review.events import ReviewRecorded
-from xledger.ledger.wording import one_line
+from xledger.ledger.wording import first_few, one_line
 
 if TYPE_CHECKING:
     from xledger.ledger.formats.pulls import Pull, PullReview
@@ -26,7 +26,7 @@ class Recorded(NamedTuple):
     scope: str
     review: ReviewRecorded
     is_current: bool
-    """Whether it is of exactly the work and the plan that the head holds."""
+    """Whether it is of exactly the work that the head holds and, if it passed, of the same plan."""
 
 
 class Verdict(NamedTuple):
@@ -43,6 +43,8 @@ class Verdict(NamedTuple):
     commit: str | None
     """The last commit that anyone reviewed."""
     deferred: int
+    beyond_review: str = ""
+    """What keeps a recorded pass from being enough."""
 
     def as_json(self) -> Object:
         """Directive's keys. Every blocking finding counts as P1, and no review here has a score."""
@@ -59,19 +61,27 @@ class Verdict(NamedTuple):
         }
 
 
-def verdict(pull: "Pull", reviews: "Iterable[PullReview]", recorded: Sequence[Recorded]) -> Verdict:
-    """Each reviewer's last decision counts. A fork can carry any event at all, so there a recorded pass is none."""
-    by_team = [each for each in reviews if each.is_by_the_team and each.decision and each.author != pull.author]
-    latest = {each.author: each for each in by_team}.values()
+def verdict(
+    pull: "Pull", reviews: "Iterable[PullReview]", recorded: Sequence[Recorded], unseen: Sequence[str] = ()
+) -> Verdict:
+    """Each reviewer's last decision counts. Anyone can hold a merge up, but only the team can allow one.
+
+    `unseen` is what the head changes beyond the work that a recorded review is bound to.
+    """
+    decided = [each for each in reviews if each.decision and each.author != pull.author]
+    decided = [each for each in decided if each.is_by_a_member or each.decision != "approved"]
+    latest = {each.author: each for each in decided}.values()
     at_head = [each for each in latest if each.commit == pull.head]
     current = [each for each in recorded if each.is_current]
     passes = [f"{each.author} approved it" for each in at_head if each.decision == "approved"]
-    if not pull.is_from_fork:
-        passes += (f"the review of {each.scope} passed" for each in current if each.review.outcome == "passed")
+    own_passes = [f"the review of {each.scope} passed" for each in current if each.review.outcome == "passed"]
+    # A fork can carry any event at all.
+    beyond = "a fork" if pull.is_from_fork else ", ".join(first_few(unseen, 3))
+    passes += [] if beyond else own_passes
     findings = [f"{e.author} asks for changes{_said(e.body)}" for e in at_head if e.decision == "changes"]
     for scope, review, _ in (each for each in current if each.review.outcome == "failed"):
         findings += (f"the review of {scope} found: {item}" for item in review.blocking_items or ["a blocking fault"])
-    earlier = [*(each.review.commit for each in recorded), *(each.commit for each in by_team)]
+    earlier = [*(each.review.commit for each in recorded), *(each.commit for each in decided)]
     return Verdict(
         next(iter(passes), None),
         findings,
@@ -79,6 +89,7 @@ def verdict(pull: "Pull", reviews: "Iterable[PullReview]", recorded: Sequence[Re
         next((each.review.fault for each in current if each.review.outcome == "unverified"), None),
         pull.head if at_head or current else next(filter(None, reversed(earlier)), None),
         sum(len(each.review.deferred) for each in current),
+        beyond if own_passes else "",
     )
 
 
@@ -89,8 +100,6 @@ class Readiness(NamedTuple):
     faults: Sequence[str] = ()
     """What `check` and the closeout gate hold against its head."""
     scopes: Sequence[str] = ()
-    work: Sequence[str] = ()
-    """Every name by which a grant may refer to those scopes."""
 
     @property
     def obstacles(self) -> list[tuple[str, str]]:
@@ -101,6 +110,10 @@ class Readiness(NamedTuple):
         found = [("findings", each) for each in (*verdict.findings, *self.faults)]
         if verdict.fault:
             found.append(("errored", f"its review is unverified: {verdict.fault}"))
+        elif verdict.beyond_review and not verdict.passed:
+            found.append(
+                ("review", f"it needs an approval, since a recorded review cannot cover {verdict.beyond_review}")
+            )
         elif not (verdict.passed or verdict.findings):
             last = f" The last was of {verdict.commit[:12]}." if verdict.commit not in (None, pull.head) else ""
             found.append(("review", f"no review has passed its head.{last}".rstrip(".")))

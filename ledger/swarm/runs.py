@@ -5,13 +5,9 @@ from typing import TypedDict
 from xledger.ledger.store.event import Event, Payload, payload
 from xledger.ledger.store.stream import Subject
 
-WAITING, BUILDING, IN_REVIEW, STUCK, LANDED = STAGES = (
-    "waiting",
-    "building",
-    "pull request",
-    "needs a person",
-    "landed",
-)
+STAGES = ("waiting", "building", "pull request", "needs a person", "landed", "cancelled")
+WAITING, BUILDING, IN_REVIEW, STUCK, LANDED, CANCELLED = STAGES
+DONE = (LANDED, CANCELLED)
 
 
 class Progress(TypedDict):

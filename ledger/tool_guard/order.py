@@ -108,8 +108,7 @@ def _require_spawn(posture: str, facts: "Facts", *, works_here: bool) -> None:
 
 def require_operation(operation: str, stance: postures.Stance, authority: Object, *, by_a_person_only: bool) -> None:
     """The gates on a push, a pull request or a merge. The verbs that do those ask here too."""
-    postures.require_not_read_only(stance)
-    postures.require_within_ceiling(stance)
+    postures.require_may_implement(stance)
     fence.require_operation(authority, operation)
     if operation == "merge" and by_a_person_only:
         fix = "Leave the pull request for a person to merge."

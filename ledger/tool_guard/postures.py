@@ -75,6 +75,11 @@ def require_within_ceiling(current: Stance) -> None:
         raise Refusal("intent-ceiling", message, "File what you found, and leave the change to a /build session.")
 
 
+def require_may_implement(current: Stance) -> None:
+    require_not_read_only(current)
+    require_within_ceiling(current)
+
+
 def require_requirements_path(path: str | None) -> None:
     if path is None or not matches_any(path, _REQUIREMENTS_PATHS) or matches_any(path.lower(), _INSTRUCTION_FILES):
         message = (

@@ -4,6 +4,7 @@ import signal
 
 import pytest
 
+from tests.support import github as stand_in
 from tests.support.delivering import PULL, calls, epic, workers
 from tests.support.world import World, finish, posix_only, until
 
@@ -65,6 +66,57 @@ def test_a_story_is_not_merged_if_its_check_fails_beside_what_has_landed_since(h
     monkeypatch.setenv("DEFT_ALLOW_FINISH_LOOP", "1")
     story = run(hosted, *workers(hosted))["basket"]
     assert (story["stage"], "rival.txt" in story["detail"], github.asked("PUT", "merge")) == ("needs a person", True, 0)
+
+
+def test_work_outside_the_project_is_committed_and_needs_an_approval(empty, github, monkeypatch):
+    empty.git("init")
+    app = World(empty.root / "app")
+    app.ok("init", "--project-root=.")
+    empty.commit()
+    stand_in.host(github, empty)
+    epic(app, {"basket": []})
+    monkeypatch.setenv("DEFT_ALLOW_FINISH_LOOP", "1")
+    flags = workers(app, basket=["build:strays"])
+    assert "cannot cover ../above.md" in run(app, *flags)["basket"]["detail"]
+    github.review(PULL)
+    [there] = map(World, app.root.glob(".deft-scratch/worktrees/*"))
+    there.git("init", "notes")
+    assert (run(app, *flags)["basket"]["stage"], (there.root / "notes").is_dir()) == ("landed", True)
+    assert github.git("show", "main:above.md") == "basket"
+
+
+def test_a_story_that_someone_else_has_is_left_to_them(hosted):
+    epic(hosted, {"basket": [], "card": []})
+    for verb in ("promote", "activate"):
+        hosted.ok(f"scope:{verb}", "basket", "--actor=ann")
+    hosted.commit()
+    hosted.ok("swarm:launch", "--stories=basket", "--group", hosted.json("scope:show", "checkout")["name"])
+    hosted.ok("swarm:pre-dispatch", "--scope=card", "--target=anywhere")
+    assert (set(stages(run(hosted, *workers(hosted))).values()), calls(hosted)) == ({"needs a person"}, [])
+
+
+def test_a_half_made_worktree_a_rate_limit_and_a_reopening_do_not_stop_it(hosted, github, monkeypatch):
+    epic(hosted, {"basket": []})
+    branch = "swarm/{}/{}".format(*(hosted.json("scope:show", each)["name"] for each in ("checkout", "basket")))
+    top = f".deft-scratch/worktrees/{branch.rpartition('/')[2]}"
+    hosted.git(
+        "worktree", "add", "--no-checkout", "--lock", "--reason=xledger is making this worktree", "-b", branch, top
+    )
+    monkeypatch.setenv("DEFT_ALLOW_FINISH_LOOP", "1")
+    github.failures["GET pulls"] = stand_in.error(429, "Slow down", **{"retry-after": "600"})
+    flags = workers(hosted)
+    assert (
+        "rate limit" in run(hosted, *flags, "--cap-minutes=1")["basket"]["detail"],
+        github.asked("GET", "pulls"),
+    ) == (True, 1)
+    assert run(hosted, *flags)["basket"]["stage"] == "landed"
+    hosted.git("pull")
+    hosted.ok("scope:reopen", "basket", "--reason=It broke")
+    hosted.ok("scope:requeue", "basket", "--reason=Do it again")
+    hosted.commit()
+    hosted.git("push")
+    assert [run(hosted, *flags)["basket"][key] for key in ("stage", "pull")] == ["landed", PULL + 1]
+    assert [each[1] for each in calls(hosted)] == ["build", "review"] * 2
 
 
 @pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])

@@ -99,7 +99,8 @@ def test_every_request_and_reply_is_as_described(hosted, github, description):
         for name in ("add_label", "remove_label"):
             ask(name, repo.ref(1), "status:claimed")
         ask("close_as_not_planned", repo.ref(1), found)
-        ask("edit_comment", repo, [ask("comment", repo.ref(1), each) for each in "ab"][0].id, "c")
+        first, _ = (ask("comment", repo.ref(1), each) for each in "ab")
+        ask("edit_comment", repo, first.id, "c")
         assert [each.body for each in ask("comments", repo.ref(1))] == ["c", "b"]
         pull = ask("open_pull", repo, "rate-limit", "main", "Title", "Body")
         ask("edit_pull", pull, {"body": "Other"})

@@ -99,6 +99,8 @@ def test_a_commit_or_a_title_closes_an_issue_too(world, server):
     for fields in ({"messages": ["One", "Two\n\nCloses #7"]}, {"title": "Fix: octo/app#7"}):
         server.add_pull(9, **fields)
         assert world.refused("verify:pr-closeout-attestable", "--pr=9")["code"] == "unattested"
+    server.add_pull(9, title=f"Fixes https://gitlab.com/{REPO}/issues/7")
+    world.ok("verify:pr-closeout-attestable", "--pr=9")
     server.add_pull(9, messages=["One"], commits=300)
     assert "lists only 1" in world.refused("verify:pr-closeout-attestable", "--pr=9", exit_code=2)["message"]
 
@@ -106,6 +108,11 @@ def test_a_commit_or_a_title_closes_an_issue_too(world, server):
 def test_a_redirect_to_another_server_is_not_followed(world, server):
     server.failures[1] = error(301, "Moved", Location=f"{server.url}x/repos/a/b/issues/7")
     assert ("not under" in world.refused("issue:ingest", 7)["message"], len(server.requests)) == (True, 1)
+
+
+def test_a_list_that_never_ends_is_a_failure(world, server):
+    server.failures[1] = 200, [], {"Link": f'<{server.url}/repos/{REPO}/issues?state=open&per_page=100>; rel="next"'}
+    assert "its own next" in world.refused("cache:fetch-all")["message"]
 
 
 def test_an_apps_token_has_no_login_and_is_ready(world, server):

@@ -1,10 +1,13 @@
 """From a branch to a merged pull request, with real git and a stand-in for GitHub."""
 
+import json
+
 import pytest
 
 from tests.support.delivering import PULL, story
 from tests.support.github import LOST, error, issue
 from tests.support.scenarios.stage import from_issue
+from tests.support.world import World, verdict
 
 MERGE = ("pr:wait-mergeable-and-merge", PULL, "--poll-seconds=0", "--json")
 AT_ONCE = "--cap-minutes=0"
@@ -15,6 +18,12 @@ def opened(hosted):
     hosted.name = story(hosted)
     hosted.ok("pr:open")
     return hosted
+
+
+def clone(world, github):
+    lead = World(world.root.with_name("lead"))
+    lead.git("clone", github.origin, ".")
+    return lead
 
 
 def failures(world):
@@ -63,8 +72,7 @@ def test_a_description_is_the_proof_closes_only_its_own_issue_and_keeps_what_peo
 
 
 def test_only_a_review_of_the_very_head_makes_it_ready_in_any_clone(opened, github):
-    lead = opened.clone("lead", "--branch=main")
-    lead.git("remote", "set-url", "origin", github.origin)
+    lead = clone(opened, github)
     assert (failures(lead), lead.json("scope:list"), lead.dirty()) == ([], [], [])
     github.review(PULL)
     push(opened)
@@ -156,7 +164,7 @@ def test_each_thing_that_stops_a_merge(opened, github, monkeypatch, person):
 
 
 def test_a_rule_that_has_landed_since_the_branch_began_holds_its_merge(opened, github, monkeypatch):
-    lead = opened.clone("lead", "--branch=main")
+    lead = clone(opened, github)
     lead.ok("policy:set", "requireHumanMerge", "true")
     lead.commit()
     lead.git("push", github.origin, "main")
@@ -166,6 +174,45 @@ def test_a_rule_that_has_landed_since_the_branch_began_holds_its_merge(opened, g
     assert outcome(opened, "--cascade") == (1, "semantic-green-blocked")
     github.merge(PULL)
     assert (outcome(opened), merges(opened)) == ((0, "merged-by-sibling"), [])
+
+
+def test_a_change_cannot_lift_the_rule_that_a_person_must_merge_it(hosted, github):
+    hosted.ok("policy:set", "requireHumanMerge", "true")
+    push(hosted)
+    story(hosted)
+    hosted.ok("pr:open")
+    hosted.set_policy(requireHumanMerge=False, deliveryBranch="rate-limit")
+    hosted.ok("ledger:record")
+    push(hosted, "specs/reports/conftest.py")
+    assert failures(hosted)[-1].endswith("cannot cover the policy, specs/reports/conftest.py")
+    github.review(PULL)
+    assert (hosted.run(*MERGE, AT_ONCE).json["error"]["code"], github.asked("PUT", "merge")) == ("human-merge", 0)
+
+
+def test_a_review_that_fails_while_the_head_is_judged_stops_the_merge(opened, github):
+    review = ("review:record", opened.name, "--report", json.dumps(verdict("api|a.py|It leaks")))
+    github.before["GET reviews"] = lambda: opened.spawn(*review)
+    assert (outcome(opened, AT_ONCE), github.asked("PUT", "merge")) == ((1, "merge-failed"), 0)
+
+
+def test_rewording_a_criterion_does_not_take_a_failed_review_away(opened, github):
+    opened.review(opened.name, "api|a.py|It leaks")
+    opened.edit(opened.name, lambda plan: plan["items"][0].update(title="It works, in other words"))
+    opened.ok("evidence:run", opened.name, "--item=1", "--", "true")
+    opened.commit()
+    opened.ok("pr:open")
+    github.review(PULL)
+    assert "It leaks" in failures(opened)[0]
+
+
+def test_a_change_cannot_put_itself_under_an_epics_grant(hosted, github, person):
+    epic = hosted.create("Checkout")
+    push(hosted)
+    hosted.ok("authz:grant", "--template=finish-loop", "--plan-ref", epic)
+    hosted.ok("scope:edit", story(hosted), "--parent", epic)
+    hosted.commit()
+    hosted.ok("pr:open")
+    assert finish(hosted, "--merge") == (2, "grant-deny")
 
 
 def test_the_finish_loop_hands_out_the_queue_until_it_is_empty_or_gets_nowhere(world, person, clock):

@@ -3,11 +3,17 @@
 import json
 import shlex
 import sys
+from pathlib import Path
 
 from tests.support.world import REPOSITORY
 
 PULL = 418
 """The number that the stand-in gives to the first pull request."""
+
+
+def _beside(world):
+    """A folder outside the repository."""
+    return Path(world.git("rev-parse", "--show-toplevel")).parent
 
 
 def story(world, title="Rate-limit", *, review=True, **plan):
@@ -33,7 +39,7 @@ def epic(world, needs, files=lambda name: f"{name}.txt"):
     for name, others in needs.items():
         lines += ["", f"## {name}", "", f"Files: {files(name)}", *[f"Depends on: {', '.join(others)}"] * bool(others)]
         lines += ["", f"- [ ] The {name} works", f"  Check: test -f {name}.txt"]
-    plan = world.root.with_name("checkout.md")
+    plan = _beside(world) / "checkout.md"
     plan.write_text("\n".join(lines) + "\n")
     world.ok("scope:create", "--from", plan)
     world.commit("Plan the checkout")
@@ -42,7 +48,7 @@ def epic(world, needs, files=lambda name: f"{name}.txt"):
 
 def workers(world, **script):
     """The flags that have `swarm_worker.py` do every phase. `script` gives each story's mishaps."""
-    folder = world.root.with_name("workers")
+    folder = _beside(world) / "workers"
     folder.mkdir(exist_ok=True)
     (folder / "script.json").write_text(json.dumps(script))
     line = shlex.join([sys.executable, "-S", str(REPOSITORY / "tests/support/swarm_worker.py"), str(folder)])
@@ -51,5 +57,5 @@ def workers(world, **script):
 
 def calls(world):
     """What the workers did, in order: the story, the phase and the mishap."""
-    log = world.root.with_name("workers") / "calls"
+    log = _beside(world) / "workers" / "calls"
     return [tuple(line.split()) for line in log.read_text().splitlines()] if log.exists() else []

@@ -37,8 +37,8 @@ if mishap in ("killed", "hangs"):
 if phase != "review" and mishap != "idle":
     with open(f"{story}.txt", "a") as work:
         work.write(f"{phase} beside {' '.join(sorted(path.stem for path in Path().glob('*.txt')))}\n")
-if mishap == "clashes":
-    Path("shared.md").write_text(story)
+if mishap == "strays":
+    Path("../above.md").write_text(story)
 findings = [f"api|{story}.txt|It is wrong"] * (mishap == "fails")
 verdict = {"blocking": len(findings), "blocking_items": findings, "unreviewed": []}
 report = verdict if phase == "review" else {"surfaces": {"api": "ok"}}

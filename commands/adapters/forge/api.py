@@ -16,7 +16,7 @@ T = TypeVar("T")
 _LONGEST_WAIT_SECONDS = 10
 _DEFAULT_WAIT_SECONDS = 60
 """What GitHub asks for after a rate limit that names no time."""
-_TRIES, _REDIRECTS = 3, 5
+_TRIES, _REDIRECTS, _MOST_PAGES = 3, 5, 200
 
 
 class Api:
@@ -42,12 +42,17 @@ class Api:
         url: str | None = self.first_page(path, 100, **query)
         count = page = 0
         while url:
+            self.require_an_end(page)
             response = self._request("GET", url)
             yield from (found := self._parsed(response, entries))
             count, page = count + len(found), page + 1
             url, total = self._next(response), response.headers.get("x-total-count", "")
             if not url and found and total.isdecimal() and count < int(total):  # some of Gitea's lists have no link
                 url = self.first_page(path, 100, **query, page=page + 1)
+
+    def require_an_end(self, pages: int) -> None:
+        if pages >= _MOST_PAGES:
+            raise ForgeFailed(f"A list from {self.site.name} has not ended after {_MOST_PAGES} pages.")
 
     def first_page(self, path: str, size: int, **query: str | int) -> str:
         return self.address(path, **query, **{"limit" if self.site.is_gitea else "per_page": min(size, 100)})
@@ -72,6 +77,8 @@ class Api:
 
     def _next(self, response: httpx.Response) -> str | None:
         url = response.links.get("next", {}).get("url")
+        if url == str(response.url):
+            raise ForgeFailed(f"{self.site.name} gives a page as its own next.")
         return url and self._own(url)
 
     def _own(self, url: str) -> str:
@@ -104,8 +111,11 @@ class Api:
                 return response
             tries += 1
             if wait > _LONGEST_WAIT_SECONDS or tries == _TRIES:
-                message = f"{self.site.name}'s rate limit is reached."
-                raise Unavailable(message, f"Run it again in {wait:.0f} seconds.")
+                limit = Unavailable(
+                    f"{self.site.name}'s rate limit is reached.", f"Run it again in {wait:.0f} seconds."
+                )
+                limit.seconds = wait
+                raise limit
             time.sleep(wait)
 
     def _parsed(self, response: httpx.Response, parse: Callable[[Any], T]) -> T:

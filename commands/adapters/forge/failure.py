@@ -21,3 +21,6 @@ class ForgeFailed(Refusal):
 
 class Unavailable(ForgeFailed):
     """The forge is down, slow or at its rate limit, so a later try may work. A write may have taken effect."""
+
+    seconds: float = 0
+    """How long it has asked to be left alone."""

@@ -7,7 +7,7 @@ from xledger.commands.adapters.forge.api import Api
 from xledger.commands.adapters.forge.failure import ForgeFailed
 from xledger.ledger.formats.exact_json import Object, object_of
 from xledger.ledger.formats.github import Issue, Repository, issue_of, issues_in
-from xledger.ledger.formats.issues import Ref, Repo, ref_of
+from xledger.ledger.formats.issues import Ref, Repo, host_of, ref_of
 from xledger.ledger.formats.pulls import CheckRun, Comment, Pull, PullReview
 from xledger.ledger.pull import closing
 
@@ -134,7 +134,8 @@ class Forge(ABC):
     def closed_by(self, pull: Pull) -> list[Ref]:
         """The issues that merging would close. The title counts too, since a squash makes it a commit's message."""
         hits = (hit for text in (pull.title, *self.commit_messages(pull)) for hit in closing.hits(text))
-        found = [*self._linked(pull), *(each.issue for each in hits)]
+        own_hosts = ("", self.site.host, host_of(pull.url))
+        found = [each for each in (*self._linked(pull), *(each.issue for each in hits)) if each.host in own_hosts]
         return list(dict.fromkeys(each.within(pull.ref.home)._replace(host="") for each in found))
 
     def reviews(self, pull: Pull) -> list[PullReview]:

@@ -1,6 +1,7 @@
 """What only GitHub and GitHub Enterprise do."""
 
 from collections.abc import Iterator
+from itertools import count
 from operator import itemgetter
 from typing import Any
 from urllib.parse import quote
@@ -50,7 +51,8 @@ class GitHub(Forge):
 
         owner, name = pull.repo.split("/")
         variables: Object = {"owner": owner, "name": name, "number": pull.number}
-        while True:
+        for pages in count():
+            self._api.require_an_end(pages)
             issues, variables["cursor"] = self._api.graphql(_LINKED_ISSUES, variables, page)
             yield from issues
             if variables["cursor"] is None:

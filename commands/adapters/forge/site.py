@@ -72,10 +72,10 @@ class Site(NamedTuple):
 
 def site_of(checkout: Checkout) -> Site:
     """The forge that a variable names, or else that of the remote `origin` if it is known to be a GitHub."""
-    if url := environment.variable("GITHUB_API_URL"):
-        return Site(url.rstrip("/"))
     if url := environment.variable("GITEA_SERVER_URL"):
         return Site(url.rstrip("/").removesuffix(_GITEA_PATH) + _GITEA_PATH)
+    if url := environment.variable("GITHUB_API_URL"):
+        return Site(url.rstrip("/"))
     origin = git_remote.origin(checkout)
     is_github = origin and (_is_run_by_github(origin.host) or _login_of_gh(origin.host))
     host = origin.host if origin and is_github else environment.variable("GH_HOST").strip().lower() or PUBLIC_HOST

@@ -40,7 +40,8 @@ class Inspector:
         self.base = ""
         """The commit that the base was at, at the last look."""
         self.closes: list[Ref] = []
-        self._judged: tuple[object, head.Head] = None, head.Head()
+        self.judged = head.Head()
+        self._inputs: object = None
 
     def look(self) -> Readiness:
         forge, standard = self.forge, self._standard
@@ -49,13 +50,16 @@ class Inspector:
             return Readiness(pull, readiness.verdict(pull, (), ()), checks.Ci(checks.SKIPPED))
         self.base, self.closes = head.fetch(self.caller.checkout, pull), forge.closed_by(pull)
         inputs = pull.head, self.base, self.closes, self._ledger_mark()
-        if inputs != self._judged[0]:
-            self._judged = inputs, head.judge(self.caller, forge, pull, self.closes, run=standard.run_commands)
-        judged, runs = self._judged[1], [] if standard.skip_ci else forge.checks(pull.ref.home, pull.head)
+        with read(self.caller) as project:
+            is_known = inputs == self._inputs and self.judged.is_current(project)
+        if not is_known:
+            self.judged = head.judge(self.caller, forge, pull, self.closes, run=standard.run_commands)
+            self._inputs = inputs
+        judged, runs = self.judged, [] if standard.skip_ci else forge.checks(pull.ref.home, pull.head)
         may_be_none = standard.skip_ci or standard.allow_no_ci
         ci = checks.judge(runs, clock.now(), standard.ignored_checks, may_be_none=may_be_none)
-        verdict = readiness.verdict(pull, forge.reviews(pull), judged.reviews)
-        return Readiness(pull, verdict, ci, judged.faults, judged.scopes, judged.work)
+        verdict = readiness.verdict(pull, forge.reviews(pull), judged.reviews, judged.unseen)
+        return Readiness(pull, verdict, ci, judged.faults, judged.scopes)
 
     def _ledger_mark(self) -> object:
         with read(self.caller) as project:

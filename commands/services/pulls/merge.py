@@ -11,13 +11,13 @@ from xledger.commands.adapters import clock, git, git_remote
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.forge.connect import connected
 from xledger.commands.adapters.forge.failure import ForgeFailed, Unavailable
-from xledger.commands.services.pulls import approval, permission
+from xledger.commands.services.check.base import policy_at
+from xledger.commands.services.pulls import approval, head, permission
 from xledger.commands.services.pulls.inspect import Inspector, Standard
 from xledger.commands.services.pulls.watch import Waiting, polls
 from xledger.commands.services.triage import repos
 from xledger.commands.work.local import snapshots
 from xledger.commands.work.open import read
-from xledger.commands.work.policy import policy
 from xledger.commands.work.project import Project
 from xledger.commands.work.write import write_local
 from xledger.ledger.errors import LedgerError, Refusal
@@ -161,10 +161,18 @@ def _require_conditions(inspector: Inspector, found: Readiness, conditions: Cond
 def _merge(inspector: Inspector, action: str, ready: Readiness) -> tuple["Pull", str | None]:
     """Returns the pull request as it is afterwards, and any refusal that a later try may not meet."""
     caller, forge, pull = inspector.caller, inspector.forge, ready.pull
+    with read(caller) as project:
+        needs_names = permission.is_any_bound_to_work(project)
+    names = head.names_at(caller, inspector.base, ready.scopes) if needs_names else []
+    method = policy_at(caller.checkout, pull.base, inspector.base)["mergeMethod"]
     with write_local(caller, action) as work:
-        stream, method = stream_of(work.project, pull.ref), policy(work.project)["mergeMethod"]
-        earlier = unfinished_grant(work.project, pull.ref)
-        grant = permission.spend(work, action, pull.repo, pull.branch, ready.work, earlier)
+        if not inspector.judged.is_current(work.project):
+            return pull, f"A review was recorded while {pull.ref} was being judged."
+        stream, change = (
+            stream_of(work.project, pull.ref),
+            permission.Change(pull.repo, pull.branch, names, inspector.base),
+        )
+        grant = permission.spend(work, action, change, unfinished_grant(work.project, pull.ref))
         review = ready.verdict.passed or ""
         work.record(stream, [events.MergeStarted(str(pull.ref), pull.head, method, list(ready.scopes), review, grant)])
     failure = None
@@ -177,7 +185,7 @@ def _merge(inspector: Inspector, action: str, ready: Readiness) -> tuple["Pull",
         return after, failure.message if failure else f"{forge.site.name} does not show {pull.ref} as merged yet."
     with write_local(caller, action) as work:
         work.record(stream, [events.MergeRefused(str(pull.ref), failure.message)])
-    # Both forges ask for another try when the base has just moved.
+    # When the base has just moved, both forges give the status of any other refusal, and say only in words to retry.
     if after.state != "open" or after.head != pull.head or "again" in failure.message.lower():
         return after, failure.message
     raise Refusal("merge-failed", failure.message, failure.fix)

@@ -113,7 +113,8 @@ def _change(caller: Caller, wanted: Wanted) -> tuple[str, str, list[Scope], list
             raise Refusal("no-scope", f"{branch} starts or completes no scope.", command(_ACTION, "SCOPE"))
         left_by_runs = {path for each in scopes for path, _ in review_of(work, each).leftovers}
         left_by_runs |= {path for each in scopes for path in review_of(work, each).reports}
-        if loose := [each for each in git_worktrees.uncommitted(caller.checkout) if each not in left_by_runs]:
+        uncommitted = (each for each in git_worktrees.uncommitted(caller.checkout) if not each.endswith("/"))
+        if loose := [each for each in uncommitted if each not in left_by_runs]:
             message = f"The proof would be of work that the pull request lacks: {', '.join(first_few(loose, 5))}."
             raise Refusal("dirty-tree", message, "Commit it first: git add --all && git commit")
         if fork == git.head(caller.checkout):

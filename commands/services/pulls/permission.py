@@ -1,9 +1,11 @@
 """Whether an action may push, open a pull request or merge. `lifecycle.OPERATIONS` says which it does."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from xledger.commands.adapters import clock, environment, git
+from xledger.commands.adapters import clock, environment, git, git_delivery
 from xledger.commands.adapters.caller import Caller
+from xledger.commands.adapters.checkout import plain
 from xledger.commands.services import signatures
 from xledger.commands.services.authority import grant_check
 from xledger.commands.services.check.base import policy_at
@@ -20,15 +22,33 @@ from xledger.ledger.pull import finish_loop
 from xledger.ledger.tool_guard import order, postures
 
 
-def require_allowed(project: Project, action: str) -> None:
-    """The delivery branch's policy counts beside the checkout's, so a change cannot allow its own merge."""
-    stance, delivery = postures.stance(environment.variables(), {}), delivery_of(project)
-    landed = policy_at(project.checkout, delivery.branch, delivery.tip) if delivery.tip else policy(project)
-    needs_a_person = policy(project)["requireHumanMerge"] or landed["requireHumanMerge"]
+def require_allowed(project: Project, action: str, base: str | None = None) -> None:
+    """The policy of the commit `base`, or else of the delivery branch, counts beside the checkout's.
+
+    So a change cannot allow its own merge.
+    """
+    stance, own = postures.stance(environment.variables(), {}), policy(project)
+    commit = base or delivery_of(project).tip
+    landed = policy_at(project.checkout, "the base", commit) if commit else own
+    needs_a_person = own["requireHumanMerge"] or landed["requireHumanMerge"]
     by_a_person_only = needs_a_person and not environment.is_on("DEFT_ALLOW_BOT_MERGE")
     for operation in OPERATIONS[action]:
         for authority in (strict_value(project, "runtimeAuthority"), dict(landed["runtimeAuthority"])):
             order.require_operation(operation, stance, authority, by_a_person_only=by_a_person_only)
+    if base and (signers := landed["allowedSigners"]):
+        checkout = project.checkout
+        inside = checkout.inside(checkout.full(signers))
+        is_same = not inside or plain(checkout.read(inside) or b"") == plain(
+            git_delivery.content_at(checkout, base, inside) or b""
+        )
+        if own["allowedSigners"] != signers or not is_same:
+            message = "This checkout allows other signers than the base does, so it cannot judge a grant."
+            raise Refusal("grant-deny", message, "Run this in a checkout of the base.")
+
+
+def is_any_bound_to_work(project: Project) -> bool:
+    keys = ("planRef", "storyIds", "issueIds")
+    return any(each["scope"][key] for each in snapshots.shared(project, "grant") for key in keys)
 
 
 def loop_grant(project: Project, unspent: str | None = None) -> str | None:
@@ -40,20 +60,33 @@ def loop_grant(project: Project, unspent: str | None = None) -> str | None:
     return finish_loop.grant_for_the_loop(known, uat, clock.now())["id"]
 
 
-def spend(
-    work: Changes, action: str, repo: str, branch: str, ids: Sequence[str], unspent: str | None = None
-) -> str | None:
+class Change(NamedTuple):
+    """What a grant may be bound to."""
+
+    repo: str
+    branch: str
+    scopes: Sequence[Sequence[str]] = ()
+    """The names of each. A grant must cover them all."""
+    base: str | None = None
+    """For a merge, the commit that it goes on top of."""
+
+
+def spend(work: Changes, action: str, change: Change, unspent: str | None = None) -> str | None:
     """Ask every gate, and spend the grant that allows the action. Returns its id, if one does.
 
-    `ids` name the work. `unspent` is a grant that an earlier try at the same merge has spent.
+    `unspent` is a grant that an earlier try at the same merge has spent.
     """
     project, campaign = work.project, campaign_of(snapshots.uat(work.project))
-    require_allowed(project, action)
+    require_allowed(project, action, change.base)
     if action in UNATTENDED:
         loop_grant(project, unspent)
     origin = git.origin(work.checkout) or ""  # a grant has the repository as the remote spells it
-    spelling = origin if origin.lower() == repo else repo
-    requests = [Request(each, repo=spelling, branch=branch, work=ids) for each in OPERATIONS[action]]
+    repo = origin if origin.lower() == change.repo else change.repo
+    requests = [
+        Request(operation, repo=repo, branch=change.branch, work=names)
+        for operation in OPERATIONS[action]
+        for names in change.scopes or [()]
+    ]
     known = grant_check.with_signers(project, work.now, unspent)
     if not (campaign or action in UNATTENDED):
         # No grant is needed. A merge still spends one that a person gave for it, so that it allows no second.
@@ -73,4 +106,4 @@ def require_may_publish(
 ) -> None:
     """For an action that pushes a branch and opens a pull request from it."""
     with write_local(caller, action, dry_run=dry_run) as work:
-        spend(work, action, repo, branch, ids)
+        spend(work, action, Change(repo, branch, [ids]))

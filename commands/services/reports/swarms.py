@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from xledger.commands.adapters import git_worktrees
 from xledger.commands.work.local import snapshots
 from xledger.commands.work.project import Project
-from xledger.ledger.formats.exact_json import text_of
 from xledger.projections.read import cards, queue
 
 if TYPE_CHECKING:
@@ -19,20 +18,24 @@ RUNNING, DEAD, STOPPED = "running", "dead", "stopped"
 
 
 def dead_workers(project: Project, now: datetime) -> Iterator[tuple["Worker", str | None]]:
-    """Each stale worker, and the scope that runs in its worktree.
-
-    One that writes no record counts only while its story runs, since nothing else shows that it has finished.
-    """
+    """Each stale worker, and the scope that runs in its worktree."""
     for root in (each for each in git_worktrees.roots(project.checkout) if os.path.isdir(f"{each}/.deft-scratch")):
-        from xledger.commands.adapters import worker_files
-        from xledger.ledger.swarm.heartbeats import THRESHOLD_MINUTES, is_usable_id
+        from xledger.ledger.swarm.heartbeats import THRESHOLD_MINUTES
 
-        folder, running = os.path.join(root, worker_files.STATUS), list(queue.running_in(project.db, root))
-        found, assigned = worker_files.workers(folder, now), text_of(worker_files.assignment(root).get("agent_id"))
-        if running and not found and is_usable_id(assigned):
-            found = list(filter(None, [worker_files.worker(folder, assigned, now)]))
-        stale = (each for each in found if each.state(now, timedelta(minutes=THRESHOLD_MINUTES)) == "stale")
+        running, threshold = list(queue.running_in(project.db, root)), timedelta(minutes=THRESHOLD_MINUTES)
+        stale = (each for each in workers_in(project, root, now) if each.state(now, threshold) == "stale")
         yield from ((each, running[0] if len(running) == 1 else None) for each in stale)
+
+
+def workers_in(project: Project, root: str, now: datetime) -> list["Worker"]:
+    """One that writes no record counts only while its story runs, since nothing else shows that it has finished."""
+    from xledger.commands.adapters import worker_files
+
+    folder, assigned = os.path.join(root, worker_files.STATUS), worker_files.assigned_id(root)
+    found = worker_files.workers(folder, now)
+    if assigned and not found and queue.running_in(project.db, root):
+        return list(filter(None, [worker_files.worker(folder, assigned, now)]))
+    return found
 
 
 def runs(project: Project, as_of: str | None) -> list[tuple["Run", str]]:

@@ -105,7 +105,7 @@ def _finalize(caller: Caller, done: Finalized) -> None:
     base, is_on_a_branch = asked.base or done.delivery, git.branch(checkout) not in (None, asked.base, done.delivery)
     has_remote = bool(git.origin(checkout))
     if has_remote and not (is_on_a_branch or asked.dry_run):
-        git_worktrees.take_in(checkout, git_remote.fetch_branch(checkout, base), only_forward=True)
+        git_worktrees.fast_forward(checkout, git_remote.fetch_branch(checkout, base))
     if asked.pulls:
         with connected_for_a_gate(checkout) as forge:
             _find_stories(caller, forge, done)

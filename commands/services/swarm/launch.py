@@ -89,9 +89,7 @@ def _planned(caller: Caller, asked: Launch) -> tuple[list[_Place], str, str | No
     checkout = caller.checkout
     if checkout.repository is None:
         raise BadUsage("no-git", "Each story gets a worktree, and this is no git checkout.", "git init")
-    stance = postures.stance(environment.variables(), {})
-    postures.require_not_read_only(stance)
-    postures.require_within_ceiling(stance)
+    postures.require_may_implement(postures.stance(environment.variables(), {}))
     with write(caller, _ACTION, dry_run=True) as work:
         scopes = candidates.active_named(work, asked.tokens)
         scopes.sort(key=lambda each: (each.brief.rank is None, each.brief.rank, each.place.path))

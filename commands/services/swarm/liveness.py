@@ -8,7 +8,9 @@ from typing import NamedTuple
 from xledger.commands.adapters import clock, git_worktrees, worker_files
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.services.reports import swarms
 from xledger.commands.services.service import service
+from xledger.commands.work.open import read
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.swarm import heartbeats
@@ -63,15 +65,18 @@ def sweep(caller: Caller, given: Sequence[str], minutes: float, required: Sequen
     require_usable_ids(required)
     folders, now = folders_of(caller.checkout, given, worker_files.STATUS), clock.now()
     errors = [f"there is no folder {each}" for each in folders if not os.path.isdir(each)]
-    workers = [each for folder in folders for each in _workers_in(folder, now, required)]
+    workers = [each for folder in folders for each in _workers_in(caller, folder, now, required)]
     if errors and not workers:
         raise BadUsage("no-scratch-dir", f"No worker can be judged: {errors[0]}.", "Check --scratch-dir.")
     return Sweep(folders, minutes, now, workers, errors, required)
 
 
-def _workers_in(folder: str, now: datetime, wanted: Sequence[str] = ()) -> list[Worker]:
+def _workers_in(caller: Caller, folder: str, now: datetime, wanted: Sequence[str] = ()) -> list[Worker]:
     """Those with a record, and any that is wanted and known only to the hook."""
-    found = worker_files.workers(folder, now)
+    found, root = worker_files.workers(folder, now), os.path.dirname(os.path.dirname(folder))
+    if not found and worker_files.assigned_id(root):
+        with read(caller) as project:
+            found = swarms.workers_in(project, root, now)
     unrecorded = [each for each in wanted if each not in {worker.id for worker in found}]
     return [*found, *filter(None, (worker_files.worker(folder, each, now) for each in unrecorded))]
 

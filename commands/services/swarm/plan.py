@@ -32,11 +32,11 @@ class Plan(NamedTuple):
 
 
 @service
-def parts_known_here(caller: Caller, reference: str) -> tuple[str, list[str]]:
-    """The epic's name, and the unfinished scopes below it, landed or not."""
+def stories_known_here(caller: Caller, reference: str) -> tuple[str, list[str]]:
+    """The epic's name, and its unfinished stories, whether or not their briefs have landed."""
     with read(caller) as project:
         name, relations = resolve(project, reference), Relations(project.db)
-        return name, relations.unfinished(relations.all_of(name, "child"))
+        return name, relations.unfinished(_leaves(relations, name))
 
 
 def plan_at(caller: Caller, epic: str, commit: str, branch: str) -> Plan:
@@ -58,7 +58,7 @@ def _read(caller: Caller, epic: str, commit: str) -> Plan | None:
         db, relations = project.db, Relations(project.db)
         if not (card := cards.named(db, [epic]).get(epic)):
             return None
-        leaves = {name for name in relations.all_of(epic, "child") if not relations.of(name, "child")}
+        leaves = _leaves(relations, epic)
         ordered = (
             e for e in cards.matching(db, cards.Filter(), "rank") if e.name in leaves and e.status != "cancelled"
         )
@@ -68,3 +68,7 @@ def _read(caller: Caller, epic: str, commit: str) -> Plan | None:
             return Story(card.name, card.title, card.status, scope.brief.fence[0] if scope else [], waits)
 
         return Plan(epic, card.title, [story(each) for each in list(ordered)], commit)
+
+
+def _leaves(relations: Relations, epic: str) -> set[str]:
+    return {name for name in relations.all_of(epic, "child") if not relations.of(name, "child")}

@@ -1,5 +1,7 @@
 """Subagents in their parent's worktree, and in one of their own."""
 
+import json
+
 import pytest
 
 from tests.real.hosts import wire
@@ -9,12 +11,26 @@ from tests.real.hosts.steps import PROOF, denied, run, sessions_on, start_work, 
 from tests.support.world import World
 
 
+def hear_a_steer(host, project):
+    """The worker writes its record with the host's own tool, and from then on the hook knows it by that name."""
+    record = {"agent_id": "leaf", "parent_id": "lead", "last_message": "Busy", "phase": "implementing"}
+    (status := project.root / ".deft-scratch/subagent-status").mkdir(parents=True)
+    yield from write(
+        host, status / "leaf.json", json.dumps(record | {"last_heartbeat_at": "2026-01-01T00:00:00Z"}) + "\n"
+    )
+    assert project.spawn("verify:subagent-alive", "--require-agent=leaf").code == 0
+    project.spawn("subagent:steer", "--agent=leaf", "--writer-id=lead", "--kind=note", "--text=Prices are in cents")
+    assert "Prices are in cents" in (yield host.shell("true"))
+    yield from run(host, "xledger verify:subagent-steer")
+
+
 def test_a_subagent_works_as_its_parent(host, project):
     def child(shown):
         yield from run(host, "cd . && xledger session:ready")
         yield from write(host, project.root / "src/key.py")
         assert (yield from denied(host.write(project.root / "notes.md"))) == "outside-file-scope"
         yield from run(host, "xledger evidence:run door --item 1 -- test -f src/key.py")
+        yield from hear_a_steer(host, project)
 
     def parent(shown):
         assert (yield from denied(host.spawn("Build it."))) == "ritual-not-ready"

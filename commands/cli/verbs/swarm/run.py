@@ -8,7 +8,8 @@ from xledger.commands.cli.options import SECONDS, repo_option
 from xledger.commands.cli.output import Reply
 from xledger.commands.cli.verb import verb
 from xledger.commands.cli.verbs.pr._options import MINUTES, no_ci_option
-from xledger.commands.services.swarm.run import Settings, run
+from xledger.commands.services.swarm.run import run
+from xledger.commands.services.swarm.story import Settings
 from xledger.ledger.errors import command
 from xledger.ledger.swarm.runs import LANDED, STAGES, Progress, Run
 from xledger.ledger.wording import one_line

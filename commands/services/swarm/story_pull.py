@@ -3,9 +3,8 @@
 import time
 from typing import TYPE_CHECKING, NamedTuple
 
-from xledger.commands.adapters import git
+from xledger.commands.adapters import git, git_remote
 from xledger.commands.adapters.caller import Caller
-from xledger.commands.adapters.forge.failure import Unavailable
 from xledger.commands.services.pulls import head, merge, permission
 from xledger.commands.services.pulls.inspect import Inspector, Standard
 from xledger.commands.services.pulls.opening import Wanted, open_pull
@@ -17,7 +16,7 @@ from xledger.ledger.errors import LedgerError
 from xledger.ledger.formats.issues import Ref, Repo
 from xledger.ledger.pull import checks
 from xledger.ledger.pull.readiness import Readiness
-from xledger.ledger.swarm.runs import IN_REVIEW, LANDED, STUCK
+from xledger.ledger.swarm.runs import IN_REVIEW, STUCK
 
 if TYPE_CHECKING:
     from xledger.commands.adapters.forge.forge import Forge
@@ -41,48 +40,42 @@ def publish(caller: Caller, forge: "Forge", repo: Repo, place: Workplace, given_
             head.fetch(caller.checkout, latest)
         if git.descends(caller.checkout, latest.head, ours):
             return latest.ref
+        if latest.is_merged:  # the story was reopened since, and its old branch is in the way
+            git_remote.delete_if_at(caller.checkout, place.branch, latest.head)
     opened = open_pull(caller, Wanted([place.story], given_repo)).pull
     assert opened
     return opened.ref
 
 
-class Delivery:
-    def __init__(
-        self, runner: Caller, forge: "Forge", ref: Ref, place: Workplace, standard: Standard, wait: float
-    ) -> None:
-        self.ref, self._runner, self._place = ref, runner, place
+class StoryPull:
+    def __init__(self, runner: Caller, forge: "Forge", ref: Ref, place: Workplace, standard: Standard) -> None:
+        self._ref, self._runner, self._place, self._opened = ref, runner, place, time.monotonic()
         self._watcher = Inspector(runner, forge, ref, standard)
         # Other stories have landed since this one was tested, so its commands run once more, on the merged code.
         self._merger = Inspector(runner, forge, ref, standard._replace(run_commands=True))
-        self._began, self._wait = time.monotonic(), wait
 
-    def advance(self) -> Status:
-        """Merge it if it is ready and a grant allows that."""
-        try:
-            found = self._watcher.look()
-            if found.pull.state != "open":
-                merge.settle(self._runner, WORKFLOW, found.pull)
-                return Status(LANDED)
-            return self._merge() if found.is_ready else self._held_up(found)
-        except Unavailable as failure:
-            return self._waiting(failure.message, failure.fix)
-        except LedgerError as error:
-            return Status(STUCK, error.message, error.fix)
+    def advance(self) -> Status | None:
+        """Merge it if it is ready and a grant allows that. Returns None once it is merged."""
+        found = self._watcher.look()
+        if found.pull.state != "open":
+            merge.settle(self._runner, WORKFLOW, found.pull)
+            return None
+        return self._merge() if found.is_ready else self._held_up(found)
 
-    def _merge(self) -> Status:
+    def _merge(self) -> Status | None:
         try:
             with read(self._runner) as project:
                 permission.require_allowed(project, WORKFLOW)
-                permission.loop_grant(project, merge.unfinished_grant(project, self.ref))
+                permission.loop_grant(project, merge.unfinished_grant(project, self._ref))
         except LedgerError as error:
             return Status(STUCK, f"It is ready to merge. {error.message}", f"Merge it by hand. Or: {error.fix}")
         outcome = merge.merge_with(self._merger, WORKFLOW, merge.Conditions(), Waiting(0, 0))
         if outcome.error is None:
-            return Status(LANDED)
+            return None
         if outcome.outcome == "cap-reached" and outcome.last:
             return self._held_up(outcome.last)
-        if isinstance(outcome.error, Unavailable) or outcome.error.details.get("may_pass"):
-            return self._waiting(outcome.error.message, outcome.error.fix)
+        if outcome.error.details.get("may_pass"):
+            return Status(IN_REVIEW, outcome.error.message)
         raise outcome.error
 
     def _held_up(self, found: Readiness) -> Status:
@@ -90,10 +83,7 @@ class Delivery:
         if found.holdout in ("findings", "errored") or ci in (checks.FAILED, checks.CANCELLED):
             return Status(STUCK, causes, f"Mend it in {self._place.top}, have it reviewed, and run this again.")
         if found.holdout == "review":
-            return Status(STUCK, causes, "Review it, on the forge or with xledger review:record.")
-        if ci == checks.NEVER_SCHEDULED and time.monotonic() - self._began > _SECONDS_TO_SCHEDULE:
+            return Status(STUCK, causes, f"Have a member of the team approve {found.pull.url}")
+        if ci == checks.NEVER_SCHEDULED and time.monotonic() - self._opened > _SECONDS_TO_SCHEDULE:
             return Status(STUCK, causes, "Start its checks or, if this project has no CI, add --allow-no-ci.")
-        return self._waiting(causes, "Run this again once that has passed.")
-
-    def _waiting(self, cause: str, fix: str) -> Status:
-        return Status(IN_REVIEW, cause) if time.monotonic() - self._began < self._wait else Status(STUCK, cause, fix)
+        return Status(IN_REVIEW, causes)
