@@ -24,6 +24,16 @@ class Leg(NamedTuple):
         return cut | {"branchName": self.branch}
 
 
+def prefix(dest: str, source: str) -> str:
+    """How the legs' branches begin."""
+    return f"sync/{dest}-from-{source}"
+
+
+def is_sync(branch: str, dest: str, source: str | None) -> bool:
+    """Such a branch needs a merge commit. After a squash, git would offer the same commits again."""
+    return source is not None and (branch == source or branch.startswith(prefix(dest, source)))
+
+
 def cut(start: str, commits: Sequence[Commit], limit: int, prefix: str, count: Callable[[str, str], int]) -> list[Leg]:
     """`commits` are the source's first parents since `start`, oldest first. `count` gives the files between two.
 

@@ -115,8 +115,8 @@ class Readiness(NamedTuple):
                 ("review", f"it needs an approval, since a recorded review cannot cover {verdict.beyond_review}")
             )
         elif not (verdict.passed or verdict.findings):
-            last = f" The last was of {verdict.commit[:12]}." if verdict.commit not in (None, pull.head) else ""
-            found.append(("review", f"no review has passed its head.{last}".rstrip(".")))
+            since = ", which has changed since the last" * (verdict.commit not in (None, pull.head))
+            found.append(("review", f"no review has passed its head{since}"))
         found += (("review", each) for each in verdict.standing)
         found += [("ci", str(self.ci))] * (not self.ci.is_green)
         found += [("draft", "it is a draft")] * pull.draft

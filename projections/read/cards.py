@@ -1,7 +1,7 @@
 """Scopes as lists and boards show them, and the queries that find them."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -79,6 +79,8 @@ class Filter(NamedTuple):
     """One of these holds it."""
     other_holders: Sequence[Holder] | None = None
     """None of these holds it."""
+    but: Collection[str] = ()
+    """Its name is none of these."""
 
 
 def matching(db: Connection, wanted: Filter, sort: str | None = None) -> Iterator[Card]:
@@ -145,6 +147,8 @@ def _conditions(db: Connection, wanted: Filter) -> tuple[str, list[object]]:
         if holders is not None:
             listed = json.dumps([[each or "" for each in holder] for holder in holders])
             found.append((f"{_HOLDER} {test} ({_HOLDERS_GIVEN})", [listed]))
+    if wanted.but:
+        found.append(("scopes.stream NOT IN (SELECT value FROM json_each(?))", [json.dumps(list(wanted.but))]))
     if wanted.idle_before:
         found.append((f"worked_at < ? AND NOT {_IS_REVIEWED_SINCE}", [wanted.idle_before] * 2))
     bounds = {

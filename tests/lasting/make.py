@@ -172,6 +172,8 @@ def a_swarm(world, patch):
     """A story goes through the runner, whose first request to merge is refused. A cohort is launched and closed."""
     with github.serving() as server:
         github.use(server, patch)
+        world.edit("2026-01-01-kept", status="pending")  # or `check` would hold up every merge
+        world.ok("ledger:record")
         world.commit()
         github.host(server, world)
         delivering.epic(world, {"basket": []})

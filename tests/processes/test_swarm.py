@@ -1,5 +1,6 @@
 """`swarm:run` with scripted workers and a stand-in for GitHub. `tests/real/test_gitea.py` has the whole epic."""
 
+import shutil
 import signal
 
 import pytest
@@ -85,6 +86,52 @@ def test_work_outside_the_project_is_committed_and_needs_an_approval(empty, gith
     assert github.git("show", "main:above.md") == "basket"
 
 
+def test_only_reviewed_work_in_the_file_scope_is_pushed_and_a_persons_mend_is_reviewed(hosted, github):
+    epic(hosted, {"basket": []})
+    flags = workers(hosted, basket=["build:leaks"])
+    assert run(hosted, *flags)["basket"]["pull"] == PULL
+    assert ".env" in hosted.json("scope:show", "basket")["comments"][0]["text"]
+    [there] = map(World, hosted.root.glob(".deft-scratch/worktrees/*"))
+    there.put("basket.txt", "Mended\n")
+    stray, pushed = there.put("notes.txt", "Mine\n"), github.git("log", "--all", "--name-only")
+    assert "notes.txt" in run(hosted, *flags)["basket"]["detail"]
+    assert (github.git("log", "--all", "--name-only"), ".env" in pushed) == (pushed, False)
+    stray.unlink()
+    assert "It is ready to merge" in run(hosted, *flags)["basket"]["detail"]
+    assert [each[1] for each in calls(hosted)] == ["build", "review", "build", "review", "review"]
+    assert github.git("show", f"{there.git('branch', '--show-current')}:basket.txt") == "Mended"
+
+
+def test_work_that_was_deleted_before_its_commit_is_built_again_once_shelved(hosted, github):
+    epic(hosted, {"basket": []})
+    hook, flags = hosted.put(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n"), workers(hosted)
+    hook.chmod(0o755)
+    assert run(hosted, *flags)["basket"]["stage"] == "needs a person"
+    hook.unlink()
+    shutil.rmtree(hosted.root / ".deft-scratch/worktrees")
+    hosted.follow(run(hosted, *flags)["basket"]["fix"])
+    assert run(hosted, *flags)["basket"]["pull"] == PULL
+
+
+def test_a_blocked_story_needs_attention_once_and_a_landed_epic_can_be_completed(hosted, github, monkeypatch):
+    epic(hosted, {"basket": [], "card": []})
+    monkeypatch.setenv("DEFT_ALLOW_FINISH_LOOP", "1")
+    flags = (*workers(hosted, basket=["review:fails"]), "--max=1")
+    assert stages(run(hosted, *flags)) == {"basket": "needs a person", "card": "landed"}
+    [item] = hosted.json("attention")["items"]
+    hosted.follow(item["fix"])
+    said = hosted.ok("swarm:run", "checkout", "--poll-seconds=0.1", *flags).out
+    hosted.follow(said.splitlines()[-1])
+    assert hosted.json("scope:show", "checkout")["status"] == "completed"
+
+
+def test_a_reviewer_that_cannot_count_is_refused_before_anything_is_built(hosted):
+    hosted.set_policy(requireIndependentReview=True)
+    epic(hosted, {"basket": []})
+    refusal = hosted.refused("swarm:run", "checkout", *workers(hosted))
+    assert ("drive.review" in refusal["fix"], calls(hosted)) == (True, [])
+
+
 def test_a_story_that_someone_else_has_is_left_to_them(hosted):
     epic(hosted, {"basket": [], "card": []})
     for verb in ("promote", "activate"):
@@ -126,7 +173,8 @@ def test_its_workers_end_with_the_runner_and_their_work_stays(hosted, how):
     runner = hosted.start("swarm:run", "checkout", *flags)
     until(lambda: list(hosted.root.glob(".deft-scratch/worktrees/*/basket.txt")))
     runner.send_signal(getattr(signal, how))
-    assert "Traceback" not in finish(runner).err
+    said = finish(runner).err
+    assert ("Traceback" in said, "it goes on" in said) == (False, how == "SIGINT")
     assert run(hosted, *flags, "--attempts=1")["basket"]["pull"] == PULL
     assert [each[2] for each in calls(hosted)] == ["hangs", "ok", "ok"]
     [there] = map(World, hosted.root.glob(".deft-scratch/worktrees/*"))

@@ -1,6 +1,5 @@
 """`attention`, and `scope:requeue`, which is its most usual fix."""
 
-import shlex
 import shutil
 
 import pytest
@@ -15,7 +14,7 @@ def kinds(world, *flags):
 
 def apply_fix(world, kind):
     [item] = world.json("attention", "--kind", kind)["items"]
-    return world.ok(*shlex.split(item["fix"].removeprefix("xledger ")))
+    return world.follow(item["fix"])
 
 
 def open_findings(world, *flags):
@@ -98,7 +97,7 @@ def test_taking_work_from_a_live_holder_is_a_steal_on_record(repo, clock):
     repo.ok("session:ready", "--session-id=ann")
     repo.ok("scope:activate", name, "--session-id=ann")
     refusal = repo.refused("scope:requeue", name, "--reason=Wrong approach")
-    assert "steal" in repo.ok(*shlex.split(refusal["fix"].partition("xledger ")[2])).err
+    assert "steal" in repo.follow(refusal["fix"]).err
     assert [(e["kind"], e["message"]) for e in repo.json("ledger:audit")["findings"]] == [
         ("mid-work-steal", "requeued the work of ann: Wrong approach")
     ]
@@ -184,7 +183,7 @@ def test_work_that_waits_for_what_will_never_be_completed(world, verb):
     world.ok("scope:depend", second, first)
     assert second in world.ok(verb, first).err
     [item] = world.json("attention")["items"]
-    world.ok(*shlex.split(item["fix"].partition(", or")[0])[1:])
+    world.follow(item["fix"].partition(", or")[0])
     assert (item["kind"], kinds(world), world.json("next")["scope"]) == ("stranded", [], second)
 
 

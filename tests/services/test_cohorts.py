@@ -159,6 +159,7 @@ def test_attempts_end_retries_and_no_other_spelling_gets_round_them(repo, launch
     assert after("--status=failed", "--tool-calls=500") == "BLOCK_TOOL_OR_TOKEN_BUDGET"
     assert decision(target="other") == "ALLOW_FIRST_ATTEMPT"
     clock.advance(hours=1)
+    assert decision(target="third") == "DENY_DUPLICATE_ACTIVE"
     assert [decision(*each, target="other") for each in (["--action=complete", "--status=failed"], [])][
         1
     ] == "BLOCK_ELAPSED_BUDGET"
@@ -167,6 +168,46 @@ def test_attempts_end_retries_and_no_other_spelling_gets_round_them(repo, launch
     repo.ok("ledger:rebuild")
     assert (repo.tree(".deft/delivery-attempts"), len(files)) == (files, 2)
     repo.ok("ledger:verify")
+
+
+def test_a_worker_may_be_named_as_its_story_is(repo, launched):
+    worker = Session(launched, "worker")
+    worker.shell("ls")
+    repo.lead.ok("subagent:steer", "--agent=basket", "--kind=note", "--text=Use cents")
+    assert (alive(repo, "basket"), repo.run("verify:subagent-steer", "--agent=basket").code) == (True, 1)
+    assert worker.shell("ls") == "steer"
+    assert "No scope matches bucket" in repo.ok("swarm:pre-dispatch", "--scope=bucket", "--target=a").err
+
+
+def test_a_launch_warns_of_commits_that_every_pull_request_would_carry(hosted):
+    running(hosted, "basket")
+    hosted.commit()
+    assert "git push origin main" in hosted.ok("swarm:launch", "--stories=basket").err
+    hosted.git("push", "origin", "main")
+    assert hosted.ok("swarm:launch", "--stories=basket").err == ""
+
+
+def test_a_parent_that_is_only_proposed_is_completed_if_it_is_named(repo):
+    top = repo.create("Shop")
+    story = running(repo, "basket", "--parent", repo.json("scope:create", "--title=Till", "--parent", top)["name"])
+    repo.ok("verify:ac", story)
+    assert "name it" in repo.json("swarm:complete-cohort", story)["parents"][0]["detail"]
+    repo.ok("swarm:complete-cohort", top)
+    assert [repo.json("scope:show", each)["status"] for each in ("till", top)] == ["completed"] * 2
+
+
+def test_finalizing_says_why_it_cannot_begin(hosted, github):
+    work = hosted.worktree("work")
+    work.put("a.py", "pass\n")
+    work.commit("Work")
+    work.git("push", "origin", "work")
+    github.add_pull(PULL, body="")
+    github.merge(PULL)
+    hosted.put("mine.txt", "")
+    hosted.commit()
+    assert "git pull --rebase" in hosted.run("swarm:finalize-cohort", "--pr", PULL).out
+    hosted.git("pull", "--rebase", "origin", "main")
+    assert "closes no issue" in hosted.refused("swarm:finalize-cohort", "--pr", PULL, exit_code=2)["message"]
 
 
 def test_only_a_person_overrides_a_budget(world):

@@ -240,6 +240,7 @@ def test_the_finish_loop_hands_out_the_queue_until_it_is_empty_or_gets_nowhere(w
 def test_a_large_sync_is_opened_one_leg_at_a_time(hosted, github):
     assert hosted.json("scm:sync-default")["noopReason"] == "not-sync"
     hosted.set_policy(baseBranch="develop", syncMaxFiles=2)
+    hosted.ok("ledger:record")
     hosted.commit()
     assert hosted.run("scm:sync-default", "--json").json["noopReason"] == "fetch-failed"
     hosted.git("push", "origin", "main")
@@ -253,7 +254,8 @@ def test_a_large_sync_is_opened_one_leg_at_a_time(hosted, github):
     assert hosted.json("scm:sync-default")["nextLegIndex"] == 2
     github.merge(PULL + 1, "merge")
     assert hosted.json("scm:sync-default")["action"] == "single"
-    github.merge(PULL + 2, "merge")
+    github.review(PULL + 2)
+    hosted.ok("pr:wait-mergeable-and-merge", PULL + 2, "--allow-no-ci", "--cap-minutes=0")
     assert hosted.json("scm:sync-default")["noopReason"] == "already-synced"
 
 

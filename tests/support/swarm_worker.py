@@ -39,6 +39,10 @@ if phase != "review" and mishap != "idle":
         work.write(f"{phase} beside {' '.join(sorted(path.stem for path in Path().glob('*.txt')))}\n")
 if mishap == "strays":
     Path("../above.md").write_text(story)
+if mishap == "leaks":
+    Path(".env").write_text("KEY=1")
+elif phase == "build":
+    Path(".env").unlink(missing_ok=True)
 findings = [f"api|{story}.txt|It is wrong"] * (mishap == "fails")
 verdict = {"blocking": len(findings), "blocking_items": findings, "unreviewed": []}
 report = verdict if phase == "review" else {"surfaces": {"api": "ok"}}

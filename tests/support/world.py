@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shlex
 import shutil
 import sqlite3
 import subprocess
@@ -86,6 +87,10 @@ class World:
         assert result.code == exit_code, result
         assert self.tree() == before
         return result.json["error"]
+
+    def follow(self, fix):
+        """Run the command that a fix ends in."""
+        return self.ok(*shlex.split(fix.partition("xledger ")[2]))
 
     def start(self, *args, program=(XLEDGER,), env=None):
         """Run a verb as a real process."""

@@ -28,17 +28,17 @@ def of_change(work: UnitOfWork, scopes: Sequence[Scope], base: str, spared: Coll
         return
     changed = _changed(work, scopes, base)
     names = ", ".join(first_few([each.name for each in scopes], 3))
-    if outside := [path for path in changed if not any(each.admits(path) for each in fences)]:
+    if strays := _admitted_by_none(changed, fences):
         fix = (
             "Ask for plan.metadata.swarm.file_scope to be widened, or take it out: revert its commit or, if it has"
             " none, run git stash push --include-untracked -- FILE"
         )
-        outside.sort(key=lambda path: path in spared)
-        for path in outside[:_SHOWN]:
+        strays.sort(key=lambda path: path in spared)
+        for path in strays[:_SHOWN]:
             yield Check(path, "warning" if path in spared else "error", f"it is outside the file scope of {names}", fix)
-        if more := outside[_SHOWN:]:
+        if more := strays[_SHOWN:]:
             yield Check("file scope", "warning", f"{len(more)} more files are outside it too")
-    elif let_in := [path for path in changed if not any(each.admits(path) for each in narrow)]:
+    elif let_in := _admitted_by_none(changed, narrow):
         cause = "the change widens it" if earlier != fences else "the change has a scope with none"
         yield Check("file scope", "warning", f"{cause}, and so lets in {', '.join(first_few(let_in, _SHOWN))}")
     else:
@@ -50,6 +50,14 @@ def of_work_in_hand(work: UnitOfWork, names: Sequence[str], base: str) -> Iterat
     scopes = list(filter(None, map(work.briefs.in_file, names)))
     committed = git_work.changes_between(work.checkout, base, "HEAD") if scopes else ()
     return of_change(work, scopes, base, spared=set(committed))
+
+
+def outside(work: UnitOfWork, scopes: Sequence[Scope], base: str) -> list[str]:
+    return _admitted_by_none(_changed(work, scopes, base), [Fence(*each.brief.fence) for each in scopes])
+
+
+def _admitted_by_none(paths: Sequence[str], fences: Sequence[Fence]) -> list[str]:
+    return [path for path in paths if not any(each.admits(path) for each in fences)]
 
 
 def _changed(work: UnitOfWork, scopes: Sequence[Scope], base: str) -> list[str]:

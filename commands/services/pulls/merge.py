@@ -23,7 +23,7 @@ from xledger.commands.work.write import write_local
 from xledger.ledger.errors import LedgerError, Refusal
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref
-from xledger.ledger.pull import checks, events
+from xledger.ledger.pull import checks, events, legs
 from xledger.ledger.pull.events import Merging
 from xledger.ledger.pull.readiness import Readiness, final_word
 
@@ -164,7 +164,8 @@ def _merge(inspector: Inspector, action: str, ready: Readiness) -> tuple["Pull",
     with read(caller) as project:
         needs_names = permission.is_any_bound_to_work(project)
     names = head.names_at(caller, inspector.base, ready.scopes) if needs_names else []
-    method = policy_at(caller.checkout, pull.base, inspector.base)["mergeMethod"]
+    policy = policy_at(caller.checkout, pull.base, inspector.base)
+    method = "merge" if legs.is_sync(pull.branch, pull.base, policy["baseBranch"]) else policy["mergeMethod"]
     with write_local(caller, action) as work:
         if not inspector.judged.is_current(work.project):
             return pull, f"A review was recorded while {pull.ref} was being judged."

@@ -105,7 +105,7 @@ def _plan(caller: Caller, max_files: int | None) -> Plan:
         if not commits or not count(start, tip):
             noop = "zero-files" if commits else "already-synced"
             return plan._replace(noop=noop, message=f"{dest} has all that {source} has.")
-        found = legs.cut(start, commits, plan.limit, f"sync/{dest}-from-{source}", count)
+        found = legs.cut(start, commits, plan.limit, legs.prefix(dest, source), count)
     except LedgerError as error:
         return plan._replace(noop=failure, message=error.message)
     message = f"{source} is {counted(count(start, tip), 'file')} ahead of {dest}: {counted(len(found), 'leg')}."

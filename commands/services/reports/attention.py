@@ -96,6 +96,8 @@ class Survey:
         self._lister, self._limit, self._known = lister, limit, known
         self._project, self._db, self._holders = lister.project, lister.project.db, lister.holders
         self._found = Attention([], {})
+        self._in_swarms: set[str] = set()
+        """The stories that are listed with their swarm. Only the fix given there fits them."""
 
     def of(self, kinds: Collection[str]) -> Attention:
         looks = {
@@ -103,7 +105,7 @@ class Survey:
             "dead-worker": self._dead_workers,
             "swarm": self._swarms,
             "failed-review": self._failed_reviews,
-            "blocked": lambda: self._add_oldest(Filter(["active"], ["blocked"]), self._blocked),
+            "blocked": lambda: self._add_oldest(Filter(["active"], ["blocked"], but=self._in_swarms), self._blocked),
             "conflict": self._conflicts,
             "escalation": self._escalations,
             "not-landed": self._not_landed,
@@ -164,12 +166,15 @@ class Survey:
                 found += [_about(e, "swarm", "its runner has died", fix, None) for e in self._cards([run["epic"]])]
             for name, each in run["stories"].items():
                 if each["fix"] and name in known:
+                    self._in_swarms.add(name)
                     found.append(_about(known[name], "swarm", each["detail"], each["fix"], each["since"]))
         return self._add(found, lambda item: item)
 
     def _failed_reviews(self) -> int:
         failed = verdicts.failed(self._db)
-        found = sorted(self._cards(scopes.now_named(self._db, each) for each in failed), key=lambda e: e.since)
+        found = sorted(
+            self._cards({scopes.now_named(self._db, e) for e in failed} - self._in_swarms), key=lambda e: e.since
+        )
 
         def item(card: Card) -> Item:
             from xledger.ledger.review.gate import ATTEMPTS
@@ -199,7 +204,7 @@ class Survey:
             fix = command("ledger:conflicts")
             if name not in here:
                 message += f", one of them on {Places(self._project).of_stream(name) or 'another branch'}"
-                fix = f"Merge that work, and then: {fix}"
+                fix = f"Drop that work with {command('ledger:shelve', name)}, or merge it and then: {fix}"
             return (
                 _about(card[name], "conflict", message, fix, None)
                 if card
@@ -225,7 +230,7 @@ class Survey:
         return self._add(sorted(found, key=due), item)
 
     def _not_landed(self) -> int:
-        names = unlanded(self._project, self._lister.as_of)
+        names = [each for each in unlanded(self._project, self._lister.as_of) if each not in self._in_swarms]
 
         def item(card: Card) -> Item:
             branch, place = delivery_of(self._project).branch, Places(self._project).of_stream(card.name)

@@ -43,14 +43,15 @@ def runs(project: Project, as_of: str | None) -> list[tuple["Run", str]]:
     found = []
     for run in snapshots.shared(project, "swarm"):
         from xledger.commands.services.landed import landings
-        from xledger.ledger.swarm.runs import LANDED
+        from xledger.ledger.swarm.runs import CANCELLED, LANDED
 
         left = [name for name, each in run["stories"].items() if each["stage"] != LANDED]
         now = cards.named(project.db, left)
         for name in landings(project, [each for each in now if now[each].status == "completed"], as_of=as_of):
             run["stories"][name] |= {"stage": LANDED, "detail": "", "fix": ""}
-        for name in (each for each in left if each not in now or now[each].status == "cancelled"):
-            del run["stories"][name]
+        for name in left:
+            if name not in now or CANCELLED in (now[name].status, run["stories"][name]["stage"]):
+                del run["stories"][name]
         found.append((run, STOPPED if run["stopped_at"] else DEAD if not as_of and _has_exited(run) else RUNNING))
     return found
 

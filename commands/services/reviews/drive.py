@@ -132,15 +132,15 @@ def _prepare(caller: Caller, reference: str, settings: Settings, progress: Progr
         phase: command_of(caller, phase, line, settings.agent or policy["agent"]) for phase, line in chosen.items()
     }
     agents = Agents(caller, scope.name, commands, settings.timeout or policy["timeoutSeconds"])
-    return _Loop(agents, ceiling, progress, _source_of_reviewer(chosen["review"], settings.agent, policy))
+    return _Loop(agents, ceiling, progress, source_of_reviewer(settings.commands.get("review"), settings.agent, policy))
 
 
-def _source_of_reviewer(line: str | None, agent: str | None, policy: "DrivePolicy") -> str:
-    """A caller who only names a host does not choose what it is asked, and so does not choose the reviewer."""
+def source_of_reviewer(line: str | None, agent: str | None, policy: "DrivePolicy") -> str:
+    """Given `--review` and `--agent`. A caller who only names a host does not choose what the reviewer is asked."""
     if line:
         return notes.BY_POLICY if line == policy["review"] else notes.BY_FLAG
     if policy["review"]:
-        return notes.BY_FLAG
+        return notes.BY_FLAG if agent else notes.BY_POLICY
     if agent in (None, policy["agent"]):
         return notes.BY_POLICY
     return notes.BY_PROMPT if agent in HOSTS and not policy["agent"] else notes.BY_FLAG

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.scopes.facts import CurrentFacts
-from xledger.commands.services.scopes.lifecycle import activate_in, complete_in
+from xledger.commands.services.scopes.lifecycle import activate_in, advance, complete_in
 from xledger.commands.services.scopes.lookup import relatives
 from xledger.commands.services.service import service
 from xledger.commands.services.swarm import candidates
@@ -20,6 +20,7 @@ from xledger.ledger.lease import gate
 from xledger.ledger.lease.rules import release
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.swarm.cohorts import Closed, Cohort
+from xledger.projections.read.relations import Relations
 
 _ENDED = ("completed", "cancelled")
 
@@ -81,22 +82,34 @@ def sweep(
     if caller.session is None and cohorts:  # the cohort's record stands in for the session that launched it
         caller = caller._replace(given_session=cohorts[0]["occupancy_session_id"], given_actor=caller.actor)
     with write(caller, action, dry_run=dry_run) as work:
-        stories = [_story(work, name, deliveries.get(name)) for name in names]
-        parents = _parents(work, [each.name for each in stories if each.action in ("complete", "noop")])
+        stories = [_story(work, each, deliveries.get(each)) for each in _with_parents_below(work, names)]
+        ended = [each.name for each in stories if each.action not in ("skip", "failed")]
+        parents = [each for each in _parents(work, ended) if each.name not in names]
         for cohort in cohorts:
             _close_if_done(work, cohort)
     return Sweep(caller.checkout.root, dry_run, stories, parents)
+
+
+def _with_parents_below(work: UnitOfWork, names: Sequence[str]) -> list[str]:
+    """Naming an epic names the epics in it too. They come first."""
+    relations = Relations(work.db)
+
+    def size(name: str) -> int:
+        return len(list(relations.all_of(name, "child")))
+
+    below = {each for name in names for each in relations.all_of(name, "child") if size(each)}
+    return sorted(dict.fromkeys([*names, *sorted(below)]), key=size)
 
 
 def _story(work: UnitOfWork, name: str, delivery: dict[str, str] | None) -> Step:
     here, team = work.briefs.in_file(name), work.briefs.peek(name)
     if here and here.folder in _ENDED:
         return Step("story", name, here.place.path, "noop", f"it is {here.status} already")
+    if here and team and team.folder not in _ENDED and (children := relatives(work, here, "child")):
+        return _parent(work, here, children, is_named=True)
     if not (here and team and team.folder == "active"):
         detail = f"it is {team.status if team else 'unknown'}" + " on another branch" * (team != here)
         return Step("story", name, here.place.path if here else "", "skip", detail)
-    if children := relatives(work, here, "child"):
-        return _parent(work, here, children)
     return _tried("story", here, "complete", lambda: complete_in(work, work.briefs.load(name), None, delivery).scope)
 
 
@@ -113,24 +126,25 @@ def _parents(work: UnitOfWork, names: list[str]) -> list[Step]:
     return list(steps.values())
 
 
-def _parent(work: UnitOfWork, parent: Scope, children: list[Scope]) -> Step:
+def _parent(work: UnitOfWork, parent: Scope, children: list[Scope], *, is_named: bool = False) -> Step:
     """A child counts as it stands in this checkout. Unlike in Directive, one that failed is not done."""
     statuses = {
         each.name: here.status if (here := work.briefs.in_file(each.name)) else "elsewhere" for each in children
     }
     unfinished = [f"{name} is {status}" for name, status in statuses.items() if status not in _ENDED]
-    if unfinished or parent.folder == "proposed" or "completed" not in statuses.values():
-        cause = "it is only proposed" if parent.folder == "proposed" else "none of its children was completed"
-        return Step("epic", parent.name, parent.place.path, "skip", unfinished[0] if unfinished else cause)
+    causes = [*unfinished, *["none of its children was completed"] * ("completed" not in statuses.values())]
+    causes += ["it is only proposed: name it, to complete it"] * (parent.folder == "proposed" and not is_named)
+    if causes:
+        return Step("epic", parent.name, parent.place.path, "skip", causes[0])
 
     def complete() -> Scope:
         scope = work.briefs.load(parent.name)
-        if scope.folder == "pending":
+        if scope.folder != "active":
             lifecycle.require_state("scope:complete", scope, CurrentFacts(work))  # or it would be left running
-            scope = activate_in(work, scope, "its children have ended").scope
+            scope = activate_in(work, advance(work, scope, "pending"), "its children have ended").scope
         return complete_in(work, scope, "its children have ended").scope
 
-    return _tried("epic", parent, "activate+complete" if parent.folder == "pending" else "complete", complete)
+    return _tried("epic", parent, "complete" if parent.folder == "active" else "activate+complete", complete)
 
 
 def _tried(kind: str, scope: Scope, action: str, act: Callable[[], Scope]) -> Step:

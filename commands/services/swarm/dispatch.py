@@ -15,6 +15,7 @@ from xledger.commands.work.write import write_local
 from xledger.ledger import lifecycle
 from xledger.ledger.errors import LedgerError
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.store import log
 from xledger.ledger.swarm import attempts
 from xledger.ledger.swarm.attempts import Attempts, Budget, Decision, Unit
 
@@ -68,6 +69,8 @@ def begin(caller: Caller, named: Unit, asked: Begin, budget: Budget, action: str
         if asked.override and attempts.failures(state) and not attempts.active(state):
             state = local_events.record(work, _stream(work.project, unit), [attempts.Allowed(*asked.override)])
         decision = attempts.decide(state, budget, has_progressed=bool(asked.progress))
+        if decision.allows and (rival := _running_elsewhere(work.project, unit)):
+            decision = Decision(attempts.DUPLICATE, f"An attempt at it is running with the target {rival}.")
         if decision.allows:
             attempt = asked.attempt or f"attempt-{len(state['attempts']) + 1 if state else 1}-{os.urandom(3).hex()}"
             by = (asked.worker, asked.run, asked.revision or git.head(work.checkout))
@@ -96,6 +99,19 @@ def state_of(work: Changes, unit: Unit) -> Attempts | None:
 
 def _stream(project: Project, unit: Unit) -> str:
     return snapshots.shared_stream(project, "attempt", unit.id)
+
+
+def _running_elsewhere(project: Project, unit: Unit) -> str | None:
+    """A scope has one holder, so another target is no way to give it a second worker."""
+    if not log.has_stream(project.db, unit.scope):
+        project.warn(f"No scope matches {unit.scope}, so only the same spelling is kept from running twice.")
+        return None
+    own = (
+        e
+        for e in snapshots.shared(project, "attempt")
+        if (e["scopeId"], e["workflowId"]) == (unit.scope, unit.workflow)
+    )
+    return next((each["targetId"] for each in own if attempts.active(each)), None)
 
 
 def _spelled_one_way(project: Project, unit: Unit) -> Unit:

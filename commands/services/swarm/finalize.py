@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from xledger.commands.adapters import git, git_remote, git_worktrees
 from xledger.commands.adapters.caller import Caller
+from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.forge.connect import connected, connected_for_a_gate
 from xledger.commands.services.delivery_branch import TRACKED
 from xledger.commands.services.pulls import permission
@@ -18,7 +19,7 @@ from xledger.commands.services.triage.ingest import scopes_of
 from xledger.commands.work.standing.delivery import delivery_of
 from xledger.commands.work.write import preview, write
 from xledger.ledger.digest import digest
-from xledger.ledger.errors import BadUsage, LedgerError, command
+from xledger.ledger.errors import BadUsage, LedgerError, Refusal, command
 from xledger.ledger.formats import markdown
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref
@@ -105,7 +106,7 @@ def _finalize(caller: Caller, done: Finalized) -> None:
     base, is_on_a_branch = asked.base or done.delivery, git.branch(checkout) not in (None, asked.base, done.delivery)
     has_remote = bool(git.origin(checkout))
     if has_remote and not (is_on_a_branch or asked.dry_run):
-        git_worktrees.fast_forward(checkout, git_remote.fetch_branch(checkout, base))
+        _catch_up(checkout, base)
     if asked.pulls:
         with connected_for_a_gate(checkout) as forge:
             _find_stories(caller, forge, done)
@@ -115,6 +116,9 @@ def _finalize(caller: Caller, done: Finalized) -> None:
         names = list(dict.fromkeys([*done.deliveries, *candidates.named(work, asked.stories)]))
     if not names and done.warnings:
         return
+    if not names and asked.pulls:
+        message = "A pull request that closes no issue selects no story."
+        raise BadUsage("empty-cohort", message, command(_ACTION, "SCOPE..."))
     done.sweep = sweep(caller, names, _ACTION, done.deliveries, dry_run=True)
     done.errors += done.sweep.errors
     if asked.dry_run or not done.ok:
@@ -126,6 +130,14 @@ def _finalize(caller: Caller, done: Finalized) -> None:
     done.errors += done.sweep.errors
     if asked.commits and done.ok and done.branch not in (None, base, done.delivery):
         _publish(caller, done, base, done.sweep.completed or names)
+
+
+def _catch_up(checkout: Checkout, base: str) -> None:
+    tip, head = git_remote.fetch_branch(checkout, base), git.head(checkout)
+    if not (git.descends(checkout, tip, head) or git.descends(checkout, head, tip)):
+        message = f"This checkout and origin/{base} each have commits that the other lacks."
+        raise Refusal("diverged", message, f"Run this again after: git pull --rebase origin {base}")
+    git_worktrees.fast_forward(checkout, tip)
 
 
 def _find_stories(caller: Caller, forge: "Forge", done: Finalized) -> None:

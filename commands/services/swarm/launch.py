@@ -103,7 +103,7 @@ def _planned(caller: Caller, asked: Launch) -> tuple[list[_Place], str, str | No
         places = _places(checkout, scopes, asked, base)
         for place in places:
             _require_free(work, place, {each.name for each in scopes})
-        return places, _start_of(checkout, base), work.policy["swarmSubagentBackend"]
+        return places, _start_of(caller, base), work.policy["swarmSubagentBackend"]
 
 
 def _places(checkout: Checkout, scopes: Sequence[Scope], asked: Launch, base: str) -> list[_Place]:
@@ -155,10 +155,13 @@ def _require_free(work: UnitOfWork, place: _Place, cohort: set[str]) -> None:
         work.caller.warn(f"The file scope of {scope.name} overlaps that of {others[0]}, which is running too.")
 
 
-def _start_of(checkout: Checkout, base: str) -> str:
+def _start_of(caller: Caller, base: str) -> str:
     """The local branch, unless the remote's is ahead of it."""
+    checkout = caller.checkout
     local, remote = git.commit(checkout, base), git.commit(checkout, f"refs/remotes/origin/{base}")
     if start := remote if remote and (local is None or git.descends(checkout, remote, local)) else local:
+        if remote and start != remote:
+            caller.warn(f"Every worker's pull request will carry what is not pushed. Run: git push origin {base}")
         return start
     raise BadUsage("no-such-ref", f"{base} is not a commit here.", "Fetch it, or pass --base-branch.")
 

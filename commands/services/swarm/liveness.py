@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -9,11 +10,12 @@ from xledger.commands.adapters import clock, git_worktrees, worker_files
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.services.reports import swarms
+from xledger.commands.services.scopes.lookup import resolve
 from xledger.commands.services.service import service
 from xledger.commands.work.open import read
-from xledger.ledger.errors import BadUsage
+from xledger.ledger.errors import BadUsage, LedgerError
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.swarm import heartbeats
+from xledger.ledger.swarm import cohorts, heartbeats, stories
 from xledger.ledger.swarm.heartbeats import Worker
 
 
@@ -61,8 +63,10 @@ class Sweep(NamedTuple):
 def sweep(caller: Caller, given: Sequence[str], minutes: float, required: Sequence[str] = ()) -> Sweep:
     """With no folder given, that of every worktree is read."""
     if not 0 < minutes < 10**8:
-        raise BadUsage("bad-usage", "--threshold-minutes must be above 0.", "Leave it out for 30.")
-    require_usable_ids(required)
+        raise BadUsage(
+            "bad-usage", "--threshold-minutes must be above 0, and below 100,000,000.", "Leave it out for 30."
+        )
+    required = agent_ids(caller, required)
     folders, now = folders_of(caller.checkout, given, worker_files.STATUS), clock.now()
     errors = [f"there is no folder {each}" for each in folders if not os.path.isdir(each)]
     workers = [each for folder in folders for each in _workers_in(caller, folder, now, required)]
@@ -88,7 +92,21 @@ def folders_of(checkout: Checkout, given: Sequence[str], inner: str) -> list[str
     return list(filter(os.path.isdir, every)) or [os.path.normpath(checkout.full(inner))]
 
 
-def require_usable_ids(names: Sequence[str]) -> None:
-    if unusable := [each for each in names if not heartbeats.is_usable_id(each)]:
+def agent_ids(caller: Caller, given: Sequence[str]) -> list[str]:
+    """A worker that was launched for a story may also be named in any way that the story can."""
+    if unusable := [each for each in given if not heartbeats.is_usable_id(each)]:
         fix = "Use letters, digits, dots, dashes and underscores."
         raise BadUsage("bad-usage", f"{unusable[0][:80]!a} is not an agent's id.", fix)
+    roots, now = list(git_worktrees.roots(caller.checkout)), clock.now()
+    launched = set(filter(None, map(worker_files.assigned_id, roots)))
+
+    def id_of(name: str) -> str:
+        is_known = any(worker_files.worker(os.path.join(each, worker_files.STATUS), name, now) for each in roots)
+        if is_known or name in launched or not launched:
+            return name
+        with suppress(LedgerError), read(caller) as project:
+            if scope := project.stream(resolve(project, name)).state:
+                return min({cohorts.safe(stories.id_of(scope)), cohorts.safe(scope.name)} & launched, default=name)
+        return name
+
+    return list(map(id_of, given))

@@ -64,7 +64,9 @@ def _read(caller: Caller, epic: str, commit: str) -> Plan | None:
         )
 
         def story(card: cards.Card) -> Story:
-            scope, waits = project.stream(card.name).state, "; ".join(map(str, relations.blockers(card.name)))
+            scope, blockers = project.stream(card.name).state, relations.blockers(card.name)
+            titled = cards.named(db, [each.name for each in blockers if each.name in leaves])
+            waits = "; ".join(f"for {titled[e.name].title}" if e.name in titled else str(e) for e in blockers)
             return Story(card.name, card.title, card.status, scope.brief.fence[0] if scope else [], waits)
 
         return Plan(epic, card.title, [story(each) for each in list(ordered)], commit)

@@ -15,17 +15,20 @@ from xledger.commands.adapters import environment, git, git_remote, git_worktree
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.forge.connect import connected
 from xledger.commands.adapters.locate import checkout_at
+from xledger.commands.services.check.base import policy_at
 from xledger.commands.services.pulls import permission
+from xledger.commands.services.reviews.drive import source_of_reviewer
 from xledger.commands.services.swarm.plan import Plan, plan_at, stories_known_here
 from xledger.commands.services.swarm.story import Settings, StoryRun, Swarm, exclusive
-from xledger.commands.services.swarm.worker import WORKFLOW
+from xledger.commands.services.swarm.workplace import WORKFLOW
 from xledger.commands.services.triage import repos
 from xledger.commands.work.local import snapshots
 from xledger.commands.work.open import read
 from xledger.commands.work.standing.delivery import delivery_of
 from xledger.commands.work.write import write_local
-from xledger.ledger.errors import BadUsage, LedgerError
+from xledger.ledger.errors import BadUsage, LedgerError, Refusal
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.store import notes
 from xledger.ledger.store.event import Payload
 from xledger.ledger.swarm import runs
 from xledger.ledger.swarm.readiness import first_overlap
@@ -65,7 +68,7 @@ def run(caller: Caller, reference: str, settings: Settings, show: Show) -> Finis
         forge.require_own(repo)
         forge.repository(repo.name)  # a bad token should fail now, and not after hours of work
         plan = plan_at(caller, epic, git_remote.fetch_branch(checkout, branch), branch)
-        _require_may_start(caller)
+        _require_may_start(caller, settings, plan, branch)
         for name in sorted(set(known_here) - {each.name for each in plan.stories}):
             caller.warn(f"{name} is left out, since origin/{branch} does not have it in this epic.")
         worker_files.prepare(checkout_at(git_worktrees.main_root(checkout)))
@@ -73,6 +76,9 @@ def run(caller: Caller, reference: str, settings: Settings, show: Show) -> Finis
         runner, exit_code = _Runner(swarm, plan, show), _INTERRUPTED
         try:
             exit_code = runner.finish()
+        except KeyboardInterrupt:
+            caller.warn("The workers are being stopped. Run the same command again, and it goes on.")
+            raise
         finally:
             stopping.set()  # the pool then waits only until each worker has been killed
             with suppress(LedgerError):
@@ -80,7 +86,12 @@ def run(caller: Caller, reference: str, settings: Settings, show: Show) -> Finis
     return Finished(runner.run)
 
 
-def _require_may_start(caller: Caller) -> None:
+def _require_may_start(caller: Caller, settings: Settings, plan: Plan, branch: str) -> None:
+    policy = policy_at(caller.checkout, f"origin/{branch}", plan.commit)
+    reviewer = source_of_reviewer(settings.drive.get("review"), settings.drive.get("agent"), policy["drive"])
+    if policy["requireIndependentReview"] and reviewer == notes.BY_FLAG:
+        message = "Policy asks for an independent review, and a reviewer that the caller chooses is not one."
+        raise Refusal("self-review", message, f"Put it in policy drive.review on {branch}, and leave out the flag.")
     with read(caller) as project:
         permission.require_allowed(project, "pr:open")
         try:

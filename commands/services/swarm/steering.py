@@ -44,7 +44,7 @@ class Unread(NamedTuple):
 @service
 def send(caller: Caller, asked: Steer) -> Object:
     """Directive's file shows only the latest steer. The hook delivers the earlier unread ones too."""
-    liveness.require_usable_ids([asked.agent])
+    asked = asked._replace(agent=liveness.agent_ids(caller, [asked.agent])[0])
     if len(text := required_text(asked.text, "text")) > steers.LONGEST_TEXT:
         raise BadUsage("bad-usage", f"A steer has at most {steers.LONGEST_TEXT} characters.", "Shorten it.")
     there, writer = _worktree_of(caller.checkout, asked), asked.writer or caller.session or caller.actor
@@ -63,7 +63,7 @@ def send(caller: Caller, asked: Steer) -> Object:
 
 @service
 def unread(caller: Caller, given: Sequence[str], agents: Sequence[str]) -> Unread:
-    liveness.require_usable_ids(agents)
+    agents = liveness.agent_ids(caller, agents)
     found, now = Unread([], []), clock.now()
     for folder in liveness.folders_of(caller.checkout, given, worker_files.STEERS):
         for agent in agents or (each for each in worker_files.recorded_ids(folder) if not each.endswith(".ack")):

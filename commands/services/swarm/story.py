@@ -3,7 +3,7 @@
 import math
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,10 +12,10 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.forge.failure import Unavailable
 from xledger.commands.services.pulls import head, merge
 from xledger.commands.services.pulls.inspect import Standard
-from xledger.commands.services.swarm import dispatch, worker
+from xledger.commands.services.swarm import dispatch, story_work, worker
 from xledger.commands.services.swarm.plan import Story
 from xledger.commands.services.swarm.story_pull import Status, StoryPull, publish
-from xledger.commands.services.swarm.worker import WORKFLOW, Workplace
+from xledger.commands.services.swarm.workplace import WORKFLOW, Workplace
 from xledger.ledger.digest import digest
 from xledger.ledger.errors import LedgerError, Refusal, command
 from xledger.ledger.formats.issues import Repo
@@ -31,7 +31,8 @@ _NO_ROOM = Status(WAITING, "for a free worker")
 
 class Settings(NamedTuple):
     workers: int
-    drive_flags: Sequence[str]
+    drive: Mapping[str, str]
+    """The value of each option that is passed on to `drive`."""
     attempts: int
     poll_seconds: float
     wait_seconds: float
@@ -77,7 +78,7 @@ class StoryRun:
         self._worker: tuple[Future[worker.Result], ExitStack] | None = None
         """The running attempt, and the lock on the story."""
         self._pull: StoryPull | None = None
-        self._has_given_up = False
+        self._has_had_a_worker = self._has_given_up = False
         self._next_look = 0.0
         self._waiting_since: float | None = None
         """Since when it has waited for the forge."""
@@ -155,22 +156,27 @@ class StoryRun:
         with ExitStack() as stack:
             stack.enter_context(exclusive(swarm.caller, place.story))
             there = place.enter(start)
-            scope = worker.standing(there, place.story).scope
+            scope = story_work.standing(there, place.story).scope
             if scope.status == "completed":
                 self._end(attempts.Ended(attempts.SUCCEEDED))
-                ref = publish(there, swarm.forge, swarm.repo, place, swarm.settings.repo)
-                self._pull = StoryPull(swarm.caller, swarm.forge, ref, place, Standard(swarm.settings.allow_no_ci))
-                self._number = ref.number
-                return Status(IN_REVIEW, "opened")
+                if self._has_had_a_worker or not story_work.reopen_if_mended(there, place.story):
+                    return self._publish(there)
             self._end(attempts.Ended(attempts.CANCELLED, "Its runner was stopped."))
             if scope.status == "blocked":
                 return self._give_up(worker.why_blocked(swarm.caller, place.story), place.to_unblock)
             if not has_room:
                 return _NO_ROOM
             self._begin_attempt()
-            future = swarm.pool.submit(worker.attempt, swarm.caller, there, place, swarm.settings.drive_flags)
-            self._worker = future, stack.pop_all()
+            future = swarm.pool.submit(worker.attempt, swarm.caller, there, place, swarm.settings.drive)
+            self._worker, self._has_had_a_worker = (future, stack.pop_all()), True
         return Status(BUILDING, worker.phase_of(swarm.caller, place.story))
+
+    def _publish(self, there: Caller) -> Status:
+        swarm, place = self._swarm, self._place
+        ref = publish(there, swarm.forge, swarm.repo, place, swarm.settings.repo)
+        self._pull = StoryPull(swarm.caller, swarm.forge, ref, place, Standard(swarm.settings.allow_no_ci))
+        is_new, self._number = ref.number != self._number, ref.number
+        return Status(IN_REVIEW, "opened" * is_new)
 
     def _begin_attempt(self) -> None:
         """Only the number of attempts is limited, since `drive` limits time."""
@@ -180,7 +186,9 @@ class StoryRun:
         answer = dispatch.begin(swarm.caller, place.unit, asked, budget, WORKFLOW)
         failures = attempts.failures(answer.state)
         if not answer.decision.allows:
-            fix = f"See {place.log}, mend the cause, and run this again with --attempts {len(failures) + 1}."
+            fix = (
+                f"See the logs in {place.logs}, mend the cause, and run this again with --attempts {len(failures) + 1}."
+            )
             raise Refusal("attempts-spent", f"{answer.decision.message} The last: {failures[0]['failure']}", fix)
 
     def _look_at_the_worker(self, future: Future[worker.Result], lock: ExitStack) -> Status:
@@ -198,7 +206,7 @@ class StoryRun:
         """An earlier run may have been killed between the merge and this."""
         swarm, place, self._pull = self._swarm, self._place, None
         if self.story.status == "cancelled":
-            return Status(CANCELLED)
+            return Status(CANCELLED, "its pull request is left as it is" * bool(self._number))
         if self._status.stage != LANDED and self._number and os.path.isdir(place.top):
             try:
                 pull = swarm.forge.pull(swarm.repo.ref(self._number))

@@ -9,8 +9,8 @@ from xledger.commands.services.pulls import head, merge, permission
 from xledger.commands.services.pulls.inspect import Inspector, Standard
 from xledger.commands.services.pulls.opening import Wanted, open_pull
 from xledger.commands.services.pulls.watch import Waiting
-from xledger.commands.services.swarm import worker
-from xledger.commands.services.swarm.worker import WORKFLOW, Workplace
+from xledger.commands.services.swarm import story_work
+from xledger.commands.services.swarm.workplace import WORKFLOW, Workplace
 from xledger.commands.work.open import read
 from xledger.ledger.errors import LedgerError
 from xledger.ledger.formats.issues import Ref, Repo
@@ -33,7 +33,7 @@ class Status(NamedTuple):
 
 def publish(caller: Caller, forge: "Forge", repo: Repo, place: Workplace, given_repo: str | None) -> Ref:
     """`caller` is the story's session. Commits that a person has added to the pull request are left as they are."""
-    worker.commit(caller, place.story)
+    story_work.commit_if_due(caller, place.story)
     ours = git.head(caller.checkout)
     if latest := next(iter(forge.pulls_from(repo, place.branch, "all")), None):
         if latest.head != ours and latest.state == "open":
@@ -60,15 +60,17 @@ class StoryPull:
         if found.pull.state != "open":
             merge.settle(self._runner, WORKFLOW, found.pull)
             return None
-        return self._merge() if found.is_ready else self._held_up(found)
+        return self._merge(found.pull.url) if found.is_ready else self._held_up(found)
 
-    def _merge(self) -> Status | None:
+    def _merge(self, url: str) -> Status | None:
         try:
             with read(self._runner) as project:
                 permission.require_allowed(project, WORKFLOW)
                 permission.loop_grant(project, merge.unfinished_grant(project, self._ref))
         except LedgerError as error:
-            return Status(STUCK, f"It is ready to merge. {error.message}", f"Merge it by hand. Or: {error.fix}")
+            return Status(
+                STUCK, f"It is ready to merge. {error.message}", f"Merge {url} yourself, or let the runner. {error.fix}"
+            )
         outcome = merge.merge_with(self._merger, WORKFLOW, merge.Conditions(), Waiting(0, 0))
         if outcome.error is None:
             return None
@@ -81,7 +83,7 @@ class StoryPull:
     def _held_up(self, found: Readiness) -> Status:
         causes, ci = "; ".join(found.failures), found.ci.state
         if found.holdout in ("findings", "errored") or ci in (checks.FAILED, checks.CANCELLED):
-            return Status(STUCK, causes, f"Mend it in {self._place.top}, have it reviewed, and run this again.")
+            return Status(STUCK, causes, f"Mend it in {self._place.top}. The next run reviews that, and pushes it.")
         if found.holdout == "review":
             return Status(STUCK, causes, f"Have a member of the team approve {found.pull.url}")
         if ci == checks.NEVER_SCHEDULED and time.monotonic() - self._opened > _SECONDS_TO_SCHEDULE:

@@ -31,7 +31,7 @@ def finalize_cohort(caller: Caller, no_commit: bool, no_open_pr: bool, **given: 
         raise click.UsageError("Give --pr, or name the stories.")
     done = finalize(caller, Asked(stories=stories, commits=not no_commit, opens_pull=not no_open_pr, **given))
     lines = [*(lines_of(done.sweep) if done.sweep else ()), *(f"Warning: {each}" for each in done.warnings)]
-    lines += [f"Committed {done.commit[:12]} on {done.branch}."] if done.commit else []
-    lines += [f"Opened {done.url}"] if done.url else []
+    lines += [f"Committed {done.commit[:12]} on {done.branch}, which is now checked out."] if done.commit else []
+    lines += [f"Have this approved and merged: {done.url}"] if done.url else []
     lines += (f"Error: {each}" for each in (*done.delivery_errors, *done.errors))
     return Reply(done.as_json(), "\n".join(lines), int(not done.ok))

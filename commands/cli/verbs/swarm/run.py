@@ -11,7 +11,7 @@ from xledger.commands.cli.verbs.pr._options import MINUTES, no_ci_option
 from xledger.commands.services.swarm.run import run
 from xledger.commands.services.swarm.story import Settings
 from xledger.ledger.errors import command
-from xledger.ledger.swarm.runs import LANDED, STAGES, Progress, Run
+from xledger.ledger.swarm.runs import CANCELLED, LANDED, STAGES, Progress, Run
 from xledger.ledger.wording import one_line
 
 _WIDTH = max(map(len, STAGES))
@@ -47,17 +47,15 @@ def run_swarm(
     It merges only under a finish-loop grant. Exits 0 once every story has landed, and 1 if a person is needed. Run it
     again, after that or after it was killed, and it goes on.
     """
-    flags = [f"--{key}={value}" for key, value in for_drive.items() if value is not None] + [
-        "--offline"
-    ] * caller.offline
-    settings = Settings(workers, flags, attempts, pause, minutes * 60, allow_no_ci, repo)
+    options = {key: str(value) for key, value in for_drive.items() if value is not None}
+    settings = Settings(workers, options, attempts, pause, minutes * 60, allow_no_ci, repo)
     done = run(caller._replace(warn=output.show_warning), scope, settings, _show)
     stories = done.run["stories"]
     lines = [f"{done.run['title']}: {_count(done.run)} stories have landed."]
     for each in (each for each in stories.values() if each["stage"] != LANDED):
         lines += [f"  {_line(each)}", *[f"    Fix: {each['fix']}"] * bool(each["fix"])]
     if not done.exit_code:
-        lines.append(f"To complete the epic: {command('swarm:finalize-cohort', next(iter(stories)))}")
+        lines.append(f"To complete the epic: {command('swarm:finalize-cohort', done.run['epic'])}")
     return Reply(done.as_json(), "\n".join(lines), done.exit_code)
 
 
@@ -66,7 +64,8 @@ def _show(state: Run, story: str) -> None:
 
 
 def _count(state: Run) -> str:
-    return f"{sum(each['stage'] == LANDED for each in state['stories'].values())} of {len(state['stories'])}"
+    stages = [each["stage"] for each in state["stories"].values() if each["stage"] != CANCELLED]
+    return f"{stages.count(LANDED)} of {len(stages)}"
 
 
 def _line(story: Progress) -> str:
