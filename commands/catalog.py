@@ -93,7 +93,6 @@ EVERYDAY = {
     "scope:complete": "Finish it, through the gate",
     "check": "Before a push: is all that says done really done?",
     "attention": "What needs a person; serve shows it on a live page",
-    "status": "Compare the files with the ledger",
 }
 
 ERROR_CODES = {"drive": 64}

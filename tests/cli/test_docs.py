@@ -34,7 +34,7 @@ def test_the_generated_pages_are_current():
 
 
 def test_every_verb_is_compared_with_directives():
-    named = set(re.findall(r"`([a-z:-]+)`", read("docs/compatibility.md")))
+    named = set(re.findall(r"`([a-z0-9:-]+)`", read("docs/compatibility.md")))
     assert [verb for verb in VERBS if not {verb, verb.rpartition(":")[2]} & named] == []
 
 

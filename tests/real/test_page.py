@@ -6,8 +6,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support import showcase
+from tests.support.delivering import epic, workers
 from tests.support.serving import serving
-from tests.support.world import REPOSITORY, World
+from tests.support.world import REPOSITORY, World, finish
 from xledger.ledger.times import spoken
 
 HOSTILE = "</script></svg><img src=x onerror=alert(1)><a href=//x>"
@@ -166,6 +167,21 @@ def test_a_verb_shows_without_a_reload_in_more_tabs_than_a_browser_has_connectio
             expect(tab.locator("#running")).to_contain_text("ann")
         assert tabs[0].get_by_role("button", name="Requeue").count() == 0
     expect(tabs[0].locator(".state")).to_have_text("Disconnected")
+
+
+def test_a_swarm_shows_as_it_moves(page, hosted):
+    epic(hosted, {"basket": [], "card": ["basket"]})
+    with serving(hosted) as server:
+        visit(page, server.address, "view=now")
+        runner = hosted.start("swarm:run", "checkout", *workers(hosted, basket=["build:hangs"]))
+        try:
+            expect(page.locator(".swarm [data-stage=building]")).to_contain_text("pass 1: build", timeout=60_000)
+            expect(page.locator(".swarm [data-stage=waiting]")).to_contain_text("for basket")
+            assert figures(page)["swarm"] == "0 of 2 landed; 2 workers"
+        finally:
+            runner.terminate()
+            finish(runner)
+        expect(page.locator("[data-figure=swarm]")).to_contain_text("stopped")
 
 
 def test_a_person_ranks_promotes_requeues_comments_and_answers(page, repo):

@@ -70,7 +70,7 @@ def migrate(stage):
 def verbs(stage):
     stage.example()
     stage.keep("unknown-verb", stage.run("scope:promot", "--json"))
-    stage.keep("verb-not-offered", stage.run("pr:watch", "--json"))
+    stage.keep("verb-not-offered", stage.run("packs:render", "--json"))
 
 
 @prepares("scope:create")
