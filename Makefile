@@ -30,10 +30,9 @@ test: lint
 	$(PYTEST)
 
 # These tests need npm, micromamba, tmux, Chromium, and Debian's packages of Maven: see .ci/run.
-# The hosts' tests spend much of their time waiting, so three run at once even on two cores.
+# They spend much of their time waiting, so three run at once even on two cores.
 test-real: links tools
-	$(PYTEST) tests/real/test_*.py
-	tests/real/hosts/isolated $(PYTEST) -n 3 tests/real/hosts/test_*.py
+	tests/real/hosts/isolated $(PYTEST) -n 3 tests/real/test_*.py tests/real/hosts/test_*.py
 
 tools: .tools/installed .tools/hosts/installed
 

@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
     from xledger.commands.cli.verb import Verb
 
-_GLIMPSE = 60
-
 
 def verb_named(name: str) -> "Verb":
     defined = vars(import_module(f"xledger.commands.cli.verbs.{module_of(name)}")).values()
@@ -53,18 +51,8 @@ class Verbs(click.Group):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Every day"):
             formatter.write_dl(list(EVERYDAY.items()))
-        with formatter.section("By job (xledger verbs JOB lists them; each verb has --help)"):
-            formatter.write_dl([(job, _glimpse(job)) for job in JOBS])
-
-
-def _glimpse(job: str) -> str:
-    """As many of the job's verbs as fit on a line, starting with one of each family. Everyday verbs are left out."""
-    verbs = [verb for verb in JOBS[job] if verb not in EVERYDAY]
-    first_of_family = {verb.partition(":")[0]: verb for verb in reversed(verbs)}.values()
-    shown = sorted(verbs, key=lambda verb: verb not in first_of_family)
-    while len(" ".join(shown)) > _GLIMPSE:
-        shown.pop()
-    return " ".join(shown) + (" ..." if len(shown) < len(verbs) else "")
+        with formatter.section("More"):
+            formatter.write_text(f"Each verb has --help. `xledger verbs JOB` lists those for: {', '.join(JOBS)}.")
 
 
 def _unknown(name: str, rest: list[str]) -> BadUsage:

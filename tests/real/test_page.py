@@ -177,11 +177,11 @@ def test_a_swarm_shows_as_it_moves(page, hosted):
         try:
             expect(page.locator(".swarm [data-stage=building]")).to_contain_text("pass 1: build", timeout=60_000)
             expect(page.locator(".swarm [data-stage=waiting]")).to_contain_text("for basket")
-            assert figures(page)["swarm"] == "0 of 2 landed; 2 workers"
+            assert figures(page)["swarm-landed"] == "0 of 2 landed; 2 workers"
         finally:
-            runner.terminate()
+            runner.kill()
             finish(runner)
-        expect(page.locator("[data-figure=swarm]")).to_contain_text("stopped")
+        expect(page.locator("[data-figure=swarm-landed]")).to_contain_text("its runner has died")
 
 
 def test_a_person_ranks_promotes_requeues_comments_and_answers(page, repo):

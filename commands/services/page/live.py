@@ -8,6 +8,7 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.moments import moment
 from xledger.commands.services.page import details
 from xledger.commands.services.page.views import SHOWN, Views
+from xledger.commands.services.reports import swarms
 from xledger.commands.services.scopes.lookup import resolve
 from xledger.commands.services.service import require_choice, service
 from xledger.commands.services.work_digest import Work
@@ -44,12 +45,13 @@ def view(caller: Caller, name: str, asked: Mapping[str, str]) -> Object:
 
 @service
 def pulse(caller: Caller) -> str:
-    """A digest that changes with the ledger, with git's branches, and when a brief is added, moved or replaced."""
+    """A digest that changes with the ledger, git's branches and the briefs' folders, and when a runner dies."""
     with read(caller._replace(warn=lambda warning: None)) as project:
         folders = (caller.checkout.stat(f"{top}/{folder}") for top in LAYOUTS for folder in ("", *FOLDERS))
         times = [each and each.st_mtime_ns for each in folders]
         shelved = sorted((name, len(ids)) for name, ids in project.shelved.items())
-        state = log.count(project.db), shelved, times, delivery_of(project), git.head(caller.checkout)
+        in_git = delivery_of(project), git.head(caller.checkout)
+        state = log.count(project.db), shelved, times, in_git, swarms.dead_runners(project)
     return digest(repr(state).encode())[:16]
 
 

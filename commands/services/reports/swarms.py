@@ -56,6 +56,11 @@ def runs(project: Project, as_of: str | None) -> list[tuple["Run", str]]:
     return found
 
 
+def dead_runners(project: Project) -> list[str]:
+    """Their epics. A runner that is killed records nothing, so only this shows it."""
+    return [run["epic"] for run in snapshots.shared(project, "swarm") if not run["stopped_at"] and _has_exited(run)]
+
+
 def _has_exited(run: "Run") -> bool:
     from xledger.commands.adapters.host_processes import has_exited
     from xledger.ledger.lease.host_sessions import Process

@@ -115,7 +115,7 @@ class StoryRun:
                 self._next_look = now + self._swarm.settings.poll_seconds
                 if (status := self._pull.advance()) is None:
                     cause = f"It is merged, but origin/{self._swarm.branch} does not show it as completed."
-                    self._set(self._give_up(cause, "Run this again."))
+                    self._set(self._give_up(cause, "Run swarm:run again."))
                     return True
             else:
                 status = self._obstacle(shares_files_with) or self._begin(start, has_room=has_room)
@@ -135,7 +135,7 @@ class StoryRun:
         else:
             self._waiting_since = self._waiting_since or now
             if max(now, self._next_look) - self._waiting_since > self._swarm.settings.wait_seconds:
-                status = Status(STUCK, status.detail, "Run this again once that has passed.")
+                status = Status(STUCK, status.detail, "Run swarm:run again once that has passed.")
         self._status = status
 
     def _obstacle(self, shares_files_with: str | None) -> Status | None:
@@ -186,9 +186,7 @@ class StoryRun:
         answer = dispatch.begin(swarm.caller, place.unit, asked, budget, WORKFLOW)
         failures = attempts.failures(answer.state)
         if not answer.decision.allows:
-            fix = (
-                f"See the logs in {place.logs}, mend the cause, and run this again with --attempts {len(failures) + 1}."
-            )
+            fix = f"See the logs in {place.logs}, and run swarm:run again with --attempts {len(failures) + 1}."
             raise Refusal("attempts-spent", f"{answer.decision.message} The last: {failures[0]['failure']}", fix)
 
     def _look_at_the_worker(self, future: Future[worker.Result], lock: ExitStack) -> Status:

@@ -55,7 +55,7 @@ def reopen_if_mended(caller: Caller, name: str) -> bool:
         if review.latest is None or Work(work.project).is_current(review, review.latest):
             return False
     if outside := outside_file_scope(caller, name):
-        fix = f"Take that out of {caller.checkout.root}, and run this again."
+        fix = f"Take that out of {caller.checkout.root}, and run swarm:run again."
         raise Refusal("outside-file-scope", f"Since its review, {outside}", fix)
     reopen(caller, name, "Its work has changed since its review.")
     return True

@@ -93,7 +93,7 @@ def _build(runner: Caller, caller: Caller, place: Workplace, options: Mapping[st
         return _prove_and_complete(caller, name)
     stop, said = standing(caller, name).review.stopped, one_line(ran.output_tail)[-_LONGEST_CAUSE:]
     if ran.code == _COULD_NOT_START:
-        raise Refusal("drive-failed", f"drive could not start. {said}", "Do as that says, and run this again.")
+        raise Refusal("drive-failed", f"drive could not start. {said}", "Do as that says, and run swarm:run again.")
     if stop and stop.exit_code == ran.code:
         return Ended(attempts.BLOCKED if ran.code in _NEEDS_A_PERSON else attempts.FAILED, stop.reason)
     return Ended(attempts.FAILED, f"Its worker died ({f'signal {-ran.code}' if ran.code and ran.code < 0 else said}).")

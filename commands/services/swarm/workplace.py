@@ -31,7 +31,7 @@ class Workplace:
         self.logs = os.path.join(root, *processes.LOGS.split("/"))
         """Where the output of its agents and its checks is."""
         unblock = command("scope:unblock", story, f"--project-root={root}")
-        self.to_unblock = f"Mend the cause in its worktree, and run this again after: {unblock}"
+        self.to_unblock = f"Mend the cause in its worktree, and run swarm:run again after: {unblock}"
 
     def enter(self, start: str) -> Caller:
         """The story's session, in its worktree."""

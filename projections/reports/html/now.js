@@ -37,7 +37,7 @@ function swarmPanel(run) {
       h("div.facts", {}, badge(tones[story.stage] ?? "plain", story.stage), story.pull && h("code.id", {}, `#${story.pull}`), story.detail && said(story.detail)))));
   const bar = h("progress", { max: stories.length, value: landed, "aria-label": "Stories that have landed" });
   return h("section.panel.swarm", { "data-key": run.epic },
-    h("div.panel-head", {}, h("h2", {}, "Swarm: ", said(run.title)), h("div.note", { "data-figure": "swarm" }, `${number(landed)} of ${number(stories.length)} landed; ${state}`)),
+    h("div.panel-head", {}, h("h2", {}, "Swarm: ", said(run.title)), h("div.note", { "data-figure": "swarm-landed" }, `${number(landed)} of ${number(stories.length)} landed; ${state}`)),
     bar, h("ul.rows", {}, rows));
 }
 
