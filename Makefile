@@ -41,7 +41,7 @@ tools: .tools/installed .tools/hosts/installed
 	touch $@
 
 .tools/installed: Makefile
-	npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools vitest@3 axe-core@4 @octokit/openapi@24 @octokit/graphql-schema@16
+	npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools vitest@3 backlog.md@1 axe-core@4 @octokit/openapi@24 @octokit/graphql-schema@16
 	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/conda" --override-channels --channel conda-forge actionlint gitea
 	touch $@
 

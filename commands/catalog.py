@@ -2,7 +2,7 @@
 
 _JOBS = {
     "start": """
-        init status migrate:xbrief verbs
+        init import status migrate:xbrief migrate:category-b verbs
     """,
     "plan": """
         scope:create scope:edit scope:comment scope:list scope:show scope:tree scope:depend scope:decompose
@@ -32,7 +32,8 @@ _JOBS = {
         triage:mark-duplicate triage:reset triage:status triage:history triage:bulk-accept triage:bulk-reject
         triage:bulk-defer triage:bulk-needs-ac issue:ingest issue:sync-from-xbrief reconcile:issues triage:bootstrap
         cache:fetch-all cache:get cache:put cache:invalidate cache:prune scm:status triage:cache-archive
-        triage:archive-list triage:restore-from-archive scm:issue:work-claim
+        triage:archive-list triage:restore-from-archive scm:issue:work-claim triage:scope triage:subscribe
+        triage:unsubscribe triage:scope-drift triage:classify triage:evaluate
     """,
     "roadmaps": """
         roadmap:next roadmap:step roadmap:progress roadmap:outcome roadmap:archive
@@ -40,6 +41,7 @@ _JOBS = {
     "agents": """
         session:ready session:start hooks:install hooks:uninstall mcp scope:handoff scope:claim occupancy:show
         occupancy:heartbeat occupancy:grant occupancy:release occupancy:steal update freshness:report freshness:bind
+        project-memory:reconcile project-memory:approve
     """,
     "authority": """
         authz:grant authz:revoke authz:show authz:check authz:uat-start authz:uat-suspend escalation:file
@@ -51,11 +53,11 @@ _JOBS = {
         check xbrief:validate verify:vbrief-conformance xbrief:preflight verify:story-ready verify:branch verify:wip-cap
         verify:completed-write-guard verify:completed-tracked verify:lifecycle-visible verify:orphan-active
         verify:pr-closeout-attestable verify:session-ritual verify:hooks-installed verify:cache-fresh
-        verify:plan-sequence
+        verify:plan-sequence verify:judgment-gates verify:hotfix verify:capacity
     """,
     "report": """
         attention board serve report lifecycle:stats value:show roadmap:render project:render spec:render prd:render
-        xbrief:create xbrief:verify
+        project:export-spec xbrief:create xbrief:verify capacity:show capacity:backfill
     """,
     "audit": """
         scope:proof ledger:log scope:history ledger:diff ledger:audit ledger:acknowledge ledger:schema ledger:verify
@@ -79,6 +81,7 @@ ALIASES = {
     "session:freshness": "freshness:report",
     "swarm-launch": "swarm:launch",
     "triage:metrics": "value:show",
+    "verify:literal-ac": "verify:ac",
 }
 """Directive's second names."""
 
@@ -99,11 +102,10 @@ ERROR_CODES = {"drive": 64}
 """The verbs whose low exit codes mean something else, with the code of a run that could not start."""
 
 NOT_OFFERED = """
-    agent agents architecture capacity check:framework-source codebase coverage deft directive docs eval
-    migrate:category-b migrate:vbrief packs project:export-spec release scm:issue scope:stamp-evidence slice
-    subagent:pre-cancel swarm:routing-set triage:classify triage:evaluate triage:scope triage:smoketest
-    triage:strip-withdrawn-chips triage:subscribe triage:unsubscribe verify:capacity verify:encoding
-    verify:forward-coverage verify:judgment-gates verify:literal-ac verify:tools
+    agents architecture check:framework-source check:merge codebase coverage deft docs eval migrate:vbrief packs
+    release scm:issue scope:stamp-evidence slice subagent:pre-cancel
+    swarm:routing-set triage:smoketest triage:strip-withdrawn-chips verify:codebase-map-fresh verify:encoding
+    verify:forward-coverage verify:tools
 """
 """How the names of Directive's other verbs start."""
 
@@ -119,5 +121,7 @@ def module_of(verb: str) -> str:
     A small family shares one module: `authz:grant` is in `authz.py`. In a large family each verb has its own:
     `scope:promote` is in `scope/promote.py`.
     """
+    if verb == "import":  # which Python keeps for itself
+        return "import_items"
     family, _, rest = verb.replace("-", "_").partition(":")
     return f"{family}.{rest}" if family in _LARGE_FAMILIES else family

@@ -32,6 +32,9 @@ class Refusal(LedgerError):
 class GateRefusal(Refusal):
     """A gate caught something. These are counted in the process cost."""
 
+    scope: str | None = None
+    """The scope whose state a gate refused."""
+
 
 class BadUsage(LedgerError):
     """The command, the configuration or the machine has to change first."""

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from xledger.ledger.handoff.events import Handoff
     from xledger.ledger.lease.gate import Lease
     from xledger.ledger.policy.fields import Policy
+    from xledger.ledger.project_checks.invariants import Modules
     from xledger.ledger.review.events import Bound, Review
     from xledger.ledger.store.stream import Stream
 
@@ -33,6 +34,7 @@ class Gate(StrEnum):
     PLAN = "plan"
     DEPENDENCIES = "dependencies"
     MILESTONE = "milestone"
+    MEMORY = "memory"
     RUNNING = "running"
     NOT_REQUEUED = "not-requeued"
     INVARIANTS = "invariants"
@@ -98,6 +100,10 @@ if TYPE_CHECKING:  # making a protocol class takes time that every command would
         def lease(self) -> Lease | None: ...
         def handoff(self, scope: Scope) -> Handoff | None: ...
         def in_progress(self) -> int: ...
+        def modules(self) -> Modules: ...
+
+        def memory(self) -> str:
+            """Whether the project memory is stale, unapproved or approved."""
 
         def dependencies(self, scope: Scope) -> dict[str, Scope | None]:
             """As this checkout has them, by name. None for a name that no scope has here."""
@@ -157,6 +163,13 @@ def _require_milestone(scope: Scope, facts: "Facts") -> None:
             gate.require_authorized(scope, milestone, review, gate.plan_of(milestone, tasks))
 
 
+def _require_memory(scope: Scope, facts: "Facts") -> None:
+    if facts.policy["requireProjectMemory"]:
+        from xledger.ledger.project_checks.memory import require_approved
+
+        require_approved(facts.memory())
+
+
 def _require_running(scope: Scope, facts: "Facts") -> None:
     from xledger.ledger.scope.preflight import require_running
 
@@ -164,9 +177,10 @@ def _require_running(scope: Scope, facts: "Facts") -> None:
 
 
 def _require_invariants(scope: Scope, facts: "Facts") -> None:
-    from xledger.ledger.scope.preflight import require_coverage
+    if entries := facts.policy["projectInvariants"]:
+        from xledger.ledger.project_checks.invariants import require_covered
 
-    require_coverage(scope, facts.policy["projectInvariants"])
+        require_covered(scope, entries, scope.brief.fence[0], facts.modules)
 
 
 def _require_not_ended(scope: Scope, facts: "RecordedFacts") -> None:
@@ -281,6 +295,7 @@ STATE_CHECKS: dict[Gate, Callable[[Scope, "Facts"], None]] = {
     Gate.WIP_CAP: _require_wip_room,
     Gate.DEPENDENCIES: require_dependencies,
     Gate.MILESTONE: _require_milestone,
+    Gate.MEMORY: _require_memory,
     Gate.RUNNING: _require_running,
     Gate.NOT_REQUEUED: lambda scope, facts: transitions.require_not_requeued(scope),
     Gate.INVARIANTS: _require_invariants,

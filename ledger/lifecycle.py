@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from xledger.ledger.authority.persons import person_required
+from xledger.ledger.errors import GateRefusal
 from xledger.ledger.gates import RECORDED_CHECKS, STATE_CHECKS, Gate, require_token
 from xledger.ledger.lease.gate import Lease, require_admitted
 from xledger.ledger.scope.state import Scope
@@ -34,6 +35,8 @@ WEAKEN_POLICY = "policy:set (weakening the policy, under requirePersonToWeakenPo
 EDIT_OWN_TERMS = "scope:edit (the terms of the session's own work, if its file scope leaves out its brief)"
 TAKE_FROM_WRITER = "scope:requeue (from someone who may be at work, and was handed the scope)"
 OVERRIDE_BUDGET = "swarm:pre-dispatch (allowing more attempts)"
+CLEAR_GATE = "verify:judgment-gates (clearing one)"
+IMPORT_PAST_GATES = "import (started or ended work, into a ledger that is in use)"
 FORGET_ROADMAP = "ledger:forget (a roadmap)"
 
 _WRITER = (Gate.LEASE, Gate.TOKEN)
@@ -82,10 +85,13 @@ GATES: dict[str, tuple[Gate, ...]] = {
     "review:record": (Gate.NOT_ENDED, Gate.BREAKER, Gate.INDEPENDENT),
     "evidence:waive": (Gate.PERSON,),
     "scope:handoff --force": (Gate.PERSON,),
-    **_each((), "remediation:decide milestone:authorize scope:comment scope:requeue"),
+    "milestone:authorize": (Gate.MEMORY,),
+    **_each((), "remediation:decide scope:comment scope:requeue"),
     TAKE_FROM_WRITER: (Gate.PERSON,),
     # Other changes to the project's tracked files.
     **_each((Gate.LEASE,), "backlog:close decision:write migrate:xbrief ledger:resolve ledger:forget ledger:shelve"),
+    **_each((Gate.LEASE,), "migrate:category-b capacity:backfill import project-memory:reconcile"),
+    IMPORT_PAST_GATES: (Gate.PERSON,),
     **_each((Gate.LEASE,), "roadmap:step roadmap:outcome roadmap:archive"),
     **_each((Gate.LEASE,), "issue:ingest issue:sync-from-xbrief reconcile:issues triage:bootstrap"),
     **_each((Gate.LEASE,), "triage:accept triage:reject triage:defer triage:needs-ac triage:mark-duplicate"),
@@ -103,11 +109,14 @@ GATES: dict[str, tuple[Gate, ...]] = {
     "scm:issue:work-claim": (Gate.LEASE,),
     # Authority.
     **_each((Gate.PERSON,), "authz:grant authz:revoke authz:uat-start authz:uat-suspend ledger:redact"),
-    "ledger:acknowledge": (Gate.PERSON,),
+    **_each((Gate.PERSON,), "ledger:acknowledge project-memory:approve"),
     WEAKEN_POLICY: (Gate.PERSON,),
+    "verify:judgment-gates": (),
+    CLEAR_GATE: (Gate.PERSON,),
     **_each((), "authz:check escalation:file escalation:resolve escalation:batch-approve"),
     **_each((), "policy:set policy:enforce-branches policy:allow-direct-commits policy:allow-bot-merge"),
     **_each((), "policy:disable-host-hooks policy:preset"),
+    **_each((), "triage:scope triage:subscribe triage:unsubscribe triage:scope-drift"),
     # These record what is in the files already, or write pages from what is in the ledger.
     **_each((), "init ledger:record ledger:rebuild ledger:import ledger:sync xbrief:create"),
     **_each((), "roadmap:render project:render spec:render prd:render backlog:render"),
@@ -166,7 +175,11 @@ def require_state(action: str, scope: Scope, facts: "Facts") -> None:
     """The gates on the state of the work, leaving aside whether the caller has the lease and the token."""
     for gate in GATES[action]:
         if gate in STATE_CHECKS:
-            STATE_CHECKS[gate](scope, facts)
+            try:
+                STATE_CHECKS[gate](scope, facts)
+            except GateRefusal as refusal:
+                refusal.scope = scope.name
+                raise
 
 
 def require_recorded(action: str, scope: Scope, facts: "RecordedFacts") -> None:

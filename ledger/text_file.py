@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from xledger.ledger.digest import digest
+from xledger.ledger.formats.checklists import feature_of
 from xledger.ledger.formats.paths import is_safe
 from xledger.ledger.formats.three_way import merge_lines
 from xledger.ledger.store.event import Event, Payload, payload
@@ -97,8 +98,9 @@ TEXT_EVENTS = {
 
 
 def is_fit(kind: str, path: str) -> bool:
-    """Whether the path has this kind's ending, works on every system, and has no hidden part."""
-    return path.endswith(ENDINGS[kind]) and all(map(is_safe, path.split("/")))
+    """Whether the path has this kind's ending, works on every system, and has no hidden part but Kiro's."""
+    visible = path.removeprefix(".kiro/specs/") if feature_of(path) else path
+    return path.endswith(ENDINGS[kind]) and all(map(is_safe, visible.split("/")))
 
 
 def first_stream_of(kind: str, path: str) -> str:
@@ -106,7 +108,7 @@ def first_stream_of(kind: str, path: str) -> str:
 
     Only an artifact is named by its whole path, so a roadmap keeps its stream when it moves to another folder.
     """
-    name = path if kind == "artifact" else path.rpartition("/")[2].removesuffix(ENDINGS[kind][0])
+    name = path if kind == "artifact" else feature_of(path) or path.rpartition("/")[2].removesuffix(ENDINGS[kind][0])
     if not is_safe(name + "~12345678"):  # the name must leave room for that hash
         name = digest(name.encode())[:16]
     return f"{kind}/{name}"

@@ -11,6 +11,7 @@ from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Unreadable
 
 _TEMPORARY = ".xledger.tmp"
+_PAUSES = (0.01, 0.05, 0.1, 0.3, 0.5, 1)
 _ABSENT = (FileNotFoundError, NotADirectoryError)
 
 
@@ -112,7 +113,7 @@ class Checkout(NamedTuple):
             os.fsync(file.fileno())
         with suppress(*_ABSENT):
             os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
-        os.replace(temporary, target)
+        replace(temporary, target)
 
     def append(self, path: str, offset: int, content: bytes) -> None:
         """Add to a log that was `offset` long. After a crash this adds only the part that is not there."""
@@ -122,6 +123,15 @@ class Checkout(NamedTuple):
             file.seek(offset)
             done = file.read()
             file.write(content.removeprefix(done) if content not in done else b"")
+
+
+def replace(source: str, target: str) -> None:
+    """Windows refuses while any program has the target open, as an editor or a virus scanner does for a moment."""
+    for pause in _PAUSES if os.name == "nt" else ():
+        with suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(pause)
+    return os.replace(source, target)
 
 
 def plain(content: bytes) -> bytes:
@@ -140,7 +150,8 @@ def read_generated(checkout: Checkout, path: str) -> bytes | None:
 
 def changed_at(found: os.stat_result) -> int:
     """When the file last changed. Unlike the mtime alone, this moves even if a tool puts the mtime back."""
-    return max(found.st_mtime_ns, found.st_ctime_ns)
+    is_creation_time = os.name == "nt"  # which would hide every mtime that is earlier
+    return found.st_mtime_ns if is_creation_time else max(found.st_mtime_ns, found.st_ctime_ns)
 
 
 def is_settled(found: os.stat_result) -> bool:

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
+from xledger.commands.adapters import git_process
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.git_refs import Refs
 from xledger.ledger.errors import BadUsage
@@ -14,35 +15,19 @@ _PATIENCE = 3600
 
 
 def ask(checkout: Checkout, *args: str, stdin: bytes = b"") -> bytes | None:
-    """Git's output, or None if it fails or is absent."""
-    import subprocess
-
-    with suppress(FileNotFoundError), _sparing_the_index(checkout, args[0]) as variables:
-        environment = os.environ | variables
-        done = subprocess.run(["git", *args], cwd=checkout.root, env=environment, input=stdin, capture_output=True)
-        return None if done.returncode else done.stdout
-    return None
+    """Git's output. None if its answer is no, and outside git. If git cannot find out, this raises."""
+    if checkout.repository is None:
+        return None
+    with _sparing_the_index(checkout, args[0]) as variables:
+        return git_process.answer(checkout.root, args, stdin, variables)
 
 
-def do(checkout: Checkout, verb: str, *args: str) -> str:
+def do(checkout: Checkout, *args: str) -> str:
     """For a command that changes something or uses the network. If it fails, this raises with git's own words."""
-    import subprocess
-
-    from xledger.ledger import secrets
-
     # Off a terminal, a prompt for a password would wait for ever.
-    environment = os.environ | ({} if os.isatty(0) else {"GIT_TERMINAL_PROMPT": "0"})
-    try:
-        done = subprocess.run(
-            ["git", verb, *args], cwd=checkout.root, env=environment, input=b"", capture_output=True, timeout=_PATIENCE
-        )
-    except subprocess.TimeoutExpired:
-        raise BadUsage("git-failed", f"git {verb} took over {_PATIENCE} seconds.", "Run the command again.") from None
+    done = git_process.run(checkout.root, args, b"", {} if os.isatty(0) else {"GIT_TERMINAL_PROMPT": "0"}, _PATIENCE)
     if done.returncode:
-        lines = (done.stderr or done.stdout).decode(errors="replace").splitlines()
-        said = " ".join([each.strip() for each in lines if each.strip() and not each.startswith("hint:")][-4:])
-        message = f"git {verb} failed: {secrets.scrubbed(said, secrets.values_in(os.environ))}"
-        raise BadUsage("git-failed", message, "Remove the cause, then run the command again.")
+        raise git_process.failure(args, done)
     return done.stdout.decode(errors="replace").strip()
 
 
@@ -52,7 +37,7 @@ def _sparing_the_index(checkout: Checkout, verb: str) -> Iterator[dict[str, str]
 
     `git diff` refreshes the index even when told not to, so it is given a copy.
     """
-    index = os.environ.get("GIT_INDEX_FILE") or (checkout.repository and f"{checkout.repository.directory}/index")
+    index = checkout.repository and f"{checkout.repository.directory}/index"
     if verb != "diff" or not (index and os.path.isfile(index)):
         yield {"GIT_OPTIONAL_LOCKS": "0"}
         return

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from xledger.commands.adapters import git
+from xledger.commands.adapters import git, git_sparse
 from xledger.commands.adapters.checkout import Checkout
 
 
@@ -15,5 +15,8 @@ def at_head(checkout: Checkout, path: str) -> bytes | None:
 def files_containing(checkout: Checkout, texts: Iterable[str]) -> list[str]:
     """The text files that contain any of these texts. Untracked files are searched too, unless git ignores them."""
     patterns = [word for text in texts for word in ("-e", text)]
-    listing = git.ask(checkout, "grep", "-lzIF", "--untracked", *patterns)
-    return os.fsdecode(listing or b"").split("\0")[:-1]
+    search = ("grep", "-lzIF", "--no-recurse-submodules", *patterns)
+    if git_sparse.may_be(checkout) and (committed := git.ask(checkout, *search, "HEAD", "--")):
+        paths = (each.removeprefix("HEAD:") for each in os.fsdecode(committed).split("\0")[:-1])
+        git_sparse.require_present(checkout, [f":(literal){each}" for each in paths])
+    return os.fsdecode(git.ask(checkout, *search, "--untracked") or b"").split("\0")[:-1]

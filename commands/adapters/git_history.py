@@ -1,6 +1,8 @@
 """Asking git about the commits between two others."""
 
 import posixpath
+import re
+from collections.abc import Sequence
 
 from xledger.commands.adapters import git
 from xledger.commands.adapters.checkout import Checkout
@@ -8,7 +10,7 @@ from xledger.commands.adapters.checkout import Checkout
 
 def messages(checkout: Checkout, span: str) -> list[str]:
     """Oldest first. `span` is such as `origin/main..HEAD`."""
-    options = "--reverse", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%B"
+    options = "--reverse", "-z", "--format=%B"
     return list(filter(None, git.do(checkout, "log", *options, "--end-of-options", span, "--").split("\0")))
 
 
@@ -28,3 +30,45 @@ def paths_changed(checkout: Checkout, start: str, tip: str, *, find_renames: boo
 def files_changed(checkout: Checkout, start: str, tip: str) -> int:
     """As a forge counts them: a renamed file is one."""
     return len(paths_changed(checkout, start, tip, find_renames=True))
+
+
+def paths_differing(checkout: Checkout, base: str) -> list[str]:
+    """In the whole repository, committed or not, each from the project's root. Ignored files are left out."""
+    prefix = git.line(checkout, "rev-parse", "--show-prefix") or "."
+    found = git.paths(checkout, "diff", "--name-only", "--no-renames", "-z", base, "--")
+    found += git.paths(checkout, "ls-files", "--others", "--exclude-standard", "--full-name", "-z", "--", ":/")
+    return sorted({posixpath.relpath(each, prefix) for each in found if not each.endswith("/")})
+
+
+def lines_changed(checkout: Checkout, base: str) -> dict[str, int | None]:
+    """For each tracked file that differs, the lines added plus those removed. None for one that is not text."""
+    prefix = git.line(checkout, "rev-parse", "--show-prefix") or "."
+    rows = git.paths(
+        checkout, "diff", "--numstat", "--no-renames", "--no-textconv", "--diff-algorithm=myers", "-z", base, "--"
+    )
+    cells = (each.split("\t", 2) for each in rows)
+    return {
+        posixpath.relpath(path, prefix): None if plus == "-" else int(plus) + int(minus) for plus, minus, path in cells
+    }
+
+
+def last_change(checkout: Checkout, tip: str, paths: Sequence[str]) -> tuple[str, int] | None:
+    """The latest commit on the tip's line that changed any of the paths, and its time in seconds since the epoch."""
+    named = (f":(literal){each}" for each in paths)
+    found = git.line(checkout, "rev-list", "--first-parent", "--timestamp", "--max-count=1", tip, "--", *named)
+    return (found.split()[1], int(found.split()[0])) if found else None
+
+
+def first_added(checkout: Checkout, path: str) -> int | None:
+    """When the path first appeared on HEAD's line, in seconds since the epoch."""
+    found = git.line(checkout, "rev-list", "--first-parent", "--timestamp", "HEAD", "--", f":(literal){path}")
+    return int(found.splitlines()[-1].split()[0]) if found else None
+
+
+def merged_pulls(checkout: Checkout, tip: str) -> set[int]:
+    """The pull requests that the subjects on the tip's line name, as GitHub and Gitea word a merge or a squash."""
+    subjects = git.line(checkout, "log", "--first-parent", "--format=%s", tip, "--") or ""
+    return {
+        int(e[1] or e[2])
+        for e in re.finditer(r"(?m)^Merge pull request #([0-9]{1,15}) |\(#([0-9]{1,15})\)(?: from .*)?$", subjects)
+    }

@@ -1,7 +1,7 @@
 """Asking git which files it overlooks, because of an ignore rule or a flag in the index."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -41,6 +41,13 @@ def rules_hiding(checkout: Checkout, paths: Sequence[str]) -> dict[Rule, str]:
         if not pattern.startswith("!"):  # git also lists the rules that make a path visible again
             found[Rule(source, line, pattern)] = path
     return found
+
+
+def ignored(checkout: Checkout, paths: Iterable[str]) -> set[str]:
+    """Those of the files that git ignores, and so that another clone would lack."""
+    stdin = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
+    listing = git.ask(checkout, "check-ignore", "-z", "--stdin", stdin=stdin) if stdin else None
+    return {os.fsdecode(each).removeprefix("./") for each in (listing or b"").split(b"\0")[:-1]}
 
 
 def flagged(checkout: Checkout, folders: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from xledger.commands.adapters import git
+from xledger.commands.adapters import git, git_process
 from xledger.commands.adapters.checkout import Checkout
 from xledger.ledger.errors import BadUsage
 
-# Every choice is spelled out so that the user's own git settings play no part, and every clone reads the same history.
 _LOG = (
     *("log", "--first-parent", "-m", "--reverse", "--root", "--raw", "--no-abbrev", "--no-renames", "--relative"),
-    *("--no-show-signature", "--no-color", "--encoding=UTF-8", "-z", "--format=%H %ct %an"),
+    *("-z", "--format=%H %ct %an"),
 )
 _PLAIN_FILE_MODES = ("100644", "100755")
 
@@ -52,8 +51,8 @@ def commits(
 @contextmanager
 def blob_reader(checkout: Checkout) -> Iterator[ReadBlob]:
     """Read any number of blobs through one git process."""
-    pipe = subprocess.PIPE
-    with subprocess.Popen(["git", "cat-file", "--batch"], cwd=checkout.root, stdin=pipe, stdout=pipe) as process:
+    argv, pipe = git_process.argv(["cat-file", "--batch"]), subprocess.PIPE
+    with subprocess.Popen(argv, cwd=checkout.root, env=git_process.variables(), stdin=pipe, stdout=pipe) as process:
 
         def read(blob: str) -> bytes:
             assert process.stdin and process.stdout

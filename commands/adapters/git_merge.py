@@ -76,7 +76,7 @@ def before_last_change(checkout: Checkout, path: str, commit: str | None) -> str
 
 def before_adding(checkout: Checkout, paths: Sequence[str]) -> str | None:
     """The parent of the first commit that added one of the files."""
-    search = ("log", "--format=%H", "--diff-filter=A", "--no-renames", "--no-show-signature")
+    search = ("log", "--format=%H", "--diff-filter=A", "--no-renames")
     adding = git.line(checkout, *search, "HEAD", "--", *paths) if paths else None
     return f"{adding.split()[-1]}^" if adding else None
 

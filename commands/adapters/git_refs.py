@@ -91,10 +91,9 @@ class Refs:
         return found
 
     def _ask(self, *args: str) -> str:
-        import subprocess
+        from xledger.commands.adapters import git_process
 
-        done = subprocess.run(["git", *args], cwd=self._repository.top, capture_output=True)
-        return done.stdout.decode(errors="replace")
+        return (git_process.answer(self._repository.top, args) or b"").decode(errors="replace")
 
 
 def _read(folder: str, name: str) -> str:

@@ -14,8 +14,14 @@ from xledger.ledger.errors import BadUsage
 _INSTALLED = ("node_modules", ".venv", "venv")
 """Tests need these folders, and git does not have them."""
 # Nothing here is the user's own commit, so their hooks, their signing key and their name have no part in it.
-_SETTINGS = (f"core.hooksPath={os.devnull}", "commit.gpgSign=false", "user.name=xledger", "user.email=xledger@invalid")
-_QUIETLY = [word for setting in (*_SETTINGS, "rerere.enabled=false") for word in ("-c", setting)]
+_SETTINGS = [f"core.hooksPath={os.devnull}", "commit.gpgSign=false", "user.name=xledger", "user.email=xledger@invalid"]
+_SETTINGS += (
+    "rerere.enabled=false",
+    "merge.verifySignatures=false",
+    "core.sparseCheckout=false",
+    "core.safecrlf=false",
+)
+_QUIETLY = [word for setting in _SETTINGS for word in ("-c", setting)]
 
 
 @contextmanager
@@ -31,7 +37,8 @@ def worktree(checkout: Checkout, commit: str) -> Iterator[Checkout]:
             os.makedirs(root := os.path.normpath(os.path.join(top, inner)), exist_ok=True)
             yield checkout_at(root)
         finally:
-            git.ask(checkout, "worktree", "remove", "--force", top)
+            with suppress(BadUsage):
+                git.do(checkout, "worktree", "remove", "--force", top)
 
 
 def lay_over(source: Checkout, scratch: Checkout, paths: Iterable[str]) -> None:

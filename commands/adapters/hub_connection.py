@@ -1,12 +1,14 @@
 """Connecting to the PostgreSQL hub, and turning its failures into messages that hold no password."""
 
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
-from typing import cast
+from contextlib import contextmanager, suppress
+from functools import cache, partial
+from typing import Any, cast
+from urllib.parse import quote, unquote
 
-from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, func, make_url, select, text
-from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy import Connection, Engine, NullPool, create_engine, func, select, text
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 from xledger.ledger.errors import BadUsage, LedgerError, Refusal
 from xledger.ledger.store.hub import WAITING_FOR, lock
@@ -15,6 +17,11 @@ from xledger.migrations.hub import FIRST, HEAD, VERSION_TABLE
 
 # A failure to connect carries no error code.
 _MISCONFIGURED = ("authentication failed", "no password supplied", "does not exist", "pg_hba.conf")
+_GRANTS = (
+    "Have the role that first used the hub run:"
+    f" GRANT SELECT, INSERT, UPDATE ON xledger_events, xledger_marks, {VERSION_TABLE} TO ROLE;"
+    " GRANT USAGE ON SEQUENCE xledger_sequence TO ROLE"
+)
 
 
 @contextmanager
@@ -22,42 +29,47 @@ def connected(address: str, local: Lock | None = None, client: str = "xledger") 
     """`local` is the write lock, whose patience the hub shares. `client` is our name for those who wait for us."""
     from xledger.commands.adapters.hub_watch import GaveUp, Watch, Watched  # it needs the extra
 
-    url, watch = _parsed(address), Watch(local)
-    options = {"connect_timeout": "10", "client_encoding": "utf8"}
-    url = url.update_query_dict({key: value for key, value in options.items() if key not in url.query})
+    settings, watch = _parsed(address), Watch(local)
     try:
-        with watch.connect(_engine(url).connect) as connection:
+        with watch.connect(_engine(tuple(settings.items())).connect) as connection:
             info = connection.info
             watch.holder = lambda: info.get(WAITING_FOR)
             cast(Watched, connection.connection.driver_connection).watch = watch
             _require_current(connection, client)
             yield connection
     except GaveUp as error:
-        raise _explain(error, url, is_outage=True) from None
+        raise _explain(error, settings, is_outage=True) from None
     except DBAPIError as error:
-        raise _explain(error.orig, url, is_outage=isinstance(error, OperationalError)) from None
+        raise _explain(error.orig, settings, is_outage=isinstance(error, OperationalError)) from None
 
 
 @cache
-def _engine(url: URL) -> Engine:
+def _engine(settings: tuple[tuple[str, Any], ...]) -> Engine:
     """A server that runs many commands keeps its compiled statements."""
     from xledger.commands.adapters.hub_watch import Watched
 
-    engine = create_engine(url, poolclass=NullPool, isolation_level="READ COMMITTED")
-    event.listen(engine, "do_connect", lambda dialect, record, args, options: Watched.connect(*args, **options))
-    return engine
+    # A pooler may give each transaction another server connection, which would lack a prepared statement.
+    connect = partial(Watched.connect, prepare_threshold=None, **dict(settings))
+    return create_engine("postgresql+psycopg://", creator=connect, poolclass=NullPool, isolation_level="READ COMMITTED")
 
 
-def _parsed(address: str) -> URL:
-    try:
-        url = make_url(address.strip())
-    except (ArgumentError, ValueError):
-        url = None
+def _parsed(address: str) -> dict[str, Any]:
+    """As libpq reads it, so that several hosts and a socket work. A password need escape nothing but `@` and `%`."""
+    from psycopg import ProgrammingError
+    from psycopg.conninfo import conninfo_to_dict
+
     # A second @ would put part of the password into the host's name, and so into messages.
-    if url is None or url.get_backend_name() not in ("postgresql", "postgres") or address.count("@") > 1:
-        fix = "Write it as postgresql://USER:PASSWORD@HOST/DATABASE, with %40 for an @ in the password."
-        raise BadUsage("bad-hub", "XLEDGER_HUB is not a PostgreSQL URL.", fix)
-    return url.set(drivername="postgresql+psycopg")
+    if found := re.fullmatch(r"postgres(?:ql)?(?:\+\w+)?://(?:([^:/@]*):([^@]*)@|([^/@]*@))?([^@]*)", address.strip()):
+        user, password, user_alone, rest = found.groups()
+        login = user_alone or "" if user is None else f"{user}:{quote(unquote(password), safe='')}@"
+        with suppress(ProgrammingError):
+            return {
+                "connect_timeout": "10",
+                "client_encoding": "utf8",
+                **conninfo_to_dict(f"postgresql://{login}{rest}"),
+            }
+    fix = "Write it as postgresql://USER:PASSWORD@HOST/DATABASE, with %40 for an @ in the password."
+    raise BadUsage("bad-hub", "XLEDGER_HUB is not a PostgreSQL URL.", fix)
 
 
 def _require_current(connection: Connection, client: str) -> None:
@@ -82,11 +94,16 @@ def shut_out_first_release(connection: Connection) -> None:
     connection.execute(text(f"UPDATE {VERSION_TABLE} SET version_num = '{HEAD}' WHERE version_num = '{FIRST}'"))
 
 
-def _explain(error: BaseException | None, url: URL, *, is_outage: bool) -> LedgerError:
+def _explain(error: BaseException | None, settings: dict[str, Any], *, is_outage: bool) -> LedgerError:
     cause = " ".join(str(error).strip().partition("\n")[0].split())
-    for secret in filter(None, (url.password, *url.normalized_query.get("password", ()))):
+    if secret := settings.get("password"):
         cause = cause.replace(secret, "***")
     if is_outage and not any(words in cause for words in _MISCONFIGURED):
         fix = "Run the command again once the hub is back. To write without it, and risk a conflict, add --offline."
         return Refusal("hub-unavailable", f"The hub did not answer: {cause}.", fix)
-    return BadUsage("hub-failed", f"The hub refused: {cause}.", "Check XLEDGER_HUB, and what its role may do.")
+    fix = (
+        _GRANTS
+        if re.search("permission denied for (table|sequence)", cause)
+        else "Check XLEDGER_HUB, and what its role may do."
+    )
+    return BadUsage("hub-failed", f"The hub refused: {cause}.", fix)

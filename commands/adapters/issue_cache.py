@@ -140,7 +140,7 @@ class Cache:
         return Progress(*orjson.loads(row[0])) if row else None
 
     def save_progress(self, repo: str, progress: Progress) -> None:
-        query = "INSERT INTO fetches VALUES (?1, NULL, ?2) ON CONFLICT (repo) DO UPDATE SET progress = ?2"
+        query = "INSERT INTO fetches VALUES (?, NULL, ?) ON CONFLICT (repo) DO UPDATE SET progress = excluded.progress"
         self._db.execute(query, (repo, orjson.dumps(list(progress))))
 
     def finish_fetch(self, repo: str, finished_at: str | None) -> None:

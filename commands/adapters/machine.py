@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from xledger.commands.adapters import git
 from xledger.commands.adapters.checkout import Checkout
+from xledger.ledger.errors import BadUsage
 
 _SHELL_VARIABLES = {"DEFT_EXECUTION_SHELL": "execution", "SHELL": "default", "ComSpec": "default"}
 
@@ -32,7 +33,10 @@ def shell() -> Shell:
 
 def git_version(checkout: Checkout) -> str | None:
     """None if git is not installed."""
-    return git.line(checkout, "--version")
+    try:
+        return git.do(checkout, "--version")
+    except BadUsage:
+        return None
 
 
 def user_instructions(checkout: Checkout) -> str | None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import orjson
 
-from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.adapters.checkout import Checkout, replace
 from xledger.ledger.digest import digest
 
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ class NotedSessions:
                 file.write(content)
             for _ in range(_ATTEMPTS):
                 with suppress(PermissionError):  # on Windows, while another hook reads it
-                    os.replace(os.path.join(self._folder, temporary), os.path.join(self._folder, name))
+                    replace(os.path.join(self._folder, temporary), os.path.join(self._folder, name))
                     return
                 time.sleep(0.01)
         self._remove(temporary)

@@ -14,6 +14,7 @@ from importlib.util import find_spec
 from io import BufferedReader
 from typing import NamedTuple
 
+from xledger.commands.adapters import git_process
 from xledger.commands.adapters.checkout import Checkout
 from xledger.ledger import secrets
 from xledger.ledger.errors import Refusal
@@ -81,7 +82,7 @@ def run(
 
     It runs in `folder`, by default the project's root, and reads the file `stdin`.
     """
-    started, environment = time.monotonic(), {**os.environ, **variables}
+    started, environment = time.monotonic(), git_process.variables_outside_hooks() | dict(variables)
     checkout.require_writable(log)
     os.makedirs(os.path.dirname(checkout.full(log)), exist_ok=True)
     with open(checkout.full(log), "ab", buffering=0) as file, open(stdin, "rb") as source:

@@ -7,7 +7,7 @@ import os
 from contextlib import suppress
 from datetime import datetime
 
-from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.adapters.checkout import Checkout, replace
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Object, Unreadable, object_of, text_of
 from xledger.ledger.swarm import heartbeats
@@ -101,7 +101,7 @@ def put(checkout: Checkout, path: str, text: str) -> None:
     temporary = os.path.join(os.path.dirname(target), f".{os.urandom(6).hex()}.tmp")
     with open(temporary, "x", encoding="utf-8", errors="replace") as file:
         file.write(text)
-    os.replace(temporary, target)
+    replace(temporary, target)
 
 
 def _text_at(path: str) -> str:

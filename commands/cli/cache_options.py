@@ -26,6 +26,9 @@ fill_options = options(
     click.option("--batch-size", type=click.IntRange(1), default=100, metavar="N", help="Issues to a page (100)."),
     click.option("--delay-ms", type=click.IntRange(0, 10**7), default=0, metavar="N", help="Wait between pages."),
     ttl_option,
+    click.option(
+        "--force", is_flag=True, expose_value=False, help="Accepted for Directive. A fetch skips no fresh issue."
+    ),
 )
 
 

@@ -51,7 +51,13 @@ class Seconds(click.FloatRange):
         )
 
 
-TEXT, SECONDS = Text(), Seconds(0, MAX_SECONDS)
+class IssueNumber(click.IntRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number: Any = str(value).strip().removeprefix("#")
+        return super().convert(number, param, ctx)
+
+
+TEXT, SECONDS, ISSUE_NUMBER = Text(), Seconds(0, MAX_SECONDS), IssueNumber(1, 2**31 - 1)
 
 scope_argument = click.argument("scope")
 scopes_argument = click.argument("scopes", metavar="SCOPE...", nargs=-1, required=True)
@@ -61,6 +67,7 @@ here_option = click.option("--here", is_flag=True, help="Leave out the work in o
 limit_option = click.option("--limit", type=click.IntRange(0, 10**9), metavar="N", help="List at most N.")
 key_option = click.option("--key", metavar="FILE", help="Sign it with this SSH key.")
 check_option = click.option("--check", is_flag=True, help="Write nothing; exit 1 if the file is out of date.")
+quiet_option = click.option("--quiet", is_flag=True, help="Say nothing if it passes.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
 person_option = click.option("--confirm", "person_confirms", is_flag=True, help="Confirm an act that needs a person.")
 """For a verb that may need a person. The verb does not see it: it goes to the caller's `ask_person`."""

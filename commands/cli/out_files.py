@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 import click
 
+from xledger.commands.adapters.checkout import replace
 from xledger.ledger.errors import Refusal
 
 
@@ -28,7 +29,7 @@ def unfinished(path: str) -> Iterator[str]:
     temporary = f"{path}.{os.getpid()}.tmp"
     try:
         yield temporary
-        os.replace(temporary, path)
+        replace(temporary, path)
     finally:
         with suppress(FileNotFoundError):
             os.unlink(temporary)

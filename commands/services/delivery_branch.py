@@ -28,7 +28,8 @@ def landing_branch(project: Project) -> str:
 def is_protected(project: Project, branch: str | None, named: Sequence[str] = ()) -> bool:
     """Whether policy forbids commits to the branch. If any branches are `named`, only those are protected."""
     values = policy(project)
-    if not branch or values["allowDirectCommitsToMaster"] or environment.is_on("DEFT_ALLOW_DEFAULT_BRANCH_COMMIT"):
+    is_bypassed = environment.variable("DEFT_ALLOW_DEFAULT_BRANCH_COMMIT").lower() in ("1", "true")
+    if not branch or values["allowDirectCommitsToMaster"] or is_bypassed:
         return False
     return branch in (named or ("main", "master", values["deliveryBranch"], git.default_branch(project.checkout)))
 

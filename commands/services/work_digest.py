@@ -6,18 +6,19 @@ and git tracks it.
 """
 
 import os
-from collections.abc import Collection, Iterator, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache, cached_property, partial
 from hashlib import sha256
 from typing import TypedDict
 
-from xledger.commands.adapters import git, git_delivery, git_work
+from xledger.commands.adapters import git, git_delivery, git_sparse, git_work
 from xledger.commands.adapters.checkout import Checkout, plain
 from xledger.commands.adapters.locate import checkout_at
 from xledger.commands.services.delivery_branch import delivery_tip
 from xledger.commands.work.policy import roadmap_folder
 from xledger.commands.work.project import Project
 from xledger.ledger.errors import Refusal
+from xledger.ledger.formats import cohorte_spec
 from xledger.ledger.formats.exact_json import Unreadable
 from xledger.ledger.formats.paths import LAYOUTS
 from xledger.ledger.policy.settings import CHANGE_LOG
@@ -118,7 +119,10 @@ def changed(project: Project, base: str | None = None, checkout: Checkout | None
     """The files that differ from a commit, by default HEAD. Briefs, pages and other bookkeeping are left out."""
     checkout = checkout or project.checkout
     tracked = git_work.tracked_changes(checkout, base or git_work.head_or_empty_tree(checkout))
-    return _without_bookkeeping(project, {*tracked, *git_work.untracked_files(checkout)})
+    paths = without_bookkeeping(project, {*tracked, *git_work.untracked_files(checkout)})
+    return [
+        each for each in paths if not _is_same_spec(checkout, base or "HEAD", each, partial(_file_digest, checkout))
+    ]
 
 
 def landed_as_tested(project: Project, commit: str, review: Review, tested: Sequence[Bound]) -> bool:
@@ -128,12 +132,12 @@ def landed_as_tested(project: Project, commit: str, review: Review, tested: Sequ
     @cache
     def digest_of(path: str) -> str:
         content = git_delivery.content_at(checkout, commit, path)
-        return "deleted" if content is None else sha256(plain(content)).hexdigest()
+        return _digest_of(path, content)
 
     @cache
     def files(base: str) -> Files:
-        paths = _without_bookkeeping(project, git_work.changes_between(checkout, base, commit))
-        return {path: digest_of(path) for path in paths}
+        paths = without_bookkeeping(project, git_work.changes_between(checkout, base, commit))
+        return {path: digest_of(path) for path in paths if not _is_same_spec(checkout, base, path, digest_of)}
 
     def bases(judged: Bound) -> Iterator[str]:
         yield f"{commit}^"
@@ -143,7 +147,7 @@ def landed_as_tested(project: Project, commit: str, review: Review, tested: Sequ
     return all(any(work.matches(files(base), review, each) for base in bases(each)) for each in tested)
 
 
-def _without_bookkeeping(project: Project, paths: Collection[str]) -> list[str]:
+def without_bookkeeping(project: Project, paths: Collection[str]) -> list[str]:
     bookkeeping_files = {*pages(roadmap_folder(project)), CHANGE_LOG, METRICS}
     return sorted(path for path in {*paths} - bookkeeping_files if not path.startswith(_BOOKKEEPING_FOLDERS))
 
@@ -176,6 +180,20 @@ def _file_digest(checkout: Checkout, path: str) -> str:
     if os.path.isdir(full):
         return git_work.submodule_version(checkout, path)
     if not os.path.isfile(full):
-        return "deleted"
+        return _digest_of(path, git_sparse.content(checkout, path))
     with open(full, "rb") as file:
-        return sha256(plain(file.read())).hexdigest()
+        return _digest_of(path, file.read())
+
+
+def _digest_of(path: str, content: bytes | None) -> str:
+    if content is None:
+        return "deleted"
+    content = plain(content)
+    return sha256(cohorte_spec.without_loop_fields(content) if cohorte_spec.is_path(path) else content).hexdigest()
+
+
+def _is_same_spec(checkout: Checkout, base: str, path: str, digest_now: Callable[[str], str]) -> bool:
+    """Whether it is a spec of cohorte's in which only the fields that `drive` keeps have changed."""
+    return cohorte_spec.is_path(path) and digest_now(path) == _digest_of(
+        path, git_delivery.content_at(checkout, base, path)
+    )

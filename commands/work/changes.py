@@ -35,7 +35,7 @@ class Changes:
         self.db = project.db
         self.now = clock.now()
         person = {notes.PERSON: self.caller.person} if actor and self.caller.person else None
-        self.author = Author(exact(self.now), actor, session, os.urandom(16).hex(), person)
+        self.author: Author = Author(exact(self.now), actor, session, os.urandom(16).hex(), person)
         self.events: list[Event] = []
         self.unfiled: list[Event] = []
         """Events on top of shelved ones. They are committed with the others, but get no file in this checkout."""
@@ -63,8 +63,12 @@ class Changes:
     @contextmanager
     def noting(self, noted: Mapping[str, str]) -> Iterator[None]:
         """The events that are recorded in the block carry these notes."""
-        author = self.author
-        self.author = author._replace(authority={**(author.authority or {}), **noted} or None)
+        with self.authored_by(self.author._replace(authority={**(self.author.authority or {}), **noted} or None)):
+            yield
+
+    @contextmanager
+    def authored_by(self, other: Author) -> Iterator[None]:
+        author, self.author = self.author, other
         try:
             yield
         finally:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
-from xledger.commands.adapters import environment
+from xledger.commands.adapters import environment, git_sparse
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.locate import LOOSE_DATABASE
@@ -16,6 +16,7 @@ from xledger.commands.work.replication import checkout_events
 from xledger.commands.work.standing.branch_changes import follow_commits
 from xledger.commands.work.standing.shelved import hide_shelved
 from xledger.ledger.errors import BadUsage, LedgerError
+from xledger.ledger.formats.paths import FOLDERS, LAYOUTS
 from xledger.ledger.store import database
 from xledger.ledger.store.lock import Wait
 
@@ -56,6 +57,8 @@ def opened(
     """
     checkout = caller.checkout
     loose = _loose_ledger(checkout)
+    if git_sparse.may_be(checkout):
+        _require_ledger_on_disk(checkout)
     if not (create or has_ledger(checkout)):
         raise BadUsage("no-ledger", f"{checkout.root} has no ledger yet.", "xledger init")
     is_homeless = not os.path.exists(checkout.database) and not _make_home(checkout.database)
@@ -154,6 +157,14 @@ def _import_new_event_files(project: Project) -> None:
 def _tidy(project: Project) -> None:
     project.cache.save()
     project.scrub_if_due()
+
+
+def _require_ledger_on_disk(checkout: Checkout) -> None:
+    """Files that a sparse checkout leaves out would be taken for missing, and their project for a new one."""
+    has_briefs = any(all(checkout.has(f"{top}/{each}") for each in FOLDERS) for top in LAYOUTS)
+    if not (has_briefs and checkout_events.has_folder(checkout)):
+        below = "" if has_ledger(checkout) else "**/"
+        git_sparse.require_present(checkout, [f":(glob){below}{each}/**" for each in (*LAYOUTS, ".xledger")])
 
 
 def _in_memory(caller: Caller) -> Project:

@@ -16,7 +16,7 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger import lifecycle
 from xledger.ledger.errors import GateRefusal, LedgerError
 from xledger.ledger.gates import Gate
-from xledger.ledger.store import database
+from xledger.ledger.store import database, notes
 
 if TYPE_CHECKING:
     from xledger.commands.work.hub_sync import Link
@@ -116,5 +116,6 @@ def _count(project: Project, refusal: GateRefusal, verb: str) -> None:
 
     with suppress(LedgerError), database.explained(project.checkout.database):
         work = Changes(project, project.caller.actor, project.caller.session)
-        local_events.signal(work, Refused(refusal.code, verb))
+        with work.noting({notes.REFUSED_SCOPE: refusal.scope} if refusal.scope else {}):
+            local_events.signal(work, Refused(refusal.code, verb))
         work.commit()

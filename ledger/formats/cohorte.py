@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from xledger.ledger.digest import digest
 from xledger.ledger.formats import exact_json
@@ -18,6 +18,10 @@ from xledger.ledger.tokens import scrubbed
 MAX_BYTES = 1 << 20
 
 Seconds = Annotated[float, Field(ge=0, lt=1e9)]
+
+
+def _unquoted(value: object) -> object:
+    return int(value) if isinstance(value, str) and re.fullmatch(r"\s*[0-9]{1,15}\s*", value) else value
 
 
 class _Report(BaseModel):
@@ -50,7 +54,7 @@ class Build(_Report):
 
 class Verdict(_Report):
     phase: Literal["review"] = "review"
-    blocking: Count | None = None
+    blocking: Annotated[Count | None, BeforeValidator(_unquoted)] = None
     security: Any = None
     surfaces: Any = None
     aborted: str | bool | None = None
@@ -74,7 +78,14 @@ R = TypeVar("R", bound=_Report)
 def decode(content: bytes) -> str:
     if len(content) > MAX_BYTES:
         raise Unreadable(f"it is over the limit of {MAX_BYTES >> 20} MiB")
-    return exact_json.decode(content)
+    text = exact_json.decode(content)
+    if "```" not in text or exact_json.normal(text).lstrip().startswith(("{", "[")):
+        return text
+    from markdown_it import MarkdownIt
+
+    # A model often puts its report in a fence. With several, nobody can say which is meant.
+    fences = [each.content for each in MarkdownIt().parse(exact_json.normal(text)) if each.type == "fence"]
+    return fences[0] if len(fences) == 1 else text
 
 
 def read(model: type[R], text: str) -> R:

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Field, ValidationError
 
 from xledger.ledger.formats.exact_json import Unreadable, object_of, text_of
 from xledger.ledger.formats.issues import host_of
@@ -20,6 +20,7 @@ Text = Annotated[str, BeforeValidator(text_of)]
 LowerCase = Annotated[str, BeforeValidator(lambda value: text_of(value).lower())]
 Label = Annotated[str, BeforeValidator(lambda value: text_of(object_of(value).get("name", value)))]
 Login = Annotated[str, BeforeValidator(lambda value: text_of(object_of(value).get("login", value)))]
+Milestone = Annotated[str, BeforeValidator(lambda value: text_of(object_of(value).get("title", value)))]
 Time = Annotated[str, BeforeValidator(lambda value: exact(at) if (at := instant(value)) else "")]
 
 
@@ -36,6 +37,11 @@ class Issue(BaseModel):
     url: Text = _either("html_url", "url")
     created_at: Time = _either("created_at", "createdAt")
     closed_at: Time = _either("closed_at", "closedAt")
+    updated_at: Time = _either("updated_at", "updatedAt")
+    milestone: Milestone = ""
+    milestone_state: LowerCase = Field(
+        "", validation_alias=AliasChoices(AliasPath("milestone", "state"), "milestone_state")
+    )
 
 
 class Repository(BaseModel):

@@ -1,16 +1,19 @@
 """Reading a checkbox roadmap, and changing the line of one step. Lines are numbered from 0."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-_STATE_OF_MARK = {" ": "open", "x": "done", "X": "done", "~": "deferred", "-": "cancelled"}
-_MARK_OF_STATE = {"open": " ", "done": "x", "deferred": "~", "cancelled": "-"}
-_BOX = re.compile(r"\ufeff?[ \t]*[-*][ \t]+\[([ xX~-])\](?=\s|\Z)")
+from xledger.ledger.formats import boxes
+from xledger.ledger.formats.boxes import BOX, MARK_OF_STATE, STATE_OF_MARK
+
 _PHASE = r"#{2,3}[ \t]+Phase[ \t]+([0-9]+(?:\.[0-9]+)*[a-z]?|[IVX]+|[A-Z][0-9]*)(?:[\s:—-]+(.*))?"
-_STEP_LABEL = r"\*\*(?:Step )?([A-Z]?[0-9]+(?:\.[0-9]+)*[a-z]?)\b"
+_NUMBER = r"([A-Z]?[0-9]+(?:\.[0-9]+)*[a-z]?)\b"
+_STEP_LABEL = rf"\*\*(?:Step )?{_NUMBER}"
+_KIRO = r"(?m)^\s*[-*] _Requirements?:"
 _BLOCKER_FIELD = r"^[-*] \*\*([^*\n]+):\*\*(.*(?:\n(?![-*] \*\*).+)*)"
 _AGENT_OWNERS = ("implementer", "council", "agent", "ai")
 _LEGACY_BLOCKER = "legacy"
@@ -105,7 +108,9 @@ class Roadmap(NamedTuple):
     phases: list[Phase]
     steps: list[Step]
     strays: list[int]
-    """The lines of the boxes that come before any phase, and so are not steps."""
+    """The lines that look like boxes, and are not steps: they come before any phase, or cannot be read."""
+    doubtful: list[int]
+    """Those of them that may be open steps of a phase."""
     blockers: dict[str, Blocker]
 
     @property
@@ -144,12 +149,7 @@ def lines_of(text: str) -> list[str]:
 
 def counts(steps: list[Step]) -> dict[str, int]:
     """How many steps are in each state, including the states that have none."""
-    return dict.fromkeys(_MARK_OF_STATE, 0) | Counter(step.state for step in steps)
-
-
-def with_box(line: str, state: str) -> str:
-    """A step's line, with its box showing this state."""
-    return _BOX.sub(lambda box: f"{box[0][:-2]}{_MARK_OF_STATE[state]}]", line, 1)
+    return dict.fromkeys(MARK_OF_STATE, 0) | Counter(step.state for step in steps)
 
 
 def annotated(line: str, key: str, value: str) -> str:
@@ -168,22 +168,31 @@ def parse(text: str) -> Roadmap:
     # Each of these lists has one entry for each line of the file. What is left out is blanked, not removed.
     source = [line.rstrip("\r\n") for line in lines_of(text.removeprefix("\ufeff"))]
     front, body_start = _front_matter(source)
-    prose = _without_code([""] * body_start + source[body_start:])
+    body = [""] * body_start + source[body_start:]
+    prose, indented, headings = _blocks(body)
     visible = _without_comments(prose)
 
-    starts = [number for number, line in enumerate(visible) if _BOX.match(line) or re.match(r"#{1,6}\s", line)]
-    phases, steps, strays = list[Phase](), list[Step](), list[int]()
+    phases = _phases(visible, {line: text for line, text in headings.items() if visible[line].strip()})
+    starts = sorted(
+        {*headings, *(n for n, line in enumerate(visible) if BOX.match(line) or re.match(r"#{1,6}\s", line))}
+    )
+    is_kiros, phase_lines = bool(re.search(_KIRO, text)), [each.line for each in phases]
+    steps = list[Step]()
     for start, end in _spans(starts, len(visible)):
-        if heading := re.fullmatch(_PHASE, visible[start].rstrip()):
-            phases.append(Phase(heading[1], heading[2] or "", start))
-        elif (box := _BOX.match(visible[start])) and phases:
+        if (box := BOX.match(visible[start])) and (count := bisect_right(phase_lines, start)):
             block, notes = "\n".join(source[start:end]), _notes(prose[start:end], visible[start + 1 : end])
-            steps.append(Step(start, _STATE_OF_MARK[box[1]], _step_title(source[start]), phases[-1], block, notes))
-        elif box:
-            strays.append(start)
+            state = STATE_OF_MARK[box[2]]
+            if is_kiros and state in ("cancelled", "deferred") and state not in notes:
+                state = "open"  # to Kiro these marks mean in progress and queued, and a verb would have left its note
+            steps.append(Step(start, state, _step_title(source[start]), phases[count - 1], block, notes))
+    counted = {each.line for each in steps}
+    others = {n: body[n] if n in indented else line for n, line in enumerate(visible) if n not in counted}
+    strays = [number for number, line in others.items() if boxes.looks_like_one(line)]
+    doubtful = [each for each in strays if phases and each >= phases[0].line and boxes.may_be_open(others[each])]
     title = next((line[2:].strip().removeprefix("Roadmap:").strip() for line in visible if line.startswith("# ")), "")
     blockers = {each.id: each for each in _blockers(visible)}
-    return Roadmap(front, title, phases, list(_with_refs(steps)), strays, blockers)
+    named = _with_refs(steps, has_phase_headings=any(re.fullmatch(_PHASE, visible[e.line].rstrip()) for e in phases))
+    return Roadmap(front, title, phases, list(named), strays, doubtful, blockers)
 
 
 def _spans(starts: list[int], last_end: int) -> Iterator[tuple[int, int]]:
@@ -196,7 +205,7 @@ def _names_in(text: str) -> list[str]:
 
 
 def _step_title(line: str) -> str:
-    return " ".join(re.sub(r"<!--(?:(?!-->).)*(?:-->|$)", " ", _BOX.sub("", line, 1).rstrip()).split())
+    return " ".join(re.sub(r"<!--(?:(?!-->).)*(?:-->|$)", " ", BOX.sub("", line, 1).rstrip()).split())
 
 
 def _front_matter(lines: list[str]) -> tuple[dict[str, str], int]:
@@ -218,15 +227,33 @@ def _front_matter(lines: list[str]) -> tuple[dict[str, str], int]:
     return fields, rules[1] + 1
 
 
-def _without_code(lines: list[str]) -> list[str]:
+def _blocks(lines: list[str]) -> tuple[list[str], set[int], dict[int, str]]:
+    """The lines with all code blanked, those that are code only by their indent, and the text of each heading."""
     from markdown_it import MarkdownIt
 
-    kept = list(lines)
-    for token in MarkdownIt().disable("inline").parse("\n".join(lines)):
-        if token.type in ("fence", "code_block") and token.map:
-            start, end = token.map
+    kept, indented, headings = list(lines), set[int](), {}
+    tokens = MarkdownIt().disable("inline").parse("\n".join(lines))
+    for index, token in enumerate(tokens):
+        start, end = token.map or (0, 0)
+        if token.type in ("fence", "code_block"):
             kept[start:end] = [""] * (end - start)
-    return kept
+            indented.update(range(start, end) if token.type == "code_block" else ())
+        elif token.type == "heading_open" and not BOX.match(lines[start]):
+            headings[start] = " ".join(tokens[index + 1].content.split())
+    return kept, indented, headings
+
+
+def _phases(lines: list[str], headings: dict[int, str]) -> list[Phase]:
+    """The `Phase` headings. In a file that has none, each heading that has boxes of its own."""
+    named = ((number, re.fullmatch(_PHASE, line.rstrip())) for number, line in enumerate(lines))
+    if phases := [Phase(found[1], found[2] or "", number) for number, found in named if found]:
+        return phases
+    headings = {0: ""} | headings
+    with_boxes = [start for start, end in _spans(list(headings), len(lines)) if any(map(BOX.match, lines[start:end]))]
+    for count, start in enumerate(with_boxes, 1):
+        numbered = re.fullmatch(r"([0-9]+(?:\.[0-9]+)*)[.):]? (.*)", headings[start])
+        phases.append(Phase(numbered[1], numbered[2], start) if numbered else Phase(str(count), headings[start], start))
+    return phases
 
 
 def _without_comments(lines: list[str]) -> list[str]:
@@ -249,9 +276,10 @@ def _notes(block: list[str], lines_below: list[str]) -> dict[str, list[str]]:
     return notes
 
 
-def _with_refs(steps: list[Step]) -> Iterator[Step]:
+def _with_refs(steps: list[Step], *, has_phase_headings: bool) -> Iterator[Step]:
     """Name each step by the first of these that is unique: the label in its title, PHASE.N, and @N in the file."""
-    labels = [re.match(_STEP_LABEL, step.title) for step in steps]
+    label_form = _STEP_LABEL if has_phase_headings else f"(?:\\*\\*(?:Step )?)?{_NUMBER}"
+    labels = [re.match(label_form, step.title) for step in steps]
     steps_so_far, positions = Counter[Phase](), []
     for step in steps:
         steps_so_far[step.phase] += 1

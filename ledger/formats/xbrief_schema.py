@@ -50,5 +50,7 @@ def faults(brief: Brief) -> list[str]:
     except ValidationError as error:
         for each in error.errors():
             where = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in each["loc"])
-            found.append(exact_json.encodable(f"{where[1:]}: {each['msg']}"))
+            is_old = where.endswith("Info.version") and each["input"] == "0.5"
+            fix = ". To convert 0.5, run: xledger migrate:xbrief" * is_old
+            found.append(exact_json.encodable(f"{where[1:]}: {each['msg']}{fix}"))
     return found

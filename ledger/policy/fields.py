@@ -24,6 +24,19 @@ class RuntimeAuthority(TypedDict):
 
 class CapacityAllocation(TypedDict):
     defaultBucket: str | None
+    window: int | None
+    buckets: list[dict[str, Any]]
+    unit: str
+    enforcement: str
+    minSampleSize: int
+    defaultEpicEstimate: float
+    epicStalenessDays: int
+
+
+class HotfixCriteria(TypedDict):
+    maxLines: int
+    maxFiles: int
+    forbiddenPathGlobs: list[str]
 
 
 class Policy(TypedDict):
@@ -53,6 +66,11 @@ class Policy(TypedDict):
     acceptanceTimeoutSeconds: int
     drive: DrivePolicy
     projectInvariants: list[str | dict[str, Any]]
+    judgmentGates: list[dict[str, Any]]
+    judgmentGatesDisabled: list[str]
+    hotfixCriteria: HotfixCriteria
+    enforceProjectGates: bool
+    requireProjectMemory: bool
     roadmapFolder: str
     runtimeAuthority: RuntimeAuthority
     hostHooks: dict[str, bool]
@@ -63,6 +81,9 @@ class Policy(TypedDict):
     triageScopeIgnores: list[Any]
     triageRankingLabels: list[str]
     triageAutoClassify: list[Any]
+    triageHoldMarkers: list[str] | None
+    hostSlashCommands: dict[str, bool]
+    stalenessTickler: dict[str, Any] | bool
     valueFeedback: dict[str, Any] | bool
     operatorNotify: dict[str, Any] | bool
     swarmSubagentBackend: str | None

@@ -10,7 +10,7 @@ from xledger.ledger.formats.xbrief import Brief
 from xledger.ledger.policy.defaults import DEFAULTS
 from xledger.ledger.policy.schema import checked
 from xledger.ledger.policy.settings import KEY, LEGACY_KEY, settings
-from xledger.ledger.scope.events import PolicyChanged
+from xledger.ledger.scope.events import DocumentEdited, PolicyChanged
 from xledger.ledger.store.event import Author
 from xledger.ledger.times import timestamp
 from xledger.ledger.wording import one_line
@@ -28,6 +28,8 @@ _RISKS = {
     ("requirePersonToWaive", "false"): "A waiver that an agent typed into a brief would then count.",
     ("remediationBreaker", "false"): "Work could then fail review any number of times with nobody asked.",
     ("requireMilestoneAuthorization", "false"): "Tasks could then start under a plan that nobody authorised.",
+    ("enforceProjectGates", "false"): "A change could then pass check with no sign-off, and against the invariants.",
+    ("requireProjectMemory", "false"): "Work could then be authorised under instructions that nobody approved.",
     **{
         (f"hostHooks.{host}", "false"): f"Nothing would then guard writes made from {host}."
         for host in DEFAULTS["hostHooks"]
@@ -52,11 +54,8 @@ def change(
     place: Place, definition: Brief, field: str, value: object, *, confirm: bool, reason: str | None
 ) -> list[PolicyChanged]:
     """Set a field, or a dotted part of one. A block under the older key moves to the namespaced key."""
-    if KEY in definition.plan and LEGACY_KEY in definition.plan:
-        fix = f'In {place.path}, fold plan.policy into plan["{KEY}"], then delete plan.policy.'
-        raise BadUsage("two-policies", f'Both plan.policy and plan["{KEY}"] exist.', fix)
-    brief = definition.draft()
-    block = brief.plan[KEY] = object_of(brief.plan.pop(LEGACY_KEY, None) or brief.plan.get(KEY))
+    brief = _namespaced(place, definition)
+    block = brief.plan[KEY]
     previous = _replace(block, field, value)
     name = field.partition(".")[0]
     try:
@@ -70,6 +69,24 @@ def change(
     return [
         PolicyChanged(brief.text, place.directory, place.suffix, "", reason, field, _compact(value), _compact(previous))
     ]
+
+
+def move_to_namespace(place: Place, definition: Brief) -> list[DocumentEdited]:
+    if LEGACY_KEY not in definition.plan:
+        return []
+    return [
+        DocumentEdited(_namespaced(place, definition).text, place.directory, place.suffix, "", "migrate:category-b")
+    ]
+
+
+def _namespaced(place: Place, definition: Brief) -> Brief:
+    """A draft that has its policy under the namespaced key."""
+    if KEY in definition.plan and LEGACY_KEY in definition.plan:
+        fix = f'In {place.path}, fold plan.policy into plan["{KEY}"], then delete plan.policy.'
+        raise BadUsage("two-policies", f'Both plan.policy and plan["{KEY}"] exist.', fix)
+    brief = definition.draft()
+    brief.plan[KEY] = object_of(brief.plan.pop(LEGACY_KEY, None) or brief.plan.get(KEY))
+    return brief
 
 
 def log_entry(log: bytes | None, changed: PolicyChanged, author: Author) -> bytes:

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, 
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.models import cause_of
 from xledger.ledger.formats.paths import is_safe
+from xledger.ledger.policy import invariant_list, rule_schemas
 from xledger.ledger.policy.defaults import DEFAULTS, FAIL_CLOSED
 
 Seconds = Annotated[int, Field(gt=0, le=10**6)]
@@ -16,8 +17,10 @@ class _Block(BaseModel):
     model_config = ConfigDict(extra="allow")
 
 
-class _Capacity(_Block):
-    defaultBucket: str | None
+class _Hotfix(_Block):
+    maxLines: Annotated[int, Field(ge=0, le=10**9)]
+    maxFiles: Annotated[int, Field(ge=0, le=10**9)]
+    forbiddenPathGlobs: list[str]
 
 
 class _Scopes(_Block):
@@ -61,12 +64,17 @@ def _folder(path: str) -> str:
     return folder
 
 
+def _invariants(entries: list[Any]) -> list[Any]:
+    invariant_list.parse(entries)
+    return entries
+
+
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(FAIL_CLOSED, bool),
     "acceptanceTimeoutSeconds": Seconds,
     "drive": _Drive,
     "roadmapFolder": Annotated[str, AfterValidator(_folder)],
-    "projectInvariants": list[str | dict[str, Any]],
+    "projectInvariants": Annotated[list[str | dict[str, Any]], AfterValidator(_invariants)],
     "wipCap": Annotated[int, Field(ge=0, lt=2**53)],
     "staleAfterDays": Annotated[int, Field(gt=0, le=10**6)],
     "sessionRitualStalenessHours": Annotated[int, Field(gt=0, lt=2**53)],
@@ -79,10 +87,12 @@ _TYPES: dict[str, Any] = {
     "hostHooks": dict[str, bool],
     "tokenPrices": dict[str, _Prices],
     "freshnessSurfaces": dict[str, list[str]],
-    "capacityAllocation": _Capacity,
-    **dict.fromkeys(("triageScope", "triageScopeIgnores", "triageAutoClassify"), list[Any]),
-    "triageRankingLabels": list[str],
-    **dict.fromkeys(("valueFeedback", "operatorNotify"), dict[str, Any] | bool),
+    **dict.fromkeys(("triageRankingLabels", "judgmentGatesDisabled"), list[str]),
+    "triageHoldMarkers": list[rule_schemas.Name] | None,
+    "hotfixCriteria": _Hotfix,
+    "hostSlashCommands": dict[Literal["claude", "cursor", "codex", "grok"], bool],
+    **dict.fromkeys(("valueFeedback", "operatorNotify", "stalenessTickler"), dict[str, Any] | bool),
+    **rule_schemas.TYPES,
 }
 
 
@@ -93,7 +103,7 @@ def checked(name: str, value: object) -> Any:
         valid = adapter.validate_json(exact_json.dumps(_with_defaults(DEFAULTS[name], value)), strict=True)
     except ValidationError as error:
         raise ValueError(cause_of(error, name)) from None
-    return adapter.dump_python(valid, mode="json")
+    return adapter.dump_python(valid, mode="json", by_alias=True, exclude_unset=name in rule_schemas.TYPES)
 
 
 def _with_defaults(default: object, value: object) -> object:

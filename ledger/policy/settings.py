@@ -4,7 +4,7 @@ import json
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from xledger.ledger.formats.exact_json import object_of
-from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.formats.xbrief import Brief, plain_key
 from xledger.ledger.policy.defaults import DEFAULTS, FAIL_CLOSED
 
 if TYPE_CHECKING:
@@ -36,7 +36,15 @@ def settings(definition: Brief | None) -> dict[str, Setting]:
     }
     if found["requireHumanMerge"].source == "default":  # by default, a merge that deploys needs a person
         found["requireHumanMerge"] = Setting(found["autoDeployOnMerge"].current, "default")
+    if found["allowDirectCommitsToMaster"].source == "default" and definition and _allows_in_prose(definition):
+        found["allowDirectCommitsToMaster"] = Setting(True, "legacy")
     return found
+
+
+def _allows_in_prose(definition: Brief) -> bool:
+    """Before it had the field, Directive kept this in a narrative."""
+    said = (text for key, text in definition.narratives.items() if plain_key(key) == "allowdirectcommitstomaster")
+    return next(said, "").strip().lower() in ("true", "yes", "on", "1")
 
 
 def values(definition: Brief | None) -> "Policy":
@@ -51,6 +59,9 @@ def _written(name: str, value: object, source: str) -> Setting:
     try:
         return Setting(checked(name, value), source)
     except ValueError as error:
+        if name == "projectInvariants":  # the default has none, so its gate is left to refuse the list
+            problem = f"In PROJECT-DEFINITION, policy {error}. No work is ready until that is mended."
+            return Setting(value if isinstance(value, list) else [None], "default-on-error", problem)
         fallback, outcome = (True, "It counts as") if name in FAIL_CLOSED else (DEFAULTS[name], "Its default applies")
         problem = f"In PROJECT-DEFINITION, policy {error}. {outcome}: {json.dumps(fallback)}"
         return Setting(fallback, "default-on-error", problem)

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 KIND = "policy-weakened"
 
+_SOURCES = (KEY, LEGACY_KEY, "narratives")
+
 
 class Weakening(NamedTuple):
     field: str
@@ -35,7 +37,7 @@ def in_history(definition: Stream[Scope]) -> Iterator[tuple[Event, "Policy", lis
     """Each event that weakened the policy, with the policy from before it."""
     for event in definition:
         before, after = definition.at(event.parents), definition.at((event.id,))
-        if before and after and any(before.brief.plan.get(k) != after.brief.plan.get(k) for k in (KEY, LEGACY_KEY)):
+        if before and after and any(before.brief.plan.get(k) != after.brief.plan.get(k) for k in _SOURCES):
             earlier = values(before.brief)
             if weakened := weakenings(earlier, values(after.brief)):
                 yield event, earlier, weakened
@@ -57,6 +59,13 @@ def _weakened(before: "Policy", after: "Policy") -> Iterator[str]:
         yield "allowedSigners"
     if any(each not in after["projectInvariants"] for each in before["projectInvariants"]):
         yield "projectInvariants"
+    if before["enforceProjectGates"]:
+        if any(each not in after["judgmentGates"] for each in before["judgmentGates"]):
+            yield "judgmentGates"
+        if set(after["judgmentGatesDisabled"]) - set(before["judgmentGatesDisabled"]):
+            yield "judgmentGatesDisabled"
+        if before["hotfixCriteria"] != after["hotfixCriteria"]:
+            yield "hotfixCriteria"
     if _allows_more(before["runtimeAuthority"], after["runtimeAuthority"]):
         yield "runtimeAuthority"
     if before["requirePersonToWeakenPolicy"]:

@@ -154,6 +154,15 @@ class Decided(Payload):
 
 
 @payload
+class FindingsAdopted(Payload):
+    """Deferred findings from a backlog that another tool kept: the id, the domain and the text of each."""
+
+    TYPE = "backlog.adopted"
+
+    findings: tuple[tuple[str, str, str], ...]
+
+
+@payload
 class FindingClosed(Payload):
     """A deferred finding leaves the backlog."""
 
@@ -285,6 +294,8 @@ def _evolve(state: Review | None, payload: Payload, event: Event) -> Review:
             return review._replace(acceptance=payload)
         case Decided() if not review.is_terminal:
             return review._replace(decision=payload)
+        case FindingsAdopted():
+            return review._replace(findings=tuple({e[0]: e for e in (*review.findings, *payload.findings)}.values()))
         case FindingClosed():
             return review._replace(findings=tuple(each for each in review.findings if each[0] != payload.finding))
         case Authorized() | Voided():
@@ -326,7 +337,7 @@ def _reviewed(review: Review, payload: ReviewRecorded) -> Review:
 
 REVIEW = Subject(
     [
-        *(ReadinessRecorded, BuildRecorded, ReviewRecorded, AcceptanceRan, Decided, FindingClosed),
+        *(ReadinessRecorded, BuildRecorded, ReviewRecorded, AcceptanceRan, Decided, FindingClosed, FindingsAdopted),
         *(CommandRan, Authorized, Voided, DriveStarted, DriveStopped),
     ],
     _evolve,

@@ -43,6 +43,9 @@ def plan(folder: str, file: RoadmapFile, texts: Texts, now: datetime, *, carry: 
     require_properly_closed(RoadmapAudit(file.stream))
     if not is_finished(file.roadmap):
         raise GateRefusal("steps-open", f"{file.path} has open steps, or none.", command("roadmap:next", file.path))
+    if lines := [str(each + 1) for each in file.roadmap.doubtful]:
+        message = f"{file.path} may have an open step that cannot be read, on line {', '.join(lines[:5])}."
+        raise GateRefusal("steps-open", message, "Write it as `- [ ]` or `- [x]`, or put it in a code fence.")
     path = _archive_path(folder, file, texts)
     deferred = [step for step in file.roadmap.having("deferred") if not _is_resolved(folder, file, step, texts)]
     blockers = file.roadmap.open_blockers()

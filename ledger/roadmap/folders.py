@@ -1,5 +1,6 @@
 """What a roadmap's path says about it: its name, and its stage in the lifecycle."""
 
+from xledger.ledger.formats.checklists import feature_of
 from xledger.ledger.formats.roadmap import Roadmap
 
 ARCHIVED_STAGES = ("archive", "skipped")
@@ -10,7 +11,7 @@ _NOT_ROADMAPS = ("readme", "template", "progress", "roadmaps-progress")
 
 
 def name_of(path: str) -> str:
-    return path.rpartition("/")[2].removesuffix(".md")
+    return feature_of(path) or path.rpartition("/")[2].removesuffix(".md")
 
 
 def is_roadmap(path: str, roadmap: Roadmap) -> bool:

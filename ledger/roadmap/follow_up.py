@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import groupby
 
-from xledger.ledger.formats.roadmap import Blocker, Step, annotated, lines_of, parse, with_box
+from xledger.ledger.formats.boxes import with_state
+from xledger.ledger.formats.roadmap import Blocker, Step, annotated, lines_of, parse
 from xledger.ledger.roadmap.audit import CARRIED_FROM
 from xledger.ledger.roadmap.folders import name_of
 from xledger.ledger.text_file import TextFile
@@ -69,7 +70,7 @@ def _parked_front_matter(blockers: list[Blocker], now: datetime) -> list[str]:
 def _reopened(step: Step, parent_name: str) -> Iterator[str]:
     """The step's line with an open box and a note of where it came from, and then any text below it."""
     line, _, below = step.block.partition("\n")
-    line = re.sub(_DEFERRAL_NOTE, "", with_box(line.lstrip(), "open"))
+    line = re.sub(_DEFERRAL_NOTE, "", with_state(line.lstrip(), "open"))
     yield annotated(line, CARRIED_FROM, parent_name)
     if below := below.rstrip().removesuffix("---").rstrip():
         yield textwrap.indent(textwrap.dedent(below), "  ")

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from xledger.ledger.errors import BadUsage, GateRefusal, Refusal, command
-from xledger.ledger.formats.roadmap import Roadmap, Step, annotated, lines_of, with_box
+from xledger.ledger.formats.boxes import with_state
+from xledger.ledger.formats.roadmap import Roadmap, Step, annotated, lines_of
 from xledger.ledger.roadmap import events
 from xledger.ledger.roadmap.audit import RoadmapAudit
 from xledger.ledger.roadmap.choices import MODES
@@ -52,7 +53,9 @@ def _matching(steps: list[Step], reference: str) -> list[Step]:
     if re.fullmatch(r"@?[0-9.]*", reference.strip()):  # a wrong number must not match a number in some title
         return []
     words = reference.casefold()
+    is_task_id = re.fullmatch(r"t[0-9]+", words)  # spec-kit's, which other tasks' titles may mention too
     by_title = [each for each in steps if words == each.title.casefold()]
+    by_title = by_title or [each for each in steps if is_task_id and each.title.casefold().startswith(f"{words} ")]
     return by_title or [each for each in steps if words in each.title.casefold()]
 
 
@@ -77,7 +80,7 @@ def change(file: RoadmapFile, step: Step, action: str, reason: str | None) -> ev
     if action == "cancel" and RoadmapAudit(file.stream).was_ever_deferred(step):
         event = events.StepDropped
     line = lines_of(file.text_file.text)[step.line].rstrip("\r\n")
-    line = with_box(re.sub(_REASON_NOTE, "", line), event.STATE)
+    line = with_state(re.sub(_REASON_NOTE, "", line), event.STATE)
     if action in _NEED_A_REASON:
         line = annotated(line, event.STATE, reason or "")
     return event(step.ref, step.title, step.line, line, reason)

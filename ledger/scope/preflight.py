@@ -1,10 +1,8 @@
 """What must hold before work on a scope starts."""
 
 import re
-from collections.abc import Iterable
 
 from xledger.ledger.errors import BadUsage, GateRefusal, command
-from xledger.ledger.formats.exact_json import list_of, object_of, text_of
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.scope.transitions import require_folder
 
@@ -16,17 +14,6 @@ def require_running(scope: Scope) -> None:
     require_folder(scope, "work on", "active")
     if scope.status != "running":
         raise GateRefusal("blocked", f"{scope.name} is {scope.status}.", command("scope:unblock", scope.name))
-
-
-def require_coverage(scope: Scope, invariants: Iterable[object]) -> None:
-    """Each of the project's invariants needs an entry in the coverage map. What the entry says is not judged."""
-    coverage = scope.brief.metadata.get("coverage_map") or scope.brief.plan.get("coverage_map")
-    # The map is either an object whose keys are the ids, or a list of entries.
-    covered = {key for key, value in object_of(coverage).items() if value} | set(map(_id_of, list_of(coverage)))
-    if missing := [each for each in map(_id_of, invariants) if each not in covered]:
-        message = f"{scope.name} does not say how it stands to the project's invariants {', '.join(missing)}."
-        fix = f"Add each to plan.metadata.coverage_map in {scope.place.path}."
-        raise GateRefusal("invariant-uncovered", message, fix)
 
 
 def require_consent(dispatch: str) -> None:
@@ -50,8 +37,3 @@ def _allocation_fields(dispatch: str) -> dict[str, str] | None:
         return None
     pairs = re.findall(r"^[-*\s]*`?(\w+)[`*]*:[* \t]*(.*)$", section[1], re.MULTILINE)
     return {key: value.strip().strip("`\"'") for key, value in pairs}
-
-
-def _id_of(entry: object) -> str:
-    """An entry is an id, or an object that has one."""
-    return text_of(entry) or text_of(object_of(entry).get("id"))

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import FileIO
@@ -109,6 +110,8 @@ def _waiting(db: Connection, seconds: float) -> Iterator[None]:
 def transaction(db: Connection, *, durable: bool = True) -> Iterator[None]:
     """Commit unless the block raises. Work that the next command would redo need not be durable."""
     db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+    if sys.platform == "darwin":  # where a plain fsync leaves the data in the drive's cache
+        db.execute("PRAGMA fullfsync = ON")
     db.execute("BEGIN IMMEDIATE")
     with db:
         yield

@@ -19,3 +19,7 @@ TAKEN_FROM = "taken_from"
 """On a claim that no handoff offered: the worktree in which the work was running."""
 
 NOTES = (POLICY, REVIEWS, STALE, REVIEWER, PERSON, TAKEN_FROM)
+REFUSED_SCOPE = "refused_scope"
+"""On a refusal: the scope whose gate refused."""
+PLAN_WAS_AT = "plan_was_at"
+"""On an activation: the entry that the ordered plan, and so `next`, offered instead."""

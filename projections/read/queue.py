@@ -44,7 +44,9 @@ def highest_rank(db: Connection) -> int | None:
 
 def named(db: Connection, dependency: str) -> str:
     """The name of the scope that a dependency means. If there is no such scope, the dependency as it is written."""
-    return str(db.execute(f"SELECT coalesce({_SCOPE_NAMED.format('?1')}, ?1)", (dependency,)).fetchone()[0])
+    return str(
+        db.execute(f"SELECT coalesce({_SCOPE_NAMED.format(':name')}, :name)", {"name": dependency}).fetchone()[0]
+    )
 
 
 def needs(db: Connection, name: str) -> list[str]:
@@ -74,9 +76,9 @@ def issues_in(db: Connection, folder: str) -> list[str]:
 
 def held_by(db: Connection, actor: str | None, session: str | None, worktree: str | None) -> Iterator[str]:
     """The running scopes that this session holds, or that this actor holds in the worktree. None means any worktree."""
-    query = "SELECT stream FROM running_scopes WHERE actor IS ?1 AND worktree IS coalesce(?3, worktree)"
-    query += " UNION SELECT stream FROM running_scopes WHERE session = ?2"
-    return (name for (name,) in db.execute(query, (actor, session, worktree)))
+    query = "SELECT stream FROM running_scopes WHERE actor IS ? AND worktree IS coalesce(?, worktree)"
+    query += " UNION SELECT stream FROM running_scopes WHERE session = ?"
+    return (name for (name,) in db.execute(query, (actor, worktree, session)))
 
 
 def running_in(db: Connection, worktree: str) -> dict[str, str | None]:

@@ -1,11 +1,14 @@
 """The table of triage decisions, from which come Directive's log of them and the order of the queue."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
+import orjson
+
 from xledger.ledger import triage
+from xledger.ledger.formats.exact_json import normal
 from xledger.ledger.store.stream import Stream
 from xledger.projections.tables import Rows
 
@@ -35,11 +38,22 @@ class Queued(NamedTuple):
     """An index into `GROUPS`."""
     label: int
     """The position of its best label among the policy's ranking labels."""
+    surplus: float
+    """How far its kind of work is ahead of its target."""
     rank: float
     """The rank of its scope."""
     created_at: str
     repo: str
     number: int
+
+
+class Steering(NamedTuple):
+    """What the policy's rules say of the queue. They never move an issue whose scope is active."""
+
+    groups: Mapping[str, str | None] = {}
+    """By `owner/name#7`, the group of an issue that they move. None takes it out."""
+    deficit: Callable[[list[str]], float] | None = None
+    """Given an issue's labels."""
 
 
 def rows(stream: Stream[triage.Triage]) -> Rows:
@@ -62,26 +76,41 @@ def standing(db: Connection) -> dict[str, str]:
     return dict(db.execute("SELECT issue, standing FROM candidates WHERE standing > ''"))
 
 
-def tally(db: Connection, cached: Iterable[Cached]) -> Counter[str]:
-    """How many open issues have each decision."""
-    decisions = standing(db)
-    return Counter(
-        decisions.get(f"{repo}#{number}", "untriaged") for repo, number, state, *_ in cached if state == "open"
+def deferrals(db: Connection) -> dict[str, str]:
+    """The condition on which each deferred issue comes back, if it has one."""
+    query = "SELECT issue, line FROM candidates WHERE standing = 'defer' AND line LIKE '%resume_on%'"
+    return {issue: orjson.loads(normal(line)).get("resume_on") or "" for issue, line in db.execute(query)}
+
+
+def folders_by_issue(db: Connection) -> dict[str, str]:
+    """The folder of each issue's scope. If it has several, an active one wins."""
+    query = (
+        "SELECT target, folder FROM scopes JOIN scope_links USING (stream) WHERE kind = 'issue' ORDER BY folder DESC"
     )
+    return dict(db.execute(query))
 
 
-def queue(db: Connection, cached: Iterable[Cached], ranking_labels: Sequence[str]) -> list[Queued]:
-    """Sorted by group, then by the earliest ranking label, then by the rank of the issue's scope, then oldest first."""
+def tally(db: Connection, cached: Iterable[Cached], steering: Steering) -> Counter[str]:
+    """How many open issues have each decision. Those that the rules keep out of the queue are not counted."""
+    decisions = standing(db)
+    names = (f"{repo}#{number}" for repo, number, state, *_ in cached if state == "open")
+    return Counter(decisions.get(each, "untriaged") for each in names if steering.groups.get(each, True))
+
+
+def queue(db: Connection, cached: Iterable[Cached], ranking_labels: Sequence[str], steering: Steering) -> list[Queued]:
     scopes, decisions = _open_scopes_by_issue(db), standing(db)
     positions: dict[str, int] = {}
     for position, name in enumerate(ranking_labels):
         positions.setdefault(name.casefold(), position)
     found = []
     for repo, number, state, labels, created_at in cached:
-        status, rank = scopes.get(f"{repo}#{number}") or scopes.get(f"#{number}") or (None, _NO_RANK)
-        if group := _group(state, status, decisions.get(f"{repo}#{number}")):
+        name = f"{repo}#{number}"
+        status, rank = scopes.get(name) or scopes.get(f"#{number}") or (None, _NO_RANK)
+        group = _group(state, status, decisions.get(name))
+        if group := group if status in _GROUP_BY_STATUS else steering.groups.get(name, group):
+            surplus = -steering.deficit(labels.split("\n")) if steering.deficit else 0
             label = _earliest_label(labels, positions) if positions else 0
-            found.append(Queued(GROUPS.index(group), label, rank, created_at, repo, number))
+            found.append(Queued(GROUPS.index(group), label, surplus, rank, created_at, repo, number))
     return sorted(found)
 
 

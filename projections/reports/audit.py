@@ -17,6 +17,7 @@ from xledger.ledger.roadmap.events import StepDropped
 from xledger.ledger.scope import events
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.signal.events import Checked
+from xledger.ledger.store import notes
 from xledger.ledger.store.event import Event, Payload
 from xledger.ledger.store.kinds import kind_of
 from xledger.ledger.store.stream import Redacted, Stream
@@ -144,6 +145,8 @@ def _how_changed(flip: Flip) -> str:
 def _of_any_event(event: Event, payload: Payload | None) -> Iterator[Finding]:
     if isinstance(payload, Redacted):
         yield finding(event, "redaction", payload.reason, [payload.event])
+    if isinstance(payload, events.Activated) and (offered := (event.authority or {}).get(notes.PLAN_WAS_AT)):
+        yield finding(event, "against-next", f"activated while the ordered plan was at {offered}")
     # Searching the bytes first saves parsing the envelope of nearly every event.
     grant = event.authority if b'"expires_at"' in event.envelope else None
     if grant and "expires_at" in grant and grant["expires_at"] <= event.at:

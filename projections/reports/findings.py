@@ -13,6 +13,8 @@ KINDS = {
     "policy-weakened": "a safeguard that was turned off",
     "self-review": "a completion whose passing review came from a builder",
     "ticked-by-hand": "a criterion or a step closed or deleted in the file, with no record that meets it",
+    "past-refusal": "a gate that was got round soon after it had refused",
+    "against-next": "work that was started while the ordered plan offered other work",
     "waiver": "a criterion that was let go unmet",
     "forced-promotion": "a promotion or an undo over the WIP cap",
     "mid-work-steal": "a lease or a scope taken from a holder who was at work",

@@ -80,7 +80,7 @@ def test_the_help_fits_one_screen(empty):
 
 
 @pytest.mark.parametrize(
-    "verb", ["scm:issue:edit", "check:framework-source", "release-publish", "triage:scope-drift", "swarm:routing-set"]
+    "verb", ["scm:issue:edit", "check:framework-source", "release-publish", "triage:smoketest", "swarm:routing-set"]
 )
 def test_an_upstream_verb_says_so(empty, verb):
     assert empty.refused(verb, exit_code=2)["code"] == "verb-not-offered"

@@ -205,6 +205,15 @@ def a_swarm(world, patch):
     worker.end()
 
 
+def project_checks(world):
+    world.put("specs/refactor-backlog.md", "## api\n\n- [ ] LOW · a.py:3 · quality · Split it\n")
+    world.ok("init")
+    (world.root / "specs/refactor-backlog.md").unlink()
+    world.ok("verify:judgment-gates", "clear", "--gate-id=agents-md-and-skills", "--path=AGENTS.md")
+    for verb in ("reconcile", "approve"):
+        world.ok(f"project-memory:{verb}")
+
+
 def make(folder, patch):
     earlier, world = World(folder / "earlier"), World(folder / "bakery")
     earlier.ok("init")
@@ -227,6 +236,7 @@ def make(folder, patch):
     a_swarm(world, patch)
     scopes(world)
     afterthoughts(world)
+    project_checks(world)
     text_files(world)
     return world
 

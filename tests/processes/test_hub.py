@@ -4,7 +4,9 @@ import os
 import random
 import threading
 import time
+from contextlib import nullcontext
 from multiprocessing.connection import wait
+from urllib.parse import quote
 
 import psycopg
 import pytest
@@ -22,6 +24,7 @@ from xledger.migrations.hub import VERSION_TABLE
 from xledger.migrations.hub.schema import metadata
 
 pytestmark = pytest.mark.skipif(not postgres.INITDB, reason="PostgreSQL is not installed")
+ALL_POOLED = bool(os.environ.get("XLEDGER_TEST_POOLED"))
 
 
 @pytest.fixture(scope="module")
@@ -31,12 +34,53 @@ def running():
 
 
 @pytest.fixture
-def server(running, repo, monkeypatch):
+def server(running, repo, monkeypatch, request):
+    """Tests marked `pooled` also run behind PgBouncer. With XLEDGER_TEST_POOLED set, all of them do."""
     running.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-    monkeypatch.setenv("XLEDGER_HUB", running.url)
-    return running
+    is_pooled = getattr(request, "param", None) == "pooled" or ALL_POOLED
+    if is_pooled and not postgres.PGBOUNCER:
+        pytest.skip("PgBouncer is not installed")
+    with running.behind_pgbouncer() if is_pooled else nullcontext(running.url) as url:
+        monkeypatch.setenv("XLEDGER_HUB", url)
+        yield running
 
 
+pooled = pytest.mark.parametrize("server", ["direct", "pooled"], indirect=True)
+
+
+@pooled
+def test_a_long_history_is_pushed_and_pulled(server, repo, monkeypatch):
+    """A statement that is run over five times is one that the driver would prepare."""
+    monkeypatch.setattr("xledger.ledger.store.hub._CHUNK", 1)
+    clone = repo.clone("clone")
+    for number in range(8):
+        repo.ok("scope:create", f"--title=Work {number}", "--offline")
+    for each in (repo, clone):
+        each.ok("ledger:sync")
+    assert len(clone.json("scope:list")) == 8
+
+
+@pytest.mark.parametrize(
+    "hosts",
+    ["127.0.0.1:9,127.0.0.1:{port}/postgres", "{quoted}:{port}/postgres", "/postgres?host={folder}&port={port}"],
+)
+def test_libpqs_addresses(server, repo, monkeypatch, hosts):
+    rest = hosts.format(port=server.port, folder=server.folder, quoted=quote(str(server.folder), safe=""))
+    monkeypatch.setenv("XLEDGER_HUB", f"postgresql://hub:{postgres.PASSWORD}@{rest}")
+    repo.create("Work")
+    assert server.sql("SELECT count(*) FROM xledger_events WHERE type = 'scope.created'") == [(1,)]
+
+
+def test_a_second_role_is_told_the_grant_that_it_needs(server, repo, monkeypatch):
+    repo.create("First")
+    server.sql("CREATE ROLE bob LOGIN PASSWORD 'a/b#c'; GRANT USAGE ON SCHEMA public TO bob")
+    monkeypatch.setenv("XLEDGER_HUB", f"postgresql+psycopg://bob:a/b#c@127.0.0.1:{server.port}/postgres")
+    fix = repo.refused("scope:create", "--title=Second", exit_code=2)["fix"]
+    server.sql(fix.partition(": ")[2].replace("ROLE", "bob"))
+    repo.create("Second")
+
+
+@pooled
 def test_activation_and_the_cap_hold_across_machines(server, repo):
     repo.ok("policy:set", "wipCap", "1")
     first, second = repo.create("First"), repo.create("Second")
@@ -48,6 +92,7 @@ def test_activation_and_the_cap_hold_across_machines(server, repo):
     assert "ann has it" in repo.refused("scope:activate", first)["message"]
 
 
+@pooled
 def test_shelving_and_its_undoing_reach_teammates(server, repo):
     name = repo.create("Work", then=["promote"])
     repo.commit()

@@ -34,6 +34,7 @@ CODES = {
     "plan": "effort-xl",
     "dependencies": "dependency-unmet",
     "milestone": "not-authorized",
+    "memory": "memory-stale",
     "running": "blocked",
     "not-requeued": "requeued",
     "invariants": "invariant-uncovered",
@@ -50,6 +51,7 @@ CODES = {
 POLICIES = {
     "wip-cap": {"wipCap": 0},
     "milestone": {"requireMilestoneAuthorization": True},
+    "memory": {"requireProjectMemory": True},
     "invariants": {"projectInvariants": ["no-pii"]},
     "breaker": {"remediationBreaker": True},
     "review": {"requireReview": True},
@@ -255,6 +257,7 @@ def test_next_offers_a_transition_only_if_its_verb_would_pass(world, gate):
 
 NEED_A_PERSON = """
     authz:grant authz:revoke authz:uat-start authz:uat-suspend ledger:redact ledger:acknowledge evidence:waive
+    project-memory:approve
 """
 NEED_NO_LEASE = """
     authz: escalation: policy: occupancy: session: hooks: plan-sequence: freshness: lifecycle:event update
@@ -263,6 +266,7 @@ NEED_NO_LEASE = """
     evidence:waive remediation:decide milestone:authorize xbrief:preflight verify:story-ready
     verify:pr-closeout-attestable review:record ledger:acknowledge scope:comment scope:requeue
     pr: review-monitor: directive:finish-loop scm:sync-default swarm:pre-dispatch swarm:run subagent:steer
+    verify:judgment-gates project-memory:approve triage:scope triage:subscribe triage:unsubscribe
 """
 
 

@@ -56,6 +56,8 @@ def test_what_counts():
     assert [(each.ref, each.state) for each in found.steps] == [
         ("1.1", "open"),
         ("1.2", "done"),
+        ("1.3", "open"),
+        ("1.4", "open"),
         ("2.1.1", "deferred"),
         ("2.1.2", "cancelled"),
     ]

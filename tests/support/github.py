@@ -177,11 +177,11 @@ class Handler(BaseHTTPRequestHandler):
             case _, ["issues", number, *rest]:
                 return self.on_issue(int(number), rest)
             case "GET", ["pulls"]:
-                branch, state = self.query["head"].partition(":")[2], self.query["state"]
+                branch, state = self.query.get("head", "").partition(":")[2], self.query["state"]
                 found = [
                     n
                     for n, each in server.pulls.items()
-                    if each["branch"] == branch and state in ("all", each["state"])
+                    if branch in ("", each["branch"]) and state in ("all", each["state"])
                 ]
                 return self.paged([shapes.pull(server.repo, server.current(n), in_a_list=True) for n in found[::-1]])
             case "POST", ["pulls"]:

@@ -116,6 +116,9 @@ class Forge(ABC):
     def pulls_from(self, repo: Repo, branch: str, state: str) -> list[Pull]:
         """Those from one of the repository's own branches, the latest first. `state` is `open`, `closed` or `all`."""
 
+    def open_pulls(self, repo: Repo) -> list[Pull]:
+        return list(self._api.all(f"{self._path(repo)}/pulls", Pull.model_validate, state="open"))
+
     def open_pull(self, repo: Repo, branch: str, base: str, title: str, body: str, *, draft: bool = False) -> Pull:
         fields = {"head": branch, "base": base, "body": body, **self._title_fields(title, draft=draft)}
         return self._api.send("POST", f"{self._path(repo)}/pulls", fields, Pull.model_validate)

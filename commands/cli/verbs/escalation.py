@@ -16,7 +16,7 @@ TYPES = click.Choice(list(SLA_HOURS))
 @click.option("--type", "kind", type=TYPES, metavar="TYPE", required=True, help=", ".join(SLA_HOURS) + ".")
 @click.option("--title", type=TEXT, required=True, help="The question or request.")
 @click.option("--body", default="", help="The detail.")
-@click.option("--agent", help="Who asks, if not the caller.")
+@click.option("--agent", "--agent-id", "agent", help="Who asks, if not the caller.")
 @click.option("--context", multiple=True, metavar="LIST", help="Paths or links, separated by commas.")
 @click.option("--sla-hours", type=float, metavar="N", help="How soon it needs an answer. Each type has a default.")
 @click.option("--dangerous", is_flag=True, help="Keep it out of batch approval.")
@@ -45,12 +45,17 @@ def list_escalations(caller: Caller, only_open: bool, kind: str | None, limit: i
     takes_actor=True,
     takes_format=True,
 )
-@click.argument("name", metavar="ESCALATION")
+@click.argument("name", metavar="[ESCALATION]", required=False)
+@click.option("--id", "id_flag", help="The escalation, instead of the argument.")
 @click.option("--decision", type=click.Choice(DECISIONS), required=True, help="What you decide.")
 @click.option("--note", help="Why.")
 @click.option("--answer", help="The answer to a question.")
-def resolve(caller: Caller, name: str, decision: str, note: str | None, answer: str | None) -> Reply:
+def resolve(
+    caller: Caller, name: str | None, id_flag: str | None, decision: str, note: str | None, answer: str | None
+) -> Reply:
     """Decide one escalation. This grants nothing."""
+    if (name and id_flag) or not (name := name or id_flag):
+        raise click.UsageError("Name one escalation.")
     return Reply(escalations.resolve(caller, name, decision, note, answer), f"Resolved {name}: {decision}.")
 
 

@@ -32,6 +32,8 @@ def init(caller: Caller, from_git: bool, agents_md: bool, hooks: bool, hosts: tu
         caller, from_git=from_git, agents_md=agents_md, hooks=hosts if hooks else None, progress=progress
     )
     lines = [_summary(result)]
+    if brought := [counted(count, kind.removesuffix("s")) for kind, count in result.from_cohorte.items()]:
+        lines.append(f"From cohorte's files in specs/: {', '.join(brought)}.")
     if result.hosts:
         for name, files in result.hosts.files.items():
             lines.append(

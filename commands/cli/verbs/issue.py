@@ -5,6 +5,7 @@ from xledger.commands.cli.issue_options import issue_options
 from xledger.commands.cli.options import dry_run_option, repo_option, scope_argument
 from xledger.commands.cli.output import Reply
 from xledger.commands.cli.verb import verb
+from xledger.ledger.formats.paths import LAYOUTS
 
 
 @verb("issue:ingest", "412", takes_actor=True)
@@ -18,6 +19,7 @@ from xledger.commands.cli.verb import verb
     default="proposed",
     help="The folder for a new scope (proposed).",
 )
+@click.option("--vbrief-dir", "directory", metavar="DIR", help="Accepted for Directive, if it is the project's own.")
 @dry_run_option
 def ingest(
     caller: Caller,
@@ -27,11 +29,14 @@ def ingest(
     everything: bool,
     labels: tuple[str, ...],
     folder: str,
+    directory: str | None,
     dry_run: bool,
 ) -> Reply:
     """Make a scope from an issue, with its checklist as the criteria. An issue that has a scope gets no second one."""
     from xledger.commands.services.triage.ingest import ingest_all, ingest_one
 
+    if directory and caller.checkout.inside(directory) not in LAYOUTS:
+        raise click.UsageError("--vbrief-dir must be this project's xbrief/. For another project, give --project-root.")
     if everything:
         done = ingest_all(caller, repo, labels, folder, dry_run=dry_run)
     else:

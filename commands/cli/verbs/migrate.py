@@ -18,3 +18,12 @@ def migrate(caller: Caller, force: bool, dry_run: bool) -> Reply:
         return Reply(migration.as_json(), "No-op: all is at 0.8.")
     label = "Would migrate" if dry_run else "Migrated"
     return Reply(migration.as_json(), f"{label} {counted(migration.scopes, 'scope')} to xbrief/.")
+
+
+@verb("migrate:category-b", takes_actor=True)
+def move_policy(caller: Caller) -> Reply:
+    """Move a bare plan.policy in PROJECT-DEFINITION to its namespaced key. It refuses if both are there."""
+    from xledger.commands.services.authority.policy import move_to_namespace
+
+    changed = move_to_namespace(caller)
+    return Reply({"changed": changed}, "Moved plan.policy to its namespace." if changed else "No-op: it has none.")

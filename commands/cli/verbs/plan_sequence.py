@@ -18,7 +18,9 @@ def set_plan(caller: Caller, file: BinaryIO | None, from_json: str | None) -> Re
     source = file or from_json
     if not source or (file and from_json):
         raise click.UsageError("Give --file or --from-json.")
-    return _reply(plan_sequence.set_plan(caller, json_in(source)))
+    position = plan_sequence.set_plan(caller, json_in(source))
+    path = caller.checkout.full(".deft/plan-sequence.json")
+    return _reply(position)._replace(data=position.as_json() | {"ok": True, "path": path, "sequence": position.plan})
 
 
 @verb("plan-sequence:current")

@@ -2,26 +2,37 @@ import json
 
 import click
 
+from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.cli.options import as_of_option, confirm_option, reason_option
 from xledger.commands.cli.output import Reply, Table
 from xledger.commands.cli.verb import verb
 from xledger.commands.services.authority import policy
 from xledger.ledger.formats import exact_json
-from xledger.ledger.policy.defaults import DEFAULTS
+from xledger.ledger.policy.defaults import DEFAULTS, NO_EFFECT
+from xledger.ledger.times import exact, timestamp
+
+_note_option = click.option("--reason", "--note", "reason", help="Why, for the record.")
 
 
 @verb("policy:show", "--field wipCap", takes_format=True)
 @click.option("--field", help="Only this one.")
+@click.option("--changed-only", is_flag=True, help="Only those that the project sets.")
+@click.option("--all", "everything", is_flag=True, help="With --json, Directive's object in place of a list.")
 @as_of_option
-def show(caller: Caller, field: str | None, as_of: str | None) -> Reply:
+def show(caller: Caller, field: str | None, changed_only: bool, everything: bool, as_of: str | None) -> Reply:
     """Show each policy field: its value, its default, and where the value comes from."""
-    found = policy.show(caller, field, as_of)
-    data = found[0].as_json() if field else [each.as_json() for each in found]
-    rows = [
-        (each.full_name, each.setting.source, json.dumps(each.setting.current, ensure_ascii=False)) for each in found
-    ]
-    return Reply(data, Table(("Field", "Source", "Value"), rows, ""))
+    found = [each for each in policy.show(caller, field, as_of) if not changed_only or each.setting.source != "default"]
+    fields = [each.as_json() for each in found]
+    whole = {"generated_at": timestamp(as_of or exact(clock.now())), "fields": fields}
+    data = fields[0] | whole if field and fields else whole if changed_only or everything else fields
+    rows = [(each.full_name, each.setting.source, _shown(each)) for each in found]
+    return Reply(data, Table(("Field", "Source", "Value"), rows, "The project sets no policy."))
+
+
+def _shown(field: policy.Field) -> str:
+    cause = NO_EFFECT.get(field.name)
+    return json.dumps(field.setting.current, ensure_ascii=False) + f" (no effect: {cause})" * bool(cause)
 
 
 @verb("policy:set", "wipCap 12", takes_actor=True)
@@ -47,7 +58,7 @@ def preset(caller: Caller, name: str, confirm: bool, reason: str | None) -> Repl
 
 
 @verb("policy:enforce-branches", takes_actor=True)
-@reason_option
+@_note_option
 def enforce_branches(caller: Caller, reason: str | None) -> Reply:
     """Require work to be done on branches."""
     return _reply(policy.enforce_branches(caller, reason))
@@ -55,7 +66,7 @@ def enforce_branches(caller: Caller, reason: str | None) -> Reply:
 
 @verb("policy:allow-direct-commits", "--confirm", takes_actor=True)
 @confirm_option
-@reason_option
+@_note_option
 def allow_direct_commits(caller: Caller, confirm: bool, reason: str | None) -> Reply:
     """Allow commits straight to the default branch."""
     return _reply(policy.allow_direct_commits(caller, reason, confirm=confirm))
@@ -63,7 +74,7 @@ def allow_direct_commits(caller: Caller, confirm: bool, reason: str | None) -> R
 
 @verb("policy:allow-bot-merge", "--confirm", takes_actor=True)
 @confirm_option
-@reason_option
+@_note_option
 def allow_bot_merge(caller: Caller, confirm: bool, reason: str | None) -> Reply:
     """Allow agents to merge pull requests."""
     return _reply(policy.allow_bot_merge(caller, reason, confirm=confirm))

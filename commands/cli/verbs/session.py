@@ -13,9 +13,6 @@ from xledger.ledger.ritual.rules import step_line
 from xledger.ledger.tool_guard.postures import ASSIST
 
 _POSTURES = ("mutation", "requirements", "read-only", *ASSIST)
-_IGNORED = "Accepted for Directive's sake, and ignored: no step uses the network."
-
-network_option = click.option("--with-network", is_flag=True, expose_value=False, help=_IGNORED)
 
 
 def _deferrals(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
@@ -40,30 +37,42 @@ def _deferrals(ctx: click.Context, param: click.Parameter, values: tuple[str, ..
 )
 @click.option("--defer", "deferred", multiple=True, metavar="STEP=REASON", callback=_deferrals, help="Postpone a step.")
 @click.option("--compact", is_flag=True, help="Print only the session's id. DEFT_SESSION_COMPACT=1 does the same.")
-@network_option
+@click.option("--with-network", is_flag=True, help="Try the forge's token. DEFT_SESSION_START_NETWORK=1 does the same.")
 def start(
-    caller: Caller, rearm: bool, tier: str, read_only: bool, posture: str, deferred: dict[str, str], compact: bool
+    caller: Caller,
+    rearm: bool,
+    tier: str,
+    read_only: bool,
+    posture: str,
+    deferred: dict[str, str],
+    compact: bool,
+    with_network: bool,
 ) -> Reply:
     """Claim this worktree's lease and run the quick ritual."""
     started = ritual.start(caller, "read-only" if read_only else posture, "rearm" if rearm else tier, deferred)
     is_compact = started.posture == "mutation" and (compact or environment.is_on("DEFT_SESSION_COMPACT"))
     lines = [] if is_compact else list(_start_lines(started))
-    claims = []
+    claims, scm = [], None
     if not (rearm or tier == "rearm"):
+        from xledger.commands.services.triage.forge_status import at_a_glance
         from xledger.commands.services.triage.work_claim import notices_for_active_work
 
+        scm = at_a_glance(caller, deep=with_network or environment.is_on("DEFT_SESSION_START_NETWORK"))
+        lines += [f"[deft scm] {'ready' if scm['ready'] else 'not ready: ' + scm['detail']}"] * (not is_compact)
         lines += (claims := notices_for_active_work(caller))
     if started.owner:
         lines.append(_announce(caller, started.owner))
-    return Reply(started.as_json() | {"work_claims": claims}, "\n".join(lines))
+    return Reply(started.as_json() | {"work_claims": claims, "scm": scm}, "\n".join(lines))
 
 
 @verb("session:ready", takes_actor=True)
-@click.option("--repo", expose_value=False, metavar="OWNER/NAME", help=_IGNORED)
-@network_option
-def ready(caller: Caller) -> Reply:
+@click.option("--repo", metavar="OWNER/NAME", help="What to fetch if the issue cache is stale, if not what it holds.")
+@click.option(
+    "--with-network", is_flag=True, expose_value=False, help="Accepted for Directive. A stale cache is always fetched."
+)
+def ready(caller: Caller, repo: str | None) -> Reply:
     """Do whatever it takes to be allowed to write: claim, start or re-arm, then pass the gated ritual."""
-    result = ritual.ready(caller)
+    result = ritual.ready(caller, repo)
     lines = [step_line(name, step) for name, step in result.steps.items()]
     return Reply(result.as_json(), "\n".join([*lines, "[deft session] ready", _announce(caller, result.owner)]))
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from xledger.commands.adapters import clock, environment
 from xledger.commands.adapters.caller import Caller
-from xledger.commands.services import signatures
+from xledger.commands.services import project_memory, signatures
 from xledger.commands.services.authority import grant_check
 from xledger.commands.services.scopes.lookup import load
 from xledger.commands.services.service import service
@@ -60,6 +60,8 @@ def grant(caller: Caller, asked: Terms, key: str | None = None) -> Grant:
     name = f"grant-{now:%Y%m%d%H%M%S}-{os.urandom(3).hex()}"
     granted = terms.grant(name, asked, now)
     until = granted.expires_at and clock.shown(granted.expires_at)
+    if "merge" in grants.scope_of(granted)["operations"]:  # that lets an agent go on with nobody watching
+        project_memory.require_approved(caller)
     wording = terms.in_words(grants.scope_of(granted), until, single_use=granted.single_use)
     with read(caller) as project:  # without the write lock, since the prompt and the key wait for typing
         grants.require_unlocked(snapshots.uat(project))

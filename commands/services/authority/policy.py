@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from xledger.commands.adapters import git_sparse
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.service import require_choice, service
 from xledger.commands.work.open import read
@@ -19,7 +20,7 @@ from xledger.ledger.formats.host_settings import HOSTS
 from xledger.ledger.formats.paths import PROJECT_DEFINITION
 from xledger.ledger.formats.xbrief import Brief
 from xledger.ledger.policy import rules, weakening
-from xledger.ledger.policy.defaults import DEFAULTS, STRICT
+from xledger.ledger.policy.defaults import DEFAULTS, NO_EFFECT, STRICT
 from xledger.ledger.policy.settings import CHANGE_LOG, Setting, settings, values
 from xledger.ledger.scope.events import PolicyChanged
 from xledger.ledger.store.event import Event
@@ -37,7 +38,8 @@ class Field(NamedTuple):
 
     def as_json(self) -> Object:
         current, source = self.setting.current, self.setting.source
-        return {"name": self.full_name, "current": current, "default": DEFAULTS[self.name], "source": source}
+        shown = {"name": self.full_name, "current": current, "default": DEFAULTS[self.name], "source": source}
+        return shown | {"no_effect": NO_EFFECT.get(self.name)}
 
 
 class PolicyChange(NamedTuple):
@@ -66,7 +68,17 @@ def show(caller: Caller, field: str | None = None, as_of: str | None = None) -> 
 def set_field(
     caller: Caller, field: str, value: object, reason: str | None = None, *, confirm: bool = False
 ) -> PolicyChange:
-    return _change(caller, "policy:set", rules.field_named(field), value, reason, confirm=confirm)
+    field = rules.field_named(field)
+    if cause := NO_EFFECT.get(field.partition(".")[0]):
+        caller.warn(f"{field} has no effect here: {cause}.")
+    return _change(caller, "policy:set", field, value, reason, confirm=confirm)
+
+
+@service
+def move_to_namespace(caller: Caller) -> bool:
+    """Move a bare `plan.policy` to its namespaced key. Returns whether there was one."""
+    with write(caller, "migrate:category-b") as work:
+        return bool(work.briefs.apply(PROJECT_DEFINITION, rules.move_to_namespace(*folders.definition(work.briefs))))
 
 
 @service
@@ -125,10 +137,10 @@ def _record(
     caller: Caller, action: str, wanted: Mapping[str, object], reason: str | None, *, confirm: bool
 ) -> list[PolicyChange]:
     with write(caller, action) as work:
-        return [_set(work, field, value, reason, confirm=confirm) for field, value in wanted.items()]
+        return [set_in(work, field, value, reason, confirm=confirm) for field, value in wanted.items()]
 
 
-def _set(work: UnitOfWork, field: str, value: object, reason: str | None, *, confirm: bool) -> PolicyChange:
+def set_in(work: UnitOfWork, field: str, value: object, reason: str | None, *, confirm: bool) -> PolicyChange:
     place, definition = folders.definition(work.briefs)
     changes = rules.change(place, definition, field, value, confirm=confirm, reason=reason)
     if not changes:
@@ -162,6 +174,7 @@ def _acknowledge(work: UnitOfWork, event: Event, reason: str | None, *, is_signe
 
 
 def _add_to_log(work: UnitOfWork, change: PolicyChanged) -> None:
+    git_sparse.require_present(work.checkout, [CHANGE_LOG])
     log = work.checkout.read(CHANGE_LOG) if work.checkout.stat(CHANGE_LOG) else None
     work.append(CHANGE_LOG, rules.log_entry(log, change, work.author))
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from xledger.commands.adapters import git_scratch
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
-from xledger.commands.services.check import completions, file_scope, findings, project, reruns
-from xledger.commands.services.check.base import Base, base_of, signers_file
+from xledger.commands.services.change_base import Base, base_of, signers_file
+from xledger.commands.services.check import completions, file_scope, findings, project, project_gates, reruns
 from xledger.commands.services.check.completions import Current, MergedFacts
 from xledger.commands.services.check.contents import Contents
 from xledger.commands.services.delivery import ci_guard
@@ -31,7 +31,7 @@ class _Unmerged(NamedTuple):
     """The scopes that the caller is running there."""
     running_here: list[str]
     """Those, and any that someone else is running there."""
-    warnings: list[Check]
+    checks: list[Check]
 
 
 class _Decided(NamedTuple):
@@ -43,7 +43,7 @@ class _Decided(NamedTuple):
 def check(caller: Caller, base_ref: str | None = None, *, run: bool = True) -> list[Check]:
     """Check all that has changed, committed or not, as it would be once merged into `base_ref`. Nothing is recorded."""
     own = _before_merging(caller, base_ref)
-    found = list(project.soundness(caller))
+    found = [*project.soundness(caller), *own.checks]
     try:
         with _merged(caller.checkout, own.base) as merged:
             decided = _decide(caller._replace(checkout=merged), own, run=run)
@@ -58,18 +58,19 @@ def check(caller: Caller, base_ref: str | None = None, *, run: bool = True) -> l
                 found.append(Check("commands", "warning", f"none was run again, since {cause}"))
     except Refusal as refusal:
         found.append(Check("change", "error", refusal.message, refusal.fix))
-    return [*found, *own.warnings, *project.upkeep(caller, own.base.commit)]
+    return [*found, *project.upkeep(caller, own.base.commit)]
 
 
 @service
 def _before_merging(caller: Caller, base_ref: str | None) -> _Unmerged:
     with preview(caller) as work:
         base = base_of(work.project, base_ref)
-        completed = Contents(work, base.fork).completed
+        completed = (contents := Contents(work, base.fork)).completed
         current = completions.still_current(work, completed, base.fork) if base.fork != base.commit else Current()
         held = list(queue.held_by(work.db, caller.actor, caller.session, work.checkout.root))
         here = list(dict.fromkeys([*held, *queue.running_in(work.db, work.checkout.root)]))
-        return _Unmerged(base, current, held, here, list(completions.reviews_left_out(work, completed)))
+        found = [*project_gates.of_change(work, base, contents), *completions.reviews_left_out(work, completed)]
+        return _Unmerged(base, current, held, here, found)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from xledger.commands.services.delivery.protected_branch import check_branch
 from xledger.commands.services.delivery.wip_cap import check_wip_cap
 from xledger.commands.services.documents.validation import validate
 from xledger.commands.services.hosts import hook_status
+from xledger.commands.services.project_checks import capacity
 from xledger.commands.services.results import Check
 from xledger.commands.services.store.status import check_files
 from xledger.commands.services.store.verify import verify
@@ -31,6 +32,7 @@ def upkeep(caller: Caller, base_ref: str) -> Iterator[Check]:
         "branch": lambda: check_branch(caller),
         "issue cache": lambda: verify_fresh(caller, allow_missing=True),
         "WIP cap": lambda: check_wip_cap(caller),
+        "capacity": lambda: capacity.verify(caller),
         "orphans": lambda: verify_no_orphans(caller, changed_only=True, base_ref=base_ref, cache_only=True),
         "closing keywords": lambda: check_keywords(caller, Sources(span=f"{base_ref}..HEAD"), Allowed("fp")),
     }

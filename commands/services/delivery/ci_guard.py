@@ -8,7 +8,9 @@ from xledger.commands.adapters import git, git_delivery
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.git_delivery import ADDED, DELETED
+from xledger.commands.services import signatures
 from xledger.commands.services.audit_lookup import lookup_in
+from xledger.commands.services.change_base import Base, policy_at, signers_file
 from xledger.commands.services.delivery_branch import TRACKED, delivery_tip, require_commit
 from xledger.commands.services.results import Check
 from xledger.commands.services.service import service
@@ -20,12 +22,13 @@ from xledger.commands.work.standing.shelved import hide_elsewhere
 from xledger.commands.work.tracked.compare import read_copies
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import preview
-from xledger.ledger import audit
+from xledger.ledger import audit, finding
 from xledger.ledger.errors import command
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.paths import ENDED, LAYOUTS, Place, place_at, places_of, progress
 from xledger.ledger.formats.xbrief import Brief
 from xledger.ledger.gates import needs_review
+from xledger.ledger.imports.item import LATE
 from xledger.ledger.scope import endings, events, renaming
 from xledger.ledger.scope.events import is_inherited
 from xledger.ledger.scope.evidence_gate import is_unproven, judgements
@@ -164,7 +167,7 @@ def _check_completed(work: UnitOfWork, place: Place, base: str) -> Iterator[Chec
     if ending.id in unrecorded and not scope.gated and "lifecycleWrite" in scope.brief.metadata:
         fix = f"If a verb ended it, commit its files under {FOLDER}/: {command('ledger:record')}. If not: {complete}"
         yield Check(place.path, "error", f"{past_the_gate}, or the change lacks the event file of its ending", fix)
-    elif _is_late_adoption(work.checkout, ending, base) or not scope.gated or scope.folder != "completed":
+    elif _is_late_adoption(work, ending, base) or not scope.gated or scope.folder != "completed":
         yield Check(place.path, "error", past_the_gate, complete)
     elif audit.bypassed_gate(stream, ending, lookup_in(work)):
         # The event claims to have passed the gate, so scope:complete alone would find nothing to do.
@@ -184,9 +187,18 @@ def _is_taken_on_trust(work: UnitOfWork, scope: Scope, ending: Event) -> bool:
     return not work.keeps_event_files and is_stamped and ending.type != events.Completed.TYPE
 
 
-def _is_late_adoption(checkout: Checkout, ending: Event, base: str) -> bool:
-    """Adoption runs no gate, so it excuses a completed brief only in the change that adds the first event files."""
-    return is_inherited(ending) and git_delivery.exists_at(checkout, base, FOLDER)
+def _is_late_adoption(work: UnitOfWork, ending: Event, base: str) -> bool:
+    """Adoption runs no gate, so it excuses a completed brief only in the change that adds the first event files.
+
+    After that, a person must have vouched for it, as `import` has them do.
+    """
+    if not (is_inherited(ending) and git_delivery.exists_at(work.checkout, base, FOLDER)):
+        return False
+    vouched = work.in_checkout(finding.stream_of(finding.finding_id(LATE, ending)))
+    if not vouched.events:
+        return True
+    with signers_file(work.checkout, Base(base, base, base, policy_at(work.checkout, base, base))) as signers:
+        return signatures.acknowledgement(signers, vouched) is None
 
 
 def ended_status_at(checkout: Checkout, commit: str, name: str) -> str | None:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.scopes.facts import CurrentFacts
 from xledger.commands.services.service import service
+from xledger.commands.work.policy import current_settings
 from xledger.commands.work.write import preview
-from xledger.ledger.errors import Refusal
+from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.scope.transitions import wip_override
 
@@ -22,6 +23,8 @@ class WorkInProgress(NamedTuple):
 @service
 def check_wip_cap(caller: Caller, *, only_warn: bool = False) -> WorkInProgress:
     with preview(caller) as work:
+        if problem := current_settings(work.project)["wipCap"].problem:
+            raise BadUsage("bad-policy", problem.partition(" Its default")[0], command("policy:set", "wipCap", "N"))
         count, cap = CurrentFacts(work).in_progress(), work.policy["wipCap"]
     if figures := wip_override(count, 1, cap):
         message = f"WIP cap reached: {count} scopes are in pending/ and active/; the cap is {cap}."

@@ -7,7 +7,7 @@ from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.services import render
 from xledger.commands.services.render import Rendered
 from xledger.commands.services.service import service
-from xledger.commands.work.write import write
+from xledger.commands.work.write import preview, write
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.paths import SPECIFICATION, split_name
 from xledger.projections.pages import roadmap_page, specification
@@ -41,6 +41,14 @@ def render_specification(caller: Caller, options: specification.Options, *, chec
         if options.include_scopes != "off":
             render.record_edits_to_open_work(work)
         return Rendered(path, render.generate(work, path, options.as_flags(), check=check))
+
+
+@service
+def specification_text(caller: Caller, options: specification.Options) -> str:
+    with preview(caller) as work:
+        work.briefs.find(SPECIFICATION)  # so that an edit to it counts
+        render.record_edits_to_open_work(work)
+        return render.content_of(work, "SPECIFICATION.md", options.as_flags()).decode()
 
 
 @service

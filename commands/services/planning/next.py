@@ -57,6 +57,8 @@ def next_action(caller: Caller, reference: str | None = None, *, claim: bool = F
         raise BadUsage("bad-usage", "A tag chooses among scopes, and one has been named.", "Give one or the other.")
     with write(caller, _CLAIM) if claim else preview(caller) as work:
         name = work.briefs.name_here(resolve(work.project, reference, loosely=not claim)) if reference else None
+        if not name and (first := _for_the_memory(work)):
+            return Next(first)
         if not claim:
             return _with_comments(work, advise(work, name) if name else _best(work, tags))
         if name is None and (name := (found := _claimable(work, tags)).scope) is None:
@@ -70,6 +72,20 @@ def needs_attention(caller: Caller) -> str | None:
     from xledger.commands.services.reports.attention import KINDS, attention, pointer
 
     return pointer(attention(caller._replace(warn=lambda warning: None), KINDS.keys() - {"finding"}, limit=0))
+
+
+def _for_the_memory(work: UnitOfWork) -> Advice | None:
+    if not work.policy["requireProjectMemory"]:
+        return None
+    from xledger.commands.services.project_memory import scan as scan_memory
+
+    if (standing := scan_memory(work).standing) == "stale":
+        verb = "project-memory:reconcile"
+        return Advice(
+            verb, None, "The documents that agents work from have changed.", ["xledger", verb, *work.caller.flags()]
+        )
+    verb, reason = "project-memory:approve", "A person must approve the documents that agents work from."
+    return Advice(verb, None, reason, ["xledger", verb], ("--confirm",)) if standing == "unapproved" else None
 
 
 def _with_comments(work: UnitOfWork, advice: Advice) -> Next:

@@ -12,7 +12,7 @@ from xledger.commands.services.scopes.lookup import load
 from xledger.commands.services.scopes.review_stream import add_to_review, review_of
 from xledger.commands.services.service import require_seconds, service
 from xledger.commands.work.unit import UnitOfWork
-from xledger.commands.work.write import write
+from xledger.commands.work.write import preview, write
 from xledger.ledger.errors import BadUsage, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.proof import acceptance
@@ -120,6 +120,19 @@ def verify(
         acceptance.require_none_stated(scope)
         return NoneStated(scope.name, len(scope.brief.items()))
     return _run_and_record(caller, scope, review, limit)
+
+
+@service
+def running_here(caller: Caller) -> list[str]:
+    """The scopes that the caller is running or, if it is running none, those that run in this checkout."""
+    with preview(caller) as work:
+        held = list(queue.held_by(work.db, caller.actor, caller.session, work.checkout.root))
+        return held or [each for each in queue.running(work.db) if _is_running_here(work, each)]
+
+
+def _is_running_here(work: UnitOfWork, name: str) -> bool:
+    here = work.briefs.in_file(name)
+    return here is not None and here.status == "running"
 
 
 def _running_scope(work: UnitOfWork, *, soft: bool) -> str | None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from xledger.commands.adapters import git, git_history, git_remote, git_scratch, git_work
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
-from xledger.commands.services.check.base import base_of, policy_at
+from xledger.commands.services.change_base import base_of, policy_at
 from xledger.commands.services.check.change import check
 from xledger.commands.services.check.contents import Contents
 from xledger.commands.services.service import service

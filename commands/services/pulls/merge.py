@@ -11,7 +11,7 @@ from xledger.commands.adapters import clock, git, git_remote
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.forge.connect import connected
 from xledger.commands.adapters.forge.failure import ForgeFailed, Unavailable
-from xledger.commands.services.check.base import policy_at
+from xledger.commands.services.change_base import policy_at
 from xledger.commands.services.pulls import approval, head, permission
 from xledger.commands.services.pulls.inspect import Inspector, Standard
 from xledger.commands.services.pulls.watch import Waiting, polls

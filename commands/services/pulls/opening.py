@@ -7,7 +7,7 @@ from xledger.commands.adapters import git, git_remote, git_worktrees
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.forge.connect import connected
 from xledger.commands.adapters.forge.failure import ForgeFailed
-from xledger.commands.services.check.base import base_of
+from xledger.commands.services.change_base import base_of
 from xledger.commands.services.check.contents import Contents
 from xledger.commands.services.proof.show import proof_of
 from xledger.commands.services.pulls import permission

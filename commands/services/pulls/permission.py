@@ -8,7 +8,7 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import plain
 from xledger.commands.services import signatures
 from xledger.commands.services.authority import grant_check
-from xledger.commands.services.check.base import policy_at
+from xledger.commands.services.change_base import policy_at
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.local import snapshots
 from xledger.commands.work.policy import policy, strict_value

@@ -26,6 +26,7 @@ from xledger.ledger.wording import one_line
 from xledger.projections import tables
 from xledger.projections.reports.audit import audit
 from xledger.projections.reports.findings import ACKNOWLEDGED, KINDS, Finding
+from xledger.projections.reports.refusals import past_refusals
 
 _SHORTEST_ID = 6
 
@@ -122,7 +123,10 @@ def findings_in(work: UnitOfWork, names: set[str], as_of: str | None) -> list[Fi
 
 def _as_they_stand(work: UnitOfWork, found: list[Finding], as_of: str | None) -> list[Finding]:
     unrecorded = {event.id for event in work.events}
-    found = with_acknowledgements(work, found, signatures.allowed_signers(work.project), as_of) if found else []
+    signers = signatures.allowed_signers(work.project) if found else None
+    found = with_acknowledgements(work, found, signers, as_of) if found else []
+    if past := list(past_refusals(found, lambda: log.of_types_under(work.db, "signal", ["gate.refused"]))):
+        found = sorted([*found, *with_acknowledgements(work, past, signers, as_of)], key=lambda each: each.at)
     return [_marked_unrecorded(each) if each.events[0] in unrecorded else each for each in found]
 
 

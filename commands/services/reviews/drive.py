@@ -101,6 +101,10 @@ def drive(caller: Caller, reference: str, settings: Settings, progress: Progress
     It raises only if the loop cannot start. Any later failure is a stop, with an exit code and a reason.
     """
     with session_of_drive(caller) as driver:
+        if driver.checkout.has("specs"):
+            from xledger.commands.services.imports.cohorte import scope_to_drive
+
+            reference = scope_to_drive(driver, reference)
         loop = _prepare(driver, reference, settings, progress)
         with _only_drive_of(driver, loop.name):
             if agent := next((each for each in loop.agents.commands.values() if isinstance(each, HostAgent)), None):
@@ -228,11 +232,20 @@ class _Loop:
         )
         if stop:
             self._stop(work, scope, stop)
+        else:
+            self._show_in_spec(work, scope)
 
     def _stop(self, work: UnitOfWork, scope: Scope, stop: DriveStopped) -> None:
         if stop.exit_code != rules.CLEAN and scope.folder == "active":
             apply(work, "scope:block", scope, partial(rules.block, stop=stop))
         self.review = add_to_review(work, scope, stop)
+        self._show_in_spec(work, scope)
+
+    def _show_in_spec(self, work: UnitOfWork, scope: Scope) -> None:
+        if work.checkout.has("specs"):
+            from xledger.commands.services.imports.cohorte import keep_current
+
+            keep_current(work, scope, self.review, builds="build" in self.agents.commands)
 
 
 def _load(work: UnitOfWork, reference: str) -> Scope:

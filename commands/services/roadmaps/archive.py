@@ -86,6 +86,8 @@ def _finished(work: UnitOfWork, files: list[RoadmapFile], *, everything: bool) -
     touched = None if everything else delivery_branch.touched(work.project, None, [roadmap_folder(work.project)])
     if touched is not None:
         files = [file for file in files if file.path in touched]
+    if not everything:  # another tool's checklist stays where that tool looks for it, unless it is asked for
+        files = [file for file in files if file.path.startswith(f"{roadmap_folder(work.project)}/")]
     return [file for file in files if file.is_active_roadmap and is_finished(file.roadmap)]
 
 

@@ -8,19 +8,20 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.roadmap.folders import is_roadmap
 from xledger.ledger.roadmap.state import RoadmapFile, roadmap_file
-from xledger.ledger.text_file import first_stream_of
-from xledger.ledger.wording import counted
+from xledger.ledger.wording import first_few
 
 
 def everything(work: UnitOfWork) -> list[RoadmapFile]:
-    """Every Markdown file in the roadmaps' folder, in the order of their paths. Some may not be roadmaps."""
+    """Every Markdown file in the roadmaps' folder, and other tools' checklists, by path. Some may not be roadmaps."""
+    work.text_files.notice_checklists()
     return sorted(_of_streams(work, work.text_files.record_all_edits("roadmap")), key=lambda file: file.path)
 
 
 def named(work: UnitOfWork, reference: str) -> RoadmapFile:
     """Accepts a name or a path, even an old one. If files share the name, the path decides, or else being active."""
     path = work.checkout.inside(reference)
-    streams = work.text_files.streams_named(first_stream_of("roadmap", path or reference))
+    work.text_files.notice_checklists()
+    streams = work.text_files.streams_named(work.text_files.first_stream("roadmap", path or reference))
     found = _of_streams(work, streams) if path else []
     if not found:
         message = f"There is no roadmap {reference} in {roadmap_folder(work.project)}/."
@@ -29,15 +30,15 @@ def named(work: UnitOfWork, reference: str) -> RoadmapFile:
     active = [file for file in found if file.stage == "active"]
     file = (at_the_path or active or found)[0]
     if not is_roadmap(file.path, file.roadmap):
-        raise BadUsage("no-roadmap", f"{file.path} is no roadmap.", "Give it a heading such as `## Phase 1`.")
+        raise BadUsage("no-roadmap", f"{file.path} is no roadmap.", "Give it steps, such as `- [ ] One`.")
     return file
 
 
 def warn_of_uncounted(caller: Caller, path: str, lines: list[int]) -> None:
-    """`lines` are those of the boxes that lie outside every phase."""
+    """`lines` look like boxes, but lie before every phase or cannot be read."""
     if lines:
-        steps = counted(len(lines), "step")
-        caller.warn(f"{path}: not counted, since no phase has them: {steps}, from line {lines[0]}.")
+        listed = ", ".join(first_few(lines, 10))
+        caller.warn(f"{path}: not counted, since no phase has them or they are no `- [ ]`: line {listed}.")
 
 
 def _of_streams(work: UnitOfWork, names: Iterable[str]) -> list[RoadmapFile]:

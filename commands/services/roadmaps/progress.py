@@ -53,6 +53,7 @@ def write_dashboard(caller: Caller, *, check: bool = False) -> Progress:
 
 def _in_checkout(work: UnitOfWork) -> list[Object]:
     """The summary of each roadmap, as its file has it now."""
+    work.text_files.notice_checklists()
     work.text_files.record_all_edits("roadmap")
     with render.checkout_tables(work) as db:
         return roadmaps.listed(db, roadmap_folder(work.project))

@@ -11,7 +11,7 @@ from xledger.commands.services.scopes.lookup import relatives
 from xledger.commands.work import scan
 from xledger.commands.work.local import leases, snapshots
 from xledger.commands.work.unit import UnitOfWork
-from xledger.ledger.formats.paths import IN_PROGRESS, is_safe, stem_of
+from xledger.ledger.formats.paths import IN_PROGRESS, PROJECT_DEFINITION, is_safe, stem_of
 from xledger.ledger.gates import judged_criteria
 from xledger.ledger.lease.gate import Lease
 from xledger.ledger.lifecycle import REPLAYED
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from xledger.commands.services.work_digest import Work
     from xledger.ledger.handoff.events import Handoff
     from xledger.ledger.policy.fields import Policy
+    from xledger.ledger.project_checks.invariants import Modules
     from xledger.ledger.review.events import Bound, Review
 
 
@@ -57,6 +58,17 @@ class CurrentFacts:
         now = scan.unrecorded_folders(self.work.project, IN_PROGRESS) | {e.name: e.folder for e in moved if e}
         recorded = sum(scopes.count_in(db, folder) for folder in IN_PROGRESS)
         return recorded + sum((now[name] in IN_PROGRESS) - (scopes.folder_of(db, name) in IN_PROGRESS) for name in now)
+
+    def modules(self) -> "Modules":
+        from xledger.ledger.project_checks.invariants import modules_in
+
+        definition = self.work.briefs.in_file(PROJECT_DEFINITION)
+        return modules_in(definition.brief if definition else None)
+
+    def memory(self) -> str:
+        from xledger.commands.services.project_memory import scan as scan_memory
+
+        return scan_memory(self.work).standing
 
     def dependencies(self, scope: Scope) -> dict[str, Scope | None]:
         from xledger.projections.read import queue

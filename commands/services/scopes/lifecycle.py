@@ -5,7 +5,7 @@ from functools import partial
 
 from xledger.commands.services.results import Change
 from xledger.commands.services.scopes.facts import CurrentFacts
-from xledger.commands.work.local import leases
+from xledger.commands.work.local import leases, snapshots
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger import lifecycle
 from xledger.ledger.errors import GateRefusal, command
@@ -47,13 +47,25 @@ def activate_in(work: UnitOfWork, scope: Scope, reason: str | None = None, actio
     if scope.holder and can_take_over(work, scope):
         with work.noting({notes.TAKEN_FROM: scope.holder.worktree}):
             return apply(work, lifecycle.TAKE_OVER, scope, partial(transitions.take_over, worktree=work.checkout.root))
-    change = apply(work, action, scope, partial(transitions.activate, reason=reason, worktree=work.checkout.root))
+    with work.noting(_what_the_plan_offered(work, scope)):
+        change = apply(work, action, scope, partial(transitions.activate, reason=reason, worktree=work.checkout.root))
     if paths := scope.brief.fence[0]:
         from xledger.projections.read import queue
 
         if others := queue.overlapping(work.db, scope.name, paths)[:_OVERLAPS_SHOWN]:
             work.notes.append(f"The file scope of {scope.name} overlaps that of {', '.join(others)}.")
     return change
+
+
+def _what_the_plan_offered(work: UnitOfWork, scope: Scope) -> dict[str, str]:
+    """`next` records nothing, so an act against it is noted here. A person at a terminal may choose as they like."""
+    plan = None if work.caller.person else snapshots.latest(work.project, "sequence")
+    if not plan:
+        return {}
+    from xledger.commands.services.scopes.ordered_plan import offered_instead
+
+    instead = offered_instead(work, plan, scope)
+    return {notes.PLAN_WAS_AT: instead} if instead else {}
 
 
 def can_take_over(work: UnitOfWork, scope: Scope) -> bool:

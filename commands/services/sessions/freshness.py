@@ -1,7 +1,6 @@
 """Whether a session has loaded the project's current instructions. `ledger/ritual/freshness.py` explains the terms."""
 
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from xledger.commands.work.changes import Changes
 from xledger.commands.work.local import local_events, snapshots
 from xledger.commands.work.policy import policy
 from xledger.commands.work.project import Project
+from xledger.commands.work.surfaces import files_matching
 from xledger.commands.work.write import write_local
 from xledger.ledger import __version__
 from xledger.ledger.formats.exact_json import Object
@@ -89,19 +89,7 @@ def _fingerprints(project: Project) -> dict[str, str]:
 
 def _fingerprint(checkout: Checkout, patterns: list[str]) -> str:
     found = sha256()
-    for path in sorted({path for pattern in patterns for path in _files(checkout, pattern)}):
+    for path in sorted({path for pattern in patterns for path in files_matching(checkout, pattern)}):
         with suppress(OSError), open(checkout.full(path), "rb") as file:
             found.update(os.fsencode(path) + b"\0" + sha256(plain(file.read())).digest())
     return found.hexdigest()[:16]
-
-
-def _files(checkout: Checkout, pattern: str) -> Iterator[str]:
-    """The project's files that match the pattern, or that lie in a folder which does."""
-    from glob import escape, iglob
-
-    for match in iglob(pattern, root_dir=checkout.root, recursive=True):
-        below = iglob(f"{escape(match)}/**", root_dir=checkout.root, recursive=True)
-        for path in (match, *below):
-            inside = os.path.realpath(checkout.full(path)).startswith(os.path.join(checkout.root, ""))
-            if inside and os.path.isfile(checkout.full(path)):
-                yield os.path.normpath(path).replace(os.sep, "/")

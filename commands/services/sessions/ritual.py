@@ -85,13 +85,18 @@ def start(caller: Caller, posture: str = "mutation", tier: str = "cold", deferre
 
 
 @service
-def ready(caller: Caller) -> Ready:
-    """Start or re-arm the session if it needs that, then run the gated steps."""
+def ready(caller: Caller, repo: str | None = None) -> Ready:
+    """Start or re-arm the session if it needs that, then run the gated steps. A stale issue cache is fetched again."""
     caller, owner = claim_identity(caller)
     tier, quick_steps = _tier_needed(caller, owner), Steps()
     if tier:
         quick_steps, _ = _run_quick_ritual(caller, "session:ready", owner, tier, {})
     lapse, gated_steps = _check_ritual(caller, RECORD_RITUAL, gated=True)
+    if [name for name, step in gated_steps.items() if not step["ok"]] == ["cache_fresh"] and not caller.offline:
+        from xledger.commands.services.triage.cache import refresh
+
+        refresh(caller, repo)
+        lapse, gated_steps = _check_ritual(caller, RECORD_RITUAL, gated=True)
     if lapse:
         refusal = lapse.refusal()
         refusal.fix = f"Mend that, then run: xledger session:ready --session-id={owner.session}"

@@ -79,8 +79,12 @@ def _triage_welcome(project: Project) -> Outcome:
 
     if not issue_cache.exists(project.checkout):
         return None, "there is no triage cache"
+    from xledger.commands.services.triage.rules import Rules
+
     with issue_cache.opened(project.checkout) as cache:
-        return True, f"{triage.tally(project.db, cache.listed(None, []))['untriaged']} open issues are untriaged"
+        issues = cache.listed(None, [])
+        count = triage.tally(project.db, issues, Rules(project, cache).steering(issues))["untriaged"]
+    return True, f"{count} open issues are untriaged"
 
 
 def _cache_fresh(project: Project) -> Outcome:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from xledger.commands.adapters import git_delivery
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.hosts import instructions
 from xledger.commands.services.service import service
@@ -18,9 +19,10 @@ from xledger.commands.work.tracked.compare import Comparison
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write, write_local
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.formats.paths import FOLDERS, PROJECT_DEFINITION
+from xledger.ledger.formats.paths import FOLDERS, LAYOUTS, PROJECT_DEFINITION, place_at, split_name
 from xledger.ledger.scope.events import DocumentAdopted
 from xledger.ledger.scope.file_state import Copy
+from xledger.ledger.store.event_files import FOLDER
 from xledger.ledger.store.kinds import is_text_file, kind_of
 from xledger.projections.pages import registry
 from xledger.projections.read import scopes
@@ -66,6 +68,8 @@ class Initialized(NamedTuple):
     folder_totals: dict[str, int]
     agents_are_instructed: bool
     """Whether AGENTS.md has xledger's block, or the hosts have been given it."""
+    from_cohorte: dict[str, int]
+    """How many specs, decisions and findings were adopted."""
     hosts: "SetUp | None" = None
 
     def as_json(self) -> Object:
@@ -79,6 +83,7 @@ class Initialized(NamedTuple):
             "skipped": file_states.as_json(self.adoption.skipped),
             "warnings": [problem._asdict() for problem in self.problems],
             "sheets": self.adoption.text_files,
+            "cohorte": self.from_cohorte,
             "agents_md": instructions.BLOCK,
             **(self.hosts.as_json() if self.hosts else {}),
         }
@@ -104,12 +109,18 @@ def init(
         reconstructed = _reconstruct(work, progress) if from_git else dict.fromkeys(_HISTORY_KINDS, 0)
         adoption = _adopt(work, since, has_history=any(reconstructed.values()))
         folders.lay_out(work, adoption.layout)
+        from_cohorte = _adopt_cohortes_files(work)
         if agents_md:
             instructions.add_block(work, instructions.AGENTS_MD)
         deft_files.adopt(work)
     problems = [problem._replace(level="warning") for problem in imperfections(adoption.new_briefs)]
     for warning in _warnings(adoption.skipped, problems):
         caller.warn(warning)
+    for path in (f"{top}/{name}" for top in LAYOUTS for name in sorted(caller.checkout.names(top))):
+        if split_name(path.partition("/")[2]) and not place_at(path):
+            caller.warn(
+                f"{path} is not adopted, since it is in no lifecycle folder. To make it a scope, move it to one."
+            )
     set_up = None
     if hooks is not None:
         from xledger.commands.services.hosts.hooks import set_up as set_hosts_up
@@ -125,8 +136,27 @@ def init(
     checkout, events = caller.checkout, len(work.events) + len(stamping.events)
     instructed = bool(set_up and set_up.files) or instructions.has_block(checkout, instructions.AGENTS_MD)
     return Initialized(
-        checkout.root, checkout.database, adoption, problems, reconstructed, events, totals, instructed, set_up
+        checkout.root,
+        checkout.database,
+        adoption,
+        problems,
+        reconstructed,
+        events,
+        totals,
+        instructed,
+        from_cohorte,
+        set_up,
     )
+
+
+def _adopt_cohortes_files(work: UnitOfWork) -> dict[str, int]:
+    """Once the ledger is in use, a spec's own status is not believed, since that would take it past the gates."""
+    if not work.checkout.has("specs"):
+        return {}
+    from xledger.commands.services.imports.cohorte import adopt_all
+
+    is_in_use = not work.briefs.adopting or git_delivery.exists_at(work.checkout, "HEAD", FOLDER)
+    return {kind: count for kind, count in adopt_all(work, as_proposed=is_in_use).items() if count}
 
 
 def _reconstruct(work: UnitOfWork, progress: "Progress | None") -> dict[str, int]:
@@ -146,6 +176,7 @@ def _adopt(work: UnitOfWork, since: int, *, has_history: bool) -> Adoption:
         blank = registry.blank_definition(layout)
         work.briefs.apply(PROJECT_DEFINITION, [DocumentAdopted(blank.text, layout, layout, "")])
     skipped = [file for each in comparisons for file in each.unreadable]
+    work.text_files.notice_checklists()
     skipped += [file for file in record_other_edits(work) if file.state == "unreadable"]
     _mark_checked_after_commit(work, since, comparisons)
     new_text_files = [file for file in work.outside_edits if file.state == "new" and is_text_file(file.name)]

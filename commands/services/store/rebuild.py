@@ -24,7 +24,7 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.formats.paths import FOLDERS
+from xledger.ledger.formats.paths import FOLDERS, PROJECT_DEFINITION
 from xledger.ledger.policy.settings import CHANGE_LOG
 from xledger.ledger.store.kinds import is_brief, is_text_file
 from xledger.projections import tables
@@ -171,6 +171,9 @@ def _tree(work: UnitOfWork, as_of: str | None, *, latest: bool) -> Iterator[tupl
     lagging = set() if latest or as_of else set(work.lagging(bool))
     for stream in tables.replay(work.db, lambda name: is_brief(name) or is_text_file(name), work.project.shelved):
         state = (work.in_checkout(stream.name) if stream.name in lagging else stream.as_of(as_of)).state
+        if state is None and stream.name == PROJECT_DEFINITION and as_of:
+            # An adopted one is dated by its last change, but the project cannot have been without it.
+            state = stream.at((next(iter(stream)).id,))
         if state and is_text_file(stream.name):
             yield state.path, state.text.encode()
         elif state:

@@ -15,7 +15,7 @@ from xledger.commands.adapters import environment, git, git_remote, git_worktree
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.forge.connect import connected
 from xledger.commands.adapters.locate import checkout_at
-from xledger.commands.services.check.base import policy_at
+from xledger.commands.services.change_base import policy_at
 from xledger.commands.services.pulls import permission
 from xledger.commands.services.reviews.drive import source_of_reviewer
 from xledger.commands.services.swarm.plan import Plan, plan_at, stories_known_here

@@ -11,7 +11,7 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.issue_cache import SOURCE, TTL, Entry
 from xledger.commands.services.service import service
 from xledger.commands.services.triage import repos
-from xledger.ledger.errors import BadUsage, Refusal, command
+from xledger.ledger.errors import BadUsage, LedgerError, Refusal, command
 from xledger.ledger.formats.exact_json import Object, Unreadable
 from xledger.ledger.formats.issues import Ref, ref_of
 from xledger.ledger.times import before, exact
@@ -98,6 +98,20 @@ def fill(caller: Caller, request: FillRequest) -> Filled:
 
 
 @service
+def refresh(caller: Caller, repo: str | None = None) -> None:
+    """Fetch that repository again, or each in the cache that is stale. A failure only warns."""
+    with issue_cache.opened(caller.checkout) as cache:
+        stale = [each for each in cache.repos() if issue_cache.staleness(cache.finished_at(each), clock.now())]
+        # The cache knows a repository by its name alone. Its issues' addresses say which host that is on.
+        hosts = {each: next((entry.host for entry in cache.all_in(each)), "") for each in stale}
+    for each in [repo] if repo else (f"{host}/{name}".lstrip("/") for name, host in hosts.items()):
+        try:
+            fill(caller, FillRequest(each))
+        except LedgerError as error:
+            caller.warn(f"The issues of {each} could not be fetched. {error.message}")
+
+
+@service
 def get(caller: Caller, issue: str, *, allow_stale: bool = True) -> Found:
     ref = repos.issue_named(caller.checkout, issue, None)
     with issue_cache.opened(caller.checkout) as cache:
@@ -170,7 +184,7 @@ def _fill_from_file(caller: Caller, request: FillRequest, file: JsonFile) -> Fil
     try:
         listed = issues_in(file.content)
     except Unreadable as cause:
-        fix = "gh issue list --json number,title,body,state,labels,author,url,createdAt,closedAt"
+        fix = "gh issue list --json number,title,body,state,labels,author,url,milestone,createdAt,updatedAt,closedAt"
         raise BadUsage("unreadable", f"Cannot read {file.name}: {cause}.", fix) from None
     issues = [each for each in listed if request.state in (None, "all", each.state)][: request.limit]
     repo = _repo_of(caller, issues, request.repo)

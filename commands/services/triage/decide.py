@@ -19,6 +19,7 @@ from xledger.ledger import triage
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref
+from xledger.ledger.issue_rules import resume
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.times import before, exact
 from xledger.ledger.triage import Decided
@@ -121,6 +122,8 @@ def defer(
     caller: Caller, issue: str | None, repo: str | None = None, reason: str | None = None, resume_on: str | None = None
 ) -> OneDecided:
     ref = repos.issue_named(caller.checkout, issue, repo)
+    if resume_on and not resume.is_understood(resume_on):
+        caller.warn(f"That is kept as a note, and will not bring the issue back. A condition is {resume.FORMS}.")
     return _record(caller, "triage:defer", ref, Decided(ref.repo, "defer", reason, resume_on=resume_on))
 
 

@@ -8,8 +8,11 @@ from xledger.commands.adapters.forge.failure import ForgeFailed
 from xledger.commands.adapters.forge.site import has_client_library, site_of
 from xledger.commands.services.service import service
 from xledger.commands.services.triage import repos
+from xledger.ledger.errors import LedgerError
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Repo
+
+_NEED_THE_FORGE = ("cache:fetch-all", "issue:ingest", "pr:*", "reconcile:issues", "scm:*")
 
 
 class Readiness(NamedTuple):
@@ -46,6 +49,21 @@ def readiness(
     elif deep or expected_login or (own and own.host not in ("", site.host) and site.is_run_by_github):
         login, problem = _try_token(caller, own, expected_login)
     return Readiness(problem, token.source if token else None, login, own.name if own else None, site.api_url)
+
+
+def at_a_glance(caller: Caller, *, deep: bool) -> Object:
+    """For the start of a session, which goes on whatever this finds."""
+    try:
+        found = readiness(caller, deep=deep)
+    except LedgerError as error:
+        found = Readiness(error.message, None, None, None, "")
+    is_injected = (found.token_source or "").endswith("_TOKEN")
+    return found.as_json() | {
+        "auth_state": "authenticated" if found.token_source else "missing",
+        "github_auth_mode": "injected-token" if is_injected else "host-gh",
+        "injected_token_present": is_injected,
+        "skipped_gates": list(_NEED_THE_FORGE) if found.problem else [],
+    }
 
 
 def _try_token(caller: Caller, repo: Repo | None, expected_login: str | None) -> tuple[str | None, str | None]:

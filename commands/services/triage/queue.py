@@ -9,11 +9,13 @@ from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.issue_cache import Entry
 from xledger.commands.services.service import service
 from xledger.commands.services.triage import repos
+from xledger.commands.services.triage.rules import Rules
 from xledger.commands.work.policy import policy
 from xledger.commands.work.report import report
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref, Repo
+from xledger.ledger.issue_rules.classify import Suggestion
 from xledger.projections.read import triage
 
 ME = "@me"
@@ -23,10 +25,16 @@ ME = "@me"
 class QueuedIssue(NamedTuple):
     group: str
     entry: Entry
+    suggested: Suggestion | None
 
     def as_json(self) -> Object:
         fields = {key: value for key, value in self.entry.issue.items() if key != "body"}
-        return {"repo": self.entry.ref.repo, "group": self.group, **fields}
+        return {
+            "repo": self.entry.ref.repo,
+            "group": self.group,
+            **fields,
+            "suggested": self.suggested and self.suggested._asdict(),
+        }
 
 
 @service
@@ -43,11 +51,14 @@ def ranked(
     _fill_if_empty(caller.checkout, named)
     logins = [_own_login(caller.checkout) if each == ME else each for each in authors]
     with report(caller, as_of) as project, issue_cache.opened(caller.checkout) as cache:
-        queue = triage.queue(project.db, cache.listed(repo, logins), policy(project)["triageRankingLabels"])
+        listed, rules = cache.listed(repo, logins), Rules(project, cache, as_of)
+        queue = triage.queue(project.db, listed, policy(project)["triageRankingLabels"], rules.steering(listed))
         if not as_of and (cause := issue_cache.staleness(cache.finished_at(repo), clock.now())):
             caller.warn(f"The issue cache is stale: {cause}. Run: xledger cache:fetch-all")
         return [
-            QueuedIssue(triage.GROUPS[each.group], entry)
+            QueuedIssue(
+                triage.GROUPS[each.group], entry, rules.suggestion(entry) if rules.classifier("").is_set_up else None
+            )
             for each in queue[:limit]
             if (entry := cache.get(Ref(each.repo, each.number)))
         ]

@@ -6,6 +6,7 @@ from xledger.commands.adapters import issue_cache
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.scopes.facts import CurrentFacts
 from xledger.commands.services.service import service
+from xledger.commands.services.triage.rules import Rules
 from xledger.commands.work.report import report
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.formats.exact_json import Object
@@ -35,7 +36,7 @@ class Summary(NamedTuple):
 def summarise(caller: Caller, as_of: str | None = None) -> Summary:
     with report(caller, as_of) as project, issue_cache.opened(caller.checkout) as cache:
         issues = cache.listed(None, [])
-        decisions = dict(triage.tally(project.db, issues))
+        decisions = dict(triage.tally(project.db, issues, Rules(project, cache, as_of).steering(issues)))
         untriaged = decisions.pop("untriaged", 0)
         work = UnitOfWork(project)
         if as_of:  # files that were moved by hand count only in the present

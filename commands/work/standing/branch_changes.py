@@ -7,6 +7,7 @@ from xledger.commands.adapters import git_reflog
 from xledger.commands.adapters.git_refs import Refs
 from xledger.commands.work.project import Project
 from xledger.commands.work.standing.delivery import delivery_of, held_at
+from xledger.ledger.errors import BadUsage
 from xledger.ledger.store import event_files, origins
 from xledger.ledger.store.origins import VERB, Origin
 
@@ -25,7 +26,10 @@ def follow_commits(project: Project) -> None:
         for branch in commits.keys() - {delivery_of(project, refs).branch}:
             renames = () if refs.exists(branch) else git_reflog.renames(repository)
             present = next((new for (old, _), new in renames if old == branch), branch)
-            _take_over(project, refs, present, commits[branch])
+            try:
+                _take_over(project, refs, present, commits[branch])
+            except BadUsage:  # git is out of order, which must not stop a verb that does not need it
+                project.cache.set("reflog", seen)
 
 
 def follow_renames(project: Project, gone: Mapping[int, Origin]) -> set[int]:

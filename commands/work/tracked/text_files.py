@@ -11,7 +11,7 @@ from xledger.commands.work.tracked.base import TrackedFiles
 from xledger.ledger import text_file as text_files
 from xledger.ledger.digest import digest
 from xledger.ledger.errors import Refusal, command
-from xledger.ledger.formats import exact_json
+from xledger.ledger.formats import checklists, exact_json
 from xledger.ledger.formats.exact_json import Unreadable, normal
 from xledger.ledger.formats.paths import LAYOUTS
 from xledger.ledger.store import log
@@ -51,12 +51,22 @@ class TextFiles(TrackedFiles[TextFile]):
 
     def notice(self, kind: str, path: str) -> None:
         """Track a file that lies outside the folders where its kind is looked for."""
-        paths = self._listing(kind)[first_stream_of(kind, path)]
+        paths = self._listing(kind)[self.first_stream(kind, path)]
         paths += [path] * (path not in paths and bool(self.checkout.stat(path)))
+
+    def notice_checklists(self) -> None:
+        """Track other tools' checklists. Only `init` and the roadmaps' verbs do, so no gate asks for them unbidden."""
+        for path in self._checklists():
+            self.notice("roadmap", path)
+
+    def first_stream(self, kind: str, path: str) -> str:
+        """A `tasks.md` that release 0.1.0 recorded keeps the stream that it was given."""
+        recorded = checklists.feature_of(path) and table.stream_at(self.work.db, path)
+        return recorded.partition("~")[0] if recorded else first_stream_of(kind, path)
 
     def named(self, kind: str, path: str) -> str:
         """The stream of the file at a path, or the one that a new file there would get."""
-        first_stream = first_stream_of(kind, path)
+        first_stream = self.first_stream(kind, path)
         for name in self.streams_named(first_stream):
             if path in (
                 each.path for each in (self._files[name].own, self._state(name), self._files[name].fault) if each
@@ -159,15 +169,29 @@ class TextFiles(TrackedFiles[TextFile]):
         if kind not in self._listings:
             self._listings[kind] = defaultdict(list)
             for path in sorted(self._paths(kind)):
-                self._listings[kind][first_stream_of(kind, exact_json.encodable(path))].append(path)
+                self._listings[kind][self.first_stream(kind, exact_json.encodable(path))].append(path)
         return self._listings[kind]
 
     def _paths(self, kind: str) -> set[str]:
         """The files of a kind: those on record, wherever they lie, and any others in the kind's own folders."""
-        found = set(filter(self.checkout.stat, table.paths(self.work.db, kind)))
+        recorded = table.paths(self.work.db, kind)
+        found = set(filter(self.checkout.stat, recorded))
+        if gone := set(filter(None, (checklists.feature_of(each) for each in recorded if each not in found))):
+            found.update(
+                each for each in self._checklists() if checklists.feature_of(each) in gone
+            )  # its tool moved it
         folders = {"decision": [f"{top}/decisions" for top in LAYOUTS], "roadmap": [self._roadmap_folder]}
         walked = (path for folder in folders.get(kind, ()) for path in self.checkout.walk(folder))
         return found.union(path for path in walked if path.endswith(text_files.ENDINGS[kind]))
+
+    def _checklists(self) -> list[str]:
+        from glob import glob
+
+        return [
+            e.replace("\\", "/")
+            for place in checklists.PLACES
+            for e in sorted(glob(place, root_dir=self.checkout.root))
+        ]
 
     def streams_named(self, first_stream: str) -> list[str]:
         """The streams of the files that share one file name, each matched to its file. Usually there is one."""

@@ -22,6 +22,7 @@ SUBJECTS = (
     "gates",
     "reports",
     "history",
+    "project",
 )
 for subject in SUBJECTS:
     import_module(f"tests.support.scenarios.{subject}")

@@ -10,7 +10,9 @@ from xledger.commands.services.triage import decide
 
 @verb("triage:defer", "412", takes_actor=True)
 @issue_options
-@click.option("--resume-on", help="What would bring it back.")
+@click.option(
+    "--resume-on", metavar="CONDITION", help="When it comes back, such as date:>=2027-03-01 or ref:closed:#7."
+)
 @comment_option
 def defer(
     caller: Caller,

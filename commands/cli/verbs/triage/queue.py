@@ -8,7 +8,7 @@ from xledger.commands.cli.options import (
 )
 from xledger.commands.cli.output import Reply, Table
 from xledger.commands.cli.verb import verb
-from xledger.commands.services.triage.queue import ME, ranked
+from xledger.commands.services.triage.queue import ME, QueuedIssue, ranked
 
 
 @verb("triage:queue", "--limit 10", takes_format=True)
@@ -26,5 +26,10 @@ def queue(
     if author_mine:
         authors = [*authors, ME]
     issues = ranked(caller, repo, authors, limit or None, as_of)
-    rows = [(f"[{each.group}]", f"#{each.entry.ref.number}", each.entry.issue["title"]) for each in issues]
+    rows = [(f"[{each.group}]", f"#{each.entry.ref.number}", _title(each)) for each in issues]
     return Reply([each.as_json() for each in issues], Table(("Group", "Issue", "Title"), rows, "No issue is waiting."))
+
+
+def _title(queued: QueuedIssue) -> str:
+    title, suggested = str(queued.entry.issue["title"]), queued.suggested
+    return f"{title} ({suggested.action}? {suggested.reason})" if suggested else title

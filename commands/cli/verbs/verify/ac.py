@@ -1,3 +1,5 @@
+from functools import partial
+
 import click
 
 from xledger.commands.adapters.caller import Caller
@@ -16,12 +18,19 @@ from xledger.commands.services.proof import acceptance
 def verify(
     caller: Caller, scope: str | None, path: str | None, timeout: float | None, capture_only: bool, soft: bool
 ) -> Reply:
-    """Run the acceptance commands of SCOPE, or of your running scope, in a shell. Read them first.
+    """Run the acceptance commands of SCOPE, or of each of your running scopes, in a shell. Read them first.
 
     The results are recorded with a digest of the work. If all pass, they are test evidence for the open criteria.
     """
-    outcome = acceptance.verify(caller, scope or path, timeout=timeout, capture_only=capture_only, soft=soft)
-    return Reply(outcome.as_json(), _text(outcome), 0 if outcome.ok else 1)
+    names = [scope or path] if scope or path else acceptance.running_here(caller)
+    run = partial(acceptance.verify, caller, timeout=timeout, capture_only=capture_only, soft=soft)
+    if len(names) < 2:
+        outcome = run(scope or path)
+        return Reply(outcome.as_json(), _text(outcome), int(not outcome.ok))
+    outcomes = {name: run(name) for name in names}
+    is_ok = all(each.ok for each in outcomes.values())
+    data = {"ok": is_ok, "scopes": [each.as_json() for each in outcomes.values()]}
+    return Reply(data, "\n".join(f"{name}:\n{_text(each)}" for name, each in outcomes.items()), int(not is_ok))
 
 
 def _text(outcome: acceptance.Outcome) -> str:

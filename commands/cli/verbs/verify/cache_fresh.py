@@ -22,6 +22,9 @@ from xledger.commands.services.triage.cache_check import verify_fresh
 @click.option("--for-issue", metavar="N", help="Also check that this issue was accepted.")
 @click.option("--allow-stale", is_flag=True, help="If the cache is stale, only warn.")
 @click.option("--allow-missing-bootstrap", "allow_missing", is_flag=True, help="If there is no cache, exit 0, not 2.")
+@click.option(
+    "--skip-drift-probe", is_flag=True, expose_value=False, help="Accepted for Directive. The forge is never asked."
+)
 def cache_fresh(
     caller: Caller,
     repo: str | None,

@@ -1,6 +1,7 @@
 import click
 
 from xledger.commands.adapters.caller import Caller
+from xledger.commands.cli.options import quiet_option
 from xledger.commands.cli.output import Reply
 from xledger.commands.cli.verb import verb
 from xledger.commands.services.delivery.wip_cap import check_wip_cap
@@ -8,7 +9,7 @@ from xledger.commands.services.delivery.wip_cap import check_wip_cap
 
 @verb("verify:wip-cap")
 @click.option("--allow-over-cap", is_flag=True, help="Only warn.")
-@click.option("--quiet", is_flag=True, help="Say nothing if it passes.")
+@quiet_option
 def wip_cap(caller: Caller, allow_over_cap: bool, quiet: bool) -> Reply:
     """Fail if the WIP cap leaves no room for another promotion."""
     found = check_wip_cap(caller, only_warn=allow_over_cap)

@@ -1,0 +1,1 @@
+"""Judgment gates, the hotfix classifier and capacity."""

@@ -1,0 +1,1 @@
+"""Reading other trackers' items, and making briefs of them."""

@@ -1,0 +1,63 @@
+"""A Markdown file with YAML front matter and sections, as Backlog.md and cohorte keep an item in."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import yaml
+from markdown_it import MarkdownIt
+
+from xledger.ledger.formats.boxes import BOX
+from xledger.ledger.formats.exact_json import Object, Unreadable, normal
+
+_FRONT = r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$"
+_MARKER = r"(?m)^<!-- ([A-Z_:]+):(BEGIN|END) -->[ \t]*\n?"
+
+
+class Parts(NamedTuple):
+    front: str
+    body: str
+
+
+def split(text: str) -> Parts:
+    found = re.match(_FRONT, text := normal(text), re.DOTALL | re.MULTILINE)
+    return Parts(found[1], text[found.end() :]) if found else Parts("", text)
+
+
+def fields_in(front: str) -> Object:
+    # People, and early versions of Backlog.md, leave the @ of an assignee unquoted.
+    quoted = re.sub(r"(?m)^((?:assignee|reporter): *\[?| *- +)(@[\w.-]+)", r'\1"\2"', front)
+    try:
+        fields = yaml.load(quoted, yaml.BaseLoader)  # every value stays text
+    except (yaml.YAMLError, RecursionError) as error:
+        raise Unreadable(f"its front matter is not YAML: {' '.join(str(error).split())[:200]}") from None
+    return fields if isinstance(fields, dict) else {}
+
+
+def sections(body: str) -> dict[str, str]:
+    """The text under each `##` heading. One that lies between a pair of Backlog.md's markers is part of the text."""
+    lines, tokens = body.split("\n"), MarkdownIt().disable("inline").parse(body)
+    headings = {
+        e.map[0]: tokens[at + 1].content
+        for at, e in enumerate(tokens)
+        if e.type == "heading_open" and e.tag == "h2" and e.markup == "##" and e.map
+    }
+    found, name, is_marked = dict[str, list[str]](), "", False
+    for number, line in enumerate(lines):
+        if marker := re.match(_MARKER, line):
+            is_marked = marker[2] == "BEGIN"
+        elif number in headings and not is_marked:
+            name = headings[number]
+        else:
+            found.setdefault(name, []).append(line)
+    return {name: text for name, kept in found.items() if (text := "\n".join(kept).strip())}
+
+
+def criteria_in(text: str) -> Iterator[tuple[str, bool]]:
+    """Each item of a list, and whether it is ticked. Text with no list is one criterion."""
+    pieces = re.split(r"(?m)^(?=[ \t]*(?:[-*+]|[0-9]{1,9}[.)])\s)", text)
+    for piece in pieces[1:] or pieces:
+        box = BOX.match(piece)
+        words = piece[box.end() :] if box else re.sub(r"^\s*(?:[-*+]|[0-9]+[.)])\s", "", piece)
+        if title := re.sub(r"^#[0-9]+ ", "", " ".join(words.split())):
+            yield title, bool(box and box[2] in ("x", "X"))
