@@ -126,7 +126,8 @@ def completed_despite_review(repo, reopened, clock):
 
 def test_the_audit_finds_an_undo_that_completes_after_a_failed_review(repo, completed_despite_review):
     repo.commit()
-    assert found(repo) == found(repo.clone("clone")) == [("gate-bypassed", "scope.undone")]
+    assert found(repo.clone("clone")) == [("gate-bypassed", "scope.undone")]
+    assert found(repo) == [("gate-bypassed", "scope.undone"), ("past-refusal", "scope.undone", "gate.refused")]
 
 
 def test_the_write_guard_fails_an_undo_that_completes_after_a_failed_review(repo, completed_despite_review):

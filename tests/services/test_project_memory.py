@@ -50,4 +50,6 @@ def test_starting_other_work_than_the_ordered_plan_offers_is_a_finding(world):
     world.ok("plan-sequence:set", "--from-json", json.dumps({"entries": [{"id": planned, "kind": "story"}]}))
     for name in (planned, other):
         world.ok("scope:activate", name)
+    world.ok("plan-sequence:clear")
+    world.create("Free", then=["promote", "activate"])
     assert findings(world, "against-next") == [f"activated while the ordered plan was at {planned}"]

@@ -54,7 +54,7 @@ def test_a_harness_failure_is_no_pass_and_uses_no_attempt(repo, name, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["{", "[]", '{"blocking": "0"}', '{"blocking": false}', '{"blocking": 0, "phase": "build"}']
+    "text", ["{", "[]", '{"blocking": "none"}', '{"blocking": false}', '{"blocking": 0, "phase": "build"}']
 )
 def test_an_unusable_report_records_nothing(repo, name, text):
     count = repo.event_count()

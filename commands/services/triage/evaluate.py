@@ -103,7 +103,7 @@ def _validity(landed: Caller, ref: Ref, *, is_open: bool) -> validity.Validity:
 def _in_hand(caller: Caller, ref: Ref) -> list[Object]:
     with preview(caller) as work:
         found = [(f"{e.folder}-xbrief", e.place.path) for e in scopes_of(work, ref) if e.folder in IN_PROGRESS]
-        plan = snapshots.latest(work.project, "sequence")
+        plan = plan_sequence.active(snapshots.latest(work.project, "sequence"))
     if plan and ref.number in map(plan_sequence.issue_of, plan["entries"][plan["current_index"] :]):
         found.append(("plan-sequence", ".deft/plan-sequence.json"))
     return [{"kind": kind, "path": path, "issue": ref.number} for kind, path in found]
