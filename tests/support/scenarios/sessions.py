@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, datetime, timedelta
 
+from tests.support.github import error
 from tests.support.scenarios.stage import prepares
 from tests.support.world import HOOK
 
@@ -55,6 +56,7 @@ def ready(stage):
     stage.see("already ready", "--session-id", session)
     stage.cache()
     stage.clock.advance(days=2)
+    stage.github.failures["GET issues"] = error(401, "Bad credentials")
     stage.see("ritual-not-ready", "--session-id", session)
 
 
