@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from xledger.commands.adapters import git
 from xledger.commands.adapters.checkout import Checkout
+from xledger.ledger.errors import BadUsage
 
 ADDED, DELETED = "A", "D"
 """Git's letters for two kinds of change. Any other letter means that the file was altered."""
@@ -45,8 +46,19 @@ def exists_at(checkout: Checkout, commit: str, path: str) -> bool:
 
 
 def content_at(checkout: Checkout, commit: str, path: str) -> bytes | None:
-    """None if the commit has no such file."""
-    return git.ask(checkout, "cat-file", "blob", f"{commit}:./{path}")
+    """None if the commit has no such file, or has a folder or a submodule there."""
+    try:
+        return git.ask(checkout, "cat-file", "blob", f"{commit}:./{path}")
+    except BadUsage:
+        if " blob " in (entry_at(checkout, commit, path) or " blob "):
+            raise
+        return None
+
+
+def entry_at(checkout: Checkout, commit: str, path: str) -> str | None:
+    """The mode, the type and the id of what the commit has at the path."""
+    listed = git.paths(checkout, "--literal-pathspecs", "ls-tree", "-z", commit, "--", path)
+    return listed[0].partition("\t")[0] if listed else None
 
 
 def branches_holding(checkout: Checkout, paths: Sequence[str]) -> list[str]:

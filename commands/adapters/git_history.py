@@ -35,7 +35,9 @@ def files_changed(checkout: Checkout, start: str, tip: str) -> int:
 def paths_differing(checkout: Checkout, base: str) -> list[str]:
     """In the whole repository, committed or not, each from the project's root. Ignored files are left out."""
     prefix = git.line(checkout, "rev-parse", "--show-prefix") or "."
-    found = git.paths(checkout, "diff", "--name-only", "--no-renames", "-z", base, "--")
+    # What is committed or staged counts even if the file has been put back, since a hook's push would carry it.
+    sides = ([base], ["--cached", base], *[[base, "HEAD"]] * (git.head(checkout) != git.NO_HEAD))
+    found = [e for side in sides for e in git.paths(checkout, "diff", "--name-only", "--no-renames", "-z", *side, "--")]
     found += git.paths(checkout, "ls-files", "--others", "--exclude-standard", "--full-name", "-z", "--", ":/")
     return sorted({posixpath.relpath(each, prefix) for each in found if not each.endswith("/")})
 

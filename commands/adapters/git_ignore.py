@@ -44,10 +44,13 @@ def rules_hiding(checkout: Checkout, paths: Sequence[str]) -> dict[Rule, str]:
 
 
 def ignored(checkout: Checkout, paths: Iterable[str]) -> set[str]:
-    """Those of the files that git ignores, and so that another clone would lack."""
+    """Those of the files that a `.gitignore` hides. One user's own rules do not count, since nobody reviews those."""
     stdin = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
-    listing = git.ask(checkout, "check-ignore", "-z", "--stdin", stdin=stdin) if stdin else None
-    return {os.fsdecode(each).removeprefix("./") for each in (listing or b"").split(b"\0")[:-1]}
+    listing = git.ask(checkout, "check-ignore", "-v", "-z", "--stdin", stdin=stdin) if stdin else None
+    fields = [os.fsdecode(each) for each in (listing or b"").split(b"\0")[:-1]]
+    rules = zip(fields[::4], fields[2::4], fields[3::4], strict=True)
+    shared = (each for each in rules if each[0].endswith(".gitignore") and not os.path.isabs(each[0]))
+    return {path.removeprefix("./") for _, pattern, path in shared if not pattern.startswith("!")}
 
 
 def flagged(checkout: Checkout, folders: Sequence[str]) -> Iterator[tuple[str, str]]:

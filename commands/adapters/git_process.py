@@ -84,7 +84,7 @@ def failure(args: Sequence[str], done: "CompletedProcess[bytes]") -> BadUsage:
     """With git's own words."""
     from xledger.ledger import secrets
 
-    verb = next(each for each in args if each != "-c" and "=" not in each)
+    verb = next(each for each in args if not each.startswith("-") and "=" not in each)
     lines = (done.stderr or done.stdout).decode(errors="replace").splitlines()
     said = " ".join([each.strip() for each in lines if each.strip() and not each.startswith("hint:")][-4:])
     message = f"git {verb} failed: {secrets.scrubbed(said, secrets.values_in(os.environ)) or f'exit {done.returncode}'}"

@@ -13,10 +13,12 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import preview, write
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object, encodable
+from xledger.ledger.formats.globs import matches_any
 from xledger.ledger.project_checks import memory
 from xledger.ledger.project_checks.judgment import digest_of
 from xledger.ledger.project_checks.memory import APPROVED, CANONICAL, STALE, UNAPPROVED, Memory
 from xledger.ledger.store import log
+from xledger.ledger.tool_guard.fence import CACHES
 from xledger.ledger.wording import first_few
 
 
@@ -51,7 +53,12 @@ def scan(work: UnitOfWork) -> Scan:
     """Only what this checkout holds counts: its documents, and its events."""
     checkout, sources = work.checkout, dict[str, dict[str, str]]()
     for category, patterns in ({"dependencies": memory.DEPENDENCIES} | work.policy["freshnessSurfaces"]).items():
-        paths = {path for each in patterns for path in files_matching(checkout, each)}
+        paths = {
+            path
+            for each in patterns
+            for path in files_matching(checkout, each, with_hidden=True)
+            if not matches_any(path, CACHES)
+        }
         shared = sorted(paths - git_ignore.ignored(checkout, paths))
         sources[category] = {encodable(each): _digest_at(checkout.full(each)) for each in shared}
     digest, signers = digest_of(sources), signatures.allowed_signers(work.project)

@@ -28,6 +28,8 @@ from xledger.projections.pages.catalog import pages
 from xledger.projections.reports.process_cost import METRICS
 
 _BOOKKEEPING_FOLDERS = tuple(f"{each}/" for each in (*LAYOUTS, ".xledger", ".deft", ".deft-cache", "specs/reports"))
+RECORDS = (".json", ".jsonl", ".md", ".log", ".gitkeep", ".xledger/.gitattributes")
+"""How the files end that xledger keeps beside the work. `check` judges those."""
 _LANDED_COMMITS = 10
 
 Files = dict[str, str]

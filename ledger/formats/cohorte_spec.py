@@ -6,6 +6,11 @@ from collections.abc import Mapping
 LOOP_FIELDS = ("status", "loop_pass", "loop_phase")
 
 _FRONT = r"(?s)\A\ufeff?\s*---[ \t]*(\r?\n)(.*?\n)---"
+_KEPT_BY_A_DRIVER = (
+    r"(?m)^(?:status: *(?:draft|frozen|in-progress|in-review|blocked|shipped)|loop_pass: *[0-9]*"
+    r"|loop_phase: *(?:build|review|fix|done|))(?:[ \t]*\n|(?=[ \t]+#))"
+)
+"""Only the values that a driver writes. Any other text there, a comment too, is part of the spec."""
 
 
 def is_path(path: str) -> bool:
@@ -26,7 +31,7 @@ def with_fields(text: str, values: Mapping[str, object]) -> str:
     assert front
     lines = front[2]
     for key, value in values.items():
-        lines, count = re.subn(rf"(?m)^{key}:[^#\r\n]*?(?=[ \t]+#|[ \t]*\r?$)", f"{key}: {value}", lines)
+        lines, count = re.subn(rf"(?m)^{key}:[^\r\n]*?(?=[ \t]+#|[ \t]*\r?$)", f"{key}: {value}", lines)
         lines += f"{key}: {value}{front[1]}" * (not count)
     return text[: front.start(2)] + lines + text[front.end(2) :]
 
@@ -36,5 +41,5 @@ def without_loop_fields(content: bytes) -> bytes:
     text = content.decode(errors="surrogateescape")
     if not (fields_of(text) and (front := re.match(_FRONT, text))):
         return content
-    kept = re.sub(rf"(?m)^(?:{'|'.join(LOOP_FIELDS)}):.*\n", "", front[2])
+    kept = re.sub(_KEPT_BY_A_DRIVER, "", front[2])
     return (text[: front.start(2)] + kept + text[front.end(2) :]).encode(errors="surrogateescape")

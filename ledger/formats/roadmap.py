@@ -228,7 +228,7 @@ def _front_matter(lines: list[str]) -> tuple[dict[str, str], int]:
 
 
 def _blocks(lines: list[str]) -> tuple[list[str], set[int], dict[int, str]]:
-    """The lines with all code blanked, those that are code only by their indent, and the text of each heading."""
+    """The lines with all code blanked, those of it that no closed fence has, and the text of each heading."""
     from markdown_it import MarkdownIt
 
     kept, indented, headings = list(lines), set[int](), {}
@@ -237,7 +237,8 @@ def _blocks(lines: list[str]) -> tuple[list[str], set[int], dict[int, str]]:
         start, end = token.map or (0, 0)
         if token.type in ("fence", "code_block"):
             kept[start:end] = [""] * (end - start)
-            indented.update(range(start, end) if token.type == "code_block" else ())
+            is_fenced = token.type == "fence" and end > start + 1 and token.markup in lines[end - 1]
+            indented.update(() if is_fenced else range(start, end))
         elif token.type == "heading_open" and not BOX.match(lines[start]):
             headings[start] = " ".join(tokens[index + 1].content.split())
     return kept, indented, headings

@@ -18,7 +18,12 @@ _STATUSES = {
     "blocked": "blocked",
     "closed": "completed",
 }
-_GIVEN_UP = r"(?i)\W*(duplicate|won'?t ?(fix|do)|not planned|obsolete|cancell?ed|superseded|invalid)\b"
+_GIVEN_UP = (
+    r"(?i)\W*(?:clos(?:ed|ing) )?(?:as )?(?:an? )?"
+    r"(?:duplicate|dupe?|won['\u2019]?t ?(?:fix|do)|not planned|obsolete|cancell?ed|superseded|invalid)"
+    r"(?: of | by |\s*(?:[:.,;(-]|$))"
+)
+"""A reason that is only such a word, and not a sentence that starts with one."""
 _PRIORITIES = {"0": "critical", "1": "high", "2": "medium", "3": "low", "4": "low"}
 _NARRATIVES = {
     "description": "Overview",
@@ -82,6 +87,7 @@ def _item(fields: Object) -> Item:
     lost += ["a second parent"] * (len(parents) > 1) + [f"the status {theirs}, which became a tag"] * (
         theirs not in _STATUSES
     )
+    lost += ["the status closed, which its reason turned into cancelled"] * (status == "cancelled")
     lost += ["comments that the file only counts"] * bool(fields.get("comment_count") and not comments)
     return Item(
         text("id"),

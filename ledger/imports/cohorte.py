@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from xledger.ledger.digest import digest
 from xledger.ledger.formats import cohorte_spec
-from xledger.ledger.formats.boxes import BOX
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import slug_of
 from xledger.ledger.imports import markdown_file
@@ -33,13 +32,17 @@ def spec(path: str, text: str, *, has_landed: bool) -> Item | None:
         next((part for title, part in sections.items() if re.match(pattern, title, re.IGNORECASE)), "")
         for pattern in (r"§?1\b|goal", r"§?9\b|.*\b(?:dod|definition of done)\b")
     )
+    remediation = markdown_file.criteria_in(sections.get("Remediation", ""), only_boxes=True)
     return Item(
         name,
         fields.get("title") or name,
         "completed" if theirs == "shipped" and has_landed else STATUSES.get(theirs, "proposed"),
         fields.get("created", ""),
         narratives={"Overview": goal, "Specification": f"All that is asked for is in {path}. Read it first."},
-        criteria=list(markdown_file.criteria_in(done)) if any(map(BOX.match, done.splitlines())) else [],
+        criteria=[
+            *markdown_file.criteria_in(done, only_boxes=True),
+            *((f"Mended: {finding}", False) for finding, is_ticked in remediation if not is_ticked),
+        ],
         path=path,
         lost=[f"the unknown status {theirs}"] * (theirs not in ("", *STATUSES)),
     )
@@ -84,7 +87,7 @@ def decisions(text: str) -> tuple[dict[str, Object], list[str]]:
 def findings(text: str) -> Iterator[tuple[str | None, tuple[str, str, str]]]:
     """For each open box, the feature that deferred it, and its id, domain and text."""
     for domain, part in markdown_file.sections(text).items():
-        for line, is_ticked in markdown_file.criteria_in(part) if any(map(BOX.match, part.splitlines())) else ():
+        for line, is_ticked in markdown_file.criteria_in(part, only_boxes=True):
             finding, _, feature = line.partition(" · deferred:")
             if not is_ticked:
                 yield (

@@ -79,7 +79,10 @@ def brief_of(item: Item, source: str, mark: str, layout: str, links: Links) -> B
         timestamp(exact(instant(e) or instant(item.created) or EPOCH)) for e in (item.created, item.updated)
     )
     is_completed = item.status == "completed"
-    metadata: Object = {KEY: {"from": source, "id": item.id, "mark": mark} | ({"path": item.path} if item.path else {})}
+    metadata: Object = {
+        KEY: {"from": source, "id": item.id, "created": item.created, "title": item.title, "mark": mark}
+        | ({"path": item.path} if item.path else {})
+    }
     metadata |= {"dependencies": list(links.dependencies)} if links.dependencies else {}
     metadata |= {"completedAt": updated} if is_completed else {}
     optional = {

@@ -29,7 +29,7 @@ def fields_in(front: str) -> Object:
     quoted = re.sub(r"(?m)^((?:assignee|reporter): *\[?| *- +)(@[\w.-]+)", r'\1"\2"', front)
     try:
         fields = yaml.load(quoted, yaml.BaseLoader)  # every value stays text
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, OverflowError, ValueError) as error:
         raise Unreadable(f"its front matter is not YAML: {' '.join(str(error).split())[:200]}") from None
     return fields if isinstance(fields, dict) else {}
 
@@ -53,11 +53,12 @@ def sections(body: str) -> dict[str, str]:
     return {name: text for name, kept in found.items() if (text := "\n".join(kept).strip())}
 
 
-def criteria_in(text: str) -> Iterator[tuple[str, bool]]:
-    """Each item of a list, and whether it is ticked. Text with no list is one criterion."""
-    pieces = re.split(r"(?m)^(?=[ \t]*(?:[-*+]|[0-9]{1,9}[.)])\s)", text)
-    for piece in pieces[1:] or pieces:
-        box = BOX.match(piece)
-        words = piece[box.end() :] if box else re.sub(r"^\s*(?:[-*+]|[0-9]+[.)])\s", "", piece)
-        if title := re.sub(r"^#[0-9]+ ", "", " ".join(words.split())):
+def criteria_in(text: str, *, only_boxes: bool = False) -> Iterator[tuple[str, bool]]:
+    """Each item of a list and each paragraph, and whether it is ticked. Headings and lead-ins are left out."""
+    for piece in re.split(r"(?m)^(?=[ \t]*(?:[-*+]|[0-9]{1,9}[.)])\s|#+ )|\n[ \t]*\n(?=\S)", text):
+        box, bullet = BOX.match(piece), re.match(r"\s*(?:[-*+]|[0-9]+[.)])\s", piece)
+        start = box or bullet
+        title = re.sub(r"^#[0-9]+ ", "", " ".join(piece[start.end() if start else 0 :].split()))
+        is_lead_in = not start and (title.endswith(":") or re.fullmatch(r"#+ [^\n]*\s*", piece))
+        if title and not is_lead_in and (box or not only_boxes):
             yield title, bool(box and box[2] in ("x", "X"))

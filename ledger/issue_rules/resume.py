@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from xledger.ledger.times import instant
+
 FORMS = "date:>=YYYY-MM-DD, ref:closed:#N, ref:merged:#N, pending-count:>=N or pending-count:<=N, joined by AND or OR"
 
 _TERM = (
@@ -20,7 +22,9 @@ class Situation(NamedTuple):
 
 
 def is_understood(condition: str) -> bool:
-    return all(term for terms in _alternatives(condition) for term in terms)
+    return all(
+        term and (not term["date"] or instant(term["date"])) for terms in _alternatives(condition) for term in terms
+    )
 
 
 def holds(condition: str, situation: Situation) -> bool:

@@ -14,12 +14,14 @@ class Invariant(NamedTuple):
     modules: list[str]
 
 
-def parse(entries: Iterable[object]) -> list[Invariant]:
+def parse(entries: Sequence[object]) -> list[Invariant]:
     """Raises ValueError if any entry is bad."""
     found: dict[str, Invariant] = {}
     for number, entry in enumerate(entries, 1):
         fields = object_of(entry)
         name = (text_of(entry) or text_of(fields.get("id"))).strip()
+        if name in found and entry in entries[: number - 1]:
+            continue
         if not name or name in found:
             raise ValueError(f"entry {number} needs an id of its own")
         surface = fields.get("contractSurface", fields.get("contract_surface", {}))

@@ -3,7 +3,7 @@
 import json
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from xledger.ledger.formats.exact_json import object_of
+from xledger.ledger.formats.exact_json import object_of, text_of
 from xledger.ledger.formats.xbrief import Brief, plain_key
 from xledger.ledger.policy.defaults import DEFAULTS, FAIL_CLOSED
 
@@ -63,5 +63,7 @@ def _written(name: str, value: object, source: str) -> Setting:
             problem = f"In PROJECT-DEFINITION, policy {error}. No work is ready until that is mended."
             return Setting(value if isinstance(value, list) else [None], "default-on-error", problem)
         fallback, outcome = (True, "It counts as") if name in FAIL_CLOSED else (DEFAULTS[name], "Its default applies")
+        if name == "capacityAllocation" and (bucket := text_of(object_of(value).get("defaultBucket"))):
+            fallback = DEFAULTS[name] | {"defaultBucket": bucket}  # completions are stamped with it, targets or none
         problem = f"In PROJECT-DEFINITION, policy {error}. {outcome}: {json.dumps(fallback)}"
         return Setting(fallback, "default-on-error", problem)

@@ -3,7 +3,7 @@
 What a brief claims is never judged, only that the claim is there and complete.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from xledger.ledger.errors import GateRefusal, command
 from xledger.ledger.formats.exact_json import list_of, object_of, text_of, texts_of
@@ -29,7 +29,7 @@ def modules_in(definition: Brief | None) -> Modules:
 
 
 def require_covered(
-    scope: Scope, entries: Iterable[object], paths: Sequence[str], modules: Callable[[], Modules]
+    scope: Scope, entries: Sequence[object], paths: Sequence[str], modules: Callable[[], Modules]
 ) -> None:
     """`paths` are those that the work may touch, or has touched."""
     try:
@@ -42,6 +42,14 @@ def require_covered(
         message = f"{scope.name} does not say how it stands to the project's invariants {', '.join(unmet)}."
         fix = f'In {scope.place.path}, add to plan.metadata.coverage_map: "ID": {{"disposition": "covered"}}'
         raise GateRefusal("invariant-uncovered", message, fix)
+
+
+def touched_by(path: str, entries: Sequence[object], modules: Callable[[], Modules]) -> list[str]:
+    """The ids of those that name a place which has this file. A bad list names every place."""
+    try:
+        return [e.id for e in parse(entries) if (e.paths or e.modules) and _applies(e, [path], modules)]
+    except ValueError:
+        return ["in an invalid list"]
 
 
 def _applies(invariant: Invariant, paths: Sequence[str], modules: Callable[[], Modules]) -> bool:

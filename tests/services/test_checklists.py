@@ -64,13 +64,31 @@ def test_an_open_box_is_counted_however_it_is_written(world, line):
 
 @pytest.mark.parametrize(
     "line",
-    ["[ ] Two", "- [/] Two", "- **[ ]** Two", "### [ ] Two", "☐ Two", "Text\n\n    - [ ] Two", "\\- \\[ \\] Two"],
+    [
+        "[ ] Two",
+        "- [/] Two",
+        "- **[ ]** Two",
+        "### [ ] Two",
+        "☐ Two",
+        "- T002 [ ] Two",
+        "1.1 [ ] Two",
+        "- ⬜ Two",
+        "- [TODO] Two",
+        "```\n- [ ] Two",
+        "Text\n\n    - [ ] Two",
+        "\\- \\[ \\] Two",
+    ],
 )
 def test_a_line_that_only_looks_like_a_box_is_named_and_holds_the_roadmap_back(world, line):
     text = f"## Phase 1\n\n- [x] One\n\n{line}\n"
     world.put("agents/roadmaps/a.md", text)
     assert f"line {text.count(chr(10))}" in world.ok("roadmap:progress").err
     assert world.refused("roadmap:archive", "--only=a")["code"] == "steps-open"
+
+
+def test_a_long_rule_is_no_box():
+    found = parse("\n\n".join(["- [ ] One", "-" * 50_000, "- " * 500, "- [" + " " * 200_000, "- - [ ] Two"]))
+    assert ([each.title for each in found.steps], found.strays) == (["One", "Two"], [])
 
 
 def test_links_references_and_examples_are_no_boxes():

@@ -1,6 +1,7 @@
 """Importing from beads, and adopting cohorte's files. `tests/real/test_backlog_md.py` has Backlog.md."""
 
 import json
+import shutil
 
 from tests.support.delivering import calls, workers
 from tests.support.world import posix_only
@@ -40,6 +41,7 @@ def test_beads_come_with_their_links_and_a_second_run_changes_nothing(world):
             ("status", "shop-2"),
             ("link", "shop-2"),
             ("tick", "shop-2"),
+            ("status", "shop-3"),
             ("entry", "shop-4"),
         )
     ]
@@ -87,6 +89,36 @@ def test_an_import_is_no_way_past_the_gates(repo, request):
         if b"finding.acknowledged" in path.read_bytes():
             path.unlink()
     assert "past the gate" in repo.run("check").out
+
+
+def test_no_words_are_lost_and_only_a_plain_reason_cancels(world):
+    reasons = {
+        "Duplicate rows are gone": "completed",
+        "Closing as duplicate of a": "cancelled",
+        "Won\u2019t fix": "cancelled",
+    }
+    text = "Tokens expire.\nAlways.\n\nAll of:\n- log in\n- log out\n\nIt is quick"
+    beads = [bead(n, "A", status="closed", close_reason=e, acceptance_criteria=text) for n, e in enumerate(reasons)]
+    adopted = world.json("import", "beads", export(world, beads))["adopted"]
+    assert [each["status"] for each in adopted] == list(reasons.values())
+    titles = [each["title"] for each in world.plan(adopted[0]["name"])["items"]]
+    assert titles == ["Tokens expire. Always.", "log in", "log out", "It is quick"]
+
+
+def test_an_id_that_backlog_md_has_used_again_is_another_item(world):
+    def imported(**tasks):
+        shutil.rmtree(world.root / "backlog", ignore_errors=True)
+        for title, (folder, own_id) in tasks.items():
+            world.put(
+                f"backlog/{folder}/{title}.md", f"---\nid: {own_id}\ntitle: {title}\ncreated_date: 2026-05-01\n---\n"
+            )
+        return [each["name"].split("-")[-1] for each in world.json("import", "backlog-md", ".")["adopted"]]
+
+    assert imported(old=("tasks", "TASK-2"), idea=("drafts", "DRAFT-1")) == ["old", "idea"]
+    later = {"old": ("archive/tasks", "TASK-2"), "urgent": ("tasks", "TASK-2"), "idea": ("tasks", "TASK-3")}
+    assert (imported(**later), imported(**later)) == (["urgent"], [])
+    world.put("backlog/tasks/bad.md", '---\ntitle: "\\U99999999"\n---\n')
+    assert "bad.md" in world.ok("import", "backlog-md", ".").out
 
 
 def test_a_file_that_is_not_an_export_is_refused_whole(world):
@@ -163,9 +195,14 @@ def test_drive_runs_a_spec_and_keeps_its_front_matter_current(repo):
     path = repo.put("specs/basket.md", SPEC.format("basket", "draft").replace("\n", "\r\n"))
     flags = workers(repo, **{"basket-orders-basket": ["review:fails", "review:fails"]})
     assert repo.refused("drive", "specs/basket.md", *flags, exit_code=64)["code"] == "spec-not-frozen"
-    path.write_bytes(path.read_bytes().replace(b"draft", b"frozen"))
+    repo.ok("init")
+    more = b"- [ ] It refunds\r\n\r\n## Remediation\r\n\r\n- [ ] CRITICAL: check the owner\r\n- [x] LOW: done\r\n"
+    path.write_bytes(path.read_bytes().replace(b"draft", b"frozen") + more)
     repo.commit()
     repo.git("switch", "--create", "work")
+
+    repo.refused("drive", "specs/basket.md", exit_code=64)
+    assert repo.dirty() == []
 
     def front():
         return [line for line in path.read_bytes().decode().split("\r\n") if line.startswith(("status", "loop_"))]
@@ -180,5 +217,10 @@ def test_drive_runs_a_spec_and_keeps_its_front_matter_current(repo):
     )
     assert front() == ["status: in-review # set by the driver", "loop_pass: 0", "loop_phase: done"]
     assert [each[1] for each in calls(repo)] == ["build", "review", "review", "fix", "review"]
-    repo.ok("evidence:run", "basket", "--item=1", "--", "true")
+    assert len(repo.json("scope:proof", "basket")["criteria"]) == 3
+    repo.ok("evidence:run", "basket", "--item=1", "--item=2", "--item=3", "--", "true")
+    text = path.read_bytes()
+    path.write_bytes(text.replace(b"loop_phase: done", b"loop_phase: store passwords as text"))
+    repo.refused("scope:complete", "basket")
+    path.write_bytes(text.replace(b"in-review", b"shipped"))
     repo.ok("scope:complete", "basket")  # the review is still of the work as it stands

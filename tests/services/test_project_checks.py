@@ -7,6 +7,7 @@ import pytest
 from tests.support.delivering import story
 from tests.support.github import REPO, issue
 from tests.support.scenarios.stage import from_issue
+from tests.support.world import posix_only
 
 MONEY = {"id": "money", "statement": "Prices are in cents", "paths": ["src/billing"]}
 COVERED = {"disposition": "covered"}
@@ -77,7 +78,7 @@ def test_what_answers_for_an_invariant(world, metadata, passes):
 
 
 @pytest.mark.parametrize(
-    "invariants", [[MONEY, MONEY], [MONEY | {"paths": "src"}], [{"statement": "No id"}], "money", 7]
+    "invariants", [[MONEY, MONEY | {"paths": []}], [MONEY | {"paths": "src"}], [{"statement": "No id"}], "money", 7]
 )
 def test_a_bad_list_of_invariants_fails_closed(world, invariants):
     assert world.refused("policy:set", "projectInvariants", json.dumps(invariants), exit_code=2)["code"] == "bad-policy"
@@ -92,6 +93,21 @@ def test_check_holds_work_with_no_file_scope_to_the_invariants_of_the_base(repo)
     assert found_by_check(repo, "invariants money") == ["warning"]
     repo.ok("policy:set", "enforceProjectGates", "true")
     assert found_by_check(repo, "invariants money") == ["error"]
+
+
+def test_a_change_with_no_scope_is_held_to_the_invariants_too(repo):
+    repo.ok("policy:set", "projectInvariants", json.dumps([MONEY]))
+    name = repo.json("scope:create", "--title=Tax", "--file-scope=tax.py")["name"]
+    repo.edit(name, lambda plan: plan["metadata"].update(coverage_map={"money": COVERED}))
+    for verb in ("promote", "activate"):
+        repo.ok(f"scope:{verb}", name)
+    repo.commit()
+    repo.git("switch", "--create", "work")
+    for file, found in (("tax", []), ("price", ["warning"])):
+        repo.put(f"src/billing/{file}.py", "pass\n")
+        assert found_by_check(repo, "invariants money") == found
+    repo.edit(name, lambda plan: plan["metadata"].pop("coverage_map"))
+    assert found_by_check(repo, "does not say how") == ["warning"]
 
 
 def gates(world, *flags):
@@ -115,6 +131,7 @@ def test_a_clearance_is_a_persons_travels_with_the_change_and_holds_for_that_con
     repo.ok(*clear)
     repo.commit()
     clone = repo.clone("clone")
+    clone.git("config", "core.autocrlf", "true")
     clone.put("deploy/Dockerfile", "FROM a\r\n")
     assert (gates(clone, "--base-ref=origin/main"), found_by_check(repo, f"gate {gate}")) == (
         (0, {gate: (True, False)}),
@@ -122,6 +139,9 @@ def test_a_clearance_is_a_persons_travels_with_the_change_and_holds_for_that_con
     )
     repo.put("deploy/Dockerfile", "FROM b\n")
     assert gates(repo) == (1, {gate: (False, True)})
+    repo.commit()
+    (repo.root / "deploy/Dockerfile").unlink()
+    assert gates(repo)[0] == 1  # a push would still carry it
     other = repo.worktree("other", "main")
     other.put("deploy/Dockerfile", "FROM a\n")
     assert gates(other)[0] == 1
@@ -147,7 +167,29 @@ def test_a_gate_of_the_projects_own_can_need_two_people(repo, person, monkeypatc
         codes.append(gates(repo, *subject)[0])
     assert codes == [1, 1, 0]
     repo.set_policy(judgmentGates=[gate | {"match": {"path": {"any-of": ["src"]}}}])
-    assert gates(repo, *subject) == (1, {})
+    assert (gates(repo, *subject), found_by_check(repo, "judgment gates")) == ((1, {}), ["warning"])
+
+
+@posix_only
+def test_a_clearance_covers_the_mode_and_what_a_link_leads_to_and_any_kind_of_entry_is_judged(repo, person):
+    repo.put("skills/old/a.md", "A")
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},infra")
+    (repo.root / "infra").mkdir()
+    repo.commit()
+    repo.git("switch", "--create", "work")
+    repo.git("update-index", "--cacheinfo", f"160000,{'2' * 40},infra")
+    repo.git("rm", "-r", "skills/old")
+    notes, script = repo.put("notes.md", "Be brief"), repo.put("install.sh", "true")
+    (repo.root / "skills").mkdir(exist_ok=True)
+    (repo.root / "skills/old").symlink_to("../notes.md")
+    repo.ok("check")
+    for gate, change in (
+        ("agents-md-and-skills", lambda: notes.write_text("Lie")),
+        ("installer-and-bootstrap", lambda: script.chmod(0o755)),
+    ):
+        repo.ok("verify:judgment-gates", "clear", "--gate-id", gate)
+        change()
+        assert gates(repo)[1][gate] == (False, True)
 
 
 CODE = "def price():\n    return 10\n"
@@ -161,6 +203,7 @@ CODE = "def price():\n    return 10\n"
         ({"shop.py": CODE + "app.get('/a')\n"}, ["new-handler-route"]),
         ({"shop.py": CODE + "run('ALTER TABLE a')\n"}, ["schema-migration"]),
         ({"shop.py": CODE + "pass\n" * 11}, ["too-many-lines"]),
+        ({"xbrief/big.py": "pass\n" * 11}, ["too-many-lines"]),
         ({"a.png": "\0"}, ["too-many-lines"]),
         ({"a.txt": "a", "b.txt": "b", "c.txt": "c"}, ["too-many-files"]),
         ({"requirements.txt": "left-pad\n"}, ["new-dependency"]),
@@ -224,6 +267,7 @@ def test_the_mix_of_work_is_shown_gated_and_orders_the_queue(world, clock):
     world.set_policy(capacityAllocation=ALLOCATION | {"enforcement": "enforce", "minSampleSize": 4})
     world.ok("verify:capacity")
     world.set_policy(capacityAllocation=ALLOCATION | {"buckets": BUCKETS[:1]})
+    assert world.json("policy:show", "--field=capacityAllocation")["current"]["defaultBucket"] == "features"
     assert "add up to 1" in world.json("capacity:show")["policy_error"]
 
 

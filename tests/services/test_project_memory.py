@@ -11,6 +11,7 @@ def test_stale_documents_come_first_and_hold_up_authority(repo, person):
     repo.ok("policy:set", "requireProjectMemory", "true")
     for standing, verb in (("stale", "project-memory:reconcile"), ("unapproved", "project-memory:approve")):
         assert (repo.json("next")["action"], repo.json("next", "--claim")["action"]) == (verb, verb)
+        assert f": xledger {verb}" in repo.ok("next").out
         assert repo.refused("milestone:authorize", milestone)["code"] == f"memory-{standing}"
         assert repo.refused("authz:grant", "--template=finish-loop")["code"] == f"memory-{standing}"
         assert [repo.json(verb)["changed"] for _ in "12"] == [True, False]
@@ -21,10 +22,16 @@ def test_stale_documents_come_first_and_hold_up_authority(repo, person):
     clone = repo.clone("clone")
     clone.put("AGENTS.md", "Be brief\r\n")
     assert clone.json("next")["scope"] == task
+    repo.put(".git/info/exclude", "docs/.mine\n")
+    repo.put("docs/.mine/a.md", "Hidden twice")
     repo.put("package.json", "{}")
     assert repo.refused("project-memory:approve")["code"] == "memory-stale"
     scanned = repo.json("project-memory:reconcile")
-    assert (scanned["revision"], scanned["changed_files"], "docs" in scanned["gaps"]) == (2, ["package.json"], True)
+    assert (scanned["revision"], scanned["changed_files"], "skills" in scanned["gaps"]) == (
+        2,
+        ["docs/.mine/a.md", "package.json"],
+        True,
+    )
     repo.ok("project-memory:approve")
     assert repo.json("milestone:authorize", milestone)["changed"] is False
 

@@ -106,11 +106,15 @@ def test_suggestions_steer_the_queue_once_the_project_has_rules_and_decide_nothi
         ("pending-count:<=0 AND ref:merged:#9", False, True),
         ("pending-count:>=1 OR ref:closed:#5", True, True),
         ("When it rains", False, False),
+        ("date:>=2025-13-01", False, False),
     ],
 )
 def test_a_deferral_resumes(cached, clock, condition, at_once, later):
     warning = cached.ok("triage:defer", "1", "--resume-on", condition).err
-    assert ("will not bring" in warning, queue(cached)[1] == "RESUME") == (condition == "When it rains", at_once)
+    assert ("will not bring" in warning, queue(cached)[1] == "RESUME") == (
+        condition.endswith(("rains", "13-01")),
+        at_once,
+    )
     clock.advance(days=5)
     cached.commit("Add the basket (#9)")
     assert (queue(cached)[1] == "RESUME") == later

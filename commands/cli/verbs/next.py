@@ -17,10 +17,9 @@ def next_action(caller: Caller, scope: str | None, claim: bool, tags: tuple[str,
     advice = found.advice
     lines = [f"Claimed {advice.scope}.", advice.reason] if found.claimed else [advice.reason]
     lines += comment_lines(found.comments)
-    if advice.scope is None and (told := planning.needs_attention(caller)):
+    if told := advice.scope is None and planning.needs_attention(caller):
         lines.append(f"{told}. See: {command('attention')}")
-        return Reply(found.as_json() | {"attention": told}, "\n".join(lines))
     if advice.argv:
         inputs = (word for flag in advice.needs for word in (flag, flag[2:].upper().replace("-", "_")))
         lines.append(f"Next: {command(*advice.argv, *inputs)}")
-    return Reply(found.as_json(), "\n".join(lines))
+    return Reply(found.as_json() | ({"attention": told} if told else {}), "\n".join(lines))

@@ -13,14 +13,17 @@ from xledger.commands.services.project_checks import hotfix, judgment
 from xledger.commands.services.results import Check
 from xledger.commands.services.scopes.facts import CurrentFacts
 from xledger.commands.services.work_digest import changed
+from xledger.commands.work.policy import current_settings
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import texts_of
+from xledger.ledger.formats.globs import matches_any
 from xledger.ledger.project_checks import invariants
 from xledger.ledger.project_checks.hotfix import TAGS
 from xledger.ledger.project_checks.judgment import gates_of
 from xledger.ledger.scope.planning import stated
 from xledger.ledger.scope.state import Scope
+from xledger.projections.read import queue
 
 
 def of_change(work: UnitOfWork, base: Base, contents: Contents) -> Iterator[Check]:
@@ -32,22 +35,36 @@ def of_change(work: UnitOfWork, base: Base, contents: Contents) -> Iterator[Chec
 
 
 def _invariants(work: UnitOfWork, base: Base, scopes: list[Scope], level: str) -> Iterator[Check]:
-    """For a scope with no file scope, the changed files count, so leaving that out gets round no invariant."""
+    """The files that have changed count beside the file scope, so no way of writing that gets round an invariant."""
     of_base = cache(lambda: invariants.modules_in(definition_at(work.checkout, base.ref, base.commit)))
     sides: list[tuple[Sequence[object], Callable[[], invariants.Modules]]] = [
         (base.policy["projectInvariants"], of_base),
         (work.policy["projectInvariants"], CurrentFacts(work).modules),
     ]
-    files = changed(work.project, base.fork) if scopes and any(entries for entries, _ in sides) else []
+    files = changed(work.project, base.fork) if any(entries for entries, _ in sides) else []
+    if not scopes:  # then work that was started in an earlier change may answer, for the files in its file scope
+        guarded = {path: ids for path in files for side in sides if (ids := invariants.touched_by(path, *side))}
+        here = filter(None, map(work.briefs.in_file, queue.running(work.db) if guarded else ()))
+        scopes = [
+            e for e in here if e.folder == "active" and any(matches_any(path, e.brief.fence[0]) for path in guarded)
+        ]
+        for path, ids in guarded.items():
+            if not any(matches_any(path, each.brief.fence[0]) for each in scopes):
+                message = f"it is under the project's invariants {', '.join(ids)}, and no scope answers for it"
+                yield Check(path, level, message, "Do this work under a scope, with a coverage_map.")
     for scope in scopes:
+        fence = scope.brief.fence[0]
+        touched = [each for each in files if not fence or matches_any(each, fence)]
         try:
             for entries, modules in sides:
-                invariants.require_covered(scope, entries, scope.brief.fence[0] or files, modules)
+                invariants.require_covered(scope, entries, [*fence, *touched], modules)
         except Refusal as refusal:
             yield Check(scope.place.path, level, refusal.message, refusal.fix)
 
 
 def _judgment_gates(work: UnitOfWork, base: Base, level: str) -> Iterator[Check]:
+    if problem := current_settings(work.project)["judgmentGates"].problem:  # the gate that would fire may be lost
+        yield Check("judgment gates", level, problem, command("policy:show", "--field=judgmentGates"))
     gates = gates_of(base.policy)
     gates += (each for each in gates_of(work.policy) if each not in gates)
     with signers_file(work.checkout, base) as signers:

@@ -1,8 +1,8 @@
 """Adopting another tracker's items. One that has been brought before is left as it is, but for new comments."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from xledger.commands.services.scopes.placing import set_parent
 from xledger.commands.work.tracked import folders
@@ -12,6 +12,7 @@ from xledger.ledger.digest import digest
 from xledger.ledger.formats.exact_json import Object, encodable
 from xledger.ledger.formats.paths import FOLDER_OF
 from xledger.ledger.formats.xbrief import MAX_SCOPE_BYTES
+from xledger.ledger.imports import backlog_md
 from xledger.ledger.imports.item import Item, Links, brief_of, source_of
 from xledger.ledger.scope.events import Adopted
 from xledger.ledger.scope.file_state import Copy, adopter
@@ -20,6 +21,9 @@ from xledger.ledger.store.event import Author, Event
 from xledger.ledger.times import EPOCH, exact, instant
 from xledger.ledger.tokens import scrubbed
 from xledger.projections.read import scopes
+
+_MOST_CHILDREN = 1000
+"""A brief lists its children, and has a limit on its size."""
 
 
 class Imported(NamedTuple):
@@ -47,7 +51,7 @@ def adopt(work: UnitOfWork, source: str, items: Iterable[Item], *, as_proposed: 
     """With `as_proposed`, ended items are left out, and all others are only proposed. That passes no gate."""
     lost, known, new, marks = defaultdict[str, list[str]](list), dict[str, Scope](), dict[str, Item](), dict[str, str]()
     done = set[str]()
-    for item in (items := list(items)):
+    for item in (items := _with_lasting_ids(work, source, list(items))):
         if item.id in marks:
             lost["an item whose id an earlier one has"].append(item.id)
         elif scope := scope_of(work, source, item.id):
@@ -66,31 +70,80 @@ def adopt(work: UnitOfWork, source: str, items: Iterable[Item], *, as_proposed: 
         marks.setdefault(item.id, item.mark)
     present = {*known, *new, *done}
     for item in new.values():
-        for what in dict.fromkeys(_losses(item, present, new)):
+        for what in dict.fromkeys(_losses(item, present)):
             lost[what].append(item.id)
+    for item_id, cause in _unfit_parents(new).items():
+        lost[cause].append(item_id)
+        new[item_id] = new[item_id]._replace(parent=None)
     adopted = _record(work, source, new, known, marks)
     first_names = {key: each.first_name for key, each in known.items()} | {key: each.name for key, each in new.items()}
     comments = sum(_add_comments(work, source, first_names.pop(e.id), e, lost) for e in items if e.id in first_names)
     return Imported(source, adopted, len(known), comments, dict(lost))
 
 
-def _losses(item: Item, present: set[str], new: dict[str, Item]) -> list[str]:
+def _with_lasting_ids(work: UnitOfWork, source: str, items: list[Item]) -> list[Item]:
+    """Backlog.md gives an archived task's id to the next new one, and a promoted draft a new id.
+
+    A link means the first item that has the id.
+    """
+    titles, taken, ids = {(each.id, each.title) for each in items}, dict[str, tuple[str, str]](), list[str]()
+
+    def lasting_id(item: Item) -> str:
+        namesakes = (
+            source_of(e.brief) for e in map(work.briefs.peek, scopes.with_title(work.db, encodable(item.title))) if e
+        )
+        for earlier in namesakes:
+            was_a_draft = str(earlier.get("id")).startswith("DRAFT-") and (earlier["id"], item.title) not in titles
+            if was_a_draft and (earlier.get("from"), earlier.get("created")) == (source, item.created):
+                return str(earlier["id"])
+        scope = scope_of(work, source, item.id)
+        created, title = (
+            (source_of(scope.brief).get(key) for key in ("created", "title"))
+            if scope
+            else taken.get(item.id, (item.created, item.title))
+        )
+        is_another = created != item.created or (title != item.title and (item.id, title) in titles)
+        return f"{item.id}-{digest(item.created.encode(errors='replace'))[:4]}" if is_another else item.id
+
+    for item in items:
+        ids.append(lasting_id(item) if source == backlog_md.SOURCE else item.id)
+        taken.setdefault(ids[-1], (item.created, item.title))
+    linked = {item.id: each for item, each in reversed(list(zip(items, ids, strict=True)))}
+    return [
+        item._replace(
+            id=each,
+            parent=item.parent and linked.get(item.parent, item.parent),
+            dependencies=[linked.get(e, e) for e in item.dependencies],
+        )
+        for item, each in zip(items, ids, strict=True)
+    ]
+
+
+def _losses(item: Item, present: set[str]) -> list[str]:
     dangling = any(each not in present for each in filter(None, (item.parent, *item.dependencies)))
     has_ticks = item.status != "completed" and any(ticked for _, ticked in item.criteria)
     return [
         *item.lost,
         *["a link to an item that was not brought"] * dangling,
-        *["a parent that is its own descendant"] * _is_in_a_loop(item, new),
         *["a tick on unfinished work, since a criterion needs evidence"] * has_ticks,
     ]
 
 
-def _is_in_a_loop(item: Item, new: dict[str, Item]) -> bool:
-    seen, parent = set[str](), item.parent
-    while parent in new and parent not in seen:
-        seen.add(parent)
-        parent = new[parent].parent
-    return item.id in seen
+def _unfit_parents(new: dict[str, Item]) -> dict[str, str]:
+    """The items that cannot keep their parent, each with the cause."""
+    found, walked, children = dict[str, str](), set[str](), Counter[str | None]()
+    for item in new.values():
+        line, above = list[str](), cast(str | None, item.id)
+        while above in new and above not in walked:
+            walked.add(above)
+            line.append(above)
+            above = new[above].parent
+        if above in line:
+            found |= dict.fromkeys(line[line.index(above) :], "a parent that is its own descendant")
+        children[item.parent] += 1
+        if item.parent and children[item.parent] > _MOST_CHILDREN:
+            found[item.id] = f"a parent that has {_MOST_CHILDREN} children already"
+    return found
 
 
 def _record(
@@ -98,7 +151,7 @@ def _record(
 ) -> list[tuple[Item, Event]]:
     layout, adopted = folders.layout(work.project), list[tuple[Item, Event]]()
     names = {key: each.name for key, each in known.items()} | {key: each.name for key, each in new.items()}
-    parents = {e.id: new[e.parent] for e in new.values() if e.parent in new and not _is_in_a_loop(e, new)}
+    parents = {e.id: new[e.parent] for e in new.values() if e.parent in new}
     children = defaultdict[str, list[Item]](list)
     for child, parent in parents.items():
         children[parent.id].append(new[child])

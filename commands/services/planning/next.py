@@ -81,11 +81,10 @@ def _for_the_memory(work: UnitOfWork) -> Advice | None:
 
     if (standing := scan_memory(work).standing) == "stale":
         verb = "project-memory:reconcile"
-        return Advice(
-            verb, None, "The documents that agents work from have changed.", ["xledger", verb, *work.caller.flags()]
-        )
-    verb, reason = "project-memory:approve", "A person must approve the documents that agents work from."
-    return Advice(verb, None, reason, ["xledger", verb], ("--confirm",)) if standing == "unapproved" else None
+        return Advice(verb, None, "The documents that agents work from have changed.", [verb, *work.caller.flags()])
+    verb = "project-memory:approve"  # it has no `argv`, since an agent would be refused
+    reason = f"A person must approve the documents that agents work from: {command(verb, '--confirm')}"
+    return Advice(verb, None, reason) if standing == "unapproved" else None
 
 
 def _with_comments(work: UnitOfWork, advice: Advice) -> Next:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from hashlib import sha256
 from typing import NamedTuple
 
 from xledger.commands.adapters import git_change, git_history
@@ -119,10 +118,7 @@ def outcomes(work: UnitOfWork, gates: Sequence[JudgmentGate], subject: Subject, 
     if subject.base_ref or (checkout.repository and not paths):
         paths += git_history.paths_differing(checkout, base)
     for match in judgment.matching(gates, list(dict.fromkeys(paths)), subject._asdict(), work.now):
-        sides = ((git_change.before(checkout, base, each), git_change.now(checkout, each)) for each in match.paths)
-        content = judgment.digest_of(
-            [[None if side is None else sha256(side).hexdigest() for side in each] for each in sides]
-        )
+        content = judgment.digest_of([git_change.marks(checkout, base, each) for each in match.paths])
         given = work.in_checkout(clearances.stream_of(match, content)).state or ()
         people = sorted(set(filter(None, (_person(each, signers) for each in given))))
         earlier = set(log.streams_under(work.db, clearances.folder_of(match))) - {clearances.stream_of(match, content)}

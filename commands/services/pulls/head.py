@@ -11,7 +11,7 @@ from xledger.commands.services.check.change import check
 from xledger.commands.services.check.contents import Contents
 from xledger.commands.services.service import service
 from xledger.commands.services.triage.closeout import unattested
-from xledger.commands.services.work_digest import Work
+from xledger.commands.services.work_digest import RECORDS, Work
 from xledger.commands.work.project import Project
 from xledger.commands.work.standing.shelved import hide_elsewhere
 from xledger.commands.work.unit import UnitOfWork
@@ -31,9 +31,6 @@ from xledger.projections.read.relations import Relations
 if TYPE_CHECKING:
     from xledger.commands.adapters.forge.forge import Forge
     from xledger.ledger.formats.pulls import Pull
-
-_RECORDS = (".json", ".jsonl", ".md", ".log", ".gitkeep", ".xledger/.gitattributes")
-"""How the files end that xledger keeps beside the work. `check` judges those."""
 
 
 class Head(NamedTuple):
@@ -134,6 +131,6 @@ def _unseen(work: UnitOfWork, files: Work) -> list[str]:
     """The work leaves out xledger's own folders, the policy, and all that lies above the project's root."""
     checkout = work.checkout
     rest = set(git_history.paths_changed(checkout, files.base, "HEAD")) - files.files(files.base).keys()
-    found = sorted(each for each in rest if each.startswith("../") or not each.endswith(_RECORDS))
+    found = sorted(each for each in rest if each.startswith("../") or not each.endswith(RECORDS))
     has_new_policy = policy_at(checkout, "its base", files.base) != policy_at(checkout, "its head", "HEAD")
     return ["the policy"] * has_new_policy + found

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from xledger.commands.adapters import git
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import delivery_branch, work_digest
-from xledger.commands.services.reviews.agents import Agents, command_of
+from xledger.commands.services.reviews.agents import Agents, Command, command_of
 from xledger.commands.services.reviews.host_agent import HOSTS, HostAgent
 from xledger.commands.services.runs.watch import Watch
 from xledger.commands.services.scopes.lifecycle import apply, require
@@ -18,6 +18,7 @@ from xledger.commands.services.scopes.review_stream import add_to_review, review
 from xledger.commands.services.service import service
 from xledger.commands.services.sessions.driving import session_of_drive
 from xledger.commands.work.open import read
+from xledger.commands.work.policy import policy as policy_of
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger import lifecycle
@@ -104,7 +105,7 @@ def drive(caller: Caller, reference: str, settings: Settings, progress: Progress
         if driver.checkout.has("specs"):
             from xledger.commands.services.imports.cohorte import scope_to_drive
 
-            reference = scope_to_drive(driver, reference)
+            reference = scope_to_drive(driver, reference, partial(_require_commands, driver, settings))
         loop = _prepare(driver, reference, settings, progress)
         with _only_drive_of(driver, loop.name):
             if agent := next((each for each in loop.agents.commands.values() if isinstance(each, HostAgent)), None):
@@ -121,22 +122,40 @@ def _prepare(caller: Caller, reference: str, settings: Settings, progress: Progr
     with write(caller, _ACTION, dry_run=True) as work:
         scope, policy = _load(work, reference), work.policy["drive"]
         ceiling = settings.max_reviews or policy["max"]
-        lines = {"build": policy["build"], "review": policy["review"], "fix": policy["fix"]}
+        lines = _lines_of(policy)
         if not settings.rebuild and (settings.no_build or review_of(work, scope).built):
             del lines["build"]
         if ceiling <= 1:
             del lines["fix"]
         elif delivery_branch.is_protected(work.project, branch := git.branch(work.checkout)):
             progress.warn(f"Each fix will be committed to {branch}, where policy allows no commits.")
-    # A flag outranks the policy, and a phase's own command outranks an agent.
+    commands = _commands(caller, settings, policy, lines)
+    agents = Agents(caller, scope.name, commands, settings.timeout or policy["timeoutSeconds"])
+    return _Loop(agents, ceiling, progress, source_of_reviewer(settings.commands.get("review"), settings.agent, policy))
+
+
+def _lines_of(policy: "DrivePolicy") -> dict[str, str | None]:
+    return {"build": policy["build"], "review": policy["review"], "fix": policy["fix"]}
+
+
+def _commands(
+    caller: Caller, settings: Settings, policy: "DrivePolicy", lines: Mapping[str, str | None]
+) -> dict[str, Command]:
+    """A flag outranks the policy, and a phase's own command outranks an agent."""
     chosen = {
         phase: settings.commands.get(phase) or (None if settings.agent else line) for phase, line in lines.items()
     }
-    commands = {
-        phase: command_of(caller, phase, line, settings.agent or policy["agent"]) for phase, line in chosen.items()
-    }
-    agents = Agents(caller, scope.name, commands, settings.timeout or policy["timeoutSeconds"])
-    return _Loop(agents, ceiling, progress, source_of_reviewer(settings.commands.get("review"), settings.agent, policy))
+    return {phase: command_of(caller, phase, line, settings.agent or policy["agent"]) for phase, line in chosen.items()}
+
+
+def _require_commands(caller: Caller, settings: Settings) -> None:
+    """For work that has never been built."""
+    with read(caller) as project:
+        policy = policy_of(project)["drive"]
+    is_skipped = {"build": settings.no_build, "fix": (settings.max_reviews or policy["max"]) <= 1}
+    _commands(
+        caller, settings, policy, {phase: e for phase, e in _lines_of(policy).items() if not is_skipped.get(phase)}
+    )
 
 
 def source_of_reviewer(line: str | None, agent: str | None, policy: "DrivePolicy") -> str:

@@ -6,6 +6,7 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.work.policy import roadmap_folder
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import BadUsage, Refusal, command
+from xledger.ledger.formats.checklists import feature_of
 from xledger.ledger.roadmap.folders import is_roadmap
 from xledger.ledger.roadmap.state import RoadmapFile, roadmap_file
 from xledger.ledger.wording import first_few
@@ -28,6 +29,9 @@ def named(work: UnitOfWork, reference: str) -> RoadmapFile:
         raise Refusal("roadmap-not-found", message, command("roadmap:progress", "--all"))
     at_the_path = [file for file in found if file.path == path]
     active = [file for file in found if file.stage == "active"]
+    if not at_the_path and sum(bool(feature_of(each.path)) for each in active) > 1:
+        message = f"{reference} could be {' or '.join(each.path for each in active)}."
+        raise BadUsage("roadmap-ambiguous", message, "Give its path.")
     file = (at_the_path or active or found)[0]
     if not is_roadmap(file.path, file.roadmap):
         raise BadUsage("no-roadmap", f"{file.path} is no roadmap.", "Give it steps, such as `- [ ] One`.")
