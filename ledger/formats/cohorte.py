@@ -20,8 +20,9 @@ MAX_BYTES = 1 << 20
 Seconds = Annotated[float, Field(ge=0, lt=1e9)]
 
 
-def _unquoted(value: object) -> object:
-    return int(value) if isinstance(value, str) and re.fullmatch(r"\s*[0-9]{1,15}\s*", value) else value
+def _whole_number(value: object) -> object:
+    found = isinstance(value, str | float) and re.fullmatch(r"\s*([0-9]{1,15})(?:\.0+)?\s*", str(value))
+    return int(found[1]) if found else value
 
 
 class _Report(BaseModel):
@@ -54,7 +55,7 @@ class Build(_Report):
 
 class Verdict(_Report):
     phase: Literal["review"] = "review"
-    blocking: Annotated[Count | None, BeforeValidator(_unquoted)] = None
+    blocking: Annotated[Count | None, BeforeValidator(_whole_number)] = None
     security: Any = None
     surfaces: Any = None
     aborted: str | bool | None = None

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 LOOP_FIELDS = ("status", "loop_pass", "loop_phase")
 
-_FRONT = r"(?s)\A\ufeff?\s*---[ \t]*(\r?\n)(.*?\n)---"
+_FRONT = r"(?s)\A\ufeff?\s*---[ \t]*(\r\n|\r|\n)(.*?[\r\n])---"
 _KEPT_BY_A_DRIVER = (
-    r"(?m)^(?:status: *(?:draft|frozen|in-progress|in-review|blocked|shipped)|loop_pass: *[0-9]*"
-    r"|loop_phase: *(?:build|review|fix|done|))(?:[ \t]*\n|(?=[ \t]+#))"
+    r"(?<![^\r\n])(?:status: *(?:draft|frozen|in-progress|in-review|blocked|shipped)|loop_pass: *[0-9]*"
+    r"|loop_phase: *(?:build|review|fix|done|))(?:[ \t]*[\r\n]|(?=[ \t]+#))"
 )
 """Only the values that a driver writes. Any other text there, a comment too, is part of the spec."""
 
@@ -20,7 +20,7 @@ def is_path(path: str) -> bool:
 def fields_of(text: str) -> dict[str, str]:
     """Empty unless it is a spec. cohorte does not read these as YAML, and a title may have a bare colon."""
     front = re.match(_FRONT, text)
-    pairs = re.findall(r"(?m)^(\w+):(.*)$", front[2]) if front else ()
+    pairs = re.findall(r"(?m)^(\w+):(.*)$", front[2].replace("\r", "\n")) if front else ()
     fields = {key: re.sub(r"(?:^|\s)#.*", "", value).strip().strip("'\"") for key, value in pairs}
     return fields if "feature_id" in fields else {}
 
@@ -31,7 +31,7 @@ def with_fields(text: str, values: Mapping[str, object]) -> str:
     assert front
     lines = front[2]
     for key, value in values.items():
-        lines, count = re.subn(rf"(?m)^{key}:[^\r\n]*?(?=[ \t]+#|[ \t]*\r?$)", f"{key}: {value}", lines)
+        lines, count = re.subn(rf"(?<![^\r\n]){key}:[^\r\n]*?(?=[ \t]+#|[ \t]*[\r\n])", f"{key}: {value}", lines)
         lines += f"{key}: {value}{front[1]}" * (not count)
     return text[: front.start(2)] + lines + text[front.end(2) :]
 

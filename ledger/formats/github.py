@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, AliasChoices, AliasPath, BaseModel, BeforeValidator, Field, ValidationError
 
 from xledger.ledger.formats.exact_json import Unreadable, object_of, text_of
 from xledger.ledger.formats.issues import host_of
@@ -16,8 +16,15 @@ def _either(*names: str) -> Any:
     return Field("", validation_alias=AliasChoices(*names))
 
 
+def _known_state(state: str) -> str:
+    """Any other word would count as closed."""
+    if state not in ("open", "closed", "merged"):
+        raise ValueError("it must be open or closed")
+    return state
+
+
 Text = Annotated[str, BeforeValidator(text_of)]
-LowerCase = Annotated[str, BeforeValidator(lambda value: text_of(value).lower())]
+LowerCase = Annotated[str, BeforeValidator(lambda value: text_of(value).strip().lower())]
 Label = Annotated[str, BeforeValidator(lambda value: text_of(object_of(value).get("name", value)))]
 Login = Annotated[str, BeforeValidator(lambda value: text_of(object_of(value).get("login", value)))]
 Milestone = Annotated[str, BeforeValidator(lambda value: text_of(object_of(value).get("title", value)))]
@@ -29,7 +36,7 @@ class Issue(BaseModel):
 
     number: int = Field(ge=1, lt=10**15, strict=True)
     title: Text
-    state: LowerCase = "open"
+    state: Annotated[LowerCase, AfterValidator(_known_state)] = "open"
     state_reason: LowerCase = _either("state_reason", "stateReason")
     body: Text = ""
     labels: Annotated[list[Label], BeforeValidator(lambda value: value or [])] = []

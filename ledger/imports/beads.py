@@ -68,7 +68,7 @@ def _item(fields: Object) -> Item:
     theirs, links = (
         _status_in(fields),
         [
-            (text_of(e.get("type")) or "blocks", text_of(e.get("depends_on_id")))
+            (text_of(e.get("type")).strip().lower() or "blocks", text_of(e.get("depends_on_id")))
             for e in map(object_of, list_of(fields.get("dependencies")))
         ],
     )

@@ -20,7 +20,7 @@ class Parts(NamedTuple):
 
 
 def split(text: str) -> Parts:
-    found = re.match(_FRONT, text := normal(text), re.DOTALL | re.MULTILINE)
+    found = re.match(_FRONT, text := _plain(text), re.DOTALL | re.MULTILINE)
     return Parts(found[1], text[found.end() :]) if found else Parts("", text)
 
 
@@ -36,6 +36,7 @@ def fields_in(front: str) -> Object:
 
 def sections(body: str) -> dict[str, str]:
     """The text under each `##` heading. One that lies between a pair of Backlog.md's markers is part of the text."""
+    body = _plain(body)
     lines, tokens = body.split("\n"), MarkdownIt().disable("inline").parse(body)
     headings = {
         e.map[0]: tokens[at + 1].content
@@ -62,3 +63,8 @@ def criteria_in(text: str, *, only_boxes: bool = False) -> Iterator[tuple[str, b
         is_lead_in = not start and (title.endswith(":") or re.fullmatch(r"#+ [^\n]*\s*", piece))
         if title and not is_lead_in and (box or not only_boxes):
             yield title, bool(box and box[2] in ("x", "X"))
+
+
+def _plain(text: str) -> str:
+    """With one kind of line end, and of space. Text that is pasted from a web page has another."""
+    return normal(text).replace("\r", "\n").replace("\xa0", " ")

@@ -47,6 +47,7 @@ def app(empty):
     app = World(empty.root / "app")
     app.ok("init", "--project-root=.")
     app.put("agents/roadmaps/plan.md", "## Phase 1\n- [x] One\n")
+    app.put("docs/a.md", "")
     app.put("README.md", "See [the plan](agents/roadmaps/plan.md), café.\n")
     for title in ("Second", "Dropped"):
         app.create(title, "It works", then=["promote", "activate"])
@@ -109,7 +110,7 @@ def test_a_users_command_is_not_pointed_at_the_repository_of_the_hook(repo, monk
 def test_a_sparse_checkout_gets_the_same_answers_or_is_told_what_to_add(app):
     verbs = [each for each in VERBS if each[0] != "roadmap:archive"]
     expected = answers(app, verbs)
-    app.git("-C", "..", "sparse-checkout", "set", "app/agents")
+    app.git("-C", "..", "sparse-checkout", "set", "app/docs")
     refusal = app.refused("scope:list", "--project-root=.", exit_code=2)
     assert refusal["code"] == "sparse-checkout"
     subprocess.run(refusal["fix"], shell=True, check=True)

@@ -3,6 +3,8 @@
 import json
 import shutil
 
+import pytest
+
 from tests.support.delivering import calls, workers
 from tests.support.world import posix_only
 
@@ -161,6 +163,14 @@ BACKLOG = """## api
 - [x] LOW · b.py:1 · lint · Done already
 - [ ] MEDIUM · c.py:9 · tdd · Test it
 """
+
+
+@pytest.mark.parametrize(("plain", "saved"), [("\n", "\r"), (" ", "\xa0")])
+def test_cohortes_files_as_an_editor_or_a_web_page_leaves_them(empty, plain, saved):
+    for name, text in {"a": SPEC.format("a", "frozen"), "_decisions": JOURNAL, "refactor-backlog": BACKLOG}.items():
+        empty.put(f"specs/{name}.md", text.replace(plain, saved).encode())
+    assert empty.json("init")["cohorte"] == {"specs": 1, "decisions": 2, "findings": 2}
+    assert empty.plan("2026-05-01-a-orders-a")["items"] == [{"title": "It sells", "status": "pending"}]
 
 
 def test_init_adopts_cohortes_files_once_and_changes_none(empty):

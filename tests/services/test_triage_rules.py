@@ -51,6 +51,14 @@ def test_the_queue_has_only_what_a_rule_covers(cached, rule, numbers):
     assert cached.json("triage:summary")["untriaged"] == len(set(numbers) - {5})
 
 
+def test_an_issue_of_an_unknown_state_is_not_taken_for_closed(world):
+    listing = world.put(".deft/issues.json", [issue(1, state="Open."), issue(2, state=" OPEN ")])
+    assert (
+        "open or closed"
+        in world.refused("cache:fetch-all", "--repo", REPO, "--from-file", listing, exit_code=2)["message"]
+    )
+
+
 def test_subscribing_drift_and_ignoring(cached):
     cached.ok("triage:subscribe", "--issue=#5")
     assert sorted(queue(cached)) == [1, 2, 3, 4, 5]

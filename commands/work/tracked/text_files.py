@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from xledger.commands.adapters import git_sparse
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.file_state import FileState
 from xledger.commands.work.tracked.base import TrackedFiles
@@ -82,7 +83,8 @@ class TextFiles(TrackedFiles[TextFile]):
             return [files.fault]
         found = [FileState(each.path, name, "behind", "it has moved") for each in files.old]
         if own is None:
-            if absent := state or stream.state:
+            absent = state or stream.state
+            if absent and not git_sparse.left_out(self.checkout, [f":(literal){absent.path}"]):
                 found.append(FileState(absent.path, name, "missing" if state else "behind"))
         elif state is None or not (_is_same(own, state) or (files.old and self._point_of(name, own))):
             found.append(FileState(own.path, name, "edited" if state else "new"))
