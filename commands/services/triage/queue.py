@@ -1,7 +1,7 @@
 """The ranked queue of issues. It has a speed target, so the code for GitHub is imported only where it is used."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from xledger.commands.adapters import clock, issue_cache
 from xledger.commands.adapters.caller import Caller
@@ -9,14 +9,20 @@ from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.issue_cache import Entry
 from xledger.commands.services.service import service
 from xledger.commands.services.triage import repos
-from xledger.commands.services.triage.rules import Rules
 from xledger.commands.work.policy import policy
+from xledger.commands.work.project import Project
 from xledger.commands.work.report import report
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref, Repo
-from xledger.ledger.issue_rules.classify import Suggestion
+from xledger.ledger.policy.defaults import DEFAULTS
 from xledger.projections.read import triage
+
+if TYPE_CHECKING:
+    from xledger.commands.services.triage.rules import Rules
+    from xledger.ledger.issue_rules.classify import Suggestion
+
+_RULE_FIELDS = ("triageScope", "triageScopeIgnores", "triageAutoClassify", "triageHoldMarkers", "capacityAllocation")
 
 ME = "@me"
 """As an author, this stands for the token's owner."""
@@ -25,7 +31,7 @@ ME = "@me"
 class QueuedIssue(NamedTuple):
     group: str
     entry: Entry
-    suggested: Suggestion | None
+    suggested: "Suggestion | None"
 
     def as_json(self) -> Object:
         fields = {key: value for key, value in self.entry.issue.items() if key != "body"}
@@ -51,17 +57,29 @@ def ranked(
     _fill_if_empty(caller.checkout, named)
     logins = [_own_login(caller.checkout) if each == ME else each for each in authors]
     with report(caller, as_of) as project, issue_cache.opened(caller.checkout) as cache:
-        listed, rules = cache.listed(repo, logins), Rules(project, cache, as_of)
-        queue = triage.queue(project.db, listed, policy(project)["triageRankingLabels"], rules.steering(listed))
+        listed, rules = cache.listed(repo, logins), _rules_if_any(project, cache, as_of)
+        steering = rules.steering(listed) if rules else triage.Steering()
+        queue = triage.queue(project.db, listed, policy(project)["triageRankingLabels"], steering)
         if not as_of and (cause := issue_cache.staleness(cache.finished_at(repo), clock.now())):
             caller.warn(f"The issue cache is stale: {cause}. Run: xledger cache:fetch-all")
         return [
             QueuedIssue(
-                triage.GROUPS[each.group], entry, rules.suggestion(entry) if rules.classifier("").is_set_up else None
+                triage.GROUPS[each.group],
+                entry,
+                rules.suggestion(entry) if rules and rules.classifier("").is_set_up else None,
             )
             for each in queue[:limit]
             if (entry := cache.get(Ref(each.repo, each.number)))
         ]
+
+
+def _rules_if_any(project: Project, cache: issue_cache.Cache, as_of: str | None) -> "Rules | None":
+    values = policy(project)
+    if all(values.get(each) == DEFAULTS[each] for each in _RULE_FIELDS) and not triage.deferrals(project.db):
+        return None
+    from xledger.commands.services.triage.rules import Rules
+
+    return Rules(project, cache, as_of)
 
 
 def _fill_if_empty(checkout: Checkout, repo: Repo | None) -> None:
