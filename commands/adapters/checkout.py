@@ -36,6 +36,13 @@ class Checkout(NamedTuple):
         """The folder that must be writable for the ledger to be."""
         return os.path.dirname(self.database)
 
+    @property
+    def may_be_sparse(self) -> bool:
+        """Git keeps this file when the checkout is made whole again."""
+        return bool(
+            self.repository and os.path.exists(os.path.join(self.repository.directory, "info", "sparse-checkout"))
+        )
+
     def is_worktree_of(self, other: "Checkout") -> bool:
         """Whether both are the same project in one repository. With XLEDGER_DB, any folder shares the database."""
         commons = {each.repository and each.repository.common for each in (self, other)}

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from xledger.commands.adapters import git_process
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.git_refs import Refs
 from xledger.ledger.errors import BadUsage
@@ -18,12 +17,16 @@ def ask(checkout: Checkout, *args: str, stdin: bytes = b"") -> bytes | None:
     """Git's output. None if its answer is no, and outside git. If git cannot find out, this raises."""
     if checkout.repository is None:
         return None
+    from xledger.commands.adapters import git_process  # most commands never start git
+
     with _sparing_the_index(checkout, args[0]) as variables:
         return git_process.answer(checkout.root, args, stdin, variables)
 
 
 def do(checkout: Checkout, *args: str) -> str:
     """For a command that changes something or uses the network. If it fails, this raises with git's own words."""
+    from xledger.commands.adapters import git_process
+
     # Off a terminal, a prompt for a password would wait for ever.
     done = git_process.run(checkout.root, args, b"", {} if os.isatty(0) else {"GIT_TERMINAL_PROMPT": "0"}, _PATIENCE)
     if done.returncode:

@@ -10,15 +10,11 @@ from xledger.commands.adapters.checkout import Checkout
 from xledger.ledger.errors import BadUsage
 
 
-def may_be(checkout: Checkout) -> bool:
-    """It does not start git. The file stays when the checkout is made whole again."""
-    repository = checkout.repository
-    return repository is not None and os.path.exists(os.path.join(repository.directory, "info", "sparse-checkout"))
-
-
 def left_out(checkout: Checkout, pathspecs: Sequence[str]) -> list[str]:
     """The files that are off the disk, each from the top of the repository."""
-    listed = git.paths(checkout, "ls-files", "-t", "-z", "--full-name", "--", *pathspecs) if may_be(checkout) else ()
+    listed = (
+        git.paths(checkout, "ls-files", "-t", "-z", "--full-name", "--", *pathspecs) if checkout.may_be_sparse else ()
+    )
     return [each[2:] for each in listed if each.startswith("S")]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
-from xledger.commands.adapters import environment, git_sparse
+from xledger.commands.adapters import environment
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.locate import LOOSE_DATABASE
@@ -57,7 +57,7 @@ def opened(
     """
     checkout = caller.checkout
     loose = _loose_ledger(checkout)
-    if git_sparse.may_be(checkout):
+    if checkout.may_be_sparse:
         _require_ledger_on_disk(checkout)
     if not (create or has_ledger(checkout)):
         raise BadUsage("no-ledger", f"{checkout.root} has no ledger yet.", "xledger init")
@@ -161,6 +161,8 @@ def _tidy(project: Project) -> None:
 
 def _require_ledger_on_disk(checkout: Checkout) -> None:
     """Files that a sparse checkout leaves out would be taken for missing, and their project for a new one."""
+    from xledger.commands.adapters import git_sparse
+
     has_briefs = any(all(checkout.has(f"{top}/{each}") for each in FOLDERS) for top in LAYOUTS)
     if not (has_briefs and checkout_events.has_folder(checkout)):
         below = "" if has_ledger(checkout) else "**/"
