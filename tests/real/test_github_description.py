@@ -107,6 +107,7 @@ def test_every_request_and_reply_is_as_described(hosted, github, description):
         for state in ("CHANGES_REQUESTED", "APPROVED"):
             github.review(PULL, state)
         github.pulls[PULL]["auto_merge"] = True
+        ask("open_pulls", repo)
         ask("cancel_auto_merge", ask("pulls_from", repo, "rate-limit", "open")[0])
         counts = [
             ask("reviews", pull),

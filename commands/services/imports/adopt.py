@@ -1,9 +1,10 @@
 """Adopting another tracker's items. One that has been brought before is left as it is, but for new comments."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple, cast
 
+from xledger.commands.services.imports.identity import scope_of
 from xledger.commands.services.scopes.placing import set_parent
 from xledger.commands.work.tracked import folders
 from xledger.commands.work.unit import UnitOfWork
@@ -12,7 +13,6 @@ from xledger.ledger.digest import digest
 from xledger.ledger.formats.exact_json import Object, encodable
 from xledger.ledger.formats.paths import FOLDER_OF
 from xledger.ledger.formats.xbrief import MAX_SCOPE_BYTES
-from xledger.ledger.imports import backlog_md
 from xledger.ledger.imports.item import Item, Links, brief_of, source_of
 from xledger.ledger.scope.events import Adopted
 from xledger.ledger.scope.file_state import Copy, adopter
@@ -20,7 +20,6 @@ from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Author, Event
 from xledger.ledger.times import EPOCH, exact, instant
 from xledger.ledger.tokens import scrubbed
-from xledger.projections.read import scopes
 
 _MOST_CHILDREN = 1000
 """A brief lists its children, and has a limit on its size."""
@@ -42,16 +41,11 @@ class Imported(NamedTuple):
         return {"source": self.source, "changed": bool(adopted or self.comments), **found}
 
 
-def scope_of(work: UnitOfWork, source: str, item_id: str) -> Scope | None:
-    found = filter(None, map(work.briefs.peek, scopes.with_plan_id(work.db, encodable(item_id))))
-    return next((each for each in found if source_of(each.brief).get("from") == source), None)
-
-
-def adopt(work: UnitOfWork, source: str, items: Iterable[Item], *, as_proposed: bool = False) -> Imported:
+def adopt(work: UnitOfWork, source: str, items: Sequence[Item], *, as_proposed: bool = False) -> Imported:
     """With `as_proposed`, ended items are left out, and all others are only proposed. That passes no gate."""
     lost, known, new, marks = defaultdict[str, list[str]](list), dict[str, Scope](), dict[str, Item](), dict[str, str]()
     done = set[str]()
-    for item in (items := _with_lasting_ids(work, source, list(items))):
+    for item in items:
         if item.id in marks:
             lost["an item whose id an earlier one has"].append(item.id)
         elif scope := scope_of(work, source, item.id):
@@ -79,44 +73,6 @@ def adopt(work: UnitOfWork, source: str, items: Iterable[Item], *, as_proposed: 
     first_names = {key: each.first_name for key, each in known.items()} | {key: each.name for key, each in new.items()}
     comments = sum(_add_comments(work, source, first_names.pop(e.id), e, lost) for e in items if e.id in first_names)
     return Imported(source, adopted, len(known), comments, dict(lost))
-
-
-def _with_lasting_ids(work: UnitOfWork, source: str, items: list[Item]) -> list[Item]:
-    """Backlog.md gives an archived task's id to the next new one, and a promoted draft a new id.
-
-    A link means the first item that has the id.
-    """
-    titles, taken, ids = {(each.id, each.title) for each in items}, dict[str, tuple[str, str]](), list[str]()
-
-    def lasting_id(item: Item) -> str:
-        namesakes = (
-            source_of(e.brief) for e in map(work.briefs.peek, scopes.with_title(work.db, encodable(item.title))) if e
-        )
-        for earlier in namesakes:
-            was_a_draft = str(earlier.get("id")).startswith("DRAFT-") and (earlier["id"], item.title) not in titles
-            if was_a_draft and (earlier.get("from"), earlier.get("created")) == (source, item.created):
-                return str(earlier["id"])
-        scope = scope_of(work, source, item.id)
-        created, title = (
-            (source_of(scope.brief).get(key) for key in ("created", "title"))
-            if scope
-            else taken.get(item.id, (item.created, item.title))
-        )
-        is_another = created != item.created or (title != item.title and (item.id, title) in titles)
-        return f"{item.id}-{digest(item.created.encode(errors='replace'))[:4]}" if is_another else item.id
-
-    for item in items:
-        ids.append(lasting_id(item) if source == backlog_md.SOURCE else item.id)
-        taken.setdefault(ids[-1], (item.created, item.title))
-    linked = {item.id: each for item, each in reversed(list(zip(items, ids, strict=True)))}
-    return [
-        item._replace(
-            id=each,
-            parent=item.parent and linked.get(item.parent, item.parent),
-            dependencies=[linked.get(e, e) for e in item.dependencies],
-        )
-        for item, each in zip(items, ids, strict=True)
-    ]
 
 
 def _losses(item: Item, present: set[str]) -> list[str]:

@@ -7,7 +7,8 @@ from contextlib import suppress
 from xledger.commands.adapters import git_delivery
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.delivery_branch import landing_branch
-from xledger.commands.services.imports.adopt import adopt, scope_of
+from xledger.commands.services.imports.adopt import adopt
+from xledger.commands.services.imports.identity import scope_of
 from xledger.commands.services.scopes.lifecycle import promote_in
 from xledger.commands.services.scopes.lookup import load
 from xledger.commands.services.service import service

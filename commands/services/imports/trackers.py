@@ -8,6 +8,7 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.services import signatures
 from xledger.commands.services.imports.adopt import Imported, adopt
+from xledger.commands.services.imports.identity import with_lasting_ids
 from xledger.commands.services.service import asking_a_person, service
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
@@ -45,7 +46,8 @@ def bring(
             is_in_use = any(scopes.folder_totals(work.db).values()) or git_delivery.exists_at(
                 work.checkout, "HEAD", FOLDER
             )
-            done = adopt(work, source, items, as_proposed=as_proposed)
+            identified = with_lasting_ids(work, items) if source == backlog_md.SOURCE else items
+            done = adopt(work, source, identified, as_proposed=as_proposed)
             if is_in_use and not dry_run and any(FOLDER_OF[item.status] != "proposed" for item, _ in done.adopted):
                 _vouch(work, done, key)
         return done
