@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -33,6 +34,14 @@ def clean_environment():
         patch.setenv("GH_CONFIG_DIR", os.devnull)
         patch.setenv("GITHUB_API_URL", "http://127.0.0.1:9")  # so that no test can reach the real GitHub by default
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def children_can_be_interrupted():
+    """A shell starts a background job with Ctrl-C ignored, which every process that a test starts would inherit."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
 
 
 @pytest.fixture
