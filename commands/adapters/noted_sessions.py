@@ -5,7 +5,6 @@ A note that cannot be read or written counts as absent.
 """
 
 import os
-import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
     from xledger.ledger.lease.host_sessions import HostSession, Process
 
 _SESSION, _PROCESS, _SUBAGENT = "session-", "process-", "subagent-"
-_ATTEMPTS = 10
 
 
 class NotedSessions:
@@ -99,11 +97,8 @@ class NotedSessions:
             os.makedirs(self._folder, exist_ok=True)
             with open(os.path.join(self._folder, temporary), "wb") as file:
                 file.write(content)
-            for _ in range(_ATTEMPTS):
-                with suppress(PermissionError):  # on Windows, while another hook reads it
-                    replace(os.path.join(self._folder, temporary), os.path.join(self._folder, name))
-                    return
-                time.sleep(0.01)
+            replace(os.path.join(self._folder, temporary), os.path.join(self._folder, name))
+            return
         self._remove(temporary)
 
 
