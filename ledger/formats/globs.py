@@ -7,6 +7,12 @@ def matches_any(path: str, patterns: Iterable[str]) -> bool:
     return any(matches(path, pattern) for pattern in patterns)
 
 
+def touched(paths: Iterable[str], patterns: Iterable[str]) -> list[str]:
+    """The paths that match, in any case. A project in a subfolder still answers for a workflow above it."""
+    lowered = [each.lower() for each in patterns]
+    return [each for each in paths if matches_any(each.lower().replace("../", ""), lowered)]
+
+
 def matches(path: str, pattern: str) -> bool:
     """A pattern that matches a folder covers everything in it. A pattern with no slash matches at any depth."""
     pattern = pattern.strip().replace("\\", "/").rstrip("/")

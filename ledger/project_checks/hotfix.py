@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.formats.globs import matches_any
+from xledger.ledger.formats.globs import touched
 from xledger.ledger.wording import first_few
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ def classify(
     denials = (
         {} if shortcut else dict(_denials(files, criteria, is_refactor=is_refactor, restores_green=restores_green))
     )
-    if hit := _named(paths, forbidden):
+    if hit := touched(paths, forbidden):
         denials["forbidden-path"] = f"it touches {', '.join(first_few(hit, 5))}"
     return Verdict(denials, shortcut, lines, paths, {**criteria, "forbiddenPathGlobs": forbidden})
 
@@ -116,9 +116,9 @@ def _denials(
         yield "refactor", "it is a refactor, or moves a file"
     if hit := [each.path for each in files if _found(_EXPORTS, each.after) != _found(_EXPORTS, each.before)]:
         yield "new-export", f"it changes what {hit[0]} exports"
-    if hit := _named(paths, _MANIFESTS):
+    if hit := touched(paths, _MANIFESTS):
         yield "new-dependency", f"it changes {hit[0]}, which lists dependencies"
-    if hit := _named(paths, _SCHEMAS) or _gaining(_CHANGES_A_TABLE, files):
+    if hit := touched(paths, _SCHEMAS) or _gaining(_CHANGES_A_TABLE, files):
         yield "schema-migration", f"it changes a schema in {hit[0]}"
     if hit := _gaining(_ROUTES, files):
         yield "new-handler-route", f"it adds a route in {hit[0]}"
@@ -130,10 +130,6 @@ def _denials(
         yield "too-many-files", f"it changes {len(files)} files, and the limit is {criteria['maxFiles']}"
     if not restores_green:
         yield "not-restoring-green", "it does not make failing checks pass"
-
-
-def _named(paths: Sequence[str], patterns: Sequence[str]) -> list[str]:
-    return [each for each in paths if matches_any(each.lower().replace("../", ""), map(str.lower, patterns))]
 
 
 def _found(pattern: str, content: bytes | None) -> Counter[object]:

@@ -7,7 +7,7 @@ from hashlib import sha256
 from typing import TYPE_CHECKING, NamedTuple
 
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.formats.globs import matches_any
+from xledger.ledger.formats.globs import touched
 from xledger.ledger.issue_rules.predicates import all_hold, among
 
 if TYPE_CHECKING:
@@ -64,9 +64,7 @@ def matching(gates: Sequence[JudgmentGate], paths: Sequence[str], issue: Object,
     """`issue` has the labels, the body, the state and the last update of what the change is for."""
     for gate in gates:
         wanted, labels = gate.match.get("paths"), gate.match.get("labels") or {}
-        patterns = [each.lower() for each in wanted["any-of"]] if wanted else []
-        # A project in a subfolder still answers for a workflow at the top of its repository.
-        hit = sorted(each for each in paths if matches_any(each.lower().replace("../", ""), patterns))
+        hit = sorted(touched(paths, wanted["any-of"])) if wanted else []
         if (hit or not wanted) and all_hold(gate.match, issue, now):
             named = sorted(among(issue["labels"], labels.get("any-of") or labels.get("all-of") or ()))
             told = {
