@@ -66,7 +66,7 @@ def ranked(
             QueuedIssue(
                 triage.GROUPS[each.group],
                 entry,
-                rules.suggestion(entry) if rules and rules.classifier("").is_set_up else None,
+                rules.suggestion(entry) if rules and rules.are_suggesting else None,
             )
             for each in queue[:limit]
             if (entry := cache.get(Ref(each.repo, each.number)))

@@ -33,6 +33,7 @@ class Rules:
         self._project, self._cache, self._as_of = project, cache, as_of
         self._policy, self._now = policy(project), instant(as_of) or clock.now()
         self.subscriptions = Subscriptions(self._policy["triageScope"], self._policy["triageScopeIgnores"], self._now)
+        self.are_suggesting = self.classifier("").is_set_up
 
     def steering(self, cached: list[Cached]) -> Steering:
         """How the rules change the queue of these issues."""
@@ -40,7 +41,7 @@ class Rules:
         for name, condition in triage.deferrals(self._project.db).items():
             if self._holds(condition, name.partition("#")[0]):
                 groups[name] = "RESUME"
-        if not self.subscriptions.take_all_open or self.classifier("").is_set_up:
+        if not self.subscriptions.take_all_open or self.are_suggesting:
             for entry in filter(None, (self._cache.get(Ref(repo, number)) for repo, number, *_ in cached)):
                 groups |= self._group_of(entry)
         if not self._policy["capacityAllocation"]["buckets"]:
@@ -69,7 +70,7 @@ class Rules:
             return {str(entry.ref): None}
         if entry.issue["state"] != "open":  # it is watched
             return {str(entry.ref): "other"}
-        suggested = self.classifier("").is_set_up and self.suggestion(entry)
+        suggested = self.are_suggesting and self.suggestion(entry)
         return {str(entry.ref): _GROUP_BY_ACTION[suggested.action]} if suggested else {}
 
     def _folder_of(self, ref: Ref) -> str | None:
@@ -146,7 +147,7 @@ def classified(caller: Caller, repo: str | None = None) -> Classified:
         rules = Rules(project, cache)
         ours = (each for each in _entries(caller, cache, repo) if each.issue["state"] != "open" or rules.covers(each))
         found = [(each, suggested) for each in ours if (suggested := rules.suggestion(each))]
-        return Classified(rules.classifier("").listed, rules.classifier("").is_set_up, found)
+        return Classified(rules.classifier("").listed, rules.are_suggesting, found)
 
 
 def _entries(caller: Caller, cache: Cache, repo: str | None) -> Iterator[Entry]:
