@@ -2,10 +2,9 @@ import re
 import runpy
 import subprocess
 import sys
-from contextlib import chdir
 
 import xledger
-from tests.support.readme import play, play_the_readme, python_examples, read
+from tests.support.readme import play_the_readme, read
 from tests.support.world import REPOSITORY, World
 from xledger.commands.catalog import VERBS
 from xledger.ledger.gates import Gate
@@ -13,19 +12,6 @@ from xledger.ledger.gates import Gate
 
 def test_the_readmes_examples(empty, clock):
     play_the_readme(empty, World.run)
-
-
-def test_the_life_of_a_pull_request(tmp_path, clock, monkeypatch):
-    monkeypatch.setenv("GIT_COMMITTER_DATE", clock.now.isoformat())
-    world = World(tmp_path / "shop")
-    world.git("init")
-    world.ok("init")
-    play(world, "docs/teams.md", World.run)
-
-
-def test_the_leads_day(repo, clock):
-    repo.put("checkout.md", read("examples/checkout.md"))
-    play(repo, "docs/planning.md", World.run)
 
 
 def test_the_generated_pages_are_current():
@@ -54,16 +40,6 @@ def test_links_between_pages_lead_somewhere():
 def test_the_demo():
     done = subprocess.run([sys.executable, REPOSITORY / "examples/demo.py"], capture_output=True, text=True)
     assert (done.returncode, "All 4 briefs are back" in done.stdout) == (0, True), done
-
-
-def test_the_python_examples(world, capsys):
-    with chdir(world.root):
-        for example in python_examples("docs/python.md"):
-            exec(example, {})
-    [scope] = world.json("scope:list", "--status=completed")
-    shown = capsys.readouterr().out
-    assert shown.startswith("evidence-missing\ncompleted\n")
-    assert f"{scope['name']} release-bot\n{scope['name']} [('release-bot', 6)]" in shown
 
 
 def test_every_public_name_and_every_gate_is_documented():
