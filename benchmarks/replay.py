@@ -25,6 +25,7 @@ import xledger
 from benchmarks.project import name_of, run, steps_of
 from benchmarks.timing import SMALL_PARENT, Row
 from xledger.commands.adapters.caller import caller_at
+from xledger.commands.work.open import opened as open_to_write
 from xledger.commands.work.open import read
 from xledger.ledger.store import database, integrity, log
 from xledger.ledger.store.event import Author
@@ -82,7 +83,7 @@ def build(root: Path, scopes: int) -> None:
     root.mkdir(parents=True)
     run(root, "init")
     other = peer(root)
-    with read(caller_at(str(root), print)) as opened:
+    with open_to_write(caller_at(str(root), print)) as opened:
         for start in range(0, scopes, 1000):
             saved = []
             with database.transaction(opened.db):

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from xledger.ledger import lifecycle
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.paths import IN_PROGRESS, PROJECT_DEFINITION, stem_of
 from xledger.ledger.gates import needs_review
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.policy.defaults import DEFAULTS, FAIL_CLOSED
 from xledger.ledger.policy.settings import values
 from xledger.ledger.review.events import AcceptanceRan, Bound, Review, stream_of

@@ -1,9 +1,9 @@
 """Comments on a scope. They have a stream of their own and never change the brief, so they cannot conflict."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 from xledger.ledger.errors import BadUsage
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.event import Event, Payload, payload
 from xledger.ledger.store.stream import Subject
 

@@ -1,11 +1,10 @@
 """What identifies a finding of the audit, and the event by which a person closes one."""
 
-from typing import NamedTuple
-
 import orjson
 
 from xledger.ledger.digest import digest
 from xledger.ledger.errors import command
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.event import Event, Payload, payload
 from xledger.ledger.store.stream import Subject
 

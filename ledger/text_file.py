@@ -1,12 +1,12 @@
 """The tracked text files that are not briefs: decisions, artifacts and roadmaps. Each file has one stream."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 from xledger.ledger.digest import digest
 from xledger.ledger.formats.checklists import feature_of
 from xledger.ledger.formats.paths import is_safe
 from xledger.ledger.formats.three_way import merge_lines
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.event import Event, Payload, payload
 from xledger.ledger.store.kinds import kind_of
 from xledger.ledger.store.stream import Subject

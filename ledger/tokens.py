@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from hashlib import sha256
+
+from xledger.ledger.digest import digest
 
 CLAIM, WRITER = "xlc_", "xlw_"
 
@@ -10,7 +11,7 @@ _FLAGS = ("--claim-token", "--token", "--writer-token")
 
 
 def hash_of(token: str) -> str:
-    return sha256(token.strip().encode(errors="replace")).hexdigest()
+    return digest(token.strip().encode(errors="replace"))
 
 
 def fingerprint(token_hash: str) -> str:

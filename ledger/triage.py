@@ -1,6 +1,6 @@
 """Decisions about an issue. Each is one row of Directive's `candidates.jsonl`."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 from uuid import UUID
 
 import orjson
@@ -8,6 +8,7 @@ import orjson
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object, normal
 from xledger.ledger.formats.issues import Ref
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.event import Event, Payload, payload
 from xledger.ledger.store.stream import Subject
 from xledger.ledger.times import EPOCH, exact, instant, timestamp

@@ -7,9 +7,9 @@ text nor positions, so it only narrows a search down, and the text itself decide
 import json
 from collections.abc import Sequence
 from sqlite3 import Connection
-from typing import NamedTuple
 
 from xledger.ledger.errors import BadUsage
+from xledger.ledger.named_tuple import NamedTuple
 
 _CREATE = """
     CREATE VIRTUAL TABLE search USING fts5(

@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
 from sqlite3 import Connection
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store import log
 from xledger.ledger.store.kinds import fold, kind_of
 from xledger.projections import search

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.locate import locate
@@ -10,6 +10,7 @@ from xledger.commands.adapters.noted_sessions import NotedSessions
 from xledger.ledger.authority.persons import OPERATOR, person_required
 from xledger.ledger.lease import identity
 from xledger.ledger.lease.identity import Identity
+from xledger.ledger.named_tuple import NamedTuple
 
 if TYPE_CHECKING:
     from xledger.ledger.lease.host_sessions import HostSession

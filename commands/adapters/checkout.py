@@ -5,10 +5,10 @@ import stat
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Unreadable
+from xledger.ledger.named_tuple import NamedTuple
 
 _TEMPORARY = ".xledger.tmp"
 _PAUSES = (0.01, 0.05, 0.1, 0.3, 0.5, 1)

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from xledger.commands.adapters import environment, git
 from xledger.commands.adapters.checkout import Checkout
+from xledger.ledger.named_tuple import NamedTuple
 
 
 class Rule(NamedTuple):

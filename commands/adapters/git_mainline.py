@@ -3,11 +3,11 @@
 import subprocess
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from xledger.commands.adapters import git, git_process
 from xledger.commands.adapters.checkout import Checkout
 from xledger.ledger.errors import BadUsage
+from xledger.ledger.named_tuple import NamedTuple
 
 _LOG = (
     *("log", "--first-parent", "-m", "--reverse", "--root", "--raw", "--no-abbrev", "--no-renames", "--relative"),

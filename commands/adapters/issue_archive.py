@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 import orjson
 
@@ -11,6 +10,7 @@ from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.issue_cache import SOURCE, Entry
 from xledger.ledger.formats.exact_json import Unreadable
 from xledger.ledger.formats.issues import Ref, ref_of
+from xledger.ledger.named_tuple import NamedTuple
 
 _ARCHIVE = f".deft-cache/archived/{SOURCE}"
 _ISSUE_FILE = "raw.json"

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import orjson
 
@@ -13,6 +13,7 @@ from xledger.commands.adapters.checkout import Checkout
 from xledger.ledger.errors import BadUsage, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref, host_of
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store import database
 from xledger.ledger.times import exact, timestamp
 from xledger.projections.read.triage import Cached

@@ -2,12 +2,12 @@
 
 import os
 from contextlib import suppress
-from typing import NamedTuple
 
 from xledger.commands.adapters.checkout import Checkout, Repository
 from xledger.ledger.digest import digest
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.paths import FOLDERS, LAYOUTS
+from xledger.ledger.named_tuple import NamedTuple
 
 LOOSE_DATABASE = ".deft/ledger.db"
 """Where a project outside git keeps its ledger."""

@@ -2,11 +2,11 @@
 
 import os
 import sys
-from typing import NamedTuple
 
 from xledger.commands.adapters import git
 from xledger.commands.adapters.checkout import Checkout
 from xledger.ledger.errors import BadUsage
+from xledger.ledger.named_tuple import NamedTuple
 
 _SHELL_VARIABLES = {"DEFT_EXECUTION_SHELL": "execution", "SHELL": "default", "ComSpec": "default"}
 

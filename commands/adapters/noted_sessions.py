@@ -4,11 +4,10 @@ They are files so that a command knows who it is before it opens the ledger, and
 A note that cannot be read or written counts as absent.
 """
 
+import json
 import os
 from contextlib import suppress
 from typing import TYPE_CHECKING
-
-import orjson
 
 from xledger.commands.adapters.checkout import Checkout, replace
 from xledger.ledger.digest import digest
@@ -85,15 +84,15 @@ class NotedSessions:
         with suppress(OSError, ValueError, TypeError, KeyError), open(os.path.join(self._folder, name), "rb") as file:
             from xledger.ledger.lease.host_sessions import HostSession, Process
 
-            fields = orjson.loads(file.read())
+            fields = json.loads(file.read())
             process = fields["process"] and Process(*fields["process"])
             return HostSession(**fields | {"process": process, "phase": tuple(fields["phase"])})
         return None
 
     def _write(self, name: str, session: "HostSession") -> None:
         temporary = f"new-{os.urandom(8).hex()}"
-        with suppress(OSError, orjson.JSONEncodeError):
-            content = orjson.dumps(session._asdict(), default=list)
+        with suppress(OSError, UnicodeEncodeError):
+            content = json.dumps(session._asdict(), ensure_ascii=False).encode()
             os.makedirs(self._folder, exist_ok=True)
             with open(os.path.join(self._folder, temporary), "wb") as file:
                 file.write(content)

@@ -12,12 +12,12 @@ from contextlib import contextmanager, suppress
 from hashlib import sha256
 from importlib.util import find_spec
 from io import BufferedReader
-from typing import NamedTuple
 
 from xledger.commands.adapters import git_process
 from xledger.commands.adapters.checkout import Checkout
 from xledger.ledger import secrets
 from xledger.ledger.errors import Refusal
+from xledger.ledger.named_tuple import NamedTuple
 
 LOGS = ".deft/logs"
 

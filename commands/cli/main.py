@@ -9,6 +9,7 @@ import click
 
 from xledger.commands.catalog import ALIASES, ERROR_CODES, EVERYDAY, INSTEAD, JOBS, NOT_OFFERED, VERBS, module_of
 from xledger.commands.cli import output
+from xledger.commands.cli.eager_flags import WithHelp, printing_flag
 from xledger.commands.services.service import system_errors_explained
 from xledger.ledger import __version__
 from xledger.ledger.errors import BadUsage, LedgerError, command
@@ -25,7 +26,7 @@ def verb_named(name: str) -> "Verb":
     return cast("Verb", next(each for each in defined if isinstance(each, click.Command) and each.name == name))
 
 
-class Verbs(click.Group):
+class Verbs(WithHelp, click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(VERBS)
 
@@ -77,9 +78,8 @@ def _unknown(name: str, rest: list[str]) -> BadUsage:
     invoke_without_command=True,
     options_metavar="[--version]",
     subcommand_metavar="VERB [ARGS]...",
-    context_settings={"help_option_names": ["-h", "--help"]},
+    params=[printing_flag(["--version"], "Show the version and exit.", lambda ctx: f"xledger, version {__version__}")],
 )
-@click.version_option(__version__)
 @click.pass_context
 def xledger(ctx: click.Context) -> None:
     """An event-sourced lifecycle ledger for teams that run coding agents."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
-from typing import IO, Any, BinaryIO, NamedTuple
+from typing import IO, Any, BinaryIO
 
 import click
 
@@ -11,6 +11,7 @@ from xledger.commands.services.service import MAX_SECONDS
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Unreadable
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.tokens import scrubbed
 
 Decorator = Callable[[Callable[..., Reply]], Callable[..., Reply]]

@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
-from typing import NamedTuple, TextIO, TypeVar
+from typing import TextIO, TypeVar
 
 import click
 
@@ -14,6 +14,7 @@ from xledger.commands.adapters import clock
 from xledger.commands.services.results import Batch, Change, Check, checks_as_json
 from xledger.ledger.errors import BadUsage, LedgerError
 from xledger.ledger.formats import exact_json
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.wording import one_line
 
 T = TypeVar("T")

@@ -10,6 +10,7 @@ import click
 
 from xledger.commands.adapters.caller import Caller, caller_at
 from xledger.commands.cli import output
+from xledger.commands.cli.eager_flags import WithHelp
 from xledger.commands.cli.options import TEXT, Moment
 from xledger.commands.cli.output import Reply
 from xledger.ledger.errors import LedgerError
@@ -33,7 +34,7 @@ _CALLERS = ("project_root", "actor", "session_id", "writer_token", "offline", "p
 _WORDS = "xledger.words"
 
 
-class Verb(click.Command):
+class Verb(WithHelp):
     """A command whose function takes a `Caller` and the verb's own options, and returns a `Reply`."""
 
     takes_format = False

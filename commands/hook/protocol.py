@@ -2,12 +2,13 @@
 
 import json
 import os
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import environment
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Object, Unreadable
 from xledger.ledger.lease.owners import host_owner
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.tool_guard.tool_calls import SHELL_TOOLS
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ class HostCall(NamedTuple):
 
     def arrival(self, event: str = TOOL) -> "Arrival | None":
         """None if the host names no session, and DEFT_SESSION_ID stands in for it."""
-        from xledger.commands.services.sessions.meeting import Arrival  # it needs orjson: see `main.answer`
+        from xledger.commands.services.sessions.meeting import Arrival
 
         key = "conversation_id" if self.sender == "cursor" else "session_id"
         raw = self.text(key) or self.text("session_id")

@@ -1,88 +1,38 @@
 """Answering a host that is about to run a tool."""
 
-import os
-
 from xledger.commands.adapters import environment
-from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.adapters.recent_calls import RecentCall
 from xledger.commands.adapters.shell_disk import ShellDisk
 from xledger.commands.hook import protocol
 from xledger.commands.hook.protocol import HostCall
-from xledger.commands.services.sessions import meeting, targets, tool_gate
-from xledger.commands.services.sessions.tool_gate import ToolCall
-from xledger.ledger.errors import Refusal
-from xledger.ledger.formats.exact_json import Object, text_of
-from xledger.ledger.tool_guard import postures
-from xledger.ledger.tool_guard.actions import ToolAction
-from xledger.ledger.tool_guard.tool_calls import SHELL_TOOLS, SPAWN_TOOLS, actions_of
+from xledger.ledger.tool_guard.tool_calls import actions_of
+
+_FIELDS_OF_A_SESSION = ("session_id", "conversation_id", "agent_id", "parent_agent_id", "transcript_path")
+_VARIABLES_OF_A_SESSION = ("DEFT_SESSION_ID", "XLEDGER_DRIVE_SESSION", "XLEDGER_HOOK_PROBE")
 
 
 def answer_tool_call(call: HostCall) -> str:
+    """Most calls write nothing, and so meet no gate. The ledger is opened for one of those only now and then."""
     name, given = call.tool()
-    tool = ToolCall(call.sender, name, given, postures.stance(environment.variables(), call.fields))
     folder = call.folder_of(name, given)
     actions = [
         each._replace(path=each.path and protocol.tool_path(each.path))
         for each in actions_of(name, given, ShellDisk(folder))
     ]
-    if name in SPAWN_TOOLS:
-        return protocol.consent(call.host, warning=_spawn_from_any_root(call, tool, actions[0]))
-    by_checkout = {call.caller_in(checkout): each for checkout, each in targets.by_checkout(folder, actions).items()}
-    for caller, each in by_checkout.items():
-        if caller.checkout.has(".deft-scratch") and not environment.variable("XLEDGER_HOOK_PROBE"):
-            from xledger.commands.services.swarm.inbox import hear
+    # A command of ours needs the ledger to be up to date about who is running it, and about who has left.
+    is_idle = not actions and "xledger" not in str(given.get("command"))
+    recent = RecentCall(folder, _session_of(call)) if is_idle else None
+    if recent and recent.is_noted():
+        return protocol.consent(call.host)
+    from xledger.commands.hook.gated_call import answer_gated_call
 
-            session = call.text("conversation_id") or call.text("session_id")
-            hear(caller, call.text("agent_id"), session, [action.path or "" for action in each])
-    try:
-        warnings = [tool_gate.require_allowed(caller, each, tool) for caller, each in by_checkout.items()]
-    except Refusal as refusal:
-        refusal.fix += _hint_for_a_plan(call, given)
-        raise
-    updated = None
-    if by_checkout and call.host == "cursor" and name in SHELL_TOOLS and "xledger" in given["command"]:
-        from xledger.commands.hook.shell_owner import with_owner
-
-        updated = with_owner(given, next(iter(by_checkout)).given_session or "")
-    return protocol.consent(call.host, updated, " ".join(filter(None, warnings)))
+    answer = answer_gated_call(call, actions)
+    if recent and answer == protocol.consent(call.host):
+        recent.note()
+    return answer
 
 
-def _hint_for_a_plan(call: HostCall, tool_input: Object) -> str:
-    """In its plan mode, of which it tells the hook nothing, Gemini CLI takes a relative path from its plans folder."""
-    plans, path = environment.variable("GEMINI_PLANS_DIR"), text_of(tool_input.get("file_path"))
-    may_be_plan = call.sender == "gemini" and plans and path.endswith(".md") and not os.path.isabs(path)
-    return f"\nIf this is your plan, give its full path, in {plans}" if may_be_plan else ""
-
-
-def _spawn_from_any_root(call: HostCall, tool: ToolCall, action: ToolAction) -> str:
-    """A workspace may have several projects, and does not say in which the subagent is to work."""
-    refusals = []
-    homes: list[Checkout | None] = [*filter(None, map(targets.checkout_around, call.folders))]
-    for home in homes or [None]:
-        try:
-            return _spawn(call, tool, action, home)
-        except Refusal as refusal:
-            refusals.append(refusal)
-    refusals[0].fix += "\nA subagent that only reads, such as Explore, needs none of this."
-    raise refusals[0]
-
-
-def _spawn(call: HostCall, tool: ToolCall, action: ToolAction, home: Checkout | None) -> str:
-    """Returns what to tell the parent. A spawn that names no other place works in its parent's worktree."""
-    folder = os.path.join(call.folders[0], action.path or "")
-    exists = bool(action.path) and os.path.isdir(folder)
-    destination = targets.checkout_around(folder) if exists else None
-    if (checkout := home or destination) is None or (exists and destination is None):
-        return ""
-    parent = call.caller_in(checkout)
-    goes_elsewhere = action.kind == "dispatch" and destination != checkout
-    posture = postures.spawn_posture(tool.input, tool.stance)
-    if goes_elsewhere and posture == "implement":
-        from xledger.commands.services.sessions.spawns import dispatch
-
-        told = dispatch(parent, destination, tool)
-    else:
-        told = tool_gate.require_allowed(parent, [ToolAction("spawn")], tool)
-    if posture != "explore" and (arrival := call.arrival()):
-        worktree = destination.root if destination else "" if goes_elsewhere else checkout.root
-        meeting.expect_subagent(checkout, arrival, worktree, call.text("tool_use_id"))
-    return told
+def _session_of(call: HostCall) -> list[str]:
+    """All that tells the calling session from another."""
+    variables = map(environment.variable, _VARIABLES_OF_A_SESSION)
+    return [call.host, call.sender, *map(call.text, _FIELDS_OF_A_SESSION), *variables]

@@ -7,7 +7,7 @@ one value for a list, and null for an input that is left out.
 import json
 import os
 from collections.abc import Callable, Iterable
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
@@ -17,6 +17,7 @@ from xledger.commands.adapters.caller import Caller, caller_at
 from xledger.commands.services.service import MAX_SECONDS
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Object, encodable
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.tokens import scrubbed
 
 

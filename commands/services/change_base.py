@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import git_delivery
 from xledger.commands.adapters.checkout import Checkout
@@ -14,6 +14,7 @@ from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.paths import PROJECT_DEFINITION, places_of
 from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.policy.settings import values
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
 from xledger.commands.adapters import git_delivery, git_landing
 from xledger.commands.adapters.git_refs import Refs
@@ -10,6 +10,7 @@ from xledger.commands.work.policy import keeps_event_files
 from xledger.commands.work.project import Project
 from xledger.commands.work.standing.delivery import delivery_of
 from xledger.ledger.digest import digest
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.event_files import path_of
 from xledger.ledger.times import EPOCH, exact, timestamp
 from xledger.projections.read import endings

@@ -1,7 +1,6 @@
 """Scanning the documents that agents work from, and having a person approve them."""
 
 from hashlib import sha256
-from typing import NamedTuple
 
 from xledger.commands.adapters import git_ignore
 from xledger.commands.adapters.caller import Caller
@@ -14,6 +13,7 @@ from xledger.commands.work.write import preview, write
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object, encodable
 from xledger.ledger.formats.globs import matches_any
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.project_checks import memory
 from xledger.ledger.project_checks.judgment import digest_of
 from xledger.ledger.project_checks.memory import APPROVED, CANONICAL, STALE, UNAPPROVED, Memory

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from sqlite3 import Connection
-from typing import NamedTuple
 
 from xledger.commands.adapters import git_file_text
 from xledger.commands.adapters.checkout import plain, read_generated
@@ -16,6 +15,7 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.paths import DOCUMENTS, FOLDERS
 from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.kinds import travels_in_git
 from xledger.projections import tables
 from xledger.projections.pages.catalog import Page, Source, pages

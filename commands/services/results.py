@@ -1,10 +1,10 @@
 """Results that many services give, with the JSON that the command line and MCP both print for them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
 

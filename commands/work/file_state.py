@@ -1,9 +1,8 @@
 """How a file differs from the ledger, and what to do about it."""
 
-from typing import NamedTuple
-
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats import exact_json
+from xledger.ledger.named_tuple import NamedTuple
 
 UNRECORDED = ("new", "edited", "moved", "renamed", "ahead")
 REFUSED_FIX = "Restore the event file from git, or remove it. For one that the ledger knows: xledger ledger:rebuild"

@@ -1,13 +1,13 @@
 """The outbox: file writes that are noted in a command's transaction and done after it, so a crash only delays them."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from xledger.commands.work.project import Project
 from xledger.ledger.digest import digest
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Unreadable
 from xledger.ledger.formats.paths import LAYOUTS
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store import database
 
 _PENDING = "FROM due_writes WHERE checkout = ? AND (awaits IS NULL OR awaits IN (SELECT id FROM events))"

@@ -1,5 +1,6 @@
 """A ledger as one caller has opened it, from one checkout. It can be read; to write, see `write.py`."""
 
+import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
@@ -7,10 +8,9 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import orjson
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.work import write_mark
+from xledger.ledger import fast_json
 from xledger.ledger.digest import digest
 from xledger.ledger.errors import BadUsage, Overtaken, command
 from xledger.ledger.store import database, log
@@ -186,14 +186,14 @@ class Cache:
 
     def get(self, key: str) -> Any:
         if key in self._unsaved:
-            return orjson.loads(self._unsaved[key] or b"null")
+            return json.loads(self._unsaved[key] or b"null")
         query = "SELECT value FROM memos WHERE checkout = ? AND key = ?"
         row = self._project.db.execute(query, (self._project.checkout.name, key)).fetchone()
-        return row and orjson.loads(row[0])
+        return row and json.loads(row[0])
 
     def set(self, key: str, value: object) -> None:
         """A value of None removes the entry. Without the write lock, the value is kept in memory until `save`."""
-        encoded = None if value is None else orjson.dumps(value)
+        encoded = None if value is None else fast_json.dumps(value)
         if self._project.has_write_lock and not self.is_deferred:
             self._unsaved.pop(key, None)
             self._store({key: encoded})

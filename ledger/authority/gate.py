@@ -5,12 +5,13 @@ Each state has the shape of Directive's file for the same thing.
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
 from xledger.ledger.authority.persons import is_human_origin
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.globs import matches_any
 from xledger.ledger.formats.paths import stem_of
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.times import EPOCH, instant
 
 RELEASES = ("release-cut", "release-publish", "release-rollback")

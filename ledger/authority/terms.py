@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from xledger.ledger.authority.gate import DECOMPOSE, OPERATIONS, RELEASES, GrantScope
 from xledger.ledger.authority.grants import Granted
 from xledger.ledger.errors import BadUsage, command
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.times import duration, exact, instant, timestamp
 from xledger.ledger.wording import one_line
 

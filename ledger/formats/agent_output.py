@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple
 
 from xledger.ledger.formats.exact_json import Object, object_of, text_of
+from xledger.ledger.named_tuple import NamedTuple
 
 _LOOKED_AT = 1 << 16
 """How much of the end of an answer is searched for a report."""

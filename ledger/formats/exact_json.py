@@ -4,7 +4,10 @@ import json
 import re
 from collections import Counter
 from json.encoder import encode_basestring
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
+
+from xledger.ledger import fast_json
+from xledger.ledger.named_tuple import NamedTuple
 
 MAX_DEPTH = 100
 CONFLICT_MARKERS = "it holds git conflict markers"
@@ -59,10 +62,26 @@ def loads(text: str) -> Any:
     return value
 
 
+def reloads(text: str) -> Any:
+    """As `loads`, but quicker, for text that `loads` has accepted before or that `dumps` wrote."""
+    return _TRUSTING_DECODER.decode(text.removeprefix("\ufeff"))
+
+
 def dumps(value: object) -> str:
     """Directive's layout: two-space indent, non-ASCII as it is, one trailing newline."""
-    # Half of a surrogate pair cannot be written as UTF-8. Python's escape for it is also valid JSON.
-    return encodable(_dump(value, "\n")) + "\n"
+    try:
+        return fast_json.dumps(value, _for_orjson, fast_json.OPT_INDENT_2).decode() + "\n"
+    except TypeError:
+        # orjson refuses half of a surrogate pair, which UTF-8 cannot hold. Python's escape for it is valid JSON.
+        return encodable(_dump(value, "\n")) + "\n"
+
+
+def _for_orjson(value: Any) -> object:
+    if isinstance(value, Number):
+        return fast_json.Fragment(value.spelling)
+    if isinstance(value, tuple):
+        return list(value)
+    raise TypeError
 
 
 def encodable(text: str) -> str:
@@ -118,6 +137,7 @@ def _refuse_constant(spelling: str) -> NoReturn:
 _DECODER = json.JSONDecoder(
     object_pairs_hook=_parse_object, parse_float=Number, parse_int=_parse_integer, parse_constant=_refuse_constant
 )
+_TRUSTING_DECODER = json.JSONDecoder(parse_float=Number, parse_int=_parse_integer)
 
 
 def text_of(value: object) -> str:

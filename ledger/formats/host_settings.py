@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from xledger.ledger.formats import exact_json, shell
 from xledger.ledger.formats.exact_json import Object, Unreadable, list_of, object_of, text_of
+from xledger.ledger.named_tuple import NamedTuple
 
 PROGRAM = "xledger-hook"
 TOOL_EVENT, _START, _COMPACT, _END = _EVENTS = ("tool.before", "session.start", "session.compact", "session.end")

@@ -1,10 +1,10 @@
 """How briefs and people name issues and pull requests."""
 
 import re
-from typing import NamedTuple
 
 from xledger.ledger.formats.exact_json import Object, text_of
 from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.named_tuple import NamedTuple
 
 REPO = r"[A-Za-z0-9_][A-Za-z0-9_-]{0,38}/\.?[A-Za-z0-9_-][A-Za-z0-9._-]{0,99}"
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple
 
 from junitparser import JUnitXml, JUnitXmlError, TestCase
 
 from xledger.ledger.formats.exact_json import Unreadable
+from xledger.ledger.named_tuple import NamedTuple
 
 LIMIT = 64 << 20
 PASSED, FAILED, SKIPPED, ABSENT = "passed", "failed", "skipped", "absent"

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from itertools import count
-from typing import NamedTuple
 
 from xledger.ledger.digest import digest
+from xledger.ledger.named_tuple import NamedTuple
 
 LAYOUTS = ("xbrief", "vbrief")
 """Each names both a lifecycle directory and a file suffix. Real projects mix them."""

@@ -8,12 +8,12 @@ import re
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import pairwise, takewhile
-from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
 from xledger.ledger.formats.exact_json import Unreadable, decode, normal
 from xledger.ledger.formats.xbrief import plain_key
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.wording import one_line
 
 MAX_BYTES = 1 << 20

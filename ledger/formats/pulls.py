@@ -1,12 +1,13 @@
 """A pull request, its comments, its reviews and its checks, as the API of GitHub or Gitea gives them."""
 
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AliasPath, BaseModel, Field, StringConstraints
 
 from xledger.ledger.formats.exact_json import Object, text_of
 from xledger.ledger.formats.github import Login, LowerCase, Text
 from xledger.ledger.formats.issues import REPO, Ref
+from xledger.ledger.named_tuple import NamedTuple
 
 Commit = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
 

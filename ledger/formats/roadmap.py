@@ -5,10 +5,10 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from xledger.ledger.formats import boxes
 from xledger.ledger.formats.boxes import BOX, MARK_OF_STATE, STATE_OF_MARK
+from xledger.ledger.named_tuple import NamedTuple
 
 _PHASE = r"#{2,3}[ \t]+Phase[ \t]+([0-9]+(?:\.[0-9]+)*[a-z]?|[IVX]+|[A-Z][0-9]*)(?:[\s:—-]+(.*))?"
 _NUMBER = r"([A-Z]?[0-9]+(?:\.[0-9]+)*[a-z]?)\b"

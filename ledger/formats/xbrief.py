@@ -1,13 +1,13 @@
 """Reading an xBRIEF document (0.5, 0.6 or 0.8), however imperfect."""
 
-from collections.abc import Iterator
 from datetime import datetime
-from typing import NamedTuple, Self
+from typing import Any, Self
 
 from xledger.ledger.digest import digest
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Object, Unreadable, list_of, object_of, text_of, texts_of
 from xledger.ledger.formats.paths import split_name, stem_of
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.times import instant
 
 MAX_SCOPE_BYTES = 1 << 20
@@ -64,11 +64,13 @@ class Link(NamedTuple):
 
 
 class Brief:
-    """A document as text and as data, each made from the other only when needed."""
+    """A document as text and as data, each made from the other only when needed. Use `parse` for text from outside."""
 
     def __init__(self, text: str | None = None, data: Object | None = None) -> None:
         self._text = text
         self._data = data
+        self.from_wording: dict[str, Any] | None = None if text is None else {}
+        """What has been worked out from the wording. None for a draft, whose wording may still change."""
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -90,7 +92,7 @@ class Brief:
     @property
     def data(self) -> Object:
         if self._data is None:
-            self._data = exact_json.loads(self.text)
+            self._data = exact_json.reloads(self.text)
         return self._data
 
     def means(self, other: "Brief") -> bool:
@@ -100,13 +102,42 @@ class Brief:
         # To Python, true is equal to 1. In JSON it is not.
         return self.data == other.data and exact_json.dumps(self.data) == exact_json.dumps(other.data)
 
+    def has_text_of(self, other: "Brief") -> bool:
+        """Comparing the data first spares writing out a brief that differs."""
+        is_written = self._text is not None and other._text is not None
+        return self is other or ((is_written or self.data == other.data) and self.text == other.text)
+
     def draft(self) -> Self:
         """A copy whose data can be changed. Make all changes before reading its `text`, which is worked out once."""
         return type(self)(data=exact_json.copy(self.data))
 
+    def for_stamps(self) -> Self:
+        """As `draft`, for changes that leave the wording alone, such as a status or evidence.
+
+        The copy shares all that lies below the members of `data` and `plan`, so a long history costs little. Replace
+        such a member, and never change it in place. An item is changed through `own_item`.
+        """
+        data = self.data.copy()
+        data["plan"] = self.plan.copy()
+        copy = type(self)(None, data)
+        copy.from_wording = {} if self.from_wording is None else self.from_wording
+        return copy
+
+    def own_item(self, position: str) -> Object:
+        """The fields of the item at this position, which are from now on shared with no other brief."""
+        holder = self.plan
+        for number in position.split("."):
+            first, second = CHILDREN
+            before = len(holder.get(first) or ())
+            key, index = (first, int(number) - 1) if int(number) <= before else (second, int(number) - 1 - before)
+            siblings = holder[key] = holder[key].copy()
+            holder = siblings[index] = siblings[index].copy()
+        return holder
+
     @property
     def plan(self) -> Object:
-        return object_of(self.data["plan"])
+        plan = (self._data or self.data)["plan"]
+        return plan if isinstance(plan, dict) else {}
 
     @property
     def metadata(self) -> Object:
@@ -168,7 +199,7 @@ class Brief:
 
     def items(self) -> list[Item]:
         """Every item, depth first."""
-        return list(_walk(self.plan, ""))
+        return _walk(self.plan, "", [])
 
     def links(self) -> list[Link]:
         """The parents and children that this brief names by path."""
@@ -194,10 +225,12 @@ def children(holder: Object) -> list[Object]:
     return [child for key in CHILDREN for child in list_of(holder.get(key))]
 
 
-def _walk(holder: Object, prefix: str) -> Iterator[Item]:
+def _walk(holder: Object, prefix: str, found: list[Item]) -> list[Item]:
     for number, fields in enumerate(children(holder), 1):
-        yield Item(f"{prefix}{number}", fields)
-        yield from _walk(fields, f"{prefix}{number}.")
+        found.append(Item(f"{prefix}{number}", fields))
+        if not fields.keys().isdisjoint(CHILDREN):
+            _walk(fields, f"{prefix}{number}.", found)
+    return found
 
 
 def _require_items(holder: Object, where: str) -> None:

@@ -1,7 +1,6 @@
 """The events of a scope's token stream. Only the hashes of tokens are stored."""
 
-from typing import NamedTuple
-
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.event import Event, Payload, payload
 from xledger.ledger.store.stream import Subject
 

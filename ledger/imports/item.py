@@ -1,12 +1,12 @@
 """An item of another tracker, and the brief that it becomes."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from xledger.ledger.digest import digest
 from xledger.ledger.formats.exact_json import Object, object_of
 from xledger.ledger.formats.paths import FOLDER_OF, Place, slug_of
 from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.creation import new_brief
 from xledger.ledger.scope.fields import set_fields
 from xledger.ledger.times import EPOCH, exact, instant, timestamp

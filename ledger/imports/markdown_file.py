@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import yaml
 from markdown_it import MarkdownIt
 
 from xledger.ledger.formats.boxes import BOX
 from xledger.ledger.formats.exact_json import Object, Unreadable, normal
+from xledger.ledger.named_tuple import NamedTuple
 
 _FRONT = r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$"
 _MARKER = r"(?m)^<!-- ([A-Z_:]+):(BEGIN|END) -->[ \t]*\n?"

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.issue_rules.predicates import all_hold, idle, mentions
+from xledger.ledger.named_tuple import NamedTuple
 
 HOLD_MARKERS = ("do not implement", "BLOCKED", "HOLDING")
 

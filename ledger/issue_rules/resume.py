@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.times import instant
 
 FORMS = "date:>=YYYY-MM-DD, ref:closed:#N, ref:merged:#N, pending-count:>=N or pending-count:<=N, joined by AND or OR"

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.issue_rules.predicates import among, has_labels
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.times import duration, instant
 
 ALL_OPEN = {"rule": "all-open"}

@@ -1,10 +1,10 @@
 """Whether an issue is still worth doing, by what the delivery branch holds."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from xledger.ledger.formats.exact_json import Object, text_of
 from xledger.ledger.issue_rules.predicates import among, mentions
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.state import Scope
 
 _RESIDUAL = "github.issue.residual."

@@ -4,9 +4,9 @@ None of this is history. Without it, a session is its own owner and a lease ends
 """
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 from xledger.ledger.lease.owners import host_owner, raw_id
+from xledger.ledger.named_tuple import NamedTuple
 
 SUBAGENT_SECONDS = 20 * 60
 """How long a subagent may read before its first write, at which the hook first meets it."""

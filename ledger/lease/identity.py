@@ -6,10 +6,11 @@ each session that it meets together with its owner, and everything else looks th
 """
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.lease.owners import host_owner, is_malformed
+from xledger.ledger.named_tuple import NamedTuple
 
 if TYPE_CHECKING:
     from typing import Protocol

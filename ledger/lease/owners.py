@@ -3,6 +3,8 @@
 from binascii import a2b_base64, b2a_base64
 from contextlib import suppress
 
+from xledger.ledger.digest import digest
+
 PROVIDERS = ("codex", "claude", "cursor", "grok", "copilot", "gemini")
 DRIVE = "drive:"
 """How the id starts that a `drive` makes up for itself. It names a run, and nobody in particular."""
@@ -42,9 +44,7 @@ def labelled(name: str) -> str:
     """
     if not name.startswith("host:") or (raw := raw_id(name)) is None:
         return name
-    from hashlib import sha256
-
-    return f"{name.split(':')[1]}:{sha256(raw.encode()).hexdigest()[:4]}"
+    return f"{name.split(':')[1]}:{digest(raw.encode())[:4]}"
 
 
 def presents(caller: str | None, named: str) -> bool:

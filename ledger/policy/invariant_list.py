@@ -1,9 +1,9 @@
 """Reading policy `projectInvariants`."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from xledger.ledger.formats.exact_json import Object, object_of, text_of
+from xledger.ledger.named_tuple import NamedTuple
 
 _PATH_KEYS, _MODULE_KEYS = ("paths", "pathGlobs", "path_globs"), ("moduleIds", "module_ids", "modules")
 

@@ -1,10 +1,11 @@
 """The policy block of the project definition."""
 
 import json
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from xledger.ledger.formats.exact_json import object_of, text_of
 from xledger.ledger.formats.xbrief import Brief, plain_key
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.policy.defaults import DEFAULTS, FAIL_CLOSED
 
 if TYPE_CHECKING:

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, cast
 
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.policy.defaults import FAIL_CLOSED
 from xledger.ledger.policy.settings import KEY, LEGACY_KEY, values
 from xledger.ledger.scope.state import Scope

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.ledger.formats.exact_json import Object, text_of
 from xledger.ledger.formats.paths import IN_PROGRESS
 from xledger.ledger.issue_rules.predicates import has_labels
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.swarm.stories import kind_of
 from xledger.ledger.times import before, instant

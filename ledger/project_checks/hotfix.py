@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.globs import touched
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.wording import first_few
 
 if TYPE_CHECKING:

@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from hashlib import sha256
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.globs import touched
 from xledger.ledger.issue_rules.predicates import all_hold, among
+from xledger.ledger.named_tuple import NamedTuple
 
 if TYPE_CHECKING:
     from xledger.ledger.policy.fields import Policy

@@ -5,9 +5,9 @@ Each set of documents has a stream of its own, named by its digest. So branches 
 
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
-from typing import NamedTuple
 
 from xledger.ledger.errors import GateRefusal, command
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.event import Event, Payload, payload
 from xledger.ledger.store.stream import Subject
 

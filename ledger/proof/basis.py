@@ -1,9 +1,9 @@
 """How each criterion is known to be met: by a run that xledger watched, by someone's word, or not at all."""
 
 from enum import StrEnum
-from typing import NamedTuple
 
 from xledger.ledger.formats.exact_json import object_of, text_of
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.review.events import Review, Run
 from xledger.ledger.review.gate import ACCEPTANCE_POINTER
 from xledger.ledger.scope.criteria import EVIDENCE, Criterion, criteria

@@ -1,11 +1,11 @@
 """Who built a scope, and whether a review comes from someone else."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from xledger.ledger.authority.persons import OPERATOR
 from xledger.ledger.errors import GateRefusal, command
 from xledger.ledger.lease.owners import DRIVE, labelled
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.proof.basis import RUN_POINTER
 from xledger.ledger.review.events import Review
 from xledger.ledger.scope import events

@@ -1,10 +1,10 @@
 """Which commands to run for which criteria, and the evidence that a passing run gives."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from xledger.ledger import secrets
 from xledger.ledger.errors import BadUsage, Refusal, command
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.proof.basis import RUN_POINTER, Known, basis, latest_run
 from xledger.ledger.review.events import Bound, CommandRan, Review, line_of
 from xledger.ledger.scope import evidence

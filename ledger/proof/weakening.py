@@ -4,10 +4,10 @@ Nothing here can tell a better wording from a weaker one, so any rewording count
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from xledger.ledger.errors import GateRefusal
 from xledger.ledger.finding import finding_id, to_acknowledge
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.proof.basis import is_cancelled
 from xledger.ledger.scope import departures, events
 from xledger.ledger.scope.criteria import criteria, stated_clauses

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.times import instant
 from xledger.ledger.wording import first_few
 

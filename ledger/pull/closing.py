@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
 
 from xledger.ledger.formats.issues import REPO, URL, Ref, host_of
+from xledger.ledger.named_tuple import NamedTuple
 
 INTENT = "intent"
 MODES = ("fp", INTENT, "both")

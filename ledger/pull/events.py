@@ -1,8 +1,7 @@
 """What this machine has done about a pull request: watched its review, and merged it."""
 
-from typing import NamedTuple
-
 from xledger.ledger.digest import digest
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.event import Event, Payload, payload
 from xledger.ledger.store.stream import Subject
 

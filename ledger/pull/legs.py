@@ -1,9 +1,9 @@
 """Cutting a large difference between two branches into pull requests that a reviewer can take."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 
 
 class Commit(NamedTuple):

@@ -1,9 +1,10 @@
 """Whether a pull request may be merged, and when to stop waiting for that."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.pull import checks
 from xledger.ledger.pull.checks import Ci
 from xledger.ledger.review.events import ReviewRecorded

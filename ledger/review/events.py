@@ -3,8 +3,9 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.event import Event, Payload, payload
 from xledger.ledger.store.stream import Subject
 

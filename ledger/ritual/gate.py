@@ -1,10 +1,11 @@
 """The state of a session's ritual, and whether it is ready. The hook and the verbs both ask here."""
 
 from datetime import datetime, timedelta
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.lease.owners import presents
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.times import EPOCH, instant
 
 QUICK_STEPS = ("alignment", "branch_policy", "triage_welcome", "verify_tools")

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping
 from datetime import datetime
-from typing import NamedTuple
 
 from xledger.ledger.errors import GateRefusal, command
 from xledger.ledger.formats.paths import numbered
 from xledger.ledger.formats.roadmap import Blocker, Roadmap, Step, parse
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.roadmap.audit import RoadmapAudit
 from xledger.ledger.roadmap.folders import name_of, stage_of
 from xledger.ledger.roadmap.follow_up import follow_up_text, marked_as_carried

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from typing import NamedTuple
 
 from xledger.ledger.formats.roadmap import Roadmap, Step, parse
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.roadmap.events import OutcomeRecorded, StepChanged, StepDropped
 from xledger.ledger.roadmap.folders import is_in_archive
 from xledger.ledger.store.event import Event

@@ -1,10 +1,10 @@
 """How a run may say that it ended. Each claim is checked against the roadmap as it now stands."""
 
 import re
-from typing import NamedTuple
 
 from xledger.ledger.errors import BadUsage, GateRefusal, command
 from xledger.ledger.formats.roadmap import Step
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.roadmap.audit import RoadmapAudit
 from xledger.ledger.roadmap.choices import HALTS
 from xledger.ledger.roadmap.events import OutcomeRecorded

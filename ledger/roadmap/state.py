@@ -1,8 +1,7 @@
 """A roadmap as the rules see it: its file, its history and its stage."""
 
-from typing import NamedTuple
-
 from xledger.ledger.formats.roadmap import Roadmap, parse
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.roadmap.audit import RoadmapAudit
 from xledger.ledger.roadmap.folders import ARCHIVED_STAGES, is_in_archive, is_roadmap, stage_of
 from xledger.ledger.store.stream import Stream

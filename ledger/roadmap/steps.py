@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from xledger.ledger.errors import BadUsage, GateRefusal, Refusal, command
 from xledger.ledger.formats.boxes import with_state
 from xledger.ledger.formats.roadmap import Roadmap, Step, annotated, lines_of
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.roadmap import events
 from xledger.ledger.roadmap.audit import RoadmapAudit
 from xledger.ledger.roadmap.choices import MODES

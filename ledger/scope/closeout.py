@@ -1,10 +1,10 @@
 """Rules that keep a scope in step with its origins, which are the issues and pull requests that it comes from."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.issues import Ref
+from xledger.ledger.named_tuple import NamedTuple
 
 
 class Origin(NamedTuple):

@@ -4,12 +4,13 @@ import json
 import re
 import unicodedata
 from collections import Counter
-from typing import NamedTuple
+from json.encoder import encode_basestring_ascii
 
 from xledger.ledger.digest import digest
-from xledger.ledger.formats.exact_json import list_of, object_of, text_of
+from xledger.ledger.formats.exact_json import Object, list_of, object_of, text_of
 from xledger.ledger.formats.paths import stem_of
 from xledger.ledger.formats.xbrief import Brief, Item, plain_key
+from xledger.ledger.named_tuple import NamedTuple
 
 EVIDENCE = "x-directive/evidence"
 DISPOSITION = "x-directive/disposition"
@@ -19,6 +20,7 @@ CHECK = "x-xledger/check"
 
 # These narratives say how the work on a criterion went. Filling them in does not count as rewording it.
 _PROGRESS_NARRATIVES = {"result", "verification", "outcome", "observation", "reflection", "lessons", "notes", "traces"}
+_ENCODER = json.JSONEncoder(sort_keys=True)
 
 
 class Criterion(NamedTuple):
@@ -49,23 +51,45 @@ class Criterion(NamedTuple):
     @property
     def record(self) -> str | None:
         """A digest of its evidence or disposition."""
-        records = [self.item.fields.get(key) for key in RECORD_KEYS]
-        return None if records == [None, None] else _digest(records)
+        return record_digest(self.item.fields)
+
+
+def record_digest(fields: Object) -> str | None:
+    records = [fields.get(EVIDENCE), fields.get(DISPOSITION)]
+    return None if records == [None, None] else _digest(records)
 
 
 def criteria(brief: Brief) -> list[Criterion]:
-    items = brief.items()
-    ids = Counter(item.id for item in items)
-    times_seen = Counter[str]()
-    found = []
-    for item in items:
-        wording, clause = _wording(item), _clause(brief, item)
-        if item.id and ids[item.id] == 1:
-            found.append(Criterion(item, f"id:{item.id}", item.id, wording, clause))
+    if not brief.from_wording:
+        return list(as_worded(brief).values())
+    return [Criterion(item, *each[1:]) for item, each in zip(brief.items(), as_worded(brief).values(), strict=True)]
+
+
+def as_worded(brief: Brief) -> dict[str, Criterion]:
+    """The criteria by key, worked out once for each wording. So an item here may lack its latest status and record."""
+    if brief.from_wording is None:
+        return _read(brief)
+    if not brief.from_wording:
+        brief.from_wording["criteria"] = _read(brief)
+    found: dict[str, Criterion] = brief.from_wording["criteria"]
+    return found
+
+
+def _read(brief: Brief) -> dict[str, Criterion]:
+    items, clauses = brief.items(), stated_clauses(brief) if "acceptance" in brief.plan else {}
+    ids = [item.id for item in items]
+    uses = Counter(ids) if any(ids) else {}
+    times_seen: dict[str, int] = {}
+    found = {}
+    for item, item_id in zip(items, ids, strict=True):
+        wording, clause = _wording(item), _clause(clauses, item) if clauses else ""
+        if item_id and uses[item_id] == 1:
+            key, label = f"id:{item_id}", item_id
         else:
-            times_seen[wording] += 1
-            label = f"@{item.position}" if item.position in ids else item.position
-            found.append(Criterion(item, f"text:{wording}:{times_seen[wording]}", label, wording, clause))
+            times_seen[wording] = times_seen.get(wording, 0) + 1
+            key = f"text:{wording}:{times_seen[wording]}"
+            label = f"@{item.position}" if item.position in uses else item.position
+        found[key] = Criterion(item, key, label, wording, clause)
     return found
 
 
@@ -79,9 +103,12 @@ def meaning(brief: Brief) -> str:
 
 
 def _wording(item: Item) -> str:
-    narratives = [text for key, text in sorted(item.narrative.items()) if plain_key(key) not in _PROGRESS_NARRATIVES]
-    parts = [item.title, text_of(item.fields.get("summary")), *narratives]
-    return _digest([_plain(part) for part in parts if part.strip()])
+    parts = [item.title, text_of(item.fields.get("summary"))]
+    if "narrative" in item.fields:
+        parts += [text for key, text in sorted(item.narrative.items()) if plain_key(key) not in _PROGRESS_NARRATIVES]
+    # This is `_digest` of the list, without the cost of setting up an encoder for each item.
+    texts = [encode_basestring_ascii(_plain(part)) for part in parts if part.strip()]
+    return digest(f"[{', '.join(texts)}]".encode())[:32]
 
 
 def stated_clauses(brief: Brief) -> dict[str, str]:
@@ -90,9 +117,9 @@ def stated_clauses(brief: Brief) -> dict[str, str]:
     return {Item("", each).id: _plain(text_of(each.get("text"))) for each in listed}
 
 
-def _clause(brief: Brief, item: Item) -> str:
+def _clause(clauses: dict[str, str], item: Item) -> str:
     number = clause_number(item.title) or clause_number(item.id)
-    text = stated_clauses(brief).get(number, "") if number else ""
+    text = clauses.get(number, "") if number else ""
     # Promotion derives clauses from the items' titles, and those say nothing new.
     return "" if text == _plain(item.title) else text
 
@@ -107,4 +134,4 @@ def _plain(text: str) -> str:
 
 
 def _digest(value: object) -> str:
-    return digest(json.dumps(value, sort_keys=True).encode())[:32]
+    return digest(_ENCODER.encode(value).encode())[:32]

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, cast
+from typing import cast
 
 from xledger.ledger.formats import plan_markdown
 from xledger.ledger.formats.exact_json import Unreadable, normal
 from xledger.ledger.formats.plan_markdown import LABELS, Entry, Section
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.criteria import criteria
 from xledger.ledger.scope.editing import BriefEdit
 from xledger.ledger.scope.fields import Fields, fields_of

@@ -1,12 +1,12 @@
 """The rule of `scope:edit`: all that one command changes in a brief is one event."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from xledger.ledger.errors import GateRefusal, Refusal, command
 from xledger.ledger.formats.exact_json import texts_of
 from xledger.ledger.formats.paths import ENDED, progress
 from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.edits import edit
 from xledger.ledger.scope.fields import Fields, set_fields
 from xledger.ledger.scope.item_edits import ItemEdits, edit_items

@@ -1,11 +1,11 @@
 """An epic and its stories, as one Markdown plan gives them."""
 
 from graphlib import CycleError, TopologicalSorter
-from typing import NamedTuple
 
 from xledger.ledger.formats import plan_markdown
 from xledger.ledger.formats.exact_json import Unreadable
 from xledger.ledger.formats.plan_markdown import Section, Value
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.fields import Fields
 from xledger.ledger.scope.item_edits import NewItem
 from xledger.ledger.scope.naming import words_of

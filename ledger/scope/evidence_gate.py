@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from xledger.ledger.authority.persons import is_human_origin
 from xledger.ledger.errors import GateRefusal, command
 from xledger.ledger.formats.exact_json import text_of
 from xledger.ledger.formats.xbrief import Item
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.criteria import DISPOSITION, EVIDENCE, Criterion, criteria
 from xledger.ledger.scope.state import Scope
 
@@ -136,7 +136,7 @@ def judge(scope: Scope, criterion: Criterion, signed: Signed = None) -> Judgemen
         return Judgement(criterion, "missing", "no evidence")
     if evidence is not None and disposition is not None:
         return Judgement(criterion, "invalid", "it has both evidence and a disposition")
-    if (criterion.record, criterion.terms) not in scope.vouched:
+    if (criterion.record, criterion.terms) not in scope.vouched.pairs:
         return Judgement(criterion, "stale", "stale: it was reworded after its evidence was recorded")
     if evidence is not None:
         cause = _evidence_fault(evidence, axes(criterion.item))

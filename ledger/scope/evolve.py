@@ -2,10 +2,11 @@
 
 from xledger.ledger.formats.exact_json import Object, object_of
 from xledger.ledger.formats.paths import FOLDER_OF, Place, stem_of
-from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.formats.xbrief import ENVELOPES, Brief
 from xledger.ledger.scope import events
-from xledger.ledger.scope.criteria import DISPOSITION, EVIDENCE, RECORD_KEYS, Criterion, criteria
+from xledger.ledger.scope.criteria import DISPOSITION, EVIDENCE, as_worded, criteria, record_digest
 from xledger.ledger.scope.state import OPEN, Attestation, Creation, Holder, Scope
+from xledger.ledger.scope.vouched import Vouched
 from xledger.ledger.store.event import Event, Payload
 from xledger.ledger.times import timestamp
 
@@ -16,7 +17,13 @@ _CLOSING_ACTION = {"completed": "complete", "failed": "fail", "cancelled": "canc
 def evolve(scope: Scope | None, payload: Payload, event: Event) -> Scope | None:
     if isinstance(payload, events.Authored):
         return _apply_authored(scope, payload, event)
-    if scope is None or isinstance(payload, events.Removed | events.Dropped | events.NameRetired):
+    if scope is None:
+        return None
+    if isinstance(payload, events.Attested):
+        return _apply_attestation(scope, payload, event)
+    if isinstance(payload, events.Transition):
+        return _apply_transition(scope, payload, event)
+    if isinstance(payload, events.Removed | events.Dropped | events.NameRetired):
         return None
     if isinstance(payload, events.Claimed):
         return scope._replace(head=event.id, holder=Holder(event.actor, event.session, payload.worktree))
@@ -29,10 +36,6 @@ def evolve(scope: Scope | None, payload: Payload, event: Event) -> Scope | None:
         return _apply_renaming(scope._replace(head=event.id), payload)
     scope = scope._replace(head=event.id, brief=scope.brief.draft())
     match payload:
-        case events.Transition():
-            return _apply_transition(scope, payload, event)
-        case events.Attested():
-            return _apply_attestation(scope, payload, event)
         case events.ClausesDerived():
             _stamp_clauses(scope.brief, payload.clauses)
         case events.Relinked():
@@ -76,7 +79,7 @@ def _apply_renaming(scope: Scope, payload: events.Renamed) -> Scope:
     return scope._replace(
         names=(*payload.names,),
         attestations=tuple(Attestation(*each) for each in payload.attestations),
-        vouched=frozenset((record, wording) for record, wording in payload.vouched),
+        vouched=Vouched(pairs=[(record, wording) for record, wording in payload.vouched]),
         closed_by_ending=frozenset(payload.closed_by_ending),
         closed_before_ending=frozenset(payload.closed_before_ending),
         unproven=frozenset(payload.unproven),
@@ -86,7 +89,7 @@ def _apply_renaming(scope: Scope, payload: events.Renamed) -> Scope:
 def _carry_records_over(scope: Scope, previous: Scope) -> Scope:
     """A migration can change the text of criteria. Tie each record to the new text, so that none goes stale."""
     pairs = list(zip(criteria(previous.brief), criteria(scope.brief), strict=False))
-    current = [(old, new) for old, new in pairs if (old.record, old.terms) in previous.vouched]
+    current = [(old, new) for old, new in pairs if (old.record, old.terms) in previous.vouched.pairs]
     # A record that was stale must stay so. It is tied to a wording that no criterion can have.
     stale = {(new.record or "", old.terms + "~") for old, new in pairs if old.record and (old, new) not in current}
     by_key = {old.key: new for old, new in current}
@@ -96,7 +99,7 @@ def _carry_records_over(scope: Scope, previous: Scope) -> Scope:
         if (new := by_key.get(each.item))
     )
     return scope._replace(
-        vouched=previous.vouched | stale | {(new.record or "", new.terms) for _, new in current},
+        vouched=Vouched(previous.vouched, pairs=stale | {(new.record or "", new.terms) for _, new in current}),
         attestations=tuple(attestations),
         closed_before_ending=frozenset(new.key for old, new in pairs if old.key in previous.closed_before_ending),
     )
@@ -107,30 +110,37 @@ def _restore_recorded_fields(scope: Scope) -> Scope:
 
     Otherwise, saving a file that was opened before they were recorded would lose them.
     """
-    brief = scope.brief.draft()
+    brief = scope.brief.for_stamps()
     brief.plan["status"] = scope.status
-    found = criteria(brief) if scope.attestations else []
+    found = _items_by_key_and_wording(brief) if scope.attestations else {}
     for attestation in scope.attestations:
-        if not _is_shown(found, attestation):
-            for each in found:
-                if (each.key, each.wording, each.record) == (attestation.item, attestation.wording, None):
-                    each.item.fields[attestation.field] = attestation.record
+        each = None if _is_shown(found, attestation) else as_worded(brief).get(attestation.item)
+        if each and each.wording == attestation.wording and record_digest(found[each.key][0]) is None:
+            fields = brief.own_item(each.item.position)
+            fields[attestation.field] = attestation.record
+            found[each.key] = [fields]
+            found[each.wording].append(fields)
     return _drop_absent_attestations(scope if brief.data == scope.brief.data else scope._replace(brief=brief))
 
 
-def _is_shown(found: list[Criterion], attestation: Attestation) -> bool:
-    return any(
-        each.item.fields.get(attestation.field) == attestation.record
-        and (each.wording == attestation.wording or each.key == attestation.item)
-        for each in found
-    )
+def _items_by_key_and_wording(brief: Brief) -> dict[str, list[Object]]:
+    found: dict[str, list[Object]] = {}
+    for each in criteria(brief):
+        found[each.key] = [each.item.fields]
+        found.setdefault(each.wording, []).append(each.item.fields)
+    return found
+
+
+def _is_shown(found: dict[str, list[Object]], attestation: Attestation) -> bool:
+    items = (*found.get(attestation.item, ()), *found.get(attestation.wording, ()))
+    return any(fields.get(attestation.field) == attestation.record for fields in items)
 
 
 def _drop_absent_attestations(scope: Scope) -> Scope:
     """Forget the attestations that the brief no longer shows. A redacted brief shows none, so it keeps them all."""
     if not scope.attestations or scope.brief.title == events.BLANK:
         return scope
-    found = criteria(scope.brief)
+    found = _items_by_key_and_wording(scope.brief)
     return scope._replace(attestations=tuple(each for each in scope.attestations if _is_shown(found, each)))
 
 
@@ -142,8 +152,10 @@ def _accept_typed_records(scope: Scope) -> Scope:
     if "x-directive" not in scope.brief.text:
         return scope
     present = {(record, each.terms) for each in criteria(scope.brief) if (record := each.record)}
-    orphaned = {record for record, _ in scope.vouched - present}
-    return scope._replace(vouched=scope.vouched | {pair for pair in present if pair[0] not in orphaned})
+    if present <= scope.vouched.pairs:
+        return scope
+    orphaned = {record for record, _ in scope.vouched.pairs - present}
+    return scope._replace(vouched=Vouched(scope.vouched, pairs=[pair for pair in present if pair[0] not in orphaned]))
 
 
 def _note_items_closed_by_ending(scope: Scope, earlier: Brief | None) -> Scope:
@@ -160,61 +172,74 @@ def _note_items_closed_by_ending(scope: Scope, earlier: Brief | None) -> Scope:
 
 
 def _apply_transition(scope: Scope, payload: events.Transition, event: Event) -> Scope:
-    place = scope.place._replace(folder=FOLDER_OF[payload.STATUS])
-    # Blocking and unblocking pass no gate, so a scope that was moved by hand still counts as moved by hand.
-    gated = scope.gated or not isinstance(payload, events.Blocked | events.Unblocked)
-    scope = scope._replace(place=place, status=payload.STATUS, gated=gated)
-    scope.brief.plan["status"] = payload.STATUS
-    for stamped in (scope.brief.plan, *scope.brief.envelopes):
-        stamped["updated"] = timestamp(event.at)
+    status, brief, at = payload.STATUS, scope.brief.for_stamps(), timestamp(event.at)
+    data = brief.data
+    data["plan"] |= {"status": status, "updated": at}
+    for key in ENVELOPES:
+        if isinstance(data.get(key), dict):
+            data[key] = data[key] | {"updated": at}
+    directory, _, name, suffix = scope.place
+    scope = scope._replace(
+        head=event.id,
+        brief=brief,
+        place=Place(directory, FOLDER_OF[status], name, suffix),
+        status=status,
+        # Blocking and unblocking pass no gate, so a scope that was moved by hand still counts as moved by hand.
+        gated=scope.gated or not isinstance(payload, events.Blocked | events.Unblocked),
+    )
     if isinstance(payload, events.Activated):
         return scope._replace(holder=Holder(event.actor, event.session, payload.worktree))
     if isinstance(payload, events.Requeued):
         return _without_evidence(scope._replace(requeues=scope.requeues + 1))
-    return _apply_ending(scope, payload, event) if payload.STATUS in _CLOSING_ACTION else scope
+    return _apply_ending(scope, payload, event) if status in _CLOSING_ACTION else scope
 
 
 def _without_evidence(scope: Scope) -> Scope:
     """The next holder may not have the code that it spoke of. Waivers stay, since they are about the criterion."""
     for item in scope.brief.items():
-        if item.fields.pop(EVIDENCE, None) and item.status.startswith("complete"):
-            item.fields["status"] = "pending"
+        fields = scope.brief.own_item(item.position)
+        if fields.pop(EVIDENCE, None) and item.status.startswith("complete"):
+            fields["status"] = "pending"
     return scope._replace(attestations=tuple(each for each in scope.attestations if each.field != EVIDENCE))
 
 
 def _apply_ending(scope: Scope, payload: events.Transition, event: Event) -> Scope:
-    metadata = scope.brief.plan["metadata"] = scope.brief.metadata
-    metadata["lifecycleWrite"] = {"action": _CLOSING_ACTION[payload.STATUS], "writtenAt": timestamp(event.at)}
+    brief, at = scope.brief, timestamp(event.at)
+    metadata = brief.plan["metadata"] = brief.metadata.copy()
+    metadata["lifecycleWrite"] = {"action": _CLOSING_ACTION[payload.STATUS], "writtenAt": at}
     if not isinstance(payload, events.Completed):
-        scope = _note_items_closed_by_ending(scope, scope.brief)
-        for item in scope.brief.items():
+        scope = _note_items_closed_by_ending(scope, brief)
+        for item in brief.items():
             if item.status in OPEN:
-                item.fields["status"] = payload.STATUS
+                brief.own_item(item.position)["status"] = payload.STATUS
         return scope
-    for each in criteria(scope.brief):
+    for each in criteria(brief):
         if scope.is_open(each) or each.item.status == "complete":
-            each.item.fields["status"] = "completed"
-    metadata["completedAt"] = timestamp(event.at)
+            brief.own_item(each.item.position)["status"] = "completed"
+    metadata["completedAt"] = at
     if event.session:
         metadata["completedSessionId"] = event.session
     if payload.capacity_bucket:
         metadata["capacityBucket"] = payload.capacity_bucket
-    return scope._replace(unproven=frozenset())
+    return scope._replace(unproven=frozenset()) if scope.unproven else scope
 
 
 def _apply_attestation(scope: Scope, payload: events.Attested, event: Event) -> Scope:
-    criterion = next((each for each in criteria(scope.brief) if each.key == payload.item), None)
-    attestation = Attestation(payload.item, payload.wording, *_field_and_record(payload, event))
-    attestations = (*(each for each in scope.attestations if each.item != payload.item), attestation)
+    key, brief = payload.item, scope.brief.for_stamps()
+    field, record = _field_and_record(payload, event)
+    others = [each for each in scope.attestations if each.item != key]
+    attestations = (*others, Attestation(key, payload.wording, field, record))
+    criterion = as_worded(brief).get(key)
     if criterion is None:
         # A redacted brief has no items, but a later edit will show the item again, so the attestation is kept.
-        return scope._replace(attestations=attestations) if scope.brief.title == events.BLANK else scope
-    for key in RECORD_KEYS:
-        if key != attestation.field:
-            criterion.item.fields.pop(key, None)
-    criterion.item.fields[attestation.field] = attestation.record
+        kept = attestations if brief.title == events.BLANK else scope.attestations
+        return scope._replace(head=event.id, brief=brief, attestations=kept)
+    fields = brief.own_item(criterion.item.position)
+    fields.pop(DISPOSITION if field == EVIDENCE else EVIDENCE, None)
+    fields[field] = record
     terms = criterion.terms if criterion.wording == payload.wording else payload.wording
-    return scope._replace(attestations=attestations, vouched=scope.vouched | {(criterion.record or "", terms)})
+    vouched = Vouched(scope.vouched, recorded=(fields, terms))
+    return scope._replace(head=event.id, brief=brief, attestations=attestations, vouched=vouched)
 
 
 def _field_and_record(payload: events.Attested, event: Event) -> tuple[str, Object]:

@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from itertools import combinations
-from typing import NamedTuple
 
 from xledger.ledger.digest import digest
 from xledger.ledger.formats.exact_json import normal
 from xledger.ledger.formats.paths import FOLDER_OF, STATUSES, Place, progress
 from xledger.ledger.formats.three_way import Path, leaves
 from xledger.ledger.formats.xbrief import Brief, fingerprint
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import events
 from xledger.ledger.scope.edits import edit
 from xledger.ledger.scope.late_work import has_other_names

@@ -1,11 +1,11 @@
 """Adding, rewording, reordering and removing criteria."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Object, list_of, object_of, text_of
 from xledger.ledger.formats.xbrief import CHILDREN, Brief
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.criteria import CHECK, Criterion, clause_number, criteria
 from xledger.ledger.wording import first_few, one_line
 

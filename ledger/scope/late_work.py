@@ -4,8 +4,8 @@ Streams fold apart, so such work has to be restated in the stream of the present
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
 
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import events
 from xledger.ledger.scope.departures import before_departures
 from xledger.ledger.scope.state import Scope

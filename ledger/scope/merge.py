@@ -6,6 +6,7 @@ from xledger.ledger.formats.three_way import Merge, Path
 from xledger.ledger.formats.xbrief import ENVELOPES, Brief
 from xledger.ledger.scope.criteria import EVIDENCE, RECORD_KEYS, criteria
 from xledger.ledger.scope.state import Conflict, Scope
+from xledger.ledger.scope.vouched import Vouched
 
 # The ledger writes these fields itself. If two sides differ, both describe the same fact, so either will do.
 _WRITTEN_BY_LEDGER = {*RECORD_KEYS, "lifecycleWrite", "completedAt", "completedSessionId", "staleness_flags"}
@@ -39,6 +40,7 @@ def merge(base: Scope | None, ours: Scope, theirs: Scope, *, ours_is_chosen: boo
         base.brief, first.brief, second.brief, closed=closed, stream=ours.name, yielding=yielding
     )
     if winner.status and brief.status != winner.status and brief not in (ours.brief, theirs.brief):
+        brief = brief.for_stamps()
         brief.plan["status"] = winner.status
     layout = theirs.place if ours.place._replace(folder=base.folder) == base.place else ours.place
     kept = {each.item for each in ours.attestations}
@@ -57,7 +59,7 @@ def merge(base: Scope | None, ours: Scope, theirs: Scope, *, ours_is_chosen: boo
         creation=max(filter(None, (ours.creation, theirs.creation)), default=None),
         kept=theirs.kept if ours.kept == base.kept else ours.kept,
         attestations=(*ours.attestations, *(each for each in theirs.attestations if each.item not in kept)),
-        vouched=ours.vouched | theirs.vouched,
+        vouched=Vouched(ours.vouched, theirs.vouched),
         closed_by_ending=ours.closed_by_ending | theirs.closed_by_ending,
         closed_before_ending=ours.closed_before_ending | theirs.closed_before_ending,
         unproven=frozenset().union(*(_unproven(base, *pair) for pair in outcomes)),
@@ -72,12 +74,13 @@ def merge_briefs(
 ) -> tuple[Brief, list[str]]:
     """The merged brief and the fields in conflict. If one side made no change, the other keeps its bytes.
 
+    The result shares data with the sides, so take a draft to change it.
     `closed` says that one side ended the scope. That sets the statuses of its items, so they cannot conflict.
     With `yielding`, theirs wins the conflicts.
     """
-    if theirs.text in (base.text, ours.text):
+    if theirs.has_text_of(base) or theirs.has_text_of(ours):
         return ours, []
-    if ours.text == base.text:
+    if ours.has_text_of(base):
         return theirs, []
 
     if "vBRIEFInfo" in base.data and ("vBRIEFInfo" in ours.data) != ("vBRIEFInfo" in theirs.data):
@@ -101,7 +104,7 @@ def merge_briefs(
     for side in (ours, theirs):
         if merged.value == side.data:
             return side, merged.conflicts
-    return Brief(data=merged.value).draft(), merged.conflicts
+    return Brief(data=merged.value), merged.conflicts
 
 
 def _progress_of_link(value: object) -> tuple[int, bool]:

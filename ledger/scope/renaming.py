@@ -41,7 +41,7 @@ def arrival(old: Stream[Scope], new: str, reason: str | None) -> list[Payload]:
         names=list(dict.fromkeys([*(scope.names or [old.name]), new])),
         former_name=old.name,
         attestations=[(*each,) for each in scope.attestations],
-        vouched=sorted(scope.vouched),
+        vouched=sorted(scope.vouched.pairs),
         closed_by_ending=sorted(scope.closed_by_ending),
         closed_before_ending=sorted(scope.closed_before_ending),
         unproven=sorted(scope.unproven),

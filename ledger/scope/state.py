@@ -1,12 +1,12 @@
 """The state of a scope. A project document has the same state, with no status and no folder."""
 
-from typing import NamedTuple
-
 from xledger.ledger.authority.persons import OPERATOR
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import Place
 from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.criteria import Criterion, criteria
+from xledger.ledger.scope.vouched import Vouched
 
 OPEN = ("pending", "proposed", "running")
 _CLOSED = ("completed", "complete", "failed", "cancelled", "blocked", "draft", "approved", "auto")
@@ -65,8 +65,8 @@ class Scope(NamedTuple):
     """False when someone set the status by hand."""
     holder: Holder | None = None
     attestations: tuple[Attestation, ...] = ()
-    vouched: frozenset[tuple[str, str]] = frozenset()
-    """Digests of each piece of evidence or waiver, and of the terms it was given for. Under any other it is stale."""
+    vouched: Vouched = Vouched()
+    """Under any other terms than it has here, a piece of evidence or a waiver is stale."""
     closed_by_ending: frozenset[str] = frozenset()
     """The statuses that failing or cancelling the scope has put on its open items."""
     closed_before_ending: frozenset[str] = frozenset()
@@ -110,10 +110,11 @@ class Scope(NamedTuple):
 
     def is_attested(self, criterion: Criterion) -> bool:
         """Whether a verb recorded the criterion's evidence or waiver. If not, someone typed it into the brief."""
+        key, wording = criterion.key, criterion.wording
         return any(
             criterion.item.fields.get(each.field) == each.record
-            and (each.item == criterion.key or each.wording == criterion.wording)
             for each in self.attestations
+            if each.item == key or each.wording == wording
         )
 
     def left_unproven(self) -> frozenset[str]:

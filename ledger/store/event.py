@@ -1,13 +1,13 @@
 """An event is an envelope and a payload, each kept as the bytes that were hashed."""
 
-from dataclasses import FrozenInstanceError, dataclass
-from typing import Any, ClassVar, NamedTuple, TypeVar, dataclass_transform
+from typing import Any, ClassVar, TypeVar, dataclass_transform
 
-import orjson
-
+from xledger.ledger import fast_json
 from xledger.ledger.digest import digest
+from xledger.ledger.named_tuple import NamedTuple
 
 REDACTED = "ledger.redacted"
+_REQUIRED = object()
 
 Heads = tuple[str, ...]
 """Sorted ids of events, none an ancestor of another: one point in a stream's history."""
@@ -18,6 +18,8 @@ class Payload:
 
     TYPE: ClassVar[str]
     SCHEMA: ClassVar[int] = 1
+    _FIELDS: ClassVar[dict[str, object]] = {}
+    """In order, each with its default."""
 
     @classmethod
     def upcast(cls, schema: int, fields: dict[str, Any]) -> dict[str, Any]:
@@ -31,15 +33,21 @@ class Payload:
         """This payload without its free text, to be folded in its place after a redaction. None forbids redaction."""
         return None
 
-    # `dataclass` would generate the next four methods for each subclass, and every command would pay for that at start.
+    # `dataclass` would generate the next five methods for each subclass, and every command would pay for that at start.
+    def __init__(self, /, *values: object, **named: object) -> None:
+        fields = self.__dict__
+        fields |= self._FIELDS
+        fields |= named
+        if values:
+            fields.update(zip(self._FIELDS, values, strict=False))
+        if not len(values) <= len(fields) == len(self._FIELDS) or _REQUIRED in fields.values():
+            raise TypeError(f"{type(self).__name__} takes the fields {', '.join(self._FIELDS)}")
+
     def __setattr__(self, name: str, value: object) -> None:
-        """A payload is frozen: each field is set once, when the payload is made."""
-        if name in self.__dict__:
-            raise FrozenInstanceError(f"cannot assign to field {name!r}")
-        self.__dict__[name] = value
+        raise AttributeError(f"cannot assign to field {name!r} of a payload")
 
     def __delattr__(self, name: str) -> None:
-        raise FrozenInstanceError(f"cannot delete field {name!r}")
+        raise AttributeError(f"cannot delete field {name!r} of a payload")
 
     def __eq__(self, other: object) -> bool:
         return type(self) is type(other) and vars(self) == vars(other)
@@ -53,8 +61,12 @@ P = TypeVar("P", bound=Payload)
 
 @dataclass_transform(frozen_default=True)
 def payload(cls: type[P]) -> type[P]:
+    from dataclasses import MISSING, dataclass, fields  # the hook reads no payloads, and this import is slow
+
     cls.__doc__ = cls.__doc__ or " "  # without one, `dataclass` spends start-up time on making a docstring
-    return dataclass(eq=False, repr=False, match_args=False)(cls)
+    declared: Any = dataclass(init=False, eq=False, repr=False, match_args=False)(cls)
+    cls._FIELDS = {each.name: _REQUIRED if each.default is MISSING else each.default for each in fields(declared)}
+    return cls
 
 
 class Author(NamedTuple):
@@ -87,12 +99,12 @@ class Event(NamedTuple):
 
     @property
     def authority(self) -> dict[str, str] | None:
-        return orjson.loads(self.envelope).get("authority")  # type: ignore[no-any-return]
+        return fast_json.loads(self.envelope).get("authority")  # type: ignore[no-any-return]
 
 
 def seal(stream: str, payload: Payload, author: Author, parents: Heads, version: int) -> Event:
     """Make an event. Its envelope holds the hash of its payload, and its id is the hash of its envelope."""
-    data = orjson.dumps(vars(payload), option=orjson.OPT_SORT_KEYS)
+    data = fast_json.dumps(vars(payload), option=fast_json.OPT_SORT_KEYS)
     fields = author._asdict() | {
         "stream": stream,
         "type": payload.TYPE,
@@ -103,13 +115,13 @@ def seal(stream: str, payload: Payload, author: Author, parents: Heads, version:
     }
     if author.authority is None:
         del fields["authority"]
-    envelope = orjson.dumps(fields, option=orjson.OPT_SORT_KEYS)
+    envelope = fast_json.dumps(fields, option=fast_json.OPT_SORT_KEYS)
     return unseal(digest(envelope), envelope, data)
 
 
 def unseal(event_id: str, envelope: bytes, data: bytes | None) -> Event:
     """Read an event from its stored bytes. The hashes are not checked."""
-    fields = orjson.loads(envelope)
+    fields = fast_json.loads(envelope)
     # Replay spends much of its time here, and `tuple.__new__` is faster than the generated constructor.
     return tuple.__new__(
         Event,
@@ -119,7 +131,7 @@ def unseal(event_id: str, envelope: bytes, data: bytes | None) -> Event:
 
 
 def decode(cls: type[P], schema: int, data: bytes) -> P:
-    fields = orjson.loads(data)
+    fields = fast_json.loads(data)
     for older in range(schema, cls.SCHEMA):
         fields = cls.upcast(older, fields)
     return cls(**fields)

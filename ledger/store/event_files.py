@@ -8,8 +8,7 @@ from collections.abc import Iterable
 from itertools import groupby
 from sqlite3 import Connection
 
-import orjson
-
+from xledger.ledger import fast_json
 from xledger.ledger.digest import digest
 from xledger.ledger.store import log
 from xledger.ledger.store.event import Event
@@ -106,4 +105,4 @@ def only_in(db: Connection, files: Iterable[str]) -> list[tuple[str, str]]:
             AND NOT EXISTS (SELECT 1 FROM event_files WHERE position = own.position AND +name NOT IN chosen)
         )
     """
-    return db.execute(query, (orjson.dumps(list(files)).decode(),)).fetchall()
+    return db.execute(query, (fast_json.dumps(list(files)).decode(),)).fetchall()

@@ -3,10 +3,10 @@
 from hashlib import sha256
 from operator import itemgetter
 from sqlite3 import Connection
-from typing import NamedTuple
 
 import orjson
 
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.event import REDACTED
 
 TRIGGERS = ("events_no_update", "events_no_delete", "events_no_replace")

@@ -1,9 +1,11 @@
 """Every kind of stream. A stream's kind is its name up to the first slash; a scope's name has none."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.event import Event
 
 if TYPE_CHECKING:  # the hook asks about kinds, but folds nothing
@@ -70,9 +72,13 @@ def travels_in_git(stream: str) -> bool:
 
 
 def subject_of(stream: str) -> "Subject[Any]":
+    return _subject(kind_of(stream))
+
+
+@lru_cache
+def _subject(kind: str) -> "Subject[Any]":
     from xledger.ledger.store.stream import UNKNOWN
 
-    kind = kind_of(stream)
     return getattr(import_module(KINDS[kind].module), kind.upper()) if kind in KINDS else UNKNOWN
 
 

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, starmap
 from operator import attrgetter
 from sqlite3 import Connection
-from typing import NamedTuple
 
-import orjson
-
+from xledger.ledger import fast_json
 from xledger.ledger.digest import digest
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store import database
 from xledger.ledger.store.event import REDACTED, Event, unseal
 
@@ -51,7 +50,7 @@ def _blank(db: Connection, redaction: Event) -> None:
 
 
 def target_of(redaction: Event) -> str:
-    return str(orjson.loads(redaction.data or b"{}").get("event"))
+    return str(fast_json.loads(redaction.data or b"{}").get("event"))
 
 
 def has(db: Connection, event_id: str) -> bool:

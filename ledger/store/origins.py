@@ -6,9 +6,9 @@ An event that release 0.1.0 stored has none.
 
 from collections.abc import Collection, Iterable
 from sqlite3 import Connection
-from typing import NamedTuple
 
-import orjson
+from xledger.ledger import fast_json
+from xledger.ledger.named_tuple import NamedTuple
 
 VERB, FILE, DELIVERY, HUB, IMPORT, RECOVERY = "verb", "file", "delivery", "hub", "import", "recovery"
 
@@ -129,4 +129,4 @@ def _number(db: Connection, origin: Origin) -> int:
 
 
 def _listed(values: Iterable[object]) -> str:
-    return orjson.dumps(list(values)).decode()
+    return fast_json.dumps(list(values)).decode()

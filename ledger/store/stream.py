@@ -13,6 +13,8 @@ from xledger.ledger.store.event import REDACTED, Author, Event, Heads, Payload, 
 
 S = TypeVar("S")
 
+_OURS, _THEIRS, _BEHIND_SHARED = 1, 2, 4
+
 
 @payload
 class Redacted(Payload):
@@ -58,9 +60,10 @@ class Subject(Generic[S]):
 
     def payload(self, event: Event) -> Payload | None:
         """None if the event is redacted, or from a newer release."""
-        if event.data is None or not self.knows(event):
+        cls = self.payloads.get(event.type)
+        if event.data is None or cls is None or event.schema > cls.SCHEMA:
             return None
-        return decode(self.payloads[event.type], event.schema, event.data)
+        return decode(cls, event.schema, event.data)
 
 
 UNKNOWN: Subject[Any] = Subject((), lambda state, payload, event: None)
@@ -70,16 +73,22 @@ class Stream(Generic[S]):
     """The events of one stream, which must include every ancestor, and the state at each point."""
 
     def __init__(
-        self, subject: Subject[S], name: str, events: Iterable[Event] = (), redactions: Mapping[str, Redacted] = {}
+        self,
+        subject: Subject[S],
+        name: str,
+        events: Iterable[Event] = (),
+        redactions: Mapping[str, Redacted] = {},
+        states: Mapping[Heads, S | None] = {},
     ) -> None:
+        """`states` are those that a longer stream has worked out already."""
         self.subject = subject
         self.name = name
         self.events: dict[str, Event] = {}
         self.heads: Heads = ()
-        self._states: dict[Heads, S | None] = {(): None}
+        self._states: dict[Heads, S | None] = {(): None, **states}
         ordered = sorted(events)
-        found = (subject.payload(event) for event in ordered if event.type == Redacted.TYPE)
-        self.redactions = {payload.event: payload for payload in found if isinstance(payload, Redacted)}
+        found = [subject.payload(event) for event in ordered if event.type == REDACTED]
+        self.redactions: dict[str, Redacted] = {each.event: each for each in found if isinstance(each, Redacted)}
         """By the id of the event that each blanks. They apply to the past too, so `up_to` passes them on."""
         self.redactions.update(redactions)
         for event in ordered:
@@ -133,7 +142,8 @@ class Stream(Generic[S]):
 
     def up_to(self, ids: Iterable[str]) -> "Stream[S]":
         """The stream as someone saw it who knew only these events."""
-        return Stream(self.subject, self.name, (self.events[each] for each in self.ancestry(ids)), self.redactions)
+        events = (self.events[each] for each in self.ancestry(ids))
+        return Stream(self.subject, self.name, events, self.redactions, self._states)
 
     def without(self, ids: Collection[str]) -> "Stream[S]":
         """The stream without these events, but for those that some other event builds on."""
@@ -148,24 +158,37 @@ class Stream(Generic[S]):
             return reduce(self._evolved, sorted(self.events[each] for each in self.ancestry(heads)), None)
         if any(self._states[head,] is None for head in heads):
             heads = self.subject.surviving(self, heads)
-        state, seen = self._states[heads[0],], self.ancestry(heads[:1])
-        for head in heads[1:]:
-            other, theirs = self._states[head,], self.ancestry([head])
+        state = self._states[heads[0],]
+        for count, head in enumerate(heads[1:], 1):
+            other = self._states[head,]
             if state is None or other is None:
                 state = other if state is None else state
             else:
-                state = merge(self.at(self._base(seen, theirs)), state, other)
-            seen |= theirs
+                base = self._latest_shared(heads[:count], head) or self._base_of_twins(heads[:count], head)
+                state = merge(self.at(base), state, other)
         return state
 
-    def _base(self, ours: set[str], theirs: set[str]) -> Heads:
-        """The base for merging two sides, which is their latest shared events.
+    def _latest_shared(self, ours: Sequence[str], theirs: str) -> Heads:
+        """The heads of the history that two sides share. It walks back only as far as they differ, as git does."""
+        marks = dict.fromkeys(ours, _OURS)
+        marks[theirs] = marks.get(theirs, 0) | _THEIRS
+        found = []
+        while any(mark < _BEHIND_SHARED for mark in marks.values()):
+            event = max(self.events[each] for each in marks)  # so it comes after all of its children
+            if (mark := marks.pop(event.id)) == _OURS | _THEIRS:
+                found.append(event.id)
+                mark |= _BEHIND_SHARED
+            for parent in event.parents:
+                marks[parent] = marks.get(parent, 0) | mark
+        return tuple(sorted(found))
 
-        Twins share no event. If one twin's first state is like a state that the other has been in, that is the base.
+    def _base_of_twins(self, our_heads: Sequence[str], their_head: str) -> Heads:
+        """The base for merging two sides that share no event.
+
+        If one twin's first state is like a state that the other has been in, that is the base.
         Otherwise the first event that ranks lower is used, so that the later changes on its side are kept.
         """
-        if shared := ours & theirs:
-            return self.heads_of(shared)
+        ours, theirs = self.ancestry(our_heads), self.ancestry([their_head])
         roots = self._best_root(ours), self._best_root(theirs)
         for root, side in sorted(zip(roots, (theirs, ours), strict=True), reverse=True):
             states = (self._states[each,] for each in side)
@@ -186,13 +209,15 @@ class Stream(Generic[S]):
         return self.subject.payload(event)
 
     def _evolved(self, state: S | None, event: Event) -> S | None:
-        payload = self.as_folded(event)
+        payload = self.subject.payload(event) or self.as_folded(event)
         return state if payload is None or event.type == REDACTED else self.subject.evolve(state, payload, event)
 
     def _fold(self, event: Event) -> None:
-        self._states[event.id,] = self._evolved(self.at(event.parents), event)
+        point = (event.id,)
+        if point not in self._states:
+            self._states[point] = self._evolved(self.at(event.parents), event)
         self.events[event.id] = event
         if event.parents == self.heads:
-            self.heads = (event.id,)
+            self.heads = point
         else:
             self.heads = tuple(sorted({*self.heads, event.id}.difference(event.parents)))

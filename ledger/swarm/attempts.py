@@ -2,9 +2,10 @@
 
 from datetime import datetime
 from itertools import takewhile
-from typing import NamedTuple, TypedDict
+from typing import TypedDict
 
 from xledger.ledger.digest import digest
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.event import Event, Payload, payload
 from xledger.ledger.store.stream import Subject
 from xledger.ledger.times import timestamp

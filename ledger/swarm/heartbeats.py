@@ -2,9 +2,9 @@
 
 import re
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from xledger.ledger.formats.exact_json import Object, object_of, text_of
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.times import exact, instant, spoken, timestamp
 
 THRESHOLD_MINUTES = 30

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
-from typing import NamedTuple
 
 from xledger.ledger.formats.exact_json import Object, text_of
 from xledger.ledger.formats.globs import overlap
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.swarm import stories
 

@@ -1,6 +1,6 @@
 """One thing that a tool call would do, as the gates take it."""
 
-from typing import NamedTuple
+from xledger.ledger.named_tuple import NamedTuple
 
 
 class ToolAction(NamedTuple):

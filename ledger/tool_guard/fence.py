@@ -1,11 +1,11 @@
 """Which paths an agent may write, and whether it may push and merge."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.globs import matches_any, overlap, touches_any
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.tool_guard.actions import ToolAction
 
 UAT_EXEMPT = ("/xbrief/proposed", "/vbrief/proposed", "/evidence", "/uat-evidence", "/incidents")

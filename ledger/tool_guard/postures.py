@@ -1,11 +1,11 @@
 """A session's posture: what it says it is there to do. Only variables and named fields count, never a prompt."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.globs import matches_any
+from xledger.ledger.named_tuple import NamedTuple
 
 ASSIST = ("assist", "research", "research-notes", "scratch", "ephemeral", "docs")
 READ_ONLY = ("read-only", "readonly", "read_only")

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.event import Payload
 from xledger.ledger.usage.events import Counted, Uncounted
 from xledger.ledger.usage.replies import Reply

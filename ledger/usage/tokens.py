@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+
+from xledger.ledger.named_tuple import NamedTuple
 
 Prices = Mapping[str, Mapping[str, float | None]]
 """Policy `tokenPrices`: for a model's name or a pattern, the price of a million tokens of each kind."""

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from importlib import import_module
 from sqlite3 import Connection
-from typing import NamedTuple
 
 from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.named_tuple import NamedTuple
 
 
 class Source(NamedTuple):

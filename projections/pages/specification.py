@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats import markdown
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import FOLDERS, SPECIFICATION
 from xledger.ledger.formats.xbrief import Brief, Item, children, plain_key
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.projections.pages.catalog import Source
 from xledger.projections.read import cards
 

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from sqlite3 import Connection
-from typing import NamedTuple
 
 from xledger.ledger.formats.paths import FOLDERS
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.state import Holder
 from xledger.projections import search
 

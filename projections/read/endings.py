@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from sqlite3 import Connection
-from typing import NamedTuple
 
 import orjson
 
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import endings
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.stream import Stream

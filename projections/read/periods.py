@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import accumulate
 from sqlite3 import Connection
-from typing import NamedTuple
 
 from xledger.ledger.formats.paths import FOLDER_OF, FOLDERS
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.stream import Stream
 

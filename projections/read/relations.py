@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from sqlite3 import Connection
-from typing import NamedTuple
 
 from xledger.ledger.formats.paths import ENDED, progress
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.projections.read import queue
 
 _OTHER_SIDE = {"parent": "child", "child": "parent", "dependency": "dependent"}

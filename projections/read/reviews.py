@@ -2,9 +2,9 @@
 
 import json
 from sqlite3 import Connection
-from typing import NamedTuple
 
 from xledger.ledger.digest import digest
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.review.events import Review
 from xledger.ledger.store.stream import Stream
 from xledger.projections.tables import Rows

@@ -4,10 +4,9 @@ They are kept apart from it because the hook asks them on every call, and must n
 A `prefix` is a stream's name up to one of its slashes, such as `grant/INSTANCE`.
 """
 
+import json
 from sqlite3 import Connection
 from typing import Any
-
-import orjson
 
 
 def of(db: Connection, stream: str | None) -> Any:
@@ -31,17 +30,17 @@ def last_of_each_key(db: Connection, prefix: str) -> list[Any]:
         SELECT state FROM (SELECT state, max(stream) AS last FROM snapshots WHERE key > ? AND key < ? GROUP BY key)
         ORDER BY (SELECT min(position) FROM events WHERE stream = last)
     """
-    return [orjson.loads(state) for (state,) in db.execute(query, _bounds(prefix))]
+    return [json.loads(state) for (state,) in db.execute(query, _bounds(prefix))]
 
 
 def all_under(db: Connection, prefix: str) -> list[Any]:
     query = "SELECT state FROM snapshots WHERE stream > ? AND stream < ? ORDER BY stream"
-    return [orjson.loads(state) for (state,) in db.execute(query, _bounds(prefix))]
+    return [json.loads(state) for (state,) in db.execute(query, _bounds(prefix))]
 
 
 def _one(db: Connection, query: str, *parameters: str | None) -> Any:
     row = db.execute(query, parameters).fetchone()
-    return orjson.loads(row[0]) if row else None
+    return json.loads(row[0]) if row else None
 
 
 def _bounds(prefix: str) -> tuple[str, str]:

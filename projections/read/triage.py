@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from sqlite3 import Connection
-from typing import NamedTuple
 
 import orjson
 
 from xledger.ledger import triage
 from xledger.ledger.formats.exact_json import normal
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.stream import Stream
 from xledger.projections.tables import Rows
 

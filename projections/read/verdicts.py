@@ -2,7 +2,8 @@
 
 import json
 from sqlite3 import Connection
-from typing import NamedTuple
+
+from xledger.ledger.named_tuple import NamedTuple
 
 
 class Failed(NamedTuple):

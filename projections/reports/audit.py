@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from xledger.ledger.audit import Lookup
 from xledger.ledger.authority import gate as authority
@@ -10,6 +10,7 @@ from xledger.ledger.authority.gate import Grant
 from xledger.ledger.formats.exact_json import text_of
 from xledger.ledger.formats.paths import PROJECT_DEFINITION
 from xledger.ledger.lease.events import Stolen
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.policy import weakening
 from xledger.ledger.policy.settings import values
 from xledger.ledger.roadmap.audit import Flip, RoadmapAudit

@@ -1,9 +1,9 @@
 """The kinds of finding, and what one says."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from xledger.ledger.finding import finding_id
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.event import Event
 
 KINDS = {

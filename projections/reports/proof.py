@@ -1,9 +1,9 @@
 """A scope's proof: all that an auditor asks about one piece of work."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from xledger.ledger.formats.exact_json import Object, object_of, text_of
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.policy.defaults import STRICT
 from xledger.ledger.proof.basis import Basis, Known, latest_run
 from xledger.ledger.proof.builders import Party, party_of

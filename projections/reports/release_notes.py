@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from xledger.ledger.formats import markdown
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.pull.closing import disarmed
 from xledger.ledger.wording import counted
 from xledger.projections.reports import proof_text

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 from xledger.ledger.formats import xbrief_schema
 from xledger.ledger.formats.exact_json import object_of, text_of
 from xledger.ledger.formats.paths import PROJECT_DEFINITION, STATUSES, is_conventional
 from xledger.ledger.formats.xbrief import PLAN_LINKS, Link, plain_key
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.criteria import CHECK, criteria
 from xledger.ledger.scope.file_state import Copy
 from xledger.ledger.scope.state import OPEN

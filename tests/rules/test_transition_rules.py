@@ -1,4 +1,3 @@
-from dataclasses import FrozenInstanceError
 from functools import partial
 
 import pytest
@@ -135,8 +134,8 @@ def test_an_item_that_failed_before_its_scope_did_stays_closed():
 
 def test_a_payload_cannot_be_changed():
     payload = events.Blocked("why")
-    with pytest.raises(FrozenInstanceError):
+    with pytest.raises(AttributeError):
         payload.reason = "another"
-    with pytest.raises(FrozenInstanceError):
+    with pytest.raises(AttributeError):
         del payload.reason
     assert payload == events.Blocked("why")

@@ -39,7 +39,7 @@ def created(**changes):
         (forged(created(status="done")), "status"),
         (forged(created(text="[]")), "no `plan` object"),
         (forged(created(text=7)), "valid string"),
-        (forged(type="scope.promoted"), "unexpected keyword"),
+        (forged(type="scope.promoted"), "takes the fields"),
         (forged(at="yesterday"), "its time"),
         (forged(actor=7), "actor"),
         (forged(version=5), "does not follow from its parents"),

@@ -8,9 +8,9 @@ HEAVY = {"alembic", "pydantic", "rich", "sqlalchemy", "pathlib", "subprocess", "
 def imports(world, *args, entry="main", stdin=b""):
     """The modules that a command loads beyond those of a bare interpreter."""
     script = (
-        "import atexit, sys; before = set(sys.modules);"
-        "atexit.register(lambda: print(*set(sys.modules) - before, file=sys.stderr));"
-        f"from xledger.__main__ import {entry}; {entry}()"
+        f"import sys; before = set(sys.modules); from xledger.__main__ import {entry}\n"
+        f"try: {entry}()\n"
+        "finally: print(*set(sys.modules) - before, file=sys.stderr)"
     )
     result = world.spawn(*args, program=(sys.executable, "-c", script), stdin=stdin)
     assert result.code == 0, result

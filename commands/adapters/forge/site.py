@@ -4,12 +4,12 @@ A token goes only to its own host. For GitHub, the variables mean what they mean
 """
 
 import os
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from xledger.commands.adapters import environment, git_remote
 from xledger.commands.adapters.checkout import Checkout
 from xledger.ledger.formats.issues import PUBLIC_HOST, host_of
+from xledger.ledger.named_tuple import NamedTuple
 
 _PUBLIC_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
 _ENTERPRISE_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")

@@ -1,7 +1,6 @@
 """Putting questions and requests to a person, and answering them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.service import required_text, service
@@ -14,6 +13,7 @@ from xledger.ledger.authority import escalations
 from xledger.ledger.authority.escalations import Escalation, Filed, Resolved
 from xledger.ledger.errors import LedgerError
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.event import Payload
 
 

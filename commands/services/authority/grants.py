@@ -1,7 +1,6 @@
 """Making, revoking, listing and using grants."""
 
 import os
-from typing import NamedTuple
 
 from xledger.commands.adapters import clock, environment
 from xledger.commands.adapters.caller import Caller
@@ -19,6 +18,7 @@ from xledger.ledger.authority.gate import Decision, Grant, Request, UatState
 from xledger.ledger.authority.terms import Terms
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import stem_of
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.times import exact, instant
 
 

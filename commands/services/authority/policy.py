@@ -1,7 +1,6 @@
 """Showing and changing the policy. Loosening a safeguard needs `confirm`, and a person if the policy says so."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from xledger.commands.adapters import git_sparse
 from xledger.commands.adapters.caller import Caller
@@ -19,6 +18,7 @@ from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.host_settings import HOSTS
 from xledger.ledger.formats.paths import PROJECT_DEFINITION
 from xledger.ledger.formats.xbrief import Brief
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.policy import rules, weakening
 from xledger.ledger.policy.defaults import DEFAULTS, NO_EFFECT, STRICT
 from xledger.ledger.policy.settings import CHANGE_LOG, Setting, settings, values

@@ -1,12 +1,11 @@
 """Emitting one of Directive's behavioural events."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.service import service
 from xledger.commands.work.local import local_events
 from xledger.commands.work.write import write_local
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.signal import registry
 from xledger.ledger.signal.keys import interruption_key, key_of
 from xledger.projections.read import signals

@@ -1,7 +1,5 @@
 """Locking the product for user acceptance testing (UAT), and lifting the lock."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.service import required_text, service
 from xledger.commands.work.local import local_events, snapshots
@@ -9,6 +7,7 @@ from xledger.commands.work.write import write_local
 from xledger.ledger.authority import grants
 from xledger.ledger.authority.gate import UatState
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 
 
 class UatChange(NamedTuple):

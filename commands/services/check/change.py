@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from xledger.commands.adapters import git_scratch
 from xledger.commands.adapters.caller import Caller
@@ -17,6 +16,7 @@ from xledger.commands.services.service import service
 from xledger.commands.work.standing.shelved import hide_elsewhere
 from xledger.commands.work.write import preview
 from xledger.ledger.errors import Refusal
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.policy.weakening import stricter
 from xledger.ledger.review.events import Review
 from xledger.projections.read import queue

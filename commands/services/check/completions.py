@@ -1,7 +1,7 @@
 """Deciding the completions in a change again, at the merged state and under the stricter policy."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.services import signatures
 from xledger.commands.services.results import Check
@@ -10,6 +10,7 @@ from xledger.commands.services.work_digest import Work
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger import lifecycle
 from xledger.ledger.errors import Refusal, command
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.proof.basis import Known, bases
 from xledger.ledger.review.events import Bound, Review, ReviewRecorded, stream_of
 from xledger.ledger.scope.state import Scope

@@ -6,13 +6,13 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from textwrap import indent
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.services.results import Check
 from xledger.commands.services.runs.runner import Runner
 from xledger.ledger.errors import command
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.proof import jobs
 from xledger.ledger.proof.jobs import Job
 from xledger.ledger.review.events import CommandRan, Review

@@ -1,7 +1,6 @@
 """Checking which issues a change would close."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from xledger.commands.adapters import clock, git_history
 from xledger.commands.adapters.caller import Caller
@@ -16,6 +15,7 @@ from xledger.ledger.authority import gate
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref, Repo
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.pull import closing
 from xledger.ledger.pull.closing import Hit
 

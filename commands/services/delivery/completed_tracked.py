@@ -1,7 +1,6 @@
 """Checking that work which has ended has landed on the delivery branch."""
 
 from collections.abc import Collection
-from typing import NamedTuple
 
 from xledger.commands.adapters import git_delivery
 from xledger.commands.adapters.caller import Caller
@@ -14,6 +13,7 @@ from xledger.commands.work.write import preview
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import LAYOUTS, places_of
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store import event_files
 from xledger.ledger.wording import counted, first_few
 from xledger.projections.read import endings, scopes

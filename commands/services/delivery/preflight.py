@@ -1,7 +1,6 @@
 """Checking that work on a scope may start. Nothing is recorded, so no lease is needed."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from xledger.commands.adapters import environment
 from xledger.commands.adapters.caller import Caller
@@ -16,6 +15,7 @@ from xledger.commands.work.write import preview
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import origins
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.preflight import require_consent
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.tool_guard import postures

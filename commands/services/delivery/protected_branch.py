@@ -1,7 +1,6 @@
 """Checking that policy allows commits to the branch that is checked out."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from xledger.commands.adapters import environment, git
 from xledger.commands.adapters.caller import Caller
@@ -11,6 +10,7 @@ from xledger.commands.work.policy import policy
 from xledger.commands.work.report import report
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.paths import PROJECT_DEFINITION, places_of
+from xledger.ledger.named_tuple import NamedTuple
 
 
 class Allowed(NamedTuple):

@@ -1,7 +1,5 @@
 """Checking that the WIP cap has room for one more scope."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.scopes.facts import CurrentFacts
 from xledger.commands.services.service import service
@@ -9,6 +7,7 @@ from xledger.commands.work.policy import current_settings
 from xledger.commands.work.write import preview
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.transitions import wip_override
 
 

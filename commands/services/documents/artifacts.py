@@ -4,7 +4,6 @@ In both services `form` is `json`, `md` or `both`, and `out` is the path of a fi
 """
 
 import posixpath
-from typing import NamedTuple
 
 from xledger.commands.adapters import user_paths
 from xledger.commands.adapters.caller import Caller
@@ -17,6 +16,7 @@ from xledger.ledger.formats import exact_json, xbrief_schema
 from xledger.ledger.formats.exact_json import Object, Unreadable
 from xledger.ledger.formats.paths import place_at
 from xledger.ledger.formats.xbrief import MAX_SCOPE_BYTES, Brief
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.creation import new_brief
 from xledger.projections.pages import specification
 

@@ -1,7 +1,5 @@
 """Reading the decision log, and writing its journal."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import render
 from xledger.commands.services.scopes.lookup import resolve
@@ -12,6 +10,7 @@ from xledger.commands.work.write import write
 from xledger.ledger.formats.exact_json import Object, list_of, text_of, texts_of
 from xledger.ledger.formats.paths import stem_of
 from xledger.ledger.formats.three_way import leaves
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.projections import tables
 from xledger.projections.pages import decision_journal
 from xledger.projections.read import decisions

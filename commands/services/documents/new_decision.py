@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.documents.decisions import known_decisions
@@ -17,6 +16,7 @@ from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.decision import checked
 from xledger.ledger.formats.exact_json import Object, Unreadable, text_of
 from xledger.ledger.formats.paths import slug_of
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.edits import note_decision
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.times import timestamp

@@ -1,7 +1,5 @@
 """Refreshing the registry of scopes in the project definition."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import render
 from xledger.commands.services.service import service
@@ -9,6 +7,7 @@ from xledger.commands.work.tracked import folders
 from xledger.commands.work.write import write
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import PROJECT_DEFINITION
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.edits import edit
 from xledger.projections.pages import registry
 

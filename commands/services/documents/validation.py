@@ -3,7 +3,6 @@
 import os
 from contextlib import nullcontext
 from functools import partial
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import render
@@ -17,6 +16,7 @@ from xledger.ledger.errors import BadUsage, Refusal
 from xledger.ledger.formats.conformance import bare_keys
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import LAYOUTS, SPECIFICATION, is_safe, stem_of
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.late_work import present_name
 from xledger.ledger.wording import counted
 from xledger.projections.pages import roadmap_page

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from importlib.util import find_spec
-from typing import NamedTuple
 
 from xledger.commands.adapters import host_homes
 from xledger.commands.adapters.caller import Caller
@@ -20,6 +19,7 @@ from xledger.commands.work.write import write_local
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.host_settings import HOSTS, Host
+from xledger.ledger.named_tuple import NamedTuple
 
 _BY_DEFAULT = ("claude", "cursor", "codex")
 """`hooks:install` takes these if none is named, as it always has."""

@@ -5,7 +5,6 @@ import os
 import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from xledger.commands.adapters import environment, host_homes
 from xledger.commands.adapters.checkout import Checkout, read_generated
@@ -13,6 +12,7 @@ from xledger.ledger.digest import digest
 from xledger.ledger.formats import host_settings
 from xledger.ledger.formats.exact_json import Object, object_of, texts_of
 from xledger.ledger.formats.host_settings import Host
+from xledger.ledger.named_tuple import NamedTuple
 
 
 class Distrust(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import cast
 
 from xledger.commands.services.imports.identity import scope_of
 from xledger.commands.services.scopes.placing import set_parent
@@ -14,6 +14,7 @@ from xledger.ledger.formats.exact_json import Object, encodable
 from xledger.ledger.formats.paths import FOLDER_OF
 from xledger.ledger.formats.xbrief import MAX_SCOPE_BYTES
 from xledger.ledger.imports.item import Item, Links, brief_of, source_of
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.events import Adopted
 from xledger.ledger.scope.file_state import Copy, adopter
 from xledger.ledger.scope.state import Scope

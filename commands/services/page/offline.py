@@ -1,7 +1,6 @@
 """The page as one file. It holds the data of every view, for one moment."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.page import details
@@ -11,6 +10,7 @@ from xledger.commands.services.work_digest import Work
 from xledger.commands.work.report import report
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import FOLDERS
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.projections.read import cards, roadmaps, scopes
 from xledger.projections.reports.html import page
 

@@ -1,6 +1,6 @@
 """The next action on one scope. An action is offered only once its own row of the gate table has been passed."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.services.scopes.facts import CurrentFacts, criteria_of
 from xledger.commands.services.scopes.lifecycle import can_take_over
@@ -12,6 +12,7 @@ from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import ENDED, progress
 from xledger.ledger.gates import STATE_CHECKS, Gate, needs_review, require_dependencies
 from xledger.ledger.lease.owners import presents
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import evidence_gate, transitions
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.tokens import hash_of

@@ -1,7 +1,6 @@
 """Splitting a scope into stories, under a person's grant."""
 
 from functools import partial
-from typing import NamedTuple
 
 from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
@@ -20,6 +19,7 @@ from xledger.ledger.formats import decomposition as draft_format
 from xledger.ledger.formats.decomposition import Story
 from xledger.ledger.formats.exact_json import Object, Unreadable, text_of
 from xledger.ledger.formats.paths import name_for
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import decomposition, edits
 from xledger.ledger.scope.state import Scope
 from xledger.projections.read import queue

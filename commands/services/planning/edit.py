@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import Change
@@ -16,6 +15,7 @@ from xledger.commands.work.write import write
 from xledger.ledger import lifecycle
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import editing, planning
 from xledger.ledger.scope.criteria import criteria
 from xledger.ledger.scope.editing import BriefEdit

@@ -1,7 +1,5 @@
 """Creating an epic and its stories from one Markdown plan."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import Change
@@ -16,6 +14,7 @@ from xledger.ledger.formats import plan_markdown
 from xledger.ledger.formats.exact_json import Object, Unreadable
 from xledger.ledger.formats.paths import ENDED, FOLDERS, name_for, numbered, slug_of
 from xledger.ledger.formats.plan_markdown import Value
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import creation, edits, planning, ranking
 from xledger.ledger.scope.epic import Planned, planned
 from xledger.ledger.scope.state import Scope

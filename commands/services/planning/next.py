@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.planning.advice import (
@@ -29,6 +28,7 @@ from xledger.ledger.formats.exact_json import Object, texts_of
 from xledger.ledger.formats.paths import IN_PROGRESS
 from xledger.ledger.lease import gate
 from xledger.ledger.lease.owners import presents
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.wording import one_line
 from xledger.projections.read import queue
 from xledger.projections.search import fold_text

@@ -1,6 +1,6 @@
 """Setting, following and clearing the ordered plan."""
 
-from typing import NamedTuple, cast
+from typing import cast
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.service import service
@@ -16,6 +16,7 @@ from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Object, Unreadable
 from xledger.ledger.formats.issues import Ref
 from xledger.ledger.formats.paths import ENDED, progress, stem_of
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.plan_sequence import Entry, OrderedPlan
 from xledger.ledger.scope.state import Scope
 from xledger.projections.read import queue

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import git_history, issue_cache
 from xledger.commands.adapters.caller import Caller
@@ -17,6 +17,7 @@ from xledger.commands.work.write import write
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object, texts_of
 from xledger.ledger.formats.issues import Repo, origins
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.project_checks import capacity
 from xledger.ledger.project_checks.capacity import Mix
 from xledger.ledger.scope.events import Edited

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from xledger.commands.adapters import git_change, git_history
 from xledger.commands.adapters.caller import Caller
@@ -16,6 +15,7 @@ from xledger.commands.work.write import preview, write
 from xledger.ledger import lifecycle
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object, encodable
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.project_checks import clearances, judgment
 from xledger.ledger.project_checks.judgment import JudgmentGate, Match
 from xledger.ledger.store import log, notes

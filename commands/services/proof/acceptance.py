@@ -1,7 +1,6 @@
 """Running a brief's acceptance commands, and recording a passing run as evidence."""
 
 from functools import partial
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.proof.commands_here import require_commands_here
@@ -15,6 +14,7 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import preview, write
 from xledger.ledger.errors import BadUsage, command
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.proof import acceptance
 from xledger.ledger.proof.jobs import Job, tested
 from xledger.ledger.review.events import AcceptanceRan, Review

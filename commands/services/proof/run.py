@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import work_digest
@@ -17,6 +16,7 @@ from xledger.commands.services.service import require_choice, require_seconds, r
 from xledger.commands.work.write import write
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.proof import jobs
 from xledger.ledger.proof.jobs import Job
 from xledger.ledger.proof.report import run_as_json

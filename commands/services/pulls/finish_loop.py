@@ -1,7 +1,6 @@
 """The finish loop. It writes no code: it checks the grant, says what to do next, and is run again."""
 
 from contextlib import suppress
-from typing import NamedTuple
 
 import orjson
 
@@ -17,6 +16,7 @@ from xledger.commands.work.report import report
 from xledger.commands.work.write import write_local
 from xledger.ledger.errors import LedgerError, command
 from xledger.ledger.formats.exact_json import Object, object_of
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.pull.finish_loop import HALTS
 from xledger.ledger.pull.readiness import CLEAN, FINDINGS
 from xledger.ledger.signal.events import LoopHalted

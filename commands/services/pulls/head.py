@@ -1,7 +1,7 @@
 """What the ledger says of a pull request's head. That commit is judged in a scratch worktree, whatever is here."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import git, git_history, git_remote, git_scratch, git_work
 from xledger.commands.adapters.caller import Caller
@@ -19,6 +19,7 @@ from xledger.commands.work.write import preview
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import text_of
 from xledger.ledger.formats.issues import Ref, origins
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.pull.readiness import Recorded
 from xledger.ledger.review.events import stream_of
 from xledger.ledger.scope.criteria import meaning

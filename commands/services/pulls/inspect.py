@@ -1,7 +1,7 @@
 """Finding out whether a pull request is ready to merge, once or again and again."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
@@ -11,6 +11,7 @@ from xledger.commands.services.service import service
 from xledger.commands.services.triage import repos
 from xledger.commands.work.open import read
 from xledger.ledger.formats.issues import Ref
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.pull import checks, readiness
 from xledger.ledger.pull.readiness import Readiness
 from xledger.ledger.store import log

@@ -5,7 +5,7 @@ The request goes on record before it is sent. So if its reply is lost, a later r
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import clock, git, git_remote
 from xledger.commands.adapters.caller import Caller
@@ -23,6 +23,7 @@ from xledger.commands.work.write import write_local
 from xledger.ledger.errors import LedgerError, Refusal
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.pull import checks, events, legs
 from xledger.ledger.pull.events import Merging
 from xledger.ledger.pull.readiness import Readiness, final_word

@@ -1,7 +1,7 @@
 """Who watches a pull request's review."""
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
@@ -12,6 +12,7 @@ from xledger.commands.work.write import write_local
 from xledger.ledger.errors import BadUsage, LedgerError, Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.pull import events, monitor
 from xledger.ledger.pull.monitor import Monitor
 

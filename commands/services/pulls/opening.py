@@ -1,7 +1,7 @@
 """Pushing a branch, and opening the pull request whose description is its proof."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import git, git_remote, git_worktrees
 from xledger.commands.adapters.caller import Caller
@@ -21,6 +21,7 @@ from xledger.commands.work.write import preview
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Repo
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.pull import closing, description
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.wording import first_few, one_line

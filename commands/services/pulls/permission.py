@@ -1,7 +1,6 @@
 """Whether an action may push, open a pull request or merge. `lifecycle.OPERATIONS` says which it does."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from xledger.commands.adapters import clock, environment, git, git_delivery
 from xledger.commands.adapters.caller import Caller
@@ -18,6 +17,7 @@ from xledger.commands.work.write import write_local
 from xledger.ledger.authority.gate import Request, campaign_of
 from xledger.ledger.errors import Refusal
 from xledger.ledger.lifecycle import OPERATIONS, UNATTENDED
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.pull import finish_loop
 from xledger.ledger.tool_guard import order, postures
 

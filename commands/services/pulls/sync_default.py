@@ -1,7 +1,7 @@
 """Bringing the delivery branch up to date with the branch that work is merged into."""
 
 from functools import cache, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import git_history, git_remote
 from xledger.commands.adapters.caller import Caller
@@ -14,6 +14,7 @@ from xledger.commands.work.policy import policy
 from xledger.commands.work.standing.delivery import delivery_of
 from xledger.ledger.errors import LedgerError
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.pull import legs
 from xledger.ledger.pull.legs import Leg
 from xledger.ledger.wording import counted

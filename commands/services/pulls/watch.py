@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.forge.connect import connected
@@ -11,6 +10,7 @@ from xledger.commands.services.pulls.inspect import Inspector, Standard
 from xledger.commands.services.triage import repos
 from xledger.ledger.errors import LedgerError
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.pull import checks
 from xledger.ledger.pull.readiness import CLEAN, FINDINGS, PATIENT_POLLS, PENDING, Readiness, final_word
 

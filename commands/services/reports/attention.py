@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.reports import swarms
@@ -22,6 +22,7 @@ from xledger.ledger.errors import command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import ENDED, FOLDERS
 from xledger.ledger.lease.owners import labelled
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.state import Holder
 from xledger.ledger.times import EPOCH, exact, instant, spoken
 from xledger.ledger.wording import counted, first_few

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import signatures
@@ -19,6 +19,7 @@ from xledger.ledger.errors import Refusal, command
 from xledger.ledger.finding import Acknowledged, Acknowledgement
 from xledger.ledger.formats.exact_json import Object, text_of
 from xledger.ledger.lease.events import Stolen
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store import log
 from xledger.ledger.store.kinds import is_brief, kind_of
 from xledger.ledger.store.stream import Stream

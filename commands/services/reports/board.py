@@ -1,13 +1,12 @@
 """The board: a column of scopes for each lifecycle folder."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.scopes.listing import Listed, Lister
 from xledger.commands.services.service import service
 from xledger.commands.work.report import report
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import FOLDERS
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.projections.read import cards, scopes
 
 

@@ -1,7 +1,6 @@
 """Scopes with their parents and their dependencies, for `scope:tree` and for the page's graph."""
 
 from itertools import islice
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.scopes.listing import Listed, Lister
@@ -11,6 +10,7 @@ from xledger.commands.work.report import report
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import ENDED, FOLDERS
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.projections.read import cards, relations, scopes
 
 

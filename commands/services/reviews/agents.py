@@ -4,7 +4,6 @@ import os
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from xledger.commands.adapters import git_work, processes
 from xledger.commands.adapters.caller import Caller
@@ -16,6 +15,7 @@ from xledger.ledger.errors import BadUsage, Refusal
 from xledger.ledger.formats import agent_output, cohorte
 from xledger.ledger.formats.shell import program_of
 from xledger.ledger.lease import identity
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.review import reports
 from xledger.ledger.review.reports import PhaseResult
 

@@ -1,7 +1,6 @@
 """The backlog: the findings that reviews deferred, which stay open until someone closes them."""
 
 from collections.abc import Collection
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import read_generated
@@ -12,6 +11,7 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.review.events import FindingClosed, stream_of
 from xledger.projections.pages.backlog import BACKLOG, ticked
 from xledger.projections.read import reviews

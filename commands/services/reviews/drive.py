@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import git
 from xledger.commands.adapters.caller import Caller
@@ -25,6 +25,7 @@ from xledger.ledger import lifecycle
 from xledger.ledger.digest import digest
 from xledger.ledger.errors import BadUsage, LedgerError, Refusal
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.review import drive as rules
 from xledger.ledger.review.events import (
     BuildRecorded,

@@ -1,7 +1,6 @@
 """Running Claude Code or Codex for a phase of `drive`, with no script of the user's in between."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import work_digest
@@ -14,6 +13,7 @@ from xledger.commands.work.open import read
 from xledger.commands.work.write import preview
 from xledger.ledger.formats import agent_output
 from xledger.ledger.formats.agent_output import Output
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.review import prompts
 
 HOSTS = ("claude", "codex")

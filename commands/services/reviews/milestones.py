@@ -1,7 +1,5 @@
 """Authorising a milestone, and following its tasks. A milestone is a parent scope, and its tasks are its children."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.scopes.facts import recorded_criteria
 from xledger.commands.services.scopes.lifecycle import require
@@ -12,6 +10,7 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import preview, write
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.review import gate
 from xledger.ledger.review.events import Review, stream_of
 from xledger.ledger.scope.evidence_gate import Judgement

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from xledger.commands.adapters import git
 from xledger.commands.adapters.caller import Caller
@@ -19,6 +19,7 @@ from xledger.ledger.digest import digest
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats import cohorte
 from xledger.ledger.formats.exact_json import Object, Unreadable
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.review import gate, reports
 from xledger.ledger.review.events import BuildRecorded, ReadinessRecorded, Review, ReviewRecorded
 from xledger.ledger.scope.criteria import meaning

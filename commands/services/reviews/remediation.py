@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
@@ -14,6 +13,7 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger.formats.exact_json import Object, text_of
 from xledger.ledger.formats.paths import name_for
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.review import gate, split
 from xledger.ledger.review.events import SPLIT, Voided
 from xledger.ledger.scope import dependencies, edits, transitions

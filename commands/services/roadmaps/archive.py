@@ -1,7 +1,5 @@
 """Archiving finished roadmaps. The move, the follow-ups, the links and the dashboard are committed together."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import delivery_branch, render
 from xledger.commands.services.roadmaps import load
@@ -12,6 +10,7 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.roadmap.archive import OwnerDecision, Plan, is_finished, plan
 from xledger.ledger.roadmap.events import Archived
 from xledger.ledger.roadmap.state import RoadmapFile

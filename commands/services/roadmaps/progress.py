@@ -1,7 +1,5 @@
 """How far the checkbox roadmaps have got, as a list and as the dashboard."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import render
 from xledger.commands.services.roadmaps.load import warn_of_uncounted
@@ -12,6 +10,7 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.projections.pages import dashboard
 from xledger.projections.pages.catalog import dashboard_of
 from xledger.projections.read import roadmaps

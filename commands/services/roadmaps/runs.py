@@ -1,13 +1,12 @@
 """A run is one spell of work on a roadmap. These services say what it covers, and record how it ended."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.roadmaps import load
 from xledger.commands.services.service import service
 from xledger.commands.work.write import preview, write
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.roadmap import Step, counts
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.roadmap import outcomes, steps
 from xledger.ledger.roadmap.events import OutcomeRecorded
 

@@ -1,7 +1,6 @@
 """Changing one step of a roadmap."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 from xledger.commands.adapters import git, processes
 from xledger.commands.adapters.caller import Caller
@@ -14,6 +13,7 @@ from xledger.ledger.errors import GateRefusal, Refusal
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.roadmap import Step, counts
 from xledger.ledger.lifecycle import DROP_DEFERRED_STEP
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.roadmap import steps
 from xledger.ledger.roadmap.choices import STATE_AFTER
 from xledger.ledger.roadmap.events import StepChanged, StepDone, StepDropped

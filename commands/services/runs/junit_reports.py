@@ -2,10 +2,10 @@
 
 import glob
 import os
-from typing import NamedTuple
 
 from xledger.ledger.formats import junit
 from xledger.ledger.formats.exact_json import Unreadable
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.proof.jobs import Job
 
 

@@ -1,10 +1,10 @@
 """Telling what a command that reviews or tests the work has judged, and what it has left behind."""
 
 from collections.abc import Collection
-from typing import NamedTuple
 
 from xledger.commands.services.work_digest import Binding, Work
 from xledger.commands.work.project import Project
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.review.events import Review
 
 _LEFTOVERS_KEPT = 200

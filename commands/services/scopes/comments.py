@@ -1,7 +1,5 @@
 """Commenting on a scope, and what there is to tell whoever picks it up."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.scopes.lookup import resolve
 from xledger.commands.services.service import required_text, service
@@ -9,6 +7,7 @@ from xledger.commands.work.project import Project
 from xledger.commands.work.write import write
 from xledger.ledger import comment as rules
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.proof.builders import party_of
 from xledger.ledger.scope.departures import not_found
 from xledger.ledger.scope.events import BLANK, Requeued

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import Change
@@ -13,6 +13,7 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger.errors import command
 from xledger.ledger.formats.exact_json import Object, text_of
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import transitions as rules
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.wording import first_few

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import Change
@@ -14,6 +13,7 @@ from xledger.commands.work.open import read
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import preview, write
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import evidence, evidence_gate
 from xledger.ledger.scope.evidence_gate import KINDS
 from xledger.ledger.scope.state import Scope

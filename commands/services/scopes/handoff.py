@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.scopes.facts import CurrentFacts, token_stream
@@ -13,6 +12,7 @@ from xledger.commands.services.service import service
 from xledger.commands.work.write import write
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.handoff import rules
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.events import Claimed
 from xledger.ledger.tokens import CLAIM, WRITER, fingerprint, hash_of
 

@@ -3,7 +3,6 @@
 import os
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import NamedTuple
 
 import orjson
 
@@ -15,6 +14,7 @@ from xledger.ledger.formats.paths import IN_PROGRESS
 from xledger.ledger.lease import gate
 from xledger.ledger.lease.gate import Lease
 from xledger.ledger.lease.owners import labelled
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.state import Holder
 from xledger.ledger.store import log, origins
 from xledger.ledger.times import EPOCH, before, exact

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
@@ -17,6 +17,7 @@ from xledger.commands.work.report import report
 from xledger.commands.work.standing.places import Places, Whereabouts
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import ENDED, FOLDER_OF, FOLDERS, progress
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.times import EPOCH, instant
 from xledger.projections.read import cards
 from xledger.projections.read.cards import Card, Filter

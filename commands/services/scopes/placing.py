@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 from xledger.commands.services.scopes.lookup import relatives, resolve_in
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import BadUsage, command
 from xledger.ledger.formats.paths import ENDED, progress
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import editing, edits, links, planning, ranking
 from xledger.ledger.scope.editing import BriefEdit
 from xledger.ledger.scope.fields import Fields

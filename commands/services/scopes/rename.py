@@ -1,7 +1,5 @@
 """Giving a scope a new name. Its history, evidence, reviews and links follow."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import Change
 from xledger.commands.services.scopes.lifecycle import require
@@ -9,6 +7,7 @@ from xledger.commands.services.scopes.lookup import resolve_in
 from xledger.commands.services.service import service
 from xledger.commands.work.write import write
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import renaming
 
 

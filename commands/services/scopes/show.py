@@ -1,7 +1,7 @@
 """Showing one scope."""
 
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import summary
@@ -19,6 +19,7 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object, texts_of
 from xledger.ledger.formats.paths import ENDED, progress
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import departures
 from xledger.ledger.scope.criteria import DISPOSITION
 from xledger.ledger.scope.evidence_gate import Judgement, is_unproven, judgements

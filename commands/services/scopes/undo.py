@@ -3,7 +3,6 @@
 import re
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import Change
@@ -18,6 +17,7 @@ from xledger.ledger import lifecycle
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import IN_PROGRESS
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import departures
 from xledger.ledger.scope import undo as rules
 from xledger.ledger.scope.events import Dropped

@@ -3,7 +3,6 @@
 import os
 from contextlib import suppress
 from hashlib import sha256
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout, plain
@@ -16,6 +15,7 @@ from xledger.commands.work.surfaces import files_matching
 from xledger.commands.work.write import write_local
 from xledger.ledger import __version__
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.ritual import freshness
 
 

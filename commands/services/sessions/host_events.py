@@ -7,7 +7,6 @@ import os
 from contextlib import suppress
 from datetime import timedelta
 from itertools import islice
-from typing import NamedTuple
 
 from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
@@ -25,6 +24,7 @@ from xledger.ledger.errors import LedgerError
 from xledger.ledger.lease import gate
 from xledger.ledger.lease.host_sessions import is_last
 from xledger.ledger.lease.rules import release
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.ritual.rules import interrupt
 
 _SCOPES_NAMED = 5

@@ -2,7 +2,6 @@
 
 import os
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from xledger.commands.adapters import clock
 from xledger.commands.adapters.caller import Caller
@@ -16,6 +15,7 @@ from xledger.ledger.lease import gate, rules
 from xledger.ledger.lease.events import Granted, Stolen
 from xledger.ledger.lease.gate import Lease, Membership
 from xledger.ledger.lease.identity import Identity
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.times import instant
 
 _LONGEST_TTL_MINUTES = 1e6

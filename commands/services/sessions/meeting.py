@@ -1,12 +1,11 @@
 """Noting each host session that the hook meets. `ledger/lease/identity.py` says why."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters import clock, environment
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.noted_sessions import NotedSessions
 from xledger.ledger.lease import identity
 from xledger.ledger.lease.host_sessions import HostSession
+from xledger.ledger.named_tuple import NamedTuple
 
 _SAYS_NO_PARENT = ("cursor",)
 """The hosts whose subagents have an id of their own, and no link to their parent."""

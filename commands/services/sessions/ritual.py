@@ -5,7 +5,6 @@ The ritual's steps start other programs, so they run before the write lock is ta
 
 import time
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from xledger.commands.adapters import clock, git, machine
 from xledger.commands.adapters.caller import Caller
@@ -21,6 +20,7 @@ from xledger.ledger.lease import rules as lease_rules
 from xledger.ledger.lease.events import Granted
 from xledger.ledger.lease.identity import Identity
 from xledger.ledger.lifecycle import RECORD_RITUAL
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.ritual import events, rules
 from xledger.ledger.ritual.gate import GATED_STEPS, Lapse, Ritual, Step
 from xledger.ledger.signal.events import SESSION_START

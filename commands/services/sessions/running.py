@@ -1,10 +1,9 @@
 """The scopes that are running in a checkout, read from the tables so that the hook need not replay any events."""
 
+import json
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
-
-import orjson
 
 from xledger.commands.work.local import leases
 from xledger.commands.work.policy import policy
@@ -31,14 +30,14 @@ def running_scopes(project: Project, session: str) -> Iterator[Running]:
         for name, plan_id, latest_path, digest, fence in _rows(project, condition, value):
             if path := next(filter(project.checkout.stat, _paths(project, name, latest_path)), None):
                 found = True
-                yield _as_edited(project, Running(name, plan_id, Fence(*orjson.loads(fence)), path, digest))
+                yield _as_edited(project, Running(name, plan_id, Fence(*json.loads(fence)), path, digest))
         if found:
             return
 
 
 def held_elsewhere(project: Project, session: str) -> list[str]:
     """The first few scopes that the session could take over, and whose briefs are not yet in this `active/`."""
-    worktrees = orjson.dumps(leases.worktrees_behind(project, session)).decode()
+    worktrees = json.dumps(leases.worktrees_behind(project, session))
     query = f"{_SELECT} WHERE session = ? OR worktree IN (SELECT value FROM json_each(?)) ORDER BY stream"
     rows = project.db.execute(query, (session, worktrees)).fetchall()
     return [name for name, _, path, *_ in rows if not project.checkout.stat(path)][:_FIRST_ROWS]

@@ -6,7 +6,7 @@ It runs before every tool call, so the code for recording events is imported onl
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import clock, environment
 from xledger.commands.adapters.caller import Caller
@@ -19,6 +19,7 @@ from xledger.commands.work.project import Project
 from xledger.ledger.errors import LedgerError, Refusal
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.lease import gate
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.ritual.gate import Lapse
 from xledger.ledger.store.lock import Busy
 from xledger.ledger.tool_guard import order

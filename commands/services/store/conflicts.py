@@ -1,7 +1,5 @@
 """Listing the scopes whose histories disagree, and settling one for a side."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.results import Change
 from xledger.commands.services.scopes.lifecycle import require
@@ -14,6 +12,7 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.three_way import Path, leaves
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import conflicts as rules
 from xledger.ledger.scope.events import Removed, Resolved
 from xledger.ledger.scope.late_work import present_name

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from typing import NamedTuple
 
 from xledger.commands.adapters import environment
 from xledger.commands.adapters.caller import Caller
@@ -12,6 +11,7 @@ from xledger.commands.work.replication.receive import Receiver
 from xledger.commands.work.write import write_local
 from xledger.ledger.errors import BadUsage, Refusal
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store import database, event_files, log, origins
 from xledger.ledger.store.event_files import Sealed
 

@@ -1,7 +1,5 @@
 """Removing a decision, an artifact or a roadmap, so that no rebuild brings it back."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.service import service
 from xledger.commands.work.unit import UnitOfWork
@@ -9,6 +7,7 @@ from xledger.commands.work.write import write
 from xledger.ledger import lifecycle, text_file
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.kinds import kind_of
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import git_delivery
 from xledger.commands.adapters.caller import Caller
@@ -20,6 +20,7 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write, write_local
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import FOLDERS, LAYOUTS, PROJECT_DEFINITION, place_at, split_name
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.events import DocumentAdopted
 from xledger.ledger.scope.file_state import Copy
 from xledger.ledger.store.event_files import FOLDER

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from xledger.commands.adapters import git_file_status
 from xledger.commands.adapters.caller import Caller
@@ -19,6 +18,7 @@ from xledger.ledger import lifecycle
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import DOCUMENTS
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import migration
 from xledger.ledger.store.event import Payload
 from xledger.ledger.wording import counted

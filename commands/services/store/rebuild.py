@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout, plain, read_generated
@@ -25,6 +24,7 @@ from xledger.commands.work.write import write
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import FOLDERS, PROJECT_DEFINITION
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.policy.settings import CHANGE_LOG
 from xledger.ledger.store.kinds import is_brief, is_text_file
 from xledger.projections import tables

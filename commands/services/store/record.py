@@ -1,7 +1,5 @@
 """Recording every change that people have made to the tracked files by hand."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.service import service
 from xledger.commands.services.store import file_states
@@ -12,6 +10,7 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import FOLDERS
+from xledger.ledger.named_tuple import NamedTuple
 
 _CANNOT_BE_RECORDED = ("missing", "unreadable", "waiting")
 

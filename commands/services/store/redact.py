@@ -4,7 +4,7 @@ from binascii import a2b_base64
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.scopes.lookup import event_named
@@ -15,6 +15,7 @@ from xledger.ledger import redaction, shelf
 from xledger.ledger.displaced_file import DisplacedFile
 from xledger.ledger.errors import command
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store import log
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.stream import Stream

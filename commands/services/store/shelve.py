@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.scopes.lookup import stream_named
@@ -16,6 +15,7 @@ from xledger.commands.work.write import write
 from xledger.ledger import shelf
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store import event_files, origins
 from xledger.ledger.store.kinds import kind_of, travels_in_git
 from xledger.ledger.wording import counted

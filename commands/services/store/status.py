@@ -1,7 +1,5 @@
 """Reading every tracked file and comparing it with the ledger. Nothing is recorded."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.service import service
 from xledger.commands.services.store import file_states
@@ -13,6 +11,7 @@ from xledger.commands.work.write import preview
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import FOLDERS
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store import log
 from xledger.ledger.wording import counted
 from xledger.projections import tables

@@ -1,7 +1,5 @@
 """Proving that history is as it was written: by its hashes, and against a checkpoint that was kept elsewhere."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import plain
 from xledger.commands.services import signatures
@@ -12,6 +10,7 @@ from xledger.commands.work.project import Project
 from xledger.commands.work.write import preview
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store import checkpoint, integrity, log
 from xledger.ledger.wording import counted
 from xledger.projections import tables

@@ -1,7 +1,6 @@
 """Closing a cohort: completing its stories, and then each parent that has nothing left to wait for."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.scopes.facts import CurrentFacts
@@ -18,6 +17,7 @@ from xledger.ledger.errors import BadUsage, Refusal
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.lease import gate
 from xledger.ledger.lease.rules import release
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.swarm.cohorts import Closed, Cohort
 from xledger.projections.read.relations import Relations

@@ -2,7 +2,6 @@
 
 import os
 from contextlib import suppress
-from typing import NamedTuple
 
 from xledger.commands.adapters import git
 from xledger.commands.adapters.caller import Caller
@@ -15,6 +14,7 @@ from xledger.commands.work.write import write_local
 from xledger.ledger import lifecycle
 from xledger.ledger.errors import LedgerError
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store import log
 from xledger.ledger.swarm import attempts
 from xledger.ledger.swarm.attempts import Attempts, Budget, Decision, Unit

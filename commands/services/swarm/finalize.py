@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import git, git_remote, git_worktrees
 from xledger.commands.adapters.caller import Caller
@@ -23,6 +23,7 @@ from xledger.ledger.errors import BadUsage, LedgerError, Refusal, command
 from xledger.ledger.formats import markdown
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.swarm import cohorts
 
 if TYPE_CHECKING:

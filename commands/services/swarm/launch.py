@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 from xledger.commands.adapters import environment, git, git_worktrees, worker_files
 from xledger.commands.adapters.caller import Caller
@@ -23,6 +22,7 @@ from xledger.ledger.digest import digest
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object, object_of, text_of
 from xledger.ledger.lease import gate
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import transitions
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store import notes

@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from xledger.commands.adapters import clock, git_worktrees, worker_files
 from xledger.commands.adapters.caller import Caller
@@ -15,6 +14,7 @@ from xledger.commands.services.service import service
 from xledger.commands.work.open import read
 from xledger.ledger.errors import BadUsage, LedgerError
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.swarm import cohorts, heartbeats, stories
 from xledger.ledger.swarm.heartbeats import Worker
 

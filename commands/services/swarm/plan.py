@@ -1,7 +1,5 @@
 """An epic's stories, as the delivery branch has them. A plan that has not landed starts no worker."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters import git_scratch
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.scopes.lookup import resolve
@@ -9,6 +7,7 @@ from xledger.commands.services.service import service
 from xledger.commands.work.open import read
 from xledger.commands.work.standing.shelved import hide_elsewhere
 from xledger.ledger.errors import BadUsage, command
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.projections.read import cards
 from xledger.projections.read.relations import Relations
 

@@ -1,7 +1,6 @@
 """Whether every pull request of a cohort has a review that passed."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.forge.connect import connected_for_a_gate
@@ -12,6 +11,7 @@ from xledger.commands.work.write import preview
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import origins
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.pull.readiness import Readiness
 
 

@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import NamedTuple
 
 from xledger.commands.adapters import environment, git, git_remote, git_worktrees, host_processes, worker_files
 from xledger.commands.adapters.caller import Caller
@@ -28,6 +27,7 @@ from xledger.commands.work.standing.delivery import delivery_of
 from xledger.commands.work.write import write_local
 from xledger.ledger.errors import BadUsage, LedgerError, Refusal
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store import notes
 from xledger.ledger.store.event import Payload
 from xledger.ledger.swarm import runs

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import NamedTuple
 
 from xledger.commands.adapters import clock, git, git_worktrees, worker_files
 from xledger.commands.adapters.caller import Caller
@@ -19,6 +18,7 @@ from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Object, Unreadable
 from xledger.ledger.lease import gate
 from xledger.ledger.lease.owners import presents
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.swarm import steers
 from xledger.ledger.times import exact, timestamp
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.forge.failure import Unavailable
@@ -19,6 +19,7 @@ from xledger.commands.services.swarm.workplace import WORKFLOW, Workplace
 from xledger.ledger.digest import digest
 from xledger.ledger.errors import LedgerError, Refusal, command
 from xledger.ledger.formats.issues import Repo
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.lock import Busy, Lock
 from xledger.ledger.swarm import attempts
 from xledger.ledger.swarm.runs import BUILDING, CANCELLED, IN_REVIEW, LANDED, STUCK, WAITING

@@ -1,7 +1,7 @@
 """Taking a completed story through its pull request, one look at a time."""
 
 import time
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import git, git_remote
 from xledger.commands.adapters.caller import Caller
@@ -14,6 +14,7 @@ from xledger.commands.services.swarm.workplace import WORKFLOW, Workplace
 from xledger.commands.work.open import read
 from xledger.ledger.errors import LedgerError
 from xledger.ledger.formats.issues import Ref, Repo
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.pull import checks
 from xledger.ledger.pull.readiness import Readiness
 from xledger.ledger.swarm.runs import IN_REVIEW, STUCK

@@ -1,7 +1,5 @@
 """What a story's worktree holds, and committing it. In each function, `caller` is the story's session."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters import git_work, git_worktrees
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.check import file_scope
@@ -14,6 +12,7 @@ from xledger.commands.services.service import service
 from xledger.commands.services.work_digest import Work
 from xledger.commands.work.write import preview
 from xledger.ledger.errors import Refusal, command
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.proof.basis import latest_run
 from xledger.ledger.pull.closing import disarmed
 from xledger.ledger.review.events import Review

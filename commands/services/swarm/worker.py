@@ -7,7 +7,6 @@ import os
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import NamedTuple
 
 from xledger.commands.adapters import processes
 from xledger.commands.adapters.caller import Caller
@@ -23,6 +22,7 @@ from xledger.commands.services.swarm.workplace import WORKFLOW, Workplace
 from xledger.commands.work.open import read
 from xledger.ledger.errors import GateRefusal, LedgerError, Refusal, command
 from xledger.ledger.formats.paths import STATUSES
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.review import drive
 from xledger.ledger.review.events import Review, stream_of
 from xledger.ledger.swarm import attempts

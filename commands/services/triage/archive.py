@@ -1,7 +1,6 @@
 """Moving closed issues from the cache to its archive, and back."""
 
 from datetime import timedelta
-from typing import NamedTuple
 
 from xledger.commands.adapters import clock, issue_archive, issue_cache
 from xledger.commands.adapters.caller import Caller
@@ -14,6 +13,7 @@ from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref
 from xledger.ledger.formats.paths import ENDED, progress
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.times import before, exact
 
 

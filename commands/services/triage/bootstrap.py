@@ -1,7 +1,5 @@
 """Starting triage in a project that already has work."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters import issue_cache
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.service import service
@@ -12,6 +10,7 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.triage import Decided
 
 

@@ -4,7 +4,7 @@ Most of these need neither the ledger nor GitHub, so the code for each is import
 """
 
 from datetime import timedelta
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import clock, issue_cache
 from xledger.commands.adapters.caller import Caller
@@ -14,6 +14,7 @@ from xledger.commands.services.triage import repos
 from xledger.ledger.errors import BadUsage, LedgerError, Refusal, command
 from xledger.ledger.formats.exact_json import Object, Unreadable
 from xledger.ledger.formats.issues import Ref, ref_of
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.times import before, exact
 
 if TYPE_CHECKING:

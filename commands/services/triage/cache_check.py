@@ -1,7 +1,5 @@
 """Checking that the issue cache is recent enough to work from."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters import clock, issue_cache
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.service import service
@@ -9,6 +7,7 @@ from xledger.commands.services.triage import repos
 from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref
+from xledger.ledger.named_tuple import NamedTuple
 
 
 class CacheAge(NamedTuple):

@@ -1,6 +1,6 @@
 """The checks that an issue is not closed while its work is unfinished."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.forge.connect import connected_for_a_gate
@@ -15,6 +15,7 @@ from xledger.ledger.errors import GateRefusal, Refusal
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref, Repo, origins
 from xledger.ledger.formats.paths import LAYOUTS, stem_of
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import closeout
 from xledger.ledger.scope.state import Scope
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from xledger.commands.adapters import clock, issue_cache
 from xledger.commands.adapters.caller import Caller
@@ -20,6 +20,7 @@ from xledger.ledger.errors import BadUsage, Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref
 from xledger.ledger.issue_rules import resume
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.times import before, exact
 from xledger.ledger.triage import Decided

@@ -5,7 +5,7 @@ Each page is committed to the cache together with the address of the next, so th
 
 import time
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import clock, issue_cache
 from xledger.commands.adapters.checkout import Checkout
@@ -14,6 +14,7 @@ from xledger.commands.adapters.forge.failure import ForgeFailed
 from xledger.commands.adapters.issue_cache import FRESH_HOURS, TTL, Cache, Progress
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref, Repo
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.times import exact
 
 if TYPE_CHECKING:

@@ -1,7 +1,5 @@
 """Whether the forge can be used from here."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.forge.connect import connected
 from xledger.commands.adapters.forge.failure import ForgeFailed
@@ -11,6 +9,7 @@ from xledger.commands.services.triage import repos
 from xledger.ledger.errors import LedgerError
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Repo
+from xledger.ledger.named_tuple import NamedTuple
 
 _NEED_THE_FORGE = ("cache:fetch-all", "issue:ingest", "pr:*", "reconcile:issues", "scm:*")
 

@@ -1,7 +1,5 @@
 """Reading the decisions on one issue."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.service import service
 from xledger.commands.services.triage import decision_log, repos
@@ -9,6 +7,7 @@ from xledger.commands.work.write import preview
 from xledger.ledger import triage
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref
+from xledger.ledger.named_tuple import NamedTuple
 
 
 class Status(NamedTuple):

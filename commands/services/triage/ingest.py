@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from xledger.commands.adapters import issue_cache
 from xledger.commands.adapters.caller import Caller
@@ -20,6 +19,7 @@ from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import URL, Ref, origins
 from xledger.ledger.formats.paths import name_for
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import ingestion
 from xledger.ledger.scope.state import Scope
 from xledger.projections.read import scopes

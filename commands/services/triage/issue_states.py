@@ -6,7 +6,7 @@ One that cannot be looked up is `unresolved`. It is never taken to be open.
 from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import clock, issue_cache
 from xledger.commands.adapters.checkout import Checkout
@@ -17,6 +17,7 @@ from xledger.commands.work import scan
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import LedgerError, command
 from xledger.ledger.formats.issues import Ref, Repo, origins
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.closeout import Origin
 from xledger.ledger.scope.state import Scope
 from xledger.projections.read import queue

@@ -1,7 +1,7 @@
 """The ranked queue of issues. It has a speed target, so the code for GitHub is imported only where it is used."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import clock, issue_cache
 from xledger.commands.adapters.caller import Caller
@@ -15,6 +15,7 @@ from xledger.commands.work.report import report
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref, Repo
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.policy.defaults import DEFAULTS
 from xledger.projections.read import triage
 

@@ -1,7 +1,6 @@
 """Ending the scopes whose issues have been closed."""
 
 from functools import partial
-from typing import NamedTuple
 
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.scopes.lifecycle import apply, complete_in
@@ -13,6 +12,7 @@ from xledger.commands.work.write import write
 from xledger.ledger import triage
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import Object
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import closeout, transitions
 from xledger.ledger.scope.closeout import Origin
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from xledger.commands.adapters import clock, git_history, issue_cache
 from xledger.commands.adapters.caller import Caller
@@ -19,6 +18,7 @@ from xledger.ledger.issue_rules import resume, subscriptions
 from xledger.ledger.issue_rules.classify import Classifier, Suggestion
 from xledger.ledger.issue_rules.predicates import among
 from xledger.ledger.issue_rules.subscriptions import Subscriptions
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.times import instant
 from xledger.projections.read import scopes, triage
 from xledger.projections.read.triage import Cached, Steering

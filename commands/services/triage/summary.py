@@ -1,7 +1,5 @@
 """Counting the open issues by decision, and the work in progress."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters import issue_cache
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services.scopes.facts import CurrentFacts
@@ -11,6 +9,7 @@ from xledger.commands.work.report import report
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import IN_PROGRESS
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.projections.read import scopes, triage
 
 

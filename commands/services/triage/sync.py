@@ -1,7 +1,5 @@
 """Telling a scope's issue how the work stands."""
 
-from typing import NamedTuple
-
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.forge.connect import connected
@@ -13,6 +11,7 @@ from xledger.commands.work.write import write
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref, origins
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import issue_comments
 from xledger.ledger.scope.state import Scope
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import NamedTuple
 
 from xledger.commands.adapters import environment, issue_cache
 from xledger.commands.adapters.caller import Caller
@@ -16,6 +15,7 @@ from xledger.ledger.errors import LedgerError, Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.issues import Ref, ref_of
 from xledger.ledger.lease import gate
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.tool_guard import postures
 from xledger.projections.read import queue
 

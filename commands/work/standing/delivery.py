@@ -1,11 +1,11 @@
 """The delivery branch, which finished work is merged into, and the event files that it holds."""
 
 from collections.abc import Collection
-from typing import NamedTuple
 
 from xledger.commands.adapters.git_refs import Refs
 from xledger.commands.work.policy import current_settings
 from xledger.commands.work.project import Project
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.event_files import path_of
 
 

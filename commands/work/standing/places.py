@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Collection
 from functools import cached_property
-from typing import NamedTuple
 
 from xledger.commands.work.policy import keeps_event_files
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
 from xledger.commands.work.standing.shelved import Branches
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.events import is_link_update
 from xledger.ledger.store import event_files, origins
 from xledger.ledger.store.event import Event

@@ -5,10 +5,10 @@ that a reviewer left behind would carry the review of discarded work into the ne
 """
 
 from collections.abc import Collection, Iterator, Mapping
-from typing import NamedTuple
 
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store import log, notes, origins
 from xledger.projections.read import scopes
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.work.file_state import TAINTED, TAKEN_BACK, FileState
@@ -22,6 +21,7 @@ from xledger.ledger.formats.paths import (
     split_name,
 )
 from xledger.ledger.formats.xbrief import MAX_DOCUMENT_BYTES, MAX_SCOPE_BYTES, Brief, fingerprint
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.file_state import Copy, Verdict, base_of, builds_on_redacted, has_merged, judge
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Heads

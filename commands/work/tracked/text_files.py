@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from xledger.commands.adapters import git_sparse
 from xledger.commands.work.changes import Changes
@@ -15,6 +15,7 @@ from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats import checklists, exact_json
 from xledger.ledger.formats.exact_json import Unreadable, normal
 from xledger.ledger.formats.paths import LAYOUTS
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store import log
 from xledger.ledger.store.event import Author, Event, Heads, Payload
 from xledger.ledger.store.kinds import kind_of
