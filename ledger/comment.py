@@ -1,7 +1,5 @@
 """Comments on a scope. They have a stream of their own and never change the brief, so they cannot conflict."""
 
-from dataclasses import replace
-
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.event import Event, Payload, payload
@@ -21,7 +19,7 @@ class Commented(Payload):
             raise ValueError("its comment is over the size limit")
 
     def redacted(self) -> Payload:
-        return replace(self, text="[redacted]")
+        return self.but(text="[redacted]")
 
 
 class Comment(NamedTuple):

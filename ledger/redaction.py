@@ -1,7 +1,6 @@
 """The rule for redaction: a payload may be blanked only if the present state no longer depends on it."""
 
 import re
-from dataclasses import replace
 from typing import Any
 
 from xledger.ledger.errors import Refusal, command
@@ -42,7 +41,7 @@ def redact(stream: Stream[Any], named: list[Event], reason: str) -> list[Redacte
     if _must_not_change(after.state) != _must_not_change(stream.state):
         raise _still_in_use(stream, named[0])
     lost = sorted(fingerprints(stream) - fingerprints(after)) if isinstance(stream.state, Scope) else []
-    return [replace(payload, fingerprints=lost) for payload in redactions.values()]
+    return [payload.but(fingerprints=lost) for payload in redactions.values()]
 
 
 def is_superseded(stream: Stream[Any], event: Event, heads: Heads) -> bool:

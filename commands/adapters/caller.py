@@ -72,7 +72,10 @@ class Caller(NamedTuple):
 
     @property
     def actor(self) -> str:
-        return self.given_actor or (self.is_person and self.person) or self.session or OPERATOR
+        return self.actor_in(lambda: self.session)
+
+    def actor_in(self, session: Callable[[], str | None]) -> str:
+        return self.given_actor or (self.is_person and self.person) or session() or OPERATOR
 
     def confirmed(self, act: str) -> "Caller":
         """This caller, once a person has confirmed the act.

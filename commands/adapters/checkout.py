@@ -51,7 +51,8 @@ class Checkout(NamedTuple):
         )
 
     def full(self, path: str) -> str:
-        return os.path.join(self.root, path)
+        is_plainly_relative = path[:1] not in "/\\" and path[1:2] != ":" and self.root[-1] != os.sep
+        return f"{self.root}{os.sep}{path}" if is_plainly_relative else os.path.join(self.root, path)  # which is slow
 
     def read(self, path: str, limit: int | None = None) -> bytes | None:
         """None if there is no such file. Links, pipes and oversized files are never opened."""

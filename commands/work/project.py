@@ -66,6 +66,15 @@ class Project:
         return fold(name, log.of_stream(self.db, name))
 
     @cached_property
+    def session(self) -> str | None:
+        """The caller's, which takes a look at the environment and at the hook's notes."""
+        return self.caller.session
+
+    @property
+    def actor(self) -> str:
+        return self.caller.actor_in(lambda: self.session)
+
+    @cached_property
     def instance(self) -> str:
         """This database's random id. It is in the names of the local streams that all its checkouts share."""
         row = self.db.execute("SELECT id FROM instance").fetchone()
@@ -107,7 +116,7 @@ class Project:
         """This command, as those who wait for it are told."""
         facts = [f"pid {os.getpid()}"]
         with suppress(BadUsage):  # an unusable session id stops only the verbs that need one
-            session, actor = self.caller.session, self.caller.actor
+            session, actor = self.session, self.actor
             facts += [f"actor {actor}"] * (actor != session) + [f"session {session}"] * bool(session)
         return f"{self.verb or 'xledger'} ({', '.join(facts)}, in {self.checkout.root})"
 

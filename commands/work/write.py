@@ -45,7 +45,7 @@ def write(
     ):
         if not dry_run:
             hide_shelved(project)  # only now, since other writers and the hub may have added events
-        work = UnitOfWork(project, caller.actor, caller.session)
+        work = UnitOfWork(project, project.actor, project.session)
         work.push = link.push if link else None
         with _gated(work, action, outcome, dry_run=dry_run):
             yield work
@@ -61,7 +61,7 @@ def write_local(caller: Caller, action: str, *, dry_run: bool = False, create: b
     with outcome.stated(), _steady(caller) if dry_run else _locked(caller, action, create=create) as project:
         if not dry_run:
             hide_shelved(project)
-        work = Changes(project, caller.actor, caller.session)
+        work = Changes(project, project.actor, project.session)
         with _gated(work, action, outcome, dry_run=dry_run):
             yield work
 
@@ -70,7 +70,7 @@ def write_local(caller: Caller, action: str, *, dry_run: bool = False, create: b
 def preview(caller: Caller) -> Iterator[UnitOfWork]:
     """A unit of work that is never committed, for a verb that judges the files as they are and records nothing."""
     with _steady(caller) as project:
-        yield UnitOfWork(project, caller.actor, caller.session)
+        yield UnitOfWork(project, project.actor, project.session)
 
 
 @contextmanager
@@ -91,7 +91,7 @@ def _gated(work: Changes, action: str, outcome: Outcome, *, dry_run: bool) -> It
     try:
         lifecycle.require_caller(action, work.caller, lambda: leases.current(work.project), work.now)
         if Gate.LEASE in lifecycle.GATES[action]:
-            leases.note_activity(work, work.caller.session)
+            leases.note_activity(work, work.project.session)
         yield
     except GateRefusal as refusal:
         if not dry_run:
@@ -115,7 +115,7 @@ def _count(project: Project, refusal: GateRefusal, verb: str) -> None:
     from xledger.ledger.signal.events import Refused
 
     with suppress(LedgerError), database.explained(project.checkout.database):
-        work = Changes(project, project.caller.actor, project.caller.session)
+        work = Changes(project, project.actor, project.session)
         with work.noting({notes.REFUSED_SCOPE: refusal.scope} if refusal.scope else {}):
             local_events.signal(work, Refused(refusal.code, verb))
         work.commit()

@@ -97,7 +97,10 @@ def is_safe(name: str) -> bool:
 
 
 def is_conventional(name: str) -> bool:
-    return re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(-[a-z0-9]+)+", name) is not None
+    """Such as `2026-07-01-some-words`. To compile a pattern for this would cost a transition 1% of its time."""
+    parts = name.split("-")
+    is_dated = [len(each) for each in parts[:3] if each.isdecimal()] == [4, 2, 2]
+    return is_dated and len(parts) > 3 and name.isascii() and name == name.lower() and all(map(str.isalnum, parts))
 
 
 def name_for(title: str, at: str) -> str:

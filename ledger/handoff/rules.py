@@ -8,7 +8,7 @@ from xledger.ledger.handoff.events import Claimed, Handoff, Offered
 from xledger.ledger.lease.owners import presents
 from xledger.ledger.scope.events import Requeued
 from xledger.ledger.scope.state import Scope
-from xledger.ledger.scope.undo import undone
+from xledger.ledger.scope.undone import undone
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.tokens import fingerprint, hash_of
 

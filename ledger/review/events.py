@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Literal
 
 from xledger.ledger.named_tuple import NamedTuple
@@ -139,7 +138,7 @@ class CommandRan(Bound):
         return f"it exited {self.exit_code}" if self.exit_code else self.fault or ""
 
     def redacted(self) -> Payload:
-        return replace(self, command="", output_tail="")
+        return self.but(command="", output_tail="")
 
 
 @payload

@@ -1,7 +1,6 @@
 """Turning cohorte's reports into events. A report that cannot be used raises `Unreadable`."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats import cohorte
@@ -42,7 +41,7 @@ def review(text: str) -> ReviewRecorded:
     )
     if recorded.fault:
         return recorded
-    return replace(recorded, outcome="failed" if report.blocking else "passed")
+    return recorded.but(outcome="failed" if report.blocking else "passed")
 
 
 def of_phase(phase: str, content: bytes, exit_code: int) -> PhaseResult:
@@ -61,7 +60,7 @@ def of_phase(phase: str, content: bytes, exit_code: int) -> PhaseResult:
     if exit_code and not (result.fault or has_findings):
         return failed_phase(phase, f"it exited with {exit_code}")
     if isinstance(result, BuildRecorded):
-        return replace(result, phase="fix" if phase == "fix" else "build")
+        return result.but(phase="fix" if phase == "fix" else "build")
     return result
 
 

@@ -1,6 +1,5 @@
 """What can happen to a scope."""
 
-from dataclasses import replace
 from typing import Any, ClassVar
 
 from xledger.ledger.formats.paths import DOCUMENTS, FOLDER_OF, LAYOUTS, is_safe
@@ -36,7 +35,7 @@ class Authored(Payload):
         blanks: dict[str, Any] = {"text": BLANK_BRIEF, "reason": None, "value": "null", "previous": "null"}
         if creation := vars(self).get("creation"):
             blanks["creation"] = [creation[0], BLANK]
-        return replace(self, **{key: value for key, value in blanks.items() if key in vars(self)})
+        return self.but(**{key: value for key, value in blanks.items() if key in vars(self)})
 
 
 class Created(Authored):
@@ -148,7 +147,7 @@ class Renamed(Payload):
         _require_names(self.former_name, *self.names)
 
     def redacted(self) -> Payload:
-        return replace(self, attestations=[], reason=None)
+        return self.but(attestations=[], reason=None)
 
 
 @payload
@@ -276,7 +275,7 @@ class Requeued(Transition):
     is_steal: bool = False
 
     def redacted(self) -> Payload:
-        return replace(self, reason=BLANK)
+        return self.but(reason=BLANK)
 
 
 @payload
@@ -340,7 +339,7 @@ class EvidenceRecorded(Attested):
     pointer: str
 
     def redacted(self) -> Payload:
-        return replace(self, pointer=BLANK, reason=None)
+        return self.but(pointer=BLANK, reason=None)
 
 
 @payload

@@ -1,7 +1,6 @@
 """The changes to a brief that follow from what happened to a scope that it links to."""
 
 import json
-from dataclasses import replace
 
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import normal, object_of, text_of
@@ -32,7 +31,7 @@ def follow(scope: Scope, moved: Scope) -> list[Payload]:
     # `Relinked` lays the whole brief out afresh, so for any other layout the new text is given.
     payload = edit(scope.place, scope.status, brief, LINK_UPDATE)
     patched = _patched(scope.brief.text, changes)
-    return [replace(payload, text=patched) if Brief(patched).data == brief.data else payload]
+    return [payload.but(text=patched) if Brief(patched).data == brief.data else payload]
 
 
 def drop(scope: Scope, removed: Scope) -> list[Payload]:

@@ -8,6 +8,7 @@ from xledger.ledger.scope.criteria import DISPOSITION, criteria
 from xledger.ledger.scope.evidence_gate import judge, judgements
 from xledger.ledger.scope.merge import merge_briefs
 from xledger.ledger.scope.state import Scope
+from xledger.ledger.scope.undone import undone
 from xledger.ledger.store.event import Event, Payload
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.times import timestamp
@@ -25,16 +26,6 @@ They are in the envelope because release 0.1.0 accepts new keys there, and not i
 def over_the_cap(override: dict[str, int]) -> dict[str, str]:
     """What an event's `authority` says of the WIP cap that it overrode."""
     return {OVER_THE_CAP: "{count}/{cap}".format_map(override)}
-
-
-def undone(stream: Stream[Scope]) -> set[str]:
-    """The events that no longer stand. Undoing an undo brings its event back."""
-    fallen = set[str]()
-    for event in reversed(list(stream)):
-        if event.type == events.Undone.TYPE and event.id not in fallen:
-            payload = stream.subject.payload(event)
-            fallen.update([payload.event] if isinstance(payload, events.Undone) else [])
-    return fallen
 
 
 def undo(stream: Stream[Scope], event: Event, at: str, reason: str | None = None) -> list[Payload]:

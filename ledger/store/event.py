@@ -1,6 +1,6 @@
 """An event is an envelope and a payload, each kept as the bytes that were hashed."""
 
-from typing import Any, ClassVar, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 from xledger.ledger import fast_json
 from xledger.ledger.digest import digest
@@ -18,7 +18,7 @@ class Payload:
 
     TYPE: ClassVar[str]
     SCHEMA: ClassVar[int] = 1
-    _FIELDS: ClassVar[dict[str, object]] = {}
+    FIELDS: ClassVar[dict[str, object]] = {}
     """In order, each with its default."""
 
     @classmethod
@@ -33,15 +33,19 @@ class Payload:
         """This payload without its free text, to be folded in its place after a redaction. None forbids redaction."""
         return None
 
+    def but(self, **changes: object) -> Self:
+        """A copy with these fields changed."""
+        return type(self)(**vars(self) | changes)
+
     # `dataclass` would generate the next five methods for each subclass, and every command would pay for that at start.
     def __init__(self, /, *values: object, **named: object) -> None:
         fields = self.__dict__
-        fields |= self._FIELDS
+        fields |= self.FIELDS
         fields |= named
         if values:
-            fields.update(zip(self._FIELDS, values, strict=False))
-        if not len(values) <= len(fields) == len(self._FIELDS) or _REQUIRED in fields.values():
-            raise TypeError(f"{type(self).__name__} takes the fields {', '.join(self._FIELDS)}")
+            fields.update(zip(self.FIELDS, values, strict=False))
+        if not len(values) <= len(fields) == len(self.FIELDS) or _REQUIRED in fields.values():
+            raise TypeError(f"{type(self).__name__} takes the fields {', '.join(self.FIELDS)}")
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"cannot assign to field {name!r} of a payload")
@@ -61,11 +65,9 @@ P = TypeVar("P", bound=Payload)
 
 @dataclass_transform(frozen_default=True)
 def payload(cls: type[P]) -> type[P]:
-    from dataclasses import MISSING, dataclass, fields  # the hook reads no payloads, and this import is slow
-
-    cls.__doc__ = cls.__doc__ or " "  # without one, `dataclass` spends start-up time on making a docstring
-    declared: Any = dataclass(init=False, eq=False, repr=False, match_args=False)(cls)
-    cls._FIELDS = {each.name: _REQUIRED if each.default is MISSING else each.default for each in fields(declared)}
+    """Declare the class's annotated names as fields, as `dataclass` would. Names in capitals are constants."""
+    own = (name for name in cls.__annotations__ if not name.isupper())
+    cls.FIELDS = cls.FIELDS | {name: getattr(cls, name, _REQUIRED) for name in own}
     return cls
 
 

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 
 from xledger.ledger.scope import events
 from xledger.ledger.scope.state import Scope
-from xledger.ledger.scope.undo import undone
+from xledger.ledger.scope.undone import undone
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.times import instant

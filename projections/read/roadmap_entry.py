@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from graphlib import CycleError, TopologicalSorter
 
 from xledger.ledger.formats import markdown
 from xledger.ledger.formats.exact_json import Object, list_of, object_of, text_of
@@ -100,6 +99,8 @@ def _in_order(holder: Object, dependencies: Dependencies) -> list[Item]:
     items = [Item("", fields) for fields in children(holder)]
     if not dependencies:
         return items
+    from graphlib import CycleError, TopologicalSorter
+
     ids = {item.id for item in items}
     sorter = TopologicalSorter({each: ids.intersection(dependencies.get(each, ())) for each in ids})
     with suppress(CycleError):

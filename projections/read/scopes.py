@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable
 from sqlite3 import Connection
 
-from xledger.ledger.formats import exact_json, issues
+from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import text_of, texts_of
 from xledger.ledger.formats.paths import FOLDERS, stem_of
 from xledger.ledger.formats.xbrief import PLAN_LINKS, Brief, fingerprint
@@ -33,11 +33,10 @@ def rows(stream: Stream[Scope]) -> Rows:
     links += [("dependency", stem_of(each)) for each in brief.dependencies]
     links += [("former", name) for name in scope.former_names]
     links += [("retired", scope.name)] * any(each.type == NameRetired.TYPE for each in stream.events.values())
-    links += (
-        [(kind, str(ref)) for kind in ("issue", "pr") for ref in issues.origins(brief, kind)]
-        if brief.references
-        else []
-    )
+    if brief.references:
+        from xledger.ledger.formats import issues
+
+        links += [(kind, str(ref)) for kind in ("issue", "pr") for ref in issues.origins(brief, kind)]
     references = [each for each in brief.references if each.get("type") not in PLAN_LINKS]
     return {
         "scopes": [_scope_row(stream, scope, spells[-1].start)],

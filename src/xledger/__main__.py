@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from typing import NoReturn
 
 _finished: list[int] = []
@@ -26,7 +27,23 @@ def hook() -> NoReturn:
     _exit_with(run)
 
 
+class _OwnModules:
+    """Finds our modules just where Python would, but without asking every other finder and listing every folder."""
+
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        if path and name.startswith("xledger."):
+            stem = f"{path[0]}{os.sep}{name.rpartition('.')[2]}"
+            for file, folders in ((f"{stem}.py", None), (f"{stem}{os.sep}__init__.py", [stem])):
+                if os.access(file, os.F_OK):
+                    spec = ModuleSpec(name, SourceFileLoader(name, file), origin=file)
+                    spec.has_location, spec.submodule_search_locations = True, folders
+                    return spec
+        return None
+
+
 def _prepare() -> None:
+    sys.meta_path.insert(0, _OwnModules)
     # Imports make many objects and no garbage, and scanning them is a tenth of a short command's time.
     gc.set_threshold(100_000)
     atexit.register(_skip_teardown)  # before any library's handler, so that it runs after them all

@@ -1,7 +1,5 @@
 """The JSON Schemas of the events, for programs that read the event files."""
 
-from dataclasses import is_dataclass
-
 from xledger.commands.services.service import service
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Object
@@ -33,5 +31,5 @@ def _payload_schemas() -> dict[str, Object]:
 
 
 def _schema_of(name: str, cls: type[Payload]) -> Object:
-    fields = adapter(cls).json_schema() if is_dataclass(cls) else {"type": "object"}
+    fields = adapter(cls).json_schema() if cls.FIELDS else {"type": "object"}
     return fields | {"title": name, "additionalProperties": False, "x-schema": cls.SCHEMA, "x-kinds": []}

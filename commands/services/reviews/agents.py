@@ -3,7 +3,6 @@
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from xledger.commands.adapters import git_work, processes
 from xledger.commands.adapters.caller import Caller
@@ -68,11 +67,11 @@ class Agents(NamedTuple):
             ran, content = self._run_once(phase, pass_number, findings)
             seconds += ran.seconds
             if ran.code is not None and content.strip():
-                return replace(reports.of_phase(phase, content, ran.code), seconds=seconds)
+                return reports.of_phase(phase, content, ran.code).but(seconds=seconds)
         cause = f"ran past {self.limit:g} seconds" if ran.code is None else f"wrote no report (exit {ran.code})"
         if ran.code and isinstance(self.commands[phase], HostAgent) and ran.output_tail:
             cause += f", and said: {ran.output_tail.splitlines()[-1][:_LAST_WORDS]}"
-        return replace(reports.failed_phase(phase, f"tried twice, it {cause}"), seconds=seconds)
+        return reports.failed_phase(phase, f"tried twice, it {cause}").but(seconds=seconds)
 
     def commit_fix(self, pass_number: int) -> None:
         for argv in git_work.commands_to_commit_all(f"loop({self.scope}): fix pass {pass_number}"):

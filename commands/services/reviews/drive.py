@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -311,10 +310,10 @@ def _has_current_pass(work: UnitOfWork, scope: Scope, review: Review) -> bool:
 def _bind(work: UnitOfWork, scope: Scope, result: PhaseResult, watch: Watch | None) -> PhaseResult:
     """Add what the result was about: the commit of a build, the plan of a verdict, and the work of a review."""
     if isinstance(result, BuildRecorded):
-        return replace(result, commit=git.head(work.checkout))
+        return result.but(commit=git.head(work.checkout))
     if isinstance(result, ReviewRecorded) and watch:
-        result = replace(result, **watch.after_review(work.project))
-    return replace(result, plan=meaning(scope.brief))
+        result = result.but(**watch.after_review(work.project))
+    return result.but(plan=meaning(scope.brief))
 
 
 def _summary(result: PhaseResult) -> str:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -83,7 +82,7 @@ def record_readiness(
         scope = load(work, reference)
         require(work, "readiness:record", scope)
         readiness = _parse(work, scope, report, reports.readiness, seconds)
-        add_to_review(work, scope, replace(readiness, plan=meaning(scope.brief)))
+        add_to_review(work, scope, readiness.but(plan=meaning(scope.brief)))
     return RecordedReadiness(scope.name, readiness.verdict, readiness.gaps)
 
 
@@ -93,7 +92,7 @@ def record_build(caller: Caller, reference: str, report: Report, *, seconds: flo
         scope = load(work, reference)
         require(work, "build:record", scope, partial(require_folder, verb="record a build of", needed="active"))
         build = _parse(work, scope, report, reports.build, seconds)
-        add_to_review(work, scope, replace(build, commit=git.head(work.checkout)))
+        add_to_review(work, scope, build.but(commit=git.head(work.checkout)))
     return RecordedBuild(scope.name, build.phase, build.fault)
 
 
@@ -114,7 +113,7 @@ def record_review(
         earlier = review_of(work, scope)
         review = _bind(work, scope, _parse(work, scope, report, reports.review, seconds), report, earlier)
         if timed_out:
-            review = replace(review, fault="the reviewer ran out of time")
+            review = review.but(fault="the reviewer ran out of time")
         gate.require_new_report(earlier, review)
         state = add_to_review(work, scope, review)
         decision_needed = work.policy["remediationBreaker"] and gate.is_tripped(scope, state)
@@ -131,7 +130,7 @@ def _parse(work: UnitOfWork, scope: Scope, report: Report, parse: Callable[[str]
         fix = "Give cohorte's JSON for this phase. docs/reviews.md has the shapes."
         raise BadUsage("bad-report", f"The report is unusable: {cause}.", fix) from None
     _require_about(work, scope, text)
-    return payload if seconds is None else replace(payload, seconds=seconds)
+    return payload if seconds is None else payload.but(seconds=seconds)
 
 
 def _require_about(work: UnitOfWork, scope: Scope, text: str) -> None:
@@ -147,7 +146,7 @@ def _bind(work: UnitOfWork, scope: Scope, review: ReviewRecorded, report: Report
     bound = work_digest.Work(work.project).binding(earlier._replace(reports=earlier.reports | {in_project or ""}))
     work_digest.require_work_is_here(work.project, scope, bound)
     source = _source_digest(file, report.content) if file else ""
-    return replace(review, **bound, report=in_project, source=source, plan=meaning(scope.brief))
+    return review.but(**bound, report=in_project, source=source, plan=meaning(scope.brief))
 
 
 def _source_digest(file: str, content: bytes) -> str:

@@ -1,6 +1,5 @@
 """Deciding how work goes on once the breaker has tripped: one more attempt, a replacement, or an end."""
 
-from dataclasses import replace
 from functools import partial
 
 from xledger.commands.adapters import clock
@@ -52,7 +51,7 @@ def decide(caller: Caller, reference: str, decision: str, reason: str | None, re
         if decision == SPLIT:
             successor = load(work, replacement.existing) if replacement.existing else _create(work, scope, replacement)
             _split(work, scope, successor)
-            decided = replace(decided, replacement=successor.name)
+            decided = decided.but(replacement=successor.name)
         add_to_review(work, scope, decided)
     return Decision(scope.name, decision, decided.replacement)
 

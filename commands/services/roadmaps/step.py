@@ -1,7 +1,5 @@
 """Changing one step of a roadmap."""
 
-from dataclasses import replace
-
 from xledger.commands.adapters import git, processes
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import user_commands
@@ -94,5 +92,5 @@ def _run_checks(caller: Caller, file: RoadmapFile, step: Step, limit: float) -> 
 def _record(work: UnitOfWork, decision: _Decision) -> None:
     file, step, payload = decision
     if isinstance(payload, StepDone) and step.checks:
-        payload = replace(payload, command=step.check_commands, commit=git.head(work.checkout))
+        payload = payload.but(command=step.check_commands, commit=git.head(work.checkout))
     work.text_files.apply(file.stream.name, [payload] if payload else [])

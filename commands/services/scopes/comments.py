@@ -12,7 +12,7 @@ from xledger.ledger.proof.builders import party_of
 from xledger.ledger.scope.departures import not_found
 from xledger.ledger.scope.events import BLANK, Requeued
 from xledger.ledger.scope.state import Scope
-from xledger.ledger.scope.undo import undone
+from xledger.ledger.scope.undone import undone
 from xledger.ledger.store.event import Event
 
 

@@ -31,7 +31,7 @@ def current(project: Project) -> Lease | None:
 def as_it_stands(project: Project, lease: Lease) -> Lease:
     """A lease whose owner's host has ended counts as released, although nobody has recorded that yet."""
     owner = lease["session_id"]
-    if owner.startswith(("host:", DRIVE)) and gate.live(lease, clock.now()) and owner != project.caller.session:
+    if owner.startswith(("host:", DRIVE)) and gate.live(lease, clock.now()) and owner != project.session:
         from xledger.commands.work.local.host_liveness import has_left
 
         if has_left(project.checkout, owner):
