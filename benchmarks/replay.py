@@ -117,7 +117,7 @@ def peer_replay(root: Path, scopes: int) -> int:
 
 def full_fold(root: Path, scopes: int) -> int:
     with read(caller_at(str(root), print)) as opened:
-        streams = tables.replay(opened.db, lambda name: "/" not in name)
+        streams = (stream for stream in tables.replay(opened.db) if "/" not in stream.name)
         return sum(stream.state.brief.status == "completed" for stream in streams)
 
 

@@ -17,6 +17,8 @@ else:
 
     class _WithFields(type):
         def __new__(mcs, name, bases, namespace):
+            if any(getattr(base, "_fields", None) for base in bases):  # a subclass adds no fields
+                return super().__new__(mcs, name, bases, namespace)
             cls = super().__new__(mcs, name, bases, namespace | {"__slots__": ()})
             cls._fields = cls.__match_args__ = fields = tuple(cls.__annotations__)
             cls._field_defaults = {field: namespace[field] for field in fields if field in namespace}

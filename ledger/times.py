@@ -1,7 +1,6 @@
 """Instants and durations, and their spellings. Nothing here reads the clock."""
 
 import re
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -13,15 +12,17 @@ _SECONDS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1}
 def instant(value: object) -> datetime | None:
     """Read an ISO 8601 date or time, which is UTC unless it has an offset."""
     if isinstance(value, str):
-        with suppress(ValueError, OverflowError):
+        try:
             parsed = datetime.fromisoformat(value.strip().upper())
             return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+        except (ValueError, OverflowError):
+            return None
     return None
 
 
 def exact(moment: datetime) -> str:
     """The spelling in events and tables. Its width is fixed, so it sorts as text."""
-    return moment.isoformat(timespec="microseconds")[:26] + "Z"
+    return f"{moment.date().isoformat()}T{moment.time().isoformat('microseconds')}Z"
 
 
 def timestamp(at: str) -> str:

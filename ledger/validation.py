@@ -84,7 +84,7 @@ def _validate_envelope(event: Event) -> None:
         raise ValueError("its time is not UTC to the microsecond")
     if list(event.parents) != sorted(set(event.parents)):
         raise ValueError("its parents are not sorted and distinct")
-    if any(mark in part for mark in b"\r\n" for part in (event.envelope, event.data or b"")):
+    if any(b"\r" in part or b"\n" in part for part in (event.envelope, event.data or b"")):
         raise ValueError("it is not on one line")
     if b',"data":' in event.envelope:
         raise ValueError("its envelope has a key named data")
@@ -92,9 +92,11 @@ def _validate_envelope(event: Event) -> None:
 
 def _validate_payload(event: Event, data: bytes) -> None:
     subject = subject_of(event.stream)
-    if not isinstance(orjson.loads(data), dict):
+    if not data.lstrip().startswith(b"{"):
         raise ValueError("its payload is not an object")
-    if subject.knows(event):
+    if not subject.knows(event):
+        orjson.loads(data)
+    else:
         cls = subject.payloads[event.type]
         payload = decode(cls, event.schema, data)
         if vars(payload):

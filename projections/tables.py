@@ -1,9 +1,12 @@
 """The read tables. Each row is worked out from one stream alone, which its `stream` column names."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+import json
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from importlib import import_module
+from itertools import islice, starmap
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +22,8 @@ Row = tuple[object, ...]
 Rows = dict[str, list[Row]]
 Shelved = Mapping[str, Collection[str]]
 """By stream, the ids of the events that are to be left out."""
+
+_AT_A_TIME = 200
 
 
 class Projector(NamedTuple):
@@ -52,6 +57,7 @@ PROJECTORS = {
     **dict.fromkeys(SNAPSHOT_KINDS, Projector("xledger.projections.read.local_state", ("snapshots", "costs"))),
 }
 READ_TABLES = list(dict.fromkeys(table for projector in PROJECTORS.values() for table in projector.tables))
+_module = cache(import_module)
 
 
 def rows_of(stream: "Stream[Any]") -> Rows:
@@ -61,23 +67,41 @@ def rows_of(stream: "Stream[Any]") -> Rows:
         return {}
     # A scope that has taken another name has no state, but what it did under this one still counts.
     is_empty = stream.state is None and kind_of(stream.name) != "scope"
-    found = {} if is_empty else import_module(projector.module).rows(stream)
-    return {table: [(stream.name, *row) for row in found.get(table, ())] for table in projector.tables}
+    found = {} if is_empty else _module(projector.module).rows(stream)
+    rows: Rows = {table: [] for table in projector.tables}
+    for table, own in found.items():
+        for row in own:
+            rows[table].append((stream.name, *row))
+    return rows
 
 
-def refresh(db: Connection, stream: "Stream[Any]") -> None:
-    for table, rows in rows_of(stream).items():
-        if table == "scope_texts" and not search.update(db, stream.name, rows[0][1] if rows else None):
-            continue
-        db.execute(f"DELETE FROM main.{table} WHERE stream = ?", (stream.name,))
-        _insert(db, f"main.{table}", rows)
+def refresh(db: Connection, streams: "Iterable[Stream[Any]]") -> None:
+    """Replace these streams' rows. One statement serves many streams."""
+    remaining = iter(streams)
+    while some := [(stream.name, rows_of(stream)) for stream in islice(remaining, _AT_A_TIME)]:
+        store(db, some)
+
+
+def store(db: Connection, streams: list[tuple[str, Rows]]) -> None:
+    by_table = defaultdict[str, dict[str, list[Row]]](dict)
+    for name, found in streams:
+        for table, rows in found.items():
+            by_table[table][name] = rows
+    if texts := by_table.get("scope_texts"):
+        changed = search.note_changes(db, {name: rows[0][1] if rows else None for name, rows in texts.items()})
+        by_table["scope_texts"] = {name: texts[name] for name in changed}
+    for table, by_stream in by_table.items():
+        db.execute(f"DELETE FROM main.{table} WHERE stream IN (SELECT value FROM json_each(?))", (_listed(by_stream),))
+        _insert(db, f"main.{table}", [row for rows in by_stream.values() for row in rows])
+    if texts:
+        search.catch_up(db, if_few=True)
 
 
 def replay(
-    db: Connection, wanted: Callable[[str], bool] = bool, shelved: Shelved | None = None
+    db: Connection, names: Iterable[str] | None = None, shelved: Shelved | None = None
 ) -> "Iterator[Stream[Any]]":
-    """Every stream whose name is wanted, folded from its events without using the read tables."""
-    streams = (fold(name, events) for name, events in log.by_stream(db) if wanted(name))
+    """These streams or all, in the order of their names, folded from their events without using the read tables."""
+    streams = starmap(fold, log.by_stream(db, names))
     return (each.without(shelved.get(each.name, ())) for each in streams) if shelved else streams
 
 
@@ -87,19 +111,41 @@ def as_of(db: Connection, at: str | None, shelved: Shelved) -> AbstractContextMa
     return viewing(db, (stream.without(shelved.get(stream.name, ())).as_of(at) for stream in later))
 
 
-def differences(db: Connection) -> list[str]:
-    """A message for each place where the read tables differ from what the events give."""
-    found = []
-    for stream in replay(db):
-        for table, rows in rows_of(stream).items():
-            if Counter(rows) != Counter(db.execute(f"SELECT * FROM main.{table} WHERE stream = ?", (stream.name,))):
-                found.append(f"{table}: the rows for {stream.name} differ from a replay up to event {stream.heads[-1]}")
-    for table in READ_TABLES:
-        kinds = [kind for kind, projector in PROJECTORS.items() if table in projector.tables]
-        names = (str(name) for (name,) in db.execute(f"SELECT DISTINCT stream FROM main.{table}"))
-        strays = (name for name in names if kind_of(name) not in kinds or not log.has_stream(db, name))
-        found += [f"{table}: no event explains the rows for {name}" for name in strays]
+def differences(db: Connection, names: Collection[str] | None = None) -> list[str]:
+    """A message for each place where the read tables differ from what the events give, for these streams or all."""
+    found, remaining, explained = list[str](), replay(db, names), defaultdict[str, int](int)
+    while some := {stream.name: (stream.heads[-1], rows_of(stream)) for stream in islice(remaining, _AT_A_TIME)}:
+        for table in READ_TABLES:
+            expected = {name: rows[table] for name, (_, rows) in some.items() if table in rows}
+            stored = _stored(db, table, expected) if expected else {}
+            explained[table] += sum(map(len, stored.values()))
+            found += (
+                f"{table}: the rows for {name} differ from a replay up to event {some[name][0]}"
+                for name, rows in expected.items()
+                if rows != stored.get(name, []) and Counter(rows) != Counter(stored.get(name))
+            )
+    for table in READ_TABLES if names is None else ():
+        if db.execute(f"SELECT count(*) FROM main.{table}").fetchone()[0] != explained[table]:
+            found += [f"{table}: no event explains the rows for {name}" for name in _strays(db, table)]
     return found
+
+
+def _stored(db: Connection, table: str, names: Iterable[str]) -> dict[str, list[Row]]:
+    query = f"SELECT * FROM main.{table} WHERE stream IN (SELECT value FROM json_each(?))"
+    found = defaultdict[str, list[Row]](list)
+    for row in db.execute(query, (_listed(names),)):
+        found[row[0]].append(row)
+    return found
+
+
+def _strays(db: Connection, table: str) -> list[str]:
+    kinds = [kind for kind, projector in PROJECTORS.items() if table in projector.tables]
+    names = (str(name) for (name,) in db.execute(f"SELECT DISTINCT stream FROM main.{table}"))
+    return [name for name in names if kind_of(name) not in kinds or not log.has_stream(db, name)]
+
+
+def _listed(names: Iterable[str]) -> str:
+    return json.dumps(list(names))
 
 
 @contextmanager

@@ -56,20 +56,22 @@ class Checkout(NamedTuple):
 
     def read(self, path: str, limit: int | None = None) -> bytes | None:
         """None if there is no such file. Links, pipes and oversized files are never opened."""
+        full = self.full(path)
         try:
-            found = os.lstat(self.full(path))
+            found = os.lstat(full)
             if not stat.S_ISREG(found.st_mode):
                 raise Unreadable("it is a link or a folder, not a plain file", path)
             if limit is not None and found.st_size > limit:
                 raise Unreadable(f"{found.st_size} bytes is over the limit of {limit >> 20} MiB", path)
-            with open(self.full(path), "rb") as file:
-                return file.read()
+            return _content(full, found.st_size)
         except _ABSENT:
             return None
         except OSError as error:
             raise Unreadable(error.strerror or str(error), path) from error
 
     def has(self, path: str) -> bool:
+        if os.access in os.supports_follow_symlinks:  # which raises no exception for an absent file
+            return os.access(self.full(path), os.F_OK, follow_symlinks=False)
         return os.path.lexists(self.full(path))
 
     def stat(self, path: str) -> os.stat_result | None:
@@ -123,6 +125,29 @@ class Checkout(NamedTuple):
             os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
         replace(temporary, target)
 
+    def add(self, path: str, content: bytes) -> bool:
+        """Make a new file, once `prepare_folder` has been called. Returns False if the path is taken.
+
+        This is for thousands of files at once. They are not on the disk for sure until `os.sync` is called.
+        """
+        if self.has(path):
+            return False
+        target = self.full(path)
+        temporary = self.full(f"{path.rpartition('/')[0]}/{_TEMPORARY}")
+        with open(temporary, "xb", buffering=0) as file:
+            rest = memoryview(content)
+            while rest:
+                rest = rest[file.write(rest) :]
+        replace(temporary, target)
+        return True
+
+    def prepare_folder(self, path: str) -> None:
+        """Make the folder of this path ready for `add`."""
+        self.require_writable(path)
+        os.makedirs(folder := os.path.dirname(self.full(path)), exist_ok=True)
+        with suppress(*_ABSENT):
+            os.unlink(os.path.join(folder, _TEMPORARY))
+
     def append(self, path: str, offset: int, content: bytes) -> None:
         """Add to a log that was `offset` long. After a crash this adds only the part that is not there."""
         self.require_writable(path)
@@ -131,6 +156,18 @@ class Checkout(NamedTuple):
             file.seek(offset)
             done = file.read()
             file.write(content.removeprefix(done) if content not in done else b"")
+
+
+def _content(path: str, size: int) -> bytes:
+    """`open` makes twice as many system calls, which tells when thousands of small files are read."""
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        content = os.read(descriptor, size + 1)
+        while len(content) != size and (more := os.read(descriptor, 1 << 20)):  # it has changed since
+            content += more
+        return content
+    finally:
+        os.close(descriptor)
 
 
 def replace(source: str, target: str) -> None:

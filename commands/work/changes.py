@@ -52,6 +52,9 @@ class Changes:
         self.after_commit: list[Callable[[], None]] = []
         self.push: Callable[[list[Event]], None] | None = None
         """Commits the events to the hub, where there is one."""
+        self.staged: list[int] = []
+        """How many events each staged part had."""
+        self._writable_folders = set[str]()
         self._vouched: dict[str, str] = {}
         self._streams: dict[str, Stream[Any]] = {}
 
@@ -97,7 +100,9 @@ class Changes:
 
         `replaces` is what the caller saw there. The caller must make sure that this is in the ledger, or is not lost.
         """
-        self.checkout.require_writable(path)
+        if (folder := os.path.dirname(path)) not in self._writable_folders:
+            self.checkout.require_writable(path)
+            self._writable_folders.add(folder)
         earlier = self.writes.get(path)
         seen = earlier.replaces if earlier else None if replaces is None else digest(replaces)
         self.writes[path] = Write(path, content, seen)
@@ -158,41 +163,61 @@ class Changes:
         return True
 
     def commit(self) -> None:
-        for regenerate in self.regenerate.values():
-            regenerate()
+        self._finish()
         writes = list(self.writes.values())
         if self.push and self.events:
             # The hub's commit decides. If this process dies after it, the next pull makes these writes due.
             with database.transaction(self.db):
                 outbox.note(self.project, self.author.command, writes, awaits=self.events[-1].id)
             self.push(self.unfiled + self.events)
-        with database.transaction(self.db, durable=bool(self.events)):
-            position = log.count(self.db)
-            log.append(self.db, self.unfiled + self.events)
-            for step in self.in_transaction:
-                step()
-            event_files.index_after(self.db, position)
-            for name in {event.stream for event in self.unfiled}:
-                tables.refresh(self.db, self.project.whole_stream(name))
-            for stream in self.changed_streams():
-                self._refresh_tables(stream)
-            if self.events and not self.push:
-                outbox.note(self.project, self.author.command, writes)
-            for key, value in self.cache_updates.items():
-                self.project.cache.set(key, value)
+        with self.db if self.staged else database.transaction(self.db, durable=bool(self.events)):
+            self._store()
         for note in self.notes:
             self.project.warn(note)
-        if writes:
-            outbox.perform(self.project, writes)
+        if writes or self.staged:
+            outbox.perform(self.project, outbox.due(self.project) if self.staged else writes)
         for step in self.after_commit:
             step()
 
-    def _refresh_tables(self, stream: Stream[Any]) -> None:
+    def stage(self, part: "Changes") -> None:
+        """Put a part of this command into its transaction already, so that the part need not stay in memory.
+
+        Nothing is committed before `commit`. This cannot be used with a hub, whose commit has to come first.
+        """
+        assert self.push is None
+        if not self.staged:
+            database.begin(self.db)
+        self.staged.append(len(part.events))
+        part._finish()
+        part._store()
+        self.notes += part.notes
+        self.outside_edits += part.outside_edits
+        vars(part).clear()  # it is in reference cycles, which would keep its briefs until a rare full collection
+
+    def _finish(self) -> None:
+        """Work out the last of the events and writes."""
+        for regenerate in self.regenerate.values():
+            regenerate()
+
+    def _store(self) -> None:
+        position = log.count(self.db)
+        log.append(self.db, self.unfiled + self.events)
+        for step in self.in_transaction:
+            step()
+        event_files.index_after(self.db, position)
+        self._refresh_tables()
+        if (self.events or self.staged) and not self.push:
+            outbox.note(self.project, self.author.command, self.writes.values())
+        for key, value in self.cache_updates.items():
+            self.project.cache.set(key, value)
+
+    def _refresh_tables(self) -> None:
         """The stored rows show every event. Those that this command goes on to read still leave out the shelved."""
-        has_shelved = stream.name in self.project.shelved
-        if has_shelved or any(event.type == REDACTED for event in stream.events.values()):
-            tables.refresh(self.db, whole := self.project.whole_stream(stream.name))
-            if has_shelved:
-                tables.lay_over(self.db, [(stream.name, tables.rows_of(whole.up_to(stream.heads)))])
-        else:
-            tables.refresh(self.db, stream)
+        project, changed = self.project, self.changed_streams()
+        stored = {event.stream: project.whole_stream(event.stream) for event in self.unfiled}
+        for each in changed:
+            is_whole = each.name not in project.shelved and all(e.type != REDACTED for e in each.events.values())
+            stored[each.name] = each if is_whole else project.whole_stream(each.name)
+        tables.refresh(self.db, stored.values())
+        shown = (stored[each.name].up_to(each.heads) for each in changed if each.name in project.shelved)
+        tables.lay_over(self.db, ((each.name, tables.rows_of(each)) for each in shown))

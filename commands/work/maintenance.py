@@ -1,4 +1,4 @@
-"""Rare work on the database itself. It loads Alembic, so no everyday command imports it."""
+"""Rare work on the database itself: making, upgrading and moving it."""
 
 import os
 from contextlib import suppress
@@ -11,9 +11,11 @@ from xledger.commands.work.project import Project
 from xledger.commands.work.replication.publish import WRITE_ALL_EVENT_FILES
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.store import database, event_files, integrity, log
-from xledger.migrations import runner
+from xledger.migrations import blank
 from xledger.projections import search, tables
 from xledger.projections.read import known_findings
+
+_NAME_THE_INSTANCE = "INSERT INTO instance SELECT lower(hex(randomblob(6))) WHERE NOT EXISTS (SELECT 1 FROM instance)"
 
 
 def prepare(project: Project, loose: Checkout | None, *, repair: bool) -> None:
@@ -28,12 +30,12 @@ def prepare(project: Project, loose: Checkout | None, *, repair: bool) -> None:
 
 
 def _migrate(project: Project) -> None:
-    """Create or upgrade the schema and replay the read tables, all or nothing."""
+    """Create the schema, or upgrade it and replay the read tables. Either is all or nothing."""
     if database.revision(project.db) is None:
-        if project.db.execute("SELECT 1 FROM sqlite_master").fetchone():
-            message = f"{project.checkout.database} is another program's database."
-            raise BadUsage("not-a-ledger", message, "Point XLEDGER_DB at a ledger, or at a new file.")
-        database.prefer_wal(project.db)
+        _create(project)
+        return
+    from xledger.migrations import runner
+
     with runner.schema_change(project.db) as connection:
         runner.upgrade(connection)
         if fault := integrity.first_fault(project.db) or integrity.first_misplaced(project.db):
@@ -42,16 +44,26 @@ def _migrate(project: Project) -> None:
         runner.recreate(connection, tables.READ_TABLES)
         search.rebuild(project.db)
         known_findings.clear(project.db)
-        project.db.execute(
-            "INSERT INTO instance SELECT lower(hex(randomblob(6))) WHERE NOT EXISTS (SELECT 1 FROM instance)"
-        )
-        for stream in tables.replay(project.db):
-            tables.refresh(project.db, stream)
+        project.db.execute(_NAME_THE_INSTANCE)
+        tables.refresh(project.db, tables.replay(project.db))
         # If the log's tail was cut, the event files that are still there bring it back.
         project.db.execute("DELETE FROM event_files WHERE position > ?", (log.count(project.db),))
         project.db.execute("DELETE FROM event_origins WHERE position > ?", (log.count(project.db),))
         project.db.execute("DELETE FROM memos WHERE key IN ('shards', 'absent', ?)", (log.SHELVED_ROWS,))
         event_files.index_after(project.db, 0)
+
+
+def _create(project: Project) -> None:
+    db = project.db
+    if db.execute("SELECT 1 FROM sqlite_master").fetchone():
+        message = f"{project.checkout.database} is another program's database."
+        raise BadUsage("not-a-ledger", message, "Point XLEDGER_DB at a ledger, or at a new file.")
+    database.prefer_wal(db)
+    with database.transaction(db):
+        for statement in blank.statements():
+            db.execute(statement)
+        search.rebuild(db)
+        db.execute(_NAME_THE_INSTANCE)
 
 
 def _absorb(project: Project, loose: Checkout) -> None:
@@ -74,8 +86,7 @@ def _absorb(project: Project, loose: Checkout) -> None:
             if not log.count(project.db):
                 project.db.execute("UPDATE instance SET id = ?", (old.instance,))
             added = log.append(project.db, log.select(old.db, "ORDER BY position"))
-            for name in {event.stream for event in added}:
-                tables.refresh(project.db, project.stream(name))
+            tables.refresh(project.db, map(project.stream, {event.stream for event in added}))
             event_files.index_after(project.db, 0)
             project.cache.set(WRITE_ALL_EVENT_FILES, True)
             memos = [(project.checkout.name, *row) for row in old.db.execute("SELECT key, value FROM memos")]

@@ -120,7 +120,7 @@ def _snapshot(project: Project, *, with_due_files: bool) -> Iterator[None]:
     project.cache.is_deferred, project.in_snapshot = True, {}
     try:
         # This first read fixes the snapshot.
-        if (writes := outbox.due(project)) and with_due_files:
+        if (writes := list(outbox.due(project))) and with_due_files:
             from xledger.commands.work import due_files
 
             project.checkout = due_files.laid_over(project.checkout, writes)

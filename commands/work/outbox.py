@@ -1,6 +1,8 @@
 """The outbox: file writes that are noted in a command's transaction and done after it, so a crash only delays them."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Iterator
+from itertools import starmap
 
 from xledger.commands.work.project import Project
 from xledger.ledger.digest import digest
@@ -11,6 +13,8 @@ from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store import database
 
 _PENDING = "FROM due_writes WHERE checkout = ? AND (awaits IS NULL OR awaits IN (SELECT id FROM events))"
+_FLUSHED_SINGLY = 400
+"""Past this many files, it is quicker to have the system flush all that it holds, once."""
 
 
 class Write(NamedTuple):
@@ -23,7 +27,8 @@ class Write(NamedTuple):
     """If set, the content is added to a log that is this long."""
 
     def may_replace(self, present: bytes | None) -> bool:
-        return present is None or digest(present) == self.replaces
+        """A power cut can leave a new file empty."""
+        return present is None or (digest(present) == self.replaces if self.replaces else not present)
 
 
 def note(project: Project, command: str, writes: Iterable[Write], awaits: str | None = None) -> None:
@@ -41,9 +46,9 @@ def pending(project: Project) -> list[str]:
     ]
 
 
-def due(project: Project) -> list[Write]:
+def due(project: Project) -> Iterator[Write]:
     query = f"SELECT path, content, replaces, offset {_PENDING} ORDER BY number"
-    return [Write(*row) for row in project.db.execute(query, (project.checkout.name,))]
+    return starmap(Write, project.db.execute(query, (project.checkout.name,)))
 
 
 def forget_awaited(project: Project) -> None:
@@ -59,20 +64,36 @@ def recover(project: Project) -> None:
         perform(project, due(project))
 
 
-def perform(project: Project, writes: list[Write]) -> None:
-    folders = {write.path.rpartition("/")[0] for write in writes if write.path.startswith(LAYOUTS)}
-    undisturbed = [folder for folder in folders if project.is_undisturbed(folder)]
+def perform(project: Project, writes: Iterable[Write]) -> None:
+    was_undisturbed, prepared = dict[str, bool](), set[str]()
     project.announce_writes()
-    for write in writes:
+    for count, write in enumerate(writes):
+        folder = write.path.rpartition("/")[0]
+        if folder not in was_undisturbed:
+            was_undisturbed[folder] = folder.startswith(LAYOUTS) and project.is_undisturbed(folder)
         try:
-            _perform(project, write)
+            if count < _FLUSHED_SINGLY or not _add_unflushed(project, write, prepared):
+                _perform(project, write)
         except OSError as error:
             message = f"The command is recorded, but {write.path} could not be written: {error.strerror}."
             raise BadUsage("write-failed", message, "Remove the cause. The next command finishes the write.") from error
+    if prepared:
+        os.sync()
     with database.transaction(project.db, durable=False):
         project.db.execute(f"DELETE {_PENDING}", (project.checkout.name,))
-        for folder in undisturbed:
+        for folder in filter(was_undisturbed.get, was_undisturbed):
             project.mark_undisturbed(folder)
+
+
+def _add_unflushed(project: Project, write: Write, prepared: set[str]) -> bool:
+    """Returns False, having written nothing, unless the file is a new one. `prepared` has the folders seen so far."""
+    folder = write.path.rpartition("/")[0]
+    if not (folder and write.content and write.replaces is None and write.offset is None and hasattr(os, "sync")):
+        return False
+    if folder not in prepared:
+        project.checkout.prepare_folder(write.path)
+        prepared.add(folder)
+    return project.checkout.add(write.path, write.content)
 
 
 def _perform(project: Project, write: Write) -> None:

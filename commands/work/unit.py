@@ -77,7 +77,7 @@ class UnitOfWork(Changes):
         else:
             self._brought[name] = self.stream(name).heads
 
-    def commit(self) -> None:
+    def _finish(self) -> None:
         links.update(self.briefs)
         if self.keeps_event_files:
             self._bring_reviews()
@@ -88,7 +88,7 @@ class UnitOfWork(Changes):
             publish(self, [*self._brought.items(), *(point for each in self._tracked() for point in each.bases())])
         for each in self._tracked():
             each.write_files()
-        super().commit()
+        super()._finish()
 
     def _bring_reviews(self) -> None:
         """A scope's gates rely on its reviews, so those travel with it, wherever they were recorded."""

@@ -95,6 +95,7 @@ def _gated(work: Changes, action: str, outcome: Outcome, *, dry_run: bool) -> It
         yield
     except GateRefusal as refusal:
         if not dry_run:
+            work.db.rollback()  # anything that was staged
             _count(work.project, refusal, action.partition(" ")[0])
         raise
     if not dry_run:

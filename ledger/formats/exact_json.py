@@ -40,7 +40,8 @@ def decode(content: bytes) -> str:
 
 def normal(text: str) -> str:
     """The text without what editors and git change on their own: a BOM and line ends."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def loads(text: str) -> Any:
@@ -142,7 +143,7 @@ _TRUSTING_DECODER = json.JSONDecoder(parse_float=Number, parse_int=_parse_intege
 
 def text_of(value: object) -> str:
     """The value if it is a string, else an empty string."""
-    return encodable(value) if isinstance(value, str) else ""
+    return (value if value.isascii() else encodable(value)) if isinstance(value, str) else ""
 
 
 def object_of(value: object) -> Object:
@@ -154,4 +155,4 @@ def list_of(value: object) -> list[Any]:
 
 
 def texts_of(value: object) -> list[str]:
-    return [text_of(each) for each in list_of(value) if text_of(each)]
+    return [text for each in value if (text := text_of(each))] if isinstance(value, list) else []

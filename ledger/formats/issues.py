@@ -1,6 +1,7 @@
 """How briefs and people name issues and pull requests."""
 
 import re
+from functools import lru_cache
 
 from xledger.ledger.formats.exact_json import Object, text_of
 from xledger.ledger.formats.xbrief import Brief
@@ -12,6 +13,7 @@ PUBLIC_HOST = "github.com"
 
 URL = rf"https?://([^/\s]+)/(?:[^/\s#?]+/)*?({REPO})/(?:-/)?(?:issues|pulls?)/([0-9]{{1,15}})"
 """Its groups are the host, the repository and the number. A forge may be served under a path, as its API is."""
+_WHOLE_URL, _SHORT = rf"{URL}(?:[/#?].*)?", rf"()(?:({REPO})[#/]|#)?([0-9]{{1,15}})"
 _SAME_HOSTS = {
     **dict.fromkeys(("www.github.com", "api.github.com", "ssh.github.com"), PUBLIC_HOST),
     **dict.fromkeys(("127.0.0.1", "[::1]"), "localhost"),
@@ -61,6 +63,7 @@ class Ref(NamedTuple):
         return not (repo and self.repo) or self.repo == repo
 
 
+@lru_cache
 def host_of(address: str) -> str:
     """The host in a URL, in git's `user@host:path`, or by itself. The port is left out, since SSH has another."""
     authority = address.strip().lower().split("://", 1)[-1].partition("/")[0].rpartition("@")[2]
@@ -71,7 +74,7 @@ def host_of(address: str) -> str:
 def ref_of(text: str) -> Ref | None:
     """Reads a URL, `owner/name#7`, `owner/name/7`, `#7` and `7`."""
     text = text.strip()
-    found = re.fullmatch(rf"{URL}(?:[/#?].*)?", text) or re.fullmatch(rf"()(?:({REPO})[#/]|#)?([0-9]{{1,15}})", text)
+    found = re.fullmatch(_WHOLE_URL if text.startswith("http") and "://" in text else _SHORT, text)
     return Ref((found[2] or "").lower(), int(found[3]), host_of(found[1])) if found and int(found[3]) else None
 
 
@@ -83,15 +86,19 @@ def repo_of(text: str) -> Repo | None:
 
 def origins(brief: Brief, kind: str = "issue") -> list[Ref]:
     """The issues that a brief comes from or, if `kind` is `pr`, the pull requests."""
-    references = (each for each in brief.references if text_of(each.get("type")).endswith(f"github-{kind}"))
-    found: dict[str, Ref] = {}
-    for ref in filter(None, map(_target_of, references)):
-        found.setdefault(str(ref), ref)
+    return among(brief.references, kind)
+
+
+def among(references: list[Object], kind: str) -> list[Ref]:
+    ending, found = f"github-{kind}", dict[str, Ref]()
+    for each in references:
+        if text_of(each.get("type")).endswith(ending) and (ref := _target_of(each)):
+            found.setdefault(str(ref), ref)
     return list(found.values())
 
 
 def _target_of(reference: Object) -> Ref | None:
     for key in ("uri", "url", "id"):
-        if ref := ref_of(str(reference.get(key))):
+        if key in reference and (ref := ref_of(str(reference[key]))):
             return ref
     return None

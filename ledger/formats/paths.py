@@ -24,6 +24,7 @@ IN_PROGRESS = ("pending", "active")
 """The folders that count against the WIP cap."""
 ENDED = FOLDERS.index("completed")
 FOLDER_OF = {status: folder for folder, statuses in STATUSES.items() for status in statuses}
+_PROGRESS = {status: min(FOLDERS.index(folder), ENDED) for status, folder in FOLDER_OF.items()}
 
 PROJECT_DEFINITION = "document/PROJECT-DEFINITION"
 SPECIFICATION = "document/specification"
@@ -31,6 +32,7 @@ DOCUMENTS = (PROJECT_DEFINITION, SPECIFICATION)
 """The streams of the project-wide briefs, which are kept beside the folders and never move."""
 
 _SLUG_LENGTH = 60
+_UNSAFE = frozenset('/\\:*?"<>|')
 
 
 class Place(NamedTuple):
@@ -53,12 +55,13 @@ class Place(NamedTuple):
     @property
     def path(self) -> str:
         """The path from the project root."""
-        return f"{self.directory}/{self.link}"
+        directory, folder, stream, suffix = self
+        return f"{directory}/{folder}/{stream}.{suffix}.json" if folder else f"{directory}/{self.file_name}"
 
 
 def progress(status: str) -> int:
     """How far along the lifecycle a status is. Completed, failed and cancelled are all equally far."""
-    return min(FOLDERS.index(FOLDER_OF.get(status, "proposed")), ENDED)
+    return _PROGRESS.get(status, 0)
 
 
 def places_of(stream: str) -> list[Place]:
@@ -92,7 +95,7 @@ def stem_of(reference: str) -> str:
 
 def is_safe(name: str) -> bool:
     """Whether the name is one plain file name, of characters that every system allows."""
-    unsafe = not name.isprintable() or any(character in name for character in '/\\:*?"<>|')
+    unsafe = not name.isprintable() or not _UNSAFE.isdisjoint(name)
     return not unsafe and 0 < len(name.encode()) <= 240 and not name.startswith(".")
 
 

@@ -1,6 +1,7 @@
 """Reading an xBRIEF document (0.5, 0.6 or 0.8), however imperfect."""
 
 from datetime import datetime
+from functools import cached_property
 from typing import Any, Self
 
 from xledger.ledger.digest import digest
@@ -118,8 +119,8 @@ class Brief:
         such a member, and never change it in place. An item is changed through `own_item`.
         """
         data = self.data.copy()
-        data["plan"] = self.plan.copy()
         copy = type(self)(None, data)
+        copy.plan = data["plan"] = self.plan.copy()
         copy.from_wording = {} if self.from_wording is None else self.from_wording
         return copy
 
@@ -134,18 +135,18 @@ class Brief:
             holder = siblings[index] = siblings[index].copy()
         return holder
 
-    @property
+    @cached_property
     def plan(self) -> Object:
-        plan = (self._data or self.data)["plan"]
-        return plan if isinstance(plan, dict) else {}
+        return object_of(self.data["plan"])
 
     @property
     def metadata(self) -> Object:
-        return object_of(self.plan.get("metadata"))
+        metadata = self.plan.get("metadata")
+        return metadata if isinstance(metadata, dict) else {}
 
     @property
     def envelopes(self) -> list[Object]:
-        return [self.data[key] for key in ENVELOPES if isinstance(self.data.get(key), dict)]
+        return [each for each in map(self.data.get, ENVELOPES) if isinstance(each, dict)]
 
     @property
     def title(self) -> str:
@@ -169,8 +170,9 @@ class Brief:
 
     @property
     def dependencies(self) -> list[str]:
-        of_story = object_of(self.metadata.get("swarm")).get("depends_on")
-        return list(dict.fromkeys(texts_of(self.metadata.get("dependencies")) + texts_of(of_story)))
+        metadata = self.metadata
+        of_story = object_of(metadata.get("swarm")).get("depends_on")
+        return list(dict.fromkeys(texts_of(metadata.get("dependencies")) + texts_of(of_story)))
 
     @property
     def acceptance_commands(self) -> list[str]:
@@ -203,8 +205,9 @@ class Brief:
 
     def links(self) -> list[Link]:
         """The parents and children that this brief names by path."""
-        holders = [self.plan, *list_of(self.plan.get("items"))]
-        links = [Link("parent", holder, "planRef") for holder in holders]
+        plan = self.plan
+        holders = [plan, *list_of(plan.get("items"))]
+        links = [Link("parent", holder, "planRef") for holder in holders if "planRef" in holder]
         links += [Link("child", each, "uri") for each in self.references if each.get("type") in PLAN_LINKS]
         return [link for link in links if _is_path(text_of(link.holder.get(link.key)))]
 
@@ -222,7 +225,7 @@ class Brief:
 
 
 def children(holder: Object) -> list[Object]:
-    return [child for key in CHILDREN for child in list_of(holder.get(key))]
+    return [*list_of(holder.get("subItems")), *list_of(holder.get("items"))]
 
 
 def _walk(holder: Object, prefix: str, found: list[Item]) -> list[Item]:

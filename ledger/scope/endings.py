@@ -45,17 +45,17 @@ def records(stream: Stream[Scope]) -> list[tuple[str | None, str]]:
 
 
 def _carried_over(stream: Stream[Scope], event: Event) -> list[tuple[str | None, str]]:
-    renames = (each for each in stream.events.values() if each.type == Renamed.TYPE and each.parents == (event.id,))
+    renames = [each for each in stream.events.values() if each.type == Renamed.TYPE and each.parents == (event.id,)]
     payloads = map(stream.subject.payload, renames)
     return [(event_id, path) for each in payloads if isinstance(each, Renamed) for event_id, path in each.endings]
 
 
 def _giving_status(stream: Stream[Scope]) -> Iterator[Event]:
     """The events that changed the status to what it is now, the latest first."""
-    for event in reversed(list(stream)) if stream.state else ():
-        before, after = stream.at(event.parents), stream.at((event.id,))
-        if _outcome(before) != _outcome(after) == _outcome(stream.state):
-            yield event
+    if final := _outcome(stream.state):
+        for event in sorted(stream.events.values(), reverse=True):
+            if _outcome(stream.at((event.id,))) == final != _outcome(stream.at(event.parents)):
+                yield event
 
 
 def _outcome(scope: Scope | None) -> tuple[str, bool] | None:

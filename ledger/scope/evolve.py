@@ -174,7 +174,7 @@ def _note_items_closed_by_ending(scope: Scope, earlier: Brief | None) -> Scope:
 def _apply_transition(scope: Scope, payload: events.Transition, event: Event) -> Scope:
     status, brief, at = payload.STATUS, scope.brief.for_stamps(), timestamp(event.at)
     data = brief.data
-    data["plan"] |= {"status": status, "updated": at}
+    brief.plan["status"], brief.plan["updated"] = status, at
     for key in ENVELOPES:
         if isinstance(data.get(key), dict):
             data[key] = data[key] | {"updated": at}

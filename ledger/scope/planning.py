@@ -3,7 +3,7 @@
 import re
 
 from xledger.ledger.digest import digest
-from xledger.ledger.formats.exact_json import text_of
+from xledger.ledger.formats.exact_json import object_of, text_of
 from xledger.ledger.formats.xbrief import Brief
 from xledger.ledger.times import exact, instant
 
@@ -14,11 +14,13 @@ _OTHER_SPELLINGS = {"urgent": "critical", "normal": "medium"} | {
     prefix + str(number): priority for number, priority in enumerate((*PRIORITIES, "low")) for prefix in ("", "p")
 }
 _LETTERS, _DIGITS = "abcdefghjkmnpqrstvwxyz", "0123456789"
+_ALPHABETS = (_LETTERS, _DIGITS, *[_DIGITS + _LETTERS] * 4)
 
 
 def stated(brief: Brief, key: str) -> object:
     """xBRIEF allows these keys only in `plan.metadata`, but people also write them straight into `plan`."""
-    return brief.plan[key] if key in brief.plan else brief.metadata.get(key)
+    plan = brief.plan
+    return plan[key] if key in plan else object_of(plan.get("metadata")).get(key)
 
 
 def priority_named(value: object) -> str | None:
@@ -38,7 +40,7 @@ def assignee_of(brief: Brief) -> str | None:
 def due_of(brief: Brief) -> str | None:
     """A bare date in a file means the end of that day in UTC, since the file does not say whose day it is."""
     text = text_of(stated(brief, "dueDate")).strip()
-    moment = instant(f"{text}T23:59:59" if len(text) == len("2026-07-01") else text)
+    moment = text and instant(f"{text}T23:59:59" if len(text) == len("2026-07-01") else text)
     return exact(moment) if moment else None
 
 
@@ -49,14 +51,16 @@ def urgency(priority: str | None) -> int:
 def queue_key(name: str, priority: str | None, rank: int | None) -> str:
     """Sorts as the queue does: by priority, then by rank, then by name, with `step-2` before `step-10`."""
     by_rank = "~" if rank is None else f"{rank + 2**63:020}"
-    by_name = re.sub("[0-9]+", lambda number: number[0].zfill(10), name)
+    parts = re.split("([0-9]+)", name)
+    parts[1::2] = [number.zfill(10) for number in parts[1::2]]
+    by_name = "".join(parts)
     return f"{urgency(priority)}{by_rank} {by_name} {name}"
 
 
 def short_id(first_name: str) -> str:
     """Six characters that start with a letter and a digit, so that an id is never a word or an issue's number."""
     number, found = int(digest(first_name.encode())[:16], 16), ""
-    for alphabet in (_LETTERS, _DIGITS, *[_DIGITS + _LETTERS] * 4):
+    for alphabet in _ALPHABETS:
         number, index = divmod(number, len(alphabet))
         found += alphabet[index]
     return found

@@ -109,12 +109,17 @@ def _waiting(db: Connection, seconds: float) -> Iterator[None]:
 @contextmanager
 def transaction(db: Connection, *, durable: bool = True) -> Iterator[None]:
     """Commit unless the block raises. Work that the next command would redo need not be durable."""
+    begin(db, durable=durable)
+    with db:
+        yield
+
+
+def begin(db: Connection, *, durable: bool = True) -> None:
     db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
     if sys.platform == "darwin":  # where a plain fsync leaves the data in the drive's cache
         db.execute("PRAGMA fullfsync = ON")
+    db.execute("PRAGMA cache_size = -16000")  # so that a large import does not write its indexes again and again
     db.execute("BEGIN IMMEDIATE")
-    with db:
-        yield
 
 
 def note_scrub_due(db: Connection) -> None:

@@ -4,14 +4,15 @@ The table `event_files` says which events make up each file. It is only an index
 the events by command and stream. A file that release 0.1.0 wrote can hold several streams.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
+from operator import itemgetter
 from sqlite3 import Connection
 
 from xledger.ledger import fast_json
 from xledger.ledger.digest import digest
 from xledger.ledger.store import log
-from xledger.ledger.store.event import Event
+from xledger.ledger.store.event import Event, unseal
 from xledger.ledger.store.kinds import travels_in_git
 
 FOLDER = ".xledger"
@@ -26,7 +27,11 @@ Sealed = tuple[str, bytes, bytes | None]
 
 
 def line_of(event: Event) -> bytes:
-    return b'{"id":"%b","envelope":%b,"data":%b}\n' % (event.id.encode(), event.envelope, event.data or b"null")
+    return _line(event.id, event.envelope, event.data)
+
+
+def _line(event_id: str, envelope: bytes, data: bytes | None) -> bytes:
+    return b'{"id":"%b","envelope":%b,"data":%b}\n' % (event_id.encode(), envelope, data or b"null")
 
 
 def split_line(line: bytes) -> Sealed:
@@ -60,8 +65,13 @@ def grouped(events: Iterable[Event]) -> dict[str, list[Event]]:
 
 
 def index(db: Connection, name: str, ids: Iterable[str]) -> None:
+    index_all(db, [(name, ids)])
+
+
+def index_all(db: Connection, files: Iterable[tuple[str, Iterable[str]]]) -> None:
+    """Each file is given as its name and the ids of its events."""
     query = "INSERT OR IGNORE INTO event_files SELECT ?, position FROM events WHERE id = ?"
-    db.executemany(query, ((name, each) for each in ids))
+    db.executemany(query, ((name, each) for name, ids in files for each in ids))
 
 
 def index_after(db: Connection, position: int) -> None:
@@ -94,6 +104,19 @@ def of_stream(db: Connection, stream: str) -> list[tuple[str, str]]:
 
 def events_in(db: Connection, name: str) -> list[Event]:
     return list(log.select(db, "JOIN event_files USING (position) WHERE name = ?", name))
+
+
+def contents(db: Connection, names: Iterable[str] | None = None) -> Iterator[tuple[str, bytes]]:
+    """The name and the content of each of these files, or of all."""
+    query = "SELECT name, id, CAST(envelope AS BLOB), CAST(data AS BLOB) FROM event_files JOIN events USING (position)"
+    if names is None:
+        rows = db.execute(f"{query} ORDER BY name")
+    else:
+        listed = fast_json.dumps(list(names)).decode()
+        rows = db.execute(f"{query} WHERE name IN (SELECT value FROM json_each(?)) ORDER BY name", (listed,))
+    for name, of_file in groupby(rows, key=itemgetter(0)):
+        first, *rest = of_file
+        yield name, content_of(unseal(*row[1:]) for row in (first, *rest)) if rest else _line(*first[1:])
 
 
 def only_in(db: Connection, files: Iterable[str]) -> list[tuple[str, str]]:

@@ -1,7 +1,7 @@
 """The `events` table: append and read."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, starmap
+from itertools import groupby, islice, starmap
 from operator import attrgetter
 from sqlite3 import Connection
 
@@ -14,6 +14,7 @@ from xledger.ledger.store.event import REDACTED, Event, unseal
 SHELVED_ROWS = "shelved"
 """The key of a cached entry that holds text from payloads, and so must not outlive a redaction."""
 
+_AT_A_TIME = 1000
 _SELECT = "SELECT id, CAST(envelope AS BLOB), CAST(data AS BLOB) FROM events"
 _INSERT = """
     INSERT INTO events (position, id, stream, type, at, actor, session, command, envelope, data, chain)
@@ -30,16 +31,27 @@ def append(db: Connection, events: Iterable[Event]) -> list[Event]:
     """Add the events that the log lacks, parents first, and return them. A redaction takes effect here."""
     last = db.execute("SELECT position, chain FROM events ORDER BY position DESC LIMIT 1").fetchone()
     position, chain = last or (0, "")
-    added = []
-    for event in events:
-        if not has(db, event.id):
-            position, chain = position + 1, link(chain, event.id)
-            copied = event.stream, event.type, event.at, event.actor, event.session, event.command
-            db.execute(_INSERT, (position, event.id, *copied, event.envelope, event.data, chain))
-            added.append(event)
-            if event.type == REDACTED:
-                _blank(db, event)
+    added, remaining = list[Event](), iter(events)
+    while some := list(islice(remaining, _AT_A_TIME)):
+        known, rows = held(db, [event.id for event in some]), []
+        for event in some:
+            if event.id not in known:
+                known.add(event.id)
+                position, chain = position + 1, link(chain, event.id)
+                copied = event.stream, event.type, event.at, event.actor, event.session, event.command
+                rows.append((position, event.id, *copied, event.envelope, event.data, chain))
+                added.append(event)
+        db.executemany(_INSERT, rows)
+    for event in added:
+        if event.type == REDACTED:
+            _blank(db, event)
     return added
+
+
+def held(db: Connection, ids: Sequence[str]) -> set[str]:
+    """Those of the ids that the log has."""
+    query = "SELECT id FROM events WHERE id IN (SELECT value FROM json_each(?))"
+    return {each for (each,) in db.execute(query, (fast_json.dumps(ids).decode(),))}
 
 
 def _blank(db: Connection, redaction: Event) -> None:
@@ -129,10 +141,19 @@ def count_of_types(db: Connection, types: Sequence[str]) -> int:
     return int(db.execute(query, types).fetchone()[0])
 
 
-def by_stream(db: Connection) -> Iterator[tuple[str, list[Event]]]:
-    """The whole log, holding one stream in memory at a time."""
-    for stream, events in groupby(select(db, "ORDER BY stream"), key=attrgetter("stream")):
+def by_stream(db: Connection, names: Iterable[str] | None = None) -> Iterator[tuple[str, list[Event]]]:
+    """These streams or the whole log, holding one stream in memory at a time."""
+    if names is None:
+        found = select(db, "ORDER BY stream")
+    else:
+        listed = fast_json.dumps(list(names)).decode()
+        found = select(db, "WHERE stream IN (SELECT value FROM json_each(?)) ORDER BY stream", listed)
+    for stream, events in groupby(found, key=attrgetter("stream")):
         yield stream, list(events)
+
+
+def streams(db: Connection) -> list[str]:
+    return [stream for (stream,) in db.execute("SELECT DISTINCT stream FROM events")]
 
 
 def host_sessions(db: Connection) -> list[str]:
@@ -175,7 +196,10 @@ def changes_after(db: Connection, position: int) -> dict[str, str]:
 
 def streams_with_history(db: Connection) -> list[str]:
     """All but the scopes to which nothing has happened since they were adopted."""
-    query = "SELECT stream FROM events GROUP BY stream HAVING count(*) > 1 OR min(type) != 'scope.adopted'"
+    query = """
+        SELECT stream FROM (SELECT stream, count(*) AS length, min(position) AS first FROM events GROUP BY stream)
+        WHERE length > 1 OR (SELECT type FROM events WHERE position = first) != 'scope.adopted'
+    """
     return [stream for (stream,) in db.execute(query)]
 
 

@@ -136,6 +136,9 @@ class Stream(Generic[S]):
                 waiting += self.events[event_id].parents
         return found
 
+    def descends(self, event: Event, earlier: str) -> bool:
+        return self._latest_shared([earlier], event.id) == (earlier,)
+
     def heads_of(self, ids: Iterable[str]) -> Heads:
         ancestry = self.ancestry(ids)
         return tuple(sorted(ancestry.difference(*(self.events[each].parents for each in ancestry))))
@@ -217,7 +220,8 @@ class Stream(Generic[S]):
         if point not in self._states:
             self._states[point] = self._evolved(self.at(event.parents), event)
         self.events[event.id] = event
-        if event.parents == self.heads:
-            self.heads = point
-        else:
-            self.heads = tuple(sorted({*self.heads, event.id}.difference(event.parents)))
+        self.heads = point if event.parents == self.heads else heads_after(self.heads, event)
+
+
+def heads_after(heads: Heads, event: Event) -> Heads:
+    return (event.id,) if event.parents == heads else tuple(sorted({*heads, event.id}.difference(event.parents)))

@@ -17,6 +17,7 @@ from xledger.projections.tables import Row
 KINDS = ("promoted", "activated", "completed", "failed", "cancelled")
 
 _BY_TYPE = {f"scope.{kind}": kind for kind in KINDS}
+_MAY_COUNT = {*_BY_TYPE, events.Moved.TYPE, events.Shifted.TYPE, events.Renamed.TYPE}
 _BY_STATUS = {"completed": "completed", "failed": "failed", "cancelled": "cancelled"}
 _BY_FOLDERS = {
     ("proposed", "pending"): "promoted",
@@ -26,16 +27,17 @@ _BY_FOLDERS = {
 
 
 def rows(stream: Stream[Scope]) -> list[Row]:
-    undone_ids = undone(stream)
+    may_count = sorted([event for event in stream.events.values() if event.type in _MAY_COUNT])
+    undone_ids = undone(stream) if may_count else set()
     found: list[Row] = []
     latest: dict[str, str] = {}
     started = None
-    for event in stream:
+    for event in may_count:
         if event.type == events.Renamed.TYPE:
             started = started or instant(getattr(stream.subject.payload(event), "started", None))
         kind = None if event.id in undone_ids else _transition_kind(stream, event)
         # If two clones each made the same transition, it counts once.
-        if kind is None or (kind in latest and latest[kind] not in stream.ancestry([event.id])):
+        if kind is None or (kind in latest and not stream.descends(event, latest[kind])):
             continue
         latest[kind] = event.id
         at = datetime.fromisoformat(event.at)

@@ -8,7 +8,8 @@ from sqlite3 import Connection
 from xledger.ledger.formats.paths import FOLDER_OF, FOLDERS
 from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.state import Scope
-from xledger.ledger.store.stream import Stream
+from xledger.ledger.store.event import Heads
+from xledger.ledger.store.stream import Stream, heads_after
 
 
 class Period(NamedTuple):
@@ -21,11 +22,11 @@ class Period(NamedTuple):
 def periods(stream: Stream[Scope]) -> list[Period]:
     """A clock that ran backwards gives an empty period, never a negative one."""
     found: list[Period] = []
-    heads: set[str] = set()
+    heads: Heads = ()
     status, changed_at = None, ""
     for event in stream:
-        heads = heads.difference(event.parents) | {event.id}
-        scope = stream.at(tuple(sorted(heads)))
+        heads = heads_after(heads, event)
+        scope = stream.at(heads)
         new_status = scope.status if scope else None
         if new_status == status:
             continue

@@ -39,18 +39,18 @@ def _issue_numbers(references: list[Object]) -> list[str]:
         if (name := text_of(reference.get("id"))).startswith("#"):
             numbers.append(markdown.inline(name[1:]))
             continue
-        addresses = (text_of(reference.get(key)) for key in ("uri", "url"))
-        endings = [address.rstrip("/").rpartition("/")[2] for address in addresses if "/issues/" in address]
-        numbers += [each for each in endings if each.isdecimal()][:1]
+        for address in map(text_of, (reference.get("uri"), reference.get("url"))):
+            if "/issues/" in address and (ending := address.rstrip("/").rpartition("/")[2]).isdecimal():
+                numbers.append(ending)
+                break
     return list(dict.fromkeys(numbers))
 
 
 def _sort_key(scope: Scope) -> str:
     """Completed scopes sort by time and the others by rank. The file name breaks ties."""
-    rank = scope.brief.rank
     if scope.folder == "completed":
         first = next(iter(scope.brief.stamps()), scope.place.file_name)
-    elif rank is None:
+    elif (rank := scope.brief.rank) is None:
         first = "unranked"  # letters sort after digits
     else:
         first = f"{rank + 10**18:019d}"  # offset and padded, so that even a negative rank sorts correctly as text

@@ -21,6 +21,7 @@ from xledger.projections.search import fold_text
 from xledger.projections.tables import Row, Rows
 
 _SIGNS_OF_WORK = (events.Claimed.TYPE, events.EvidenceRecorded.TYPE, events.EvidenceWaived.TYPE)
+_MAY_COST = (Promoted.TYPE, events.Requeued.TYPE)
 
 
 def rows(stream: Stream[Scope]) -> Rows:
@@ -29,25 +30,28 @@ def rows(stream: Stream[Scope]) -> Rows:
         is_renamed = any(stream.events[head].type == NameRetired.TYPE for head in stream.heads)
         return _rows_of_history(stream, spells) if is_renamed else {}
     brief = scope.brief
+    tags = texts_of(brief.plan.get("tags"))
     links = [(link.kind, link.target) for link in brief.links()]
     links += [("dependency", stem_of(each)) for each in brief.dependencies]
     links += [("former", name) for name in scope.former_names]
     links += [("retired", scope.name)] * any(each.type == NameRetired.TYPE for each in stream.events.values())
-    if brief.references:
+    if every_reference := brief.references:
         from xledger.ledger.formats import issues
 
-        links += [(kind, str(ref)) for kind in ("issue", "pr") for ref in issues.origins(brief, kind)]
-    references = [each for each in brief.references if each.get("type") not in PLAN_LINKS]
+        links += [(kind, str(ref)) for kind in ("issue", "pr") for ref in issues.among(every_reference, kind)]
+    references = [each for each in every_reference if each.get("type") not in PLAN_LINKS]
     return {
         "scopes": [_scope_row(stream, scope, spells[-1].start)],
-        "scope_texts": [(_search_text(scope.name, brief),)],
+        "scope_texts": [(_search_text(scope.name, brief, tags),)],
         "scope_references": [(exact_json.dumps(references),)] if references else [],
-        "scope_tags": [(tag,) for tag in dict.fromkeys(map(fold_text, texts_of(brief.plan.get("tags"))))],
+        "scope_tags": [(tag,) for tag in dict.fromkeys(map(fold_text, tags))],
         "scope_links": list(dict.fromkeys(links)),
         "roadmap_entries": roadmap_entry.rows(scope),
         "endings": endings.rows(stream),
         "unproven_scopes": [()] * bool(scope.unproven and scope.status == "completed"),
-        "running_scopes": [(*(scope.holder or (None,) * 3), json.dumps(brief.fence))] * (scope.status == "running"),
+        "running_scopes": [(*(scope.holder or (None,) * 3), json.dumps(brief.fence))]
+        if scope.status == "running"
+        else [],
         **_rows_of_history(stream, spells),
     }
 
@@ -57,8 +61,12 @@ def _scope_row(stream: Stream[Scope], scope: Scope, since: str) -> Row:
     brief, name = scope.brief, scope.name
     stamped_at = exact(brief.stamped_at() or instant(name[:10]) or EPOCH)
     priority, rank = planning.priority_of(brief), brief.rank
-    worked_at = max([since, *(each.at for each in stream.events.values() if each.type in _SIGNS_OF_WORK)])
-    changed_at = max([since, *(each.at for each in stream.events.values() if each.type != events.Relinked.TYPE)])
+    worked_at = changed_at = since
+    for event in stream.events.values():
+        if event.at > worked_at and event.type in _SIGNS_OF_WORK:
+            worked_at = event.at
+        if event.at > changed_at and event.type != events.Relinked.TYPE:
+            changed_at = event.at
     return (
         *(scope.place.path, scope.folder, scope.status, brief.title, text_of(brief.plan.get("id")) or None),
         *(rank, stamped_at, fingerprint(brief.text), bool(scope.conflicts)),
@@ -70,12 +78,13 @@ def _scope_row(stream: Stream[Scope], scope: Scope, since: str) -> Row:
 
 
 def _rows_of_history(stream: Stream[Scope], spells: list[Period]) -> Rows:
-    costs = [(kind, event.at, "", None) for event in stream if (kind := _cost_of(stream, event))]
+    may_cost = (event for event in stream.events.values() if event.type in _MAY_COST)
+    costs = [(kind, event.at, "", None) for event in may_cost if (kind := _cost_of(stream, event))]
     return {"transitions": flow.rows(stream), "periods": [*spells], "costs": [*costs]}
 
 
 def _cost_of(stream: Stream[Scope], event: Event) -> str | None:
-    match stream.as_folded(event) if event.type in (Promoted.TYPE, events.Requeued.TYPE) else None:
+    match stream.as_folded(event):
         case Promoted(wip_cap_override=dict()):
             return "forced"
         case events.Requeued(is_steal=True):
@@ -83,11 +92,11 @@ def _cost_of(stream: Stream[Scope], event: Event) -> str | None:
     return None
 
 
-def _search_text(name: str, brief: Brief) -> str:
-    of_items = [text for item in brief.items() for text in (item.title, *item.narrative.values())]
-    own = [name, text_of(brief.plan.get("id")), brief.title, *brief.narratives.values()]
-    own += texts_of(brief.plan.get("tags"))
-    return fold_text("\n".join(own + of_items))
+def _search_text(name: str, brief: Brief, tags: list[str]) -> str:
+    texts = [name, text_of(brief.plan.get("id")), brief.title, *brief.narratives.values(), *tags]
+    for item in brief.items():
+        texts += [item.title, *item.narrative.values()] if "narrative" in item.fields else [item.title]
+    return fold_text("\n".join(texts))
 
 
 def in_folders(db: Connection, folders: Iterable[str] = FOLDERS) -> list[str]:

@@ -13,7 +13,7 @@ from tests.support.given import author
 from tests.support.world import XLEDGER, World, posix_only
 from xledger.ledger.store import database, integrity, log
 from xledger.ledger.store.event import Payload, payload, seal
-from xledger.migrations import HEAD, runner
+from xledger.migrations import HEAD, blank, runner
 from xledger.migrations.schema import metadata
 from xledger.projections.tables import READ_TABLES
 
@@ -22,6 +22,20 @@ def test_the_migrations_make_the_schema():
     with closing(database.connect(":memory:")) as db, runner.schema_change(db) as connection:
         runner.upgrade(connection)
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        assert database.revision(db) == HEAD
+
+
+def test_a_new_database_is_what_the_migrations_make(empty):
+    assert blank.statements() == blank.from_migrations(), "python -m xledger.migrations.blank"
+    empty.ok("init")
+    with closing(database.connect(str(empty.database))) as db, runner.schema_change(db) as connection:
+        only_ours = {
+            "include_name": lambda name, kind, parents: (
+                not (name or "").startswith("search_") or name == "search_numbers"
+            )
+        }
+        differences = compare_metadata(MigrationContext.configure(connection, opts=only_ours), metadata)
+        assert [change[1].name for change in differences] == ["search"]
         assert database.revision(db) == HEAD
 
 

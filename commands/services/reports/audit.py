@@ -167,11 +167,9 @@ def _record_edits(work: UnitOfWork, name: str | None) -> None:
 def _streams(work: UnitOfWork, names: list[str]) -> Iterator[Stream[Any]]:
     """With a scope named, skip the other scopes. Keep streams such as leases, whose findings may concern it."""
     edited = {stream.name: stream for stream in work.changed_streams()}
-
-    def is_wanted(other: str) -> bool:
-        return other not in edited and (not names or other in names or kind_of(other) != "scope")
-
-    yield from tables.replay(work.db, is_wanted, work.project.shelved)
+    others = (each for each in log.streams_with_history(work.db) if each not in edited)
+    wanted = [each for each in others if not names or each in names or kind_of(each) != "scope"]
+    yield from tables.replay(work.db, wanted, work.project.shelved)
     yield from edited.values()
 
 

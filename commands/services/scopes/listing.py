@@ -19,6 +19,7 @@ from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import ENDED, FOLDER_OF, FOLDERS, progress
 from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.times import EPOCH, instant
+from xledger.projections import search
 from xledger.projections.read import cards
 from xledger.projections.read.cards import Card, Filter
 from xledger.projections.read.relations import Blocker, Relations
@@ -117,6 +118,8 @@ class Lister:
 
     def _candidates(self, query: Query) -> Iterator[Card]:
         wanted, db = query.filter, self.project.db
+        if wanted.text and search.is_behind(db):
+            self.project.cache.update(lambda: search.catch_up(self.project.db))
         possible = _NOT_BEGUN if query.ready else FOLDERS[:ENDED] if query.blocked or query.stale else FOLDERS
         folders = [each for each in possible if each in (wanted.folders or FOLDERS)]
         # What is ready comes in the order in which `next` offers it, which is accepted work first.

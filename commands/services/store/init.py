@@ -15,14 +15,13 @@ from xledger.commands.work import scan
 from xledger.commands.work.file_state import UNRECORDED, FileState
 from xledger.commands.work.local import deft_files, snapshots
 from xledger.commands.work.tracked import folders
-from xledger.commands.work.tracked.compare import Comparison
+from xledger.commands.work.tracked.compare import all_places
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import write, write_local
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.formats.paths import FOLDERS, LAYOUTS, PROJECT_DEFINITION, place_at, split_name
+from xledger.ledger.formats.paths import FOLDERS, LAYOUTS, PROJECT_DEFINITION, Place, place_at, split_name
 from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.events import DocumentAdopted
-from xledger.ledger.scope.file_state import Copy
 from xledger.ledger.store.event_files import FOLDER
 from xledger.ledger.store.kinds import is_text_file, kind_of
 from xledger.projections.pages import registry
@@ -35,6 +34,7 @@ if TYPE_CHECKING:
 
 _HISTORY_KINDS = ("arrived", "moved", "edited", "removed")
 _MAX_WARNINGS_OF_A_KIND = 3
+_AT_A_TIME = 500
 
 
 class Adoption(NamedTuple):
@@ -43,7 +43,9 @@ class Adoption(NamedTuple):
     layout: str
     """The lifecycle directory: `xbrief` or `vbrief`."""
     is_new_project: bool
-    new_briefs: list[Copy]
+    new_briefs: list[Place]
+    problems: list[Problem]
+    """What is imperfect in those."""
     text_files: dict[str, int]
     """How many of each kind were adopted."""
     outside_changes: int
@@ -53,7 +55,7 @@ class Adoption(NamedTuple):
     @property
     def scopes(self) -> int:
         """How many were adopted. Twins count once, and documents not at all."""
-        return len({copy.place.stream for copy in self.new_briefs if copy.place.folder})
+        return len({place.stream for place in self.new_briefs if place.folder})
 
 
 class Initialized(NamedTuple):
@@ -114,7 +116,7 @@ def init(
         if agents_md:
             instructions.add_block(work, instructions.AGENTS_MD)
         deft_files.adopt(work)
-    problems = [problem._replace(level="warning") for problem in imperfections(adoption.new_briefs)]
+    problems = [problem._replace(level="warning") for problem in adoption.problems]
     for warning in _warnings(adoption.skipped, problems):
         caller.warn(warning)
     for path in (f"{top}/{name}" for top in LAYOUTS for name in sorted(caller.checkout.names(top))):
@@ -134,7 +136,7 @@ def init(
         totals = scopes.folder_totals(stamping.db)
         if not snapshots.latest(stamping.project, "generation"):
             freshness.stamp(stamping, "xledger init")
-    checkout, events = caller.checkout, len(work.events) + len(stamping.events)
+    checkout, events = caller.checkout, sum(work.staged) + len(work.events) + len(stamping.events)
     instructed = bool(set_up and set_up.files) or instructions.has_block(checkout, instructions.AGENTS_MD)
     return Initialized(
         checkout.root,
@@ -170,30 +172,49 @@ def _reconstruct(work: UnitOfWork, progress: "Progress | None") -> dict[str, int
 
 def _adopt(work: UnitOfWork, since: int, *, has_history: bool) -> Adoption:
     """Record every tracked file. A project that has no briefs at all gets a blank definition."""
-    comparisons = [work.briefs.record_edits(name) for name in scan.full_scan(work)]
+    names, new_briefs, problems, states = scan.full_scan(work), list[Place](), list[Problem](), list[FileState]()
+    skipped = list[FileState]()
+    for part, some in _in_parts(work, names):
+        comparisons = [part.briefs.record_edits(name) for name in some]
+        new = [verdict.copy for each in comparisons for verdict in each.verdicts if verdict.state == "new"]
+        new_briefs += (copy.place for copy in new)
+        problems += imperfections(new)
+        skipped += (file for each in comparisons for file in each.unreadable)
+        states += (file for each in comparisons for file in each.states() if file.state not in UNRECORDED)
     layout = folders.layout(work.project)
-    is_new_project = not (comparisons or has_history) and scopes.layout(work.db) is None
+    is_new_project = not (names or has_history) and scopes.layout(work.db) is None
     if is_new_project:
         blank = registry.blank_definition(layout)
         work.briefs.apply(PROJECT_DEFINITION, [DocumentAdopted(blank.text, layout, layout, "")])
-    skipped = [file for each in comparisons for file in each.unreadable]
     work.text_files.notice_checklists()
     skipped += [file for file in record_other_edits(work) if file.state == "unreadable"]
-    _mark_checked_after_commit(work, since, comparisons)
+    work.after_commit.append(lambda: scan.mark_checked(work.project, FOLDERS, since, states))
     new_text_files = [file for file in work.outside_edits if file.state == "new" and is_text_file(file.name)]
     return Adoption(
         layout,
         is_new_project,
-        new_briefs=[verdict.copy for each in comparisons for verdict in each.verdicts if verdict.state == "new"],
+        new_briefs,
+        problems,
         text_files=dict(Counter(kind_of(file.name) for file in new_text_files)),
         outside_changes=sum(file.state != "new" for file in work.outside_edits),
         skipped=skipped,
     )
 
 
-def _mark_checked_after_commit(work: UnitOfWork, since: int, comparisons: list[Comparison]) -> None:
-    left = [file for each in comparisons for file in each.states() if file.state not in UNRECORDED]
-    work.after_commit.append(lambda: scan.mark_checked(work.project, FOLDERS, since, left))
+def _in_parts(work: UnitOfWork, names: list[str]) -> Iterator[tuple[UnitOfWork, list[str]]]:
+    """A first adoption judges each scope by itself, so a large one need not hold them all in memory."""
+    if len(names) > _AT_A_TIME and work.briefs.adopting and not (work.push or work.events):
+        listed = defaultdict[str, list[Place]](list)
+        for place in all_places(work.checkout):
+            listed[place.stream].append(place)
+        early = [name for name in names if kind_of(name) == "scope"][:-1]
+        for start in range(0, len(early), _AT_A_TIME):
+            part = UnitOfWork(work.project)
+            part.author, part.briefs.adopting, part.briefs.listed = work.author, True, listed
+            yield part, early[start : start + _AT_A_TIME]
+            work.stage(part)
+        names = sorted({*names}.difference(early))
+    yield work, names
 
 
 def _warnings(skipped: list[FileState], problems: list[Problem]) -> Iterator[str]:

@@ -26,6 +26,7 @@ from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import FOLDERS, PROJECT_DEFINITION
 from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.policy.settings import CHANGE_LOG
+from xledger.ledger.store import log
 from xledger.ledger.store.kinds import is_brief, is_text_file
 from xledger.projections import tables
 
@@ -169,7 +170,8 @@ def _require_nothing_in_the_way(target: Checkout, tree: Iterable[tuple[str, byte
 def _tree(work: UnitOfWork, as_of: str | None, *, latest: bool) -> Iterator[tuple[str, bytes]]:
     """Each file's path and content. A tree of the past is made from the whole ledger, not only this checkout's part."""
     lagging = set() if latest or as_of else set(work.lagging(bool))
-    for stream in tables.replay(work.db, lambda name: is_brief(name) or is_text_file(name), work.project.shelved):
+    names = [name for name in log.streams(work.db) if is_brief(name) or is_text_file(name)]
+    for stream in tables.replay(work.db, names, work.project.shelved):
         state = (work.in_checkout(stream.name) if stream.name in lagging else stream.as_of(as_of)).state
         if state is None and stream.name == PROJECT_DEFINITION and as_of:
             # An adopted one is dated by its last change, but the project cannot have been without it.

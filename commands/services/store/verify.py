@@ -11,7 +11,7 @@ from xledger.commands.work.write import preview
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.named_tuple import NamedTuple
-from xledger.ledger.store import checkpoint, integrity, log
+from xledger.ledger.store import integrity, log
 from xledger.ledger.wording import counted
 from xledger.projections import tables
 
@@ -75,6 +75,8 @@ def verify(caller: Caller, file: CheckpointFile | None = None, signers: str | No
 @service
 def take_checkpoint(caller: Caller, key: str | None = None) -> NewCheckpoint:
     """The heads of this checkout's history, signed if `key` names an SSH key. Nothing is recorded."""
+    from xledger.ledger.store import checkpoint
+
     with preview(caller) as work:
         _require_sound_log(work.project)
         reached = {name: work.in_checkout(name).heads for name in work.lagging(bool)}
@@ -101,6 +103,8 @@ def _require_sound_tables(project: Project) -> None:
 
 
 def _require_checkpoint(project: Project, file: CheckpointFile, signers: str | None) -> CheckpointMatch:
+    from xledger.ledger.store import checkpoint  # it loads pydantic
+
     file = file._replace(content=plain(file.content))  # git or an editor may have changed its line ends
     signer = _require_signature(file, signers)
     taken = checkpoint.parse(file.content)

@@ -1,6 +1,7 @@
 """A checkout's event files: those that are new to the ledger, and those of the ledger that the checkout lacks."""
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -60,9 +61,8 @@ def import_events(project: Project, paths: list[str]) -> None:
         _offer(receiver, project.checkout, path)
     with project.write_lock(), database.transaction(project.db, durable=False):
         position = log.count(project.db)
-        for parcel in receiver.settle().values():
-            ids = {event.id for event in parcel}
-            event_files.index(project.db, event_files.name_of(ids), ids)
+        taken = ({event.id for event in parcel} for parcel in receiver.settle().values())
+        event_files.index_all(project.db, ((event_files.name_of(ids), ids) for ids in taken))
         if seen_on := origin(project, origins.FILE):
             origins.note_after(
                 project.db, seen_on._replace(branch_created=None, checkout=None, worktree=None), position
@@ -142,14 +142,14 @@ def lagging(project: Project) -> list[str]:
     return sorted({name for name, event_id in lacked if event_id not in project.shelved.get(name, ())})
 
 
-def altered(project: Project) -> Iterator[tuple[str, bytes]]:
-    """Each file that no longer holds the events that it is named for, and what it should hold. This reads them all."""
-    for name in sorted(name for shard in _SHARDS for name in event_files.names(project.db, shard)):
+def altered(project: Project, names: Collection[str] | None = None) -> Iterator[tuple[str, bytes]]:
+    """Each of these files, or of all, that no longer holds the events that it is named for, and what it should hold."""
+    for name, content in event_files.contents(project.db, names):
         present = read(project, name)
-        if present is not None:
-            events = event_files.events_in(project.db, name)
-            if present != (content := event_files.content_of(events)) and not _holds(project, present, events):
-                yield path_of(name), content
+        if present is None or present == content:
+            continue
+        if not _holds(project, present, event_files.events_in(project.db, name)):
+            yield path_of(name), content
 
 
 def read(project: Project, name: str) -> bytes | None:
@@ -183,7 +183,10 @@ def _holds(project: Project, content: bytes, events: list[Event]) -> bool:
 
 
 def _lines(content: bytes) -> Iterator[Sealed]:
-    return map(event_files.split_line, filter(bytes.strip, content.splitlines()))
+    """A list of a large file's lines could take many times its size, so those are found one at a time."""
+    if len(content) < 1 << 20:
+        return map(event_files.split_line, filter(bytes.strip, content.splitlines()))
+    return (event_files.split_line(line[0]) for line in re.finditer(rb"\S[^\r\n]*", content))
 
 
 def _unseen_in(project: Project, shard: os.DirEntry[str]) -> list[str]:

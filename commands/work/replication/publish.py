@@ -66,8 +66,7 @@ def _write_settings(work: Changes) -> None:
 
 def _note(work: Changes, files: dict[str, list[Event]], earlier: list[Event]) -> None:
     """Index the files, and note that this branch has their events."""
-    for name, events in files.items():
-        event_files.index(work.db, name, (event.id for event in events))
+    event_files.index_all(work.db, ((name, [event.id for event in events]) for name, events in files.items()))
     if origin := checkout_events.origin(work.project, origins.VERB):
         # An event with no origin stays in view for good, and must not come to depend on this branch.
         noted = origins.of_events(work.db, (event.id for event in earlier)) if earlier else {}

@@ -13,6 +13,7 @@ from xledger.ledger.store.origins import Origin
 from xledger.projections import tables
 
 _CHUNK = 20_000
+_STREAMS_AT_A_TIME = 200
 _REDACTION = "redaction of "
 _MISFITS = (ValueError, LookupError, TypeError, AttributeError, OverflowError, ProgrammingError, IntegrityError)
 
@@ -61,7 +62,7 @@ class Receiver:
             self.db.execute("SAVEPOINT intake")
             faults = dict(self._validate_redactions(ready))
             added = log.append(self.db, _in_order(event for parcel in ready.values() for event in parcel))
-            faults |= {event.id: fault for name in {e.stream for e in added} for event, fault in self._project(name)}
+            faults |= self._project({event.stream for event in added})
             bad = {label: faults[event.id] for label in ready for event in ready[label] if event.id in faults}
             if bad:
                 self.db.execute("ROLLBACK TO intake")
@@ -117,19 +118,48 @@ class Receiver:
             except _MISFITS as cause:
                 yield redaction.id, f"event {redaction.id[:12]}: {cause}"
 
-    def _project(self, name: str) -> Iterator[tuple[Event, str]]:
-        """Refresh the stream's rows, or name the first event that does not fit it."""
-        events = sorted(log.of_stream(self.db, name))
-        versions = {event.id: event.version for event in events}
-        for event in events:
-            parents = [versions.get(parent, -1) for parent in event.parents]
-            if -1 in parents or event.version != 1 + max(parents, default=0):
-                yield event, f"event {event.id[:12]}: its version or its stream does not follow from its parents"
-                return
+    def _project(self, names: set[str]) -> dict[str, str]:
+        """Refresh the streams' rows. Returns what is wrong with each event that does not fit its stream."""
+        faults, waiting = dict[str, str](), list[tuple[str, tables.Rows]]()
+        for name, events in log.by_stream(self.db, names):
+            if misplaced := _first_misplaced(events):
+                faults[misplaced.id] = (
+                    f"event {misplaced.id[:12]}: its version or its stream does not follow from its parents"
+                )
+                continue
+            try:
+                waiting.append((name, tables.rows_of(fold(name, events))))
+            except _MISFITS as error:
+                faults |= _misfits(name, events, error)
+            if len(waiting) == _STREAMS_AT_A_TIME:
+                faults |= self._store(waiting)
+                waiting = []
+        return faults | self._store(waiting)
+
+    def _store(self, streams: list[tuple[str, tables.Rows]]) -> dict[str, str]:
+        """A value that SQLite refuses is traced to its stream by trying each alone. The caller then rolls back."""
         try:
-            tables.refresh(self.db, fold(name, events))
+            tables.store(self.db, streams)
         except _MISFITS as error:
-            yield from ((event, f"it does not fit the history of {name} ({error!r})") for event in events)
+            if len(streams) == 1:
+                return _misfits(streams[0][0], log.of_stream(self.db, streams[0][0]), error)
+            if faults := {key: fault for each in streams for key, fault in self._store([each]).items()}:
+                return faults
+            raise
+        return {}
+
+
+def _first_misplaced(events: list[Event]) -> Event | None:
+    versions = {event.id: event.version for event in events}
+    for event in sorted(events):
+        parents = [versions.get(parent, -1) for parent in event.parents]
+        if -1 in parents or event.version != 1 + max(parents, default=0):
+            return event
+    return None
+
+
+def _misfits(name: str, events: list[Event], error: Exception) -> dict[str, str]:
+    return {event.id: f"it does not fit the history of {name} ({error!r})" for event in events}
 
 
 def _needs(event: Event) -> tuple[str, ...]:

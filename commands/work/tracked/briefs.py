@@ -1,6 +1,6 @@
 """The briefs that one command uses: it records outside edits to them first, and writes their files last."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from xledger.commands.work.changes import Changes
 from xledger.commands.work.file_state import TAINTED, FileState
@@ -9,7 +9,7 @@ from xledger.commands.work.tracked.base import TrackedFiles
 from xledger.commands.work.tracked.compare import Comparison, compare, read_copies
 from xledger.ledger.errors import Refusal, command
 from xledger.ledger.formats.exact_json import normal
-from xledger.ledger.formats.paths import PROJECT_DEFINITION, is_safe, numbered, places_of
+from xledger.ledger.formats.paths import PROJECT_DEFINITION, Place, is_safe, numbered, places_of
 from xledger.ledger.formats.xbrief import MAX_DOCUMENT_BYTES
 from xledger.ledger.scope import events
 from xledger.ledger.scope.file_state import Verdict, adopter
@@ -24,6 +24,8 @@ class Briefs(TrackedFiles[Scope]):
         super().__init__(work)
         self.adopting = False
         """Whether new files are a tree that was there before the ledger, and so are adopted without any gate."""
+        self.listed: Mapping[str, list[Place]] = {}
+        """Where each stream's files are, if the folders have been listed. That spares looking in twenty places."""
         self.moved: dict[str, None] = {}
         """The scopes whose paths have changed, so that the links to them are still to be updated."""
         self._keeps_event_files = keeps_event_files
@@ -127,7 +129,13 @@ class Briefs(TrackedFiles[Scope]):
         # The definition holds the policy, so the policy cannot be asked about it.
         is_definition = name == PROJECT_DEFINITION
         has_event_files = checkout_events.can_keep(self.work.checkout) if is_definition else self._keeps_event_files()
-        return compare(self.work.project, stream, has_event_files=has_event_files, adopting=self.adopting)
+        return compare(
+            self.work.project,
+            stream,
+            has_event_files=has_event_files,
+            adopting=self.adopting,
+            places=self.listed.get(name),
+        )
 
     def _renamed_by_hand(self, name: str) -> tuple[str, str] | None:
         from xledger.commands.work.tracked import renames

@@ -1,12 +1,12 @@
 """Looking at the brief files of a checkout, and comparing them with the ledger."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.work.file_state import TAINTED, TAKEN_BACK, FileState
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
+from xledger.ledger.digest import digest
 from xledger.ledger.formats import exact_json
 from xledger.ledger.formats.exact_json import Unreadable
 from xledger.ledger.formats.paths import (
@@ -88,10 +88,20 @@ class Comparison(NamedTuple):
         return found
 
 
-def compare(project: Project, stream: Stream[Scope], *, has_event_files: bool, adopting: bool = False) -> Comparison:
-    """Compare the stream's files with its events. With `has_event_files`, only the events that it has files for."""
+def compare(
+    project: Project,
+    stream: Stream[Scope],
+    *,
+    has_event_files: bool,
+    adopting: bool = False,
+    places: list[Place] | None = None,
+) -> Comparison:
+    """Compare the stream's files with its events. With `has_event_files`, only the events that it has files for.
+
+    `places` says where the files are, if the caller has listed the folders.
+    """
     name, base = stream.name, stream.heads
-    copies, unreadable = read_copies(project.checkout, places_of(name))
+    copies, unreadable = read_copies(project.checkout, places or places_with_files(project.checkout, name))
     lacking = checkout_events.lacking(project, name) if has_event_files and base else {}
     lacking = {event_id: file for event_id, file in lacking.items() if event_id in stream.events}
     if lacking and (copies or checkout_events.has_folder(project.checkout)):
@@ -141,6 +151,19 @@ def read_text(checkout: Checkout, place: Place) -> str | None:
     return None if content is None else exact_json.decode(content)
 
 
+def places_with_files(checkout: Checkout, name: str) -> list[Place]:
+    if name in DOCUMENTS or not is_safe(name):
+        return places_of(name)
+    return [
+        Place(top, folder, name, suffix)
+        for top in LAYOUTS
+        if checkout.stat(top)
+        for folder in FOLDERS
+        for suffix in LAYOUTS
+        if checkout.has(f"{top}/{folder}/{name}.{suffix}.json")
+    ]
+
+
 def places_in(checkout: Checkout, directory: str, folder: str) -> Iterator[Place]:
     for file_name in sorted(checkout.names(f"{directory}/{folder}")):
         # Editors and macOS leave hidden files beside the ones they work on.
@@ -158,16 +181,17 @@ def all_places(checkout: Checkout, directories: Iterable[str] = LAYOUTS) -> Iter
 
 def differing(checkout: Checkout, places: Iterable[Place], recorded: dict[str, tuple[str, str]]) -> list[str]:
     """The streams whose files are not exactly the `recorded` ones. Content is compared, never mtimes."""
-    streams = defaultdict[str, bool](bool)
-    unseen = dict(recorded)
+    found, unseen = set[str](), dict(recorded)
     for place in places:
-        _, expected = unseen.pop(place.path, (None, None))
-        streams[place.stream] |= expected is None or _fingerprint(checkout, place) != expected
-    return sorted({name for name, differs in streams.items() if differs} | {name for name, _ in unseen.values()})
+        _, expected = unseen.pop(path := place.path, (None, None))
+        if expected is None or not _has_fingerprint(checkout, path, bool(place.folder), expected):
+            found.add(place.stream)
+    return sorted(found | {name for name, _ in unseen.values()})
 
 
-def _fingerprint(checkout: Checkout, place: Place) -> str | None:
+def _has_fingerprint(checkout: Checkout, path: str, is_scope: bool, expected: str) -> bool:
     try:
-        return fingerprint(read_text(checkout, place) or "")
+        content = checkout.read(path, MAX_SCOPE_BYTES if is_scope else MAX_DOCUMENT_BYTES) or b""
+        return digest(content) == expected or fingerprint(exact_json.decode(content)) == expected
     except Unreadable:
-        return None
+        return False
