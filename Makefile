@@ -50,7 +50,7 @@ soak: links
 	"$(BIN)/python" -m tests.support.team.soak --seed $(SEED)
 
 bench: links
-	"$(BIN)/python" -m benchmarks
+	PATH="$$PATH:$(CURDIR)/.tools/node_modules/.bin" "$(BIN)/python" -m benchmarks
 
 docs: links
 	"$(BIN)/python" docs/make_reference.py

@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.instructions import count
 from benchmarks.project import FIRST_OPEN, build, commit_all, git, name_of, run
 from benchmarks.timing import Case, Row, medians
 
@@ -53,23 +52,13 @@ def add_branches(root: Path, scopes: int) -> list[Path]:
 
 
 def measure(roots: dict[str, Path], cases_in: Callable[[Path], list[Case]], rounds: int) -> Iterator[Row]:
-    """In time and, with valgrind, in instructions. Only the time includes what git does for a command."""
     cases = {
         (case.label, where): case._replace(label=f"{case.label}, {where}")
         for where, root in roots.items()
         for case in cases_in(root)
     }
     seconds = medians(list(cases.values()), rounds)
-    counted = cases.values() if shutil.which("valgrind") else ()
-    counts = {case.label: count(case.root, list(case.argv(rounds + 1)), case.stdin) for case in counted}
     for verb in dict.fromkeys(verb for verb, _ in cases):
         alone = cases[verb, ALONE].label
-        yield Row(alone, seconds[alone])
         for label in (cases[verb, where].label for where in (BUSY, DELETED)):
             yield Row(label, seconds[label], seconds[label] / seconds[alone], ALONE, TARGET)
-            if counts:
-                beside = f"{counts[alone] / 1e6:.0f} M with {ALONE}"
-                ratio = counts[label] / counts[alone]
-                yield Row(
-                    f"the same, in instructions: {counts[label] / 1e6:.0f} M", seconds[label], ratio, beside, TARGET
-                )

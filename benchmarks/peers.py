@@ -4,7 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from uuid import UUID
 
@@ -40,19 +40,18 @@ else:
 """
 
 
-def cases(folder: Path, items: int) -> Iterator[Case]:
-    for tool in (_backlog, _taskwarrior, _eventsourcing):
-        root = folder / f"{tool.__name__[1:]}-{items}"
-        shutil.rmtree(root, ignore_errors=True)
+def cases(folder: Path, items: int, *tools: Callable) -> Iterator[Case]:
+    for tool in tools:
+        shutil.rmtree(root := folder / f"{tool.__name__}-{items}", ignore_errors=True)
         root.mkdir()
-        yield from (Case(f"{label}, {items:,} items", root, argv) for label, argv in tool(root, items))
+        yield from (Case(label, root, argv) for label, argv in tool(root, items))
 
 
 def _do(root: Path, *argv: str, stdin: str = "") -> None:
     subprocess.run(argv, cwd=root, input=stdin, text=True, check=True, capture_output=True)
 
 
-def _backlog(root: Path, items: int):
+def backlog(root: Path, items: int):
     if program := shutil.which("backlog"):
         _do(root, "git", "init")
         _do(root, program, "init", "bench", "--defaults", "--integration-mode", "none")
@@ -65,7 +64,7 @@ def _backlog(root: Path, items: int):
         yield "Backlog.md: list", lambda n: [program, "task", "list", "-s", "In Progress", "--plain"]
 
 
-def _taskwarrior(root: Path, items: int):
+def taskwarrior(root: Path, items: int):
     if (program := shutil.which("task")) and b"Task version" not in subprocess.check_output([program, "--version"]):
         (root / "rc").write_text(f"data.location={root}\nconfirmation=off\nverbose=nothing\n")
         task = [program, f"rc:{root / 'rc'}"]
@@ -75,7 +74,7 @@ def _taskwarrior(root: Path, items: int):
         yield "Taskwarrior: list", lambda n: [*task, "active"]
 
 
-def _eventsourcing(root: Path, items: int):
+def eventsourcing(root: Path, items: int):
     (root / "items.py").write_text(_EVENTSOURCING)
     _do(root, sys.executable, "items.py", "fill", str(items))
     yield "`eventsourcing`: change a status", lambda n: [sys.executable, "items.py", "move", str(n)]

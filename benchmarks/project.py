@@ -50,7 +50,6 @@ def build(root: Path, scopes: int) -> None:
     A session start was recorded in the last week for every tenth scope, up to 1,000.
     """
     root.mkdir(parents=True)
-    os.fsync = lambda descriptor: None  # building is not measured
     subprocess.run(["git", "init", "--quiet", root], check=True)
     run(root, "init")
     caller = caller_at(str(root), print)
@@ -132,4 +131,4 @@ def git(root: Path, *args: object) -> None:
 
 def commit_all(root: Path) -> None:
     git(root, "add", "-A")
-    git(root, "commit", "-m", "Work")
+    git(root, "commit", "--allow-empty", "-m", "Work")

@@ -25,7 +25,7 @@ import xledger
 from benchmarks.project import name_of, run, steps_of
 from benchmarks.timing import SMALL_PARENT, Row
 from xledger.commands.adapters.caller import caller_at
-from xledger.commands.work.open import opened as open_to_write
+from xledger.commands.work.open import opened as open_for_changes
 from xledger.commands.work.open import read
 from xledger.ledger.store import database, integrity, log
 from xledger.ledger.store.event import Author
@@ -83,7 +83,7 @@ def build(root: Path, scopes: int) -> None:
     root.mkdir(parents=True)
     run(root, "init")
     other = peer(root)
-    with open_to_write(caller_at(str(root), print)) as opened:
+    with open_for_changes(caller_at(str(root), print)) as opened:
         for start in range(0, scopes, 1000):
             saved = []
             with database.transaction(opened.db):
@@ -148,7 +148,7 @@ def measure(root: Path, scopes: int, rounds: int) -> Iterator[Row]:
     for label, name, beside, target in (
         (f"replay of {best['bare_loop'][2]:,} events by `eventsourcing`", "peer_replay", None, None),
         ("the same replay by xledger", "our_replay", "peer_replay", 0.5),
-        ("xledger's own fold, which also builds every brief", "full_fold", "peer_replay", None),
+        ("the full fold, which also builds every brief", "full_fold", "peer_replay", 0.5),
         ("a bare loop that reads, parses and hashes them", "bare_loop", None, None),
         ("hash verification", "verification", "bare_loop", 2),
     ):

@@ -14,8 +14,10 @@ FLOOR = [sys.executable, "-c", "import click, sqlite3, orjson"]
 # A child inherits its parent's peak memory, so a small parent has to do the measuring.
 SMALL_PARENT = [sys.executable, "-S", "-c", "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:]))"]
 _WEIGH = """
-import resource, subprocess, sys
+import resource, subprocess, sys, time
+started = time.perf_counter()
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 """
 
@@ -33,16 +35,21 @@ class Case(NamedTuple):
 
 class Row(NamedTuple):
     label: str
-    seconds: float
+    amount: float
+    """In seconds, unless `unit` is given."""
     ratio: float | None = None
     beside: str = ""
     target: float | None = None
     megabytes: float | None = None
+    most_megabytes: float | None = None
+    unit: str = ""
 
     def __str__(self) -> str:
-        missed = " (missed)" if self.target and self.ratio > self.target else ""
-        ratio, memory = f"{self.ratio:.2f}" if self.ratio else "", f"{self.megabytes:.0f}" if self.megabytes else ""
-        cells = (self.label, f"{self.seconds * 1000:,.0f}", ratio, self.beside, f"{self.target or ''}{missed}", memory)
+        amount = f"{self.amount:,.0f} {self.unit}" if self.unit else f"{self.amount * 1000:,.0f} ms"
+        target = f"{self.target:g}" + " (missed)" * (round(self.ratio, 2) > self.target) if self.target else ""
+        memory = f"{self.megabytes:.0f}" if self.megabytes else ""
+        memory += " (missed)" * bool(self.most_megabytes and self.megabytes > self.most_megabytes)
+        cells = (self.label, amount, f"{self.ratio:.2f}" if self.ratio else "", self.beside, target, memory)
         return f"| {' | '.join(cells)} |"
 
 
@@ -63,5 +70,12 @@ def medians(cases: Sequence[Case], rounds: int) -> dict[str, float]:
 
 
 def megabytes(case: Case, number: int) -> float:
-    argv = [sys.executable, "-S", "-c", _WEIGH, *case.argv(number)]
-    return float(subprocess.run(argv, cwd=case.root, input=case.stdin, capture_output=True, check=True).stdout)
+    return once(case.root, case.argv(number), case.stdin)[1]
+
+
+def once(root: Path, argv: Sequence[object], stdin: bytes = b"") -> tuple[float, float]:
+    """The seconds and the peak megabytes of one run."""
+    done = subprocess.run([sys.executable, "-S", "-c", _WEIGH, *argv], cwd=root, input=stdin, capture_output=True)
+    assert not done.returncode, done
+    seconds, peak = map(float, done.stdout.split())
+    return seconds, peak

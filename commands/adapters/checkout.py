@@ -10,6 +10,9 @@ from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Unreadable
 from xledger.ledger.named_tuple import NamedTuple
 
+KEEPS_CHANGE_TIMES = os.name != "nt"
+"""On Windows a file's ctime is when it was made, which would hide every mtime that is earlier."""
+
 _TEMPORARY = ".xledger.tmp"
 _PAUSES = (0.01, 0.05, 0.1, 0.3, 0.5, 1)
 _ABSENT = (FileNotFoundError, NotADirectoryError)
@@ -83,6 +86,14 @@ class Checkout(NamedTuple):
         with suppress(*_ABSENT):
             return os.listdir(self.full(folder))
         return []
+
+    def has_changes(self, folder: str, since: int) -> bool:
+        """Whether any file in the folder has changed since then. True too if that cannot be told."""
+        try:
+            with os.scandir(self.full(folder)) as entries:
+                return max(map(changed_at, map(os.DirEntry.stat, entries)), default=0) >= since
+        except OSError:
+            return self.has(folder)
 
     def walk(self, folder: str) -> Iterator[str]:
         """The files at any depth, but for hidden ones."""
@@ -195,8 +206,7 @@ def read_generated(checkout: Checkout, path: str) -> bytes | None:
 
 def changed_at(found: os.stat_result) -> int:
     """When the file last changed. Unlike the mtime alone, this moves even if a tool puts the mtime back."""
-    is_creation_time = os.name == "nt"  # which would hide every mtime that is earlier
-    return found.st_mtime_ns if is_creation_time else max(found.st_mtime_ns, found.st_ctime_ns)
+    return max(found.st_mtime_ns, found.st_ctime_ns) if KEEPS_CHANGE_TIMES else found.st_mtime_ns
 
 
 def is_settled(found: os.stat_result) -> bool:

@@ -1,24 +1,29 @@
 """Asking git what work a checkout holds: which files differ from a commit, and where a branch left another."""
 
 import os
+from collections.abc import Sequence
 
 from xledger.commands.adapters import git
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.locate import repository_above
 
 
-def tracked_changes(checkout: Checkout, base: str) -> list[str]:
-    """The tracked files that differ from `base`, committed or not. A renamed file is listed under both names."""
-    return git.paths(checkout, "diff", "--name-only", "--no-renames", "--relative", "-z", base, "--")
+def tracked_changes(checkout: Checkout, base: str, but: Sequence[str] = ()) -> list[str]:
+    """The tracked files that differ from `base`, committed or not. A renamed file is listed under both names.
+
+    Git does not look into the folders named by `but`.
+    """
+    paths = [".", *(f":(exclude){folder}" for folder in but)] if but else []
+    return git.paths(checkout, "diff", "--name-only", "--no-renames", "--relative", "-z", base, "--", *paths)
 
 
 def changes_between(checkout: Checkout, base: str, commit: str) -> list[str]:
     return git.paths(checkout, "diff", "--name-only", "--no-renames", "--relative", "-z", base, commit, "--")
 
 
-def untracked_files(checkout: Checkout) -> set[str]:
+def untracked_files(checkout: Checkout, but: Sequence[str] = ()) -> set[str]:
     """Files that git ignores are left out. So is another worktree inside this one, as Claude Code makes them."""
-    found = git.paths(checkout, "ls-files", "--others", "--exclude-standard", "-z")
+    found = git.paths(checkout, "ls-files", "--others", "--exclude-standard", *(f"--exclude=/{e}" for e in but), "-z")
     return {path for path in found if not (path.endswith("/") and _is_worktree(checkout, path))}
 
 

@@ -30,6 +30,12 @@ class Base(NamedTuple):
 
 
 def base_of(project: Project, ref: str | None) -> Base:
+    ref, commit, fork = commits_of(project, ref)
+    return Base(ref, commit, fork, policy_at(project.checkout, ref, commit))
+
+
+def commits_of(project: Project, ref: str | None) -> tuple[str, str, str]:
+    """The first three fields of `Base`. To read its policy takes longer, since the definition may list every scope."""
     checkout = project.checkout
     if checkout.repository is None:
         raise BadUsage("not-in-git", "This is no git checkout, so there is no change to check.", "Run git init.")
@@ -38,7 +44,7 @@ def base_of(project: Project, ref: str | None) -> Base:
     if not (fork := git_delivery.fork_point(checkout, commit)):
         fix = "Fetch the whole history: git fetch --unshallow. With actions/checkout, set fetch-depth: 0."
         raise BadUsage("no-merge-base", f"HEAD and {ref} share no commit here.", fix)
-    return Base(ref, commit, fork, policy_at(checkout, ref, commit))
+    return ref, commit, fork
 
 
 def policy_at(checkout: Checkout, ref: str, commit: str) -> "Policy":

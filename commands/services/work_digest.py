@@ -27,7 +27,9 @@ from xledger.ledger.scope.state import Scope
 from xledger.projections.pages.catalog import pages
 from xledger.projections.reports.process_cost import METRICS
 
-_BOOKKEEPING_FOLDERS = tuple(f"{each}/" for each in (*LAYOUTS, ".xledger", ".deft", ".deft-cache", "specs/reports"))
+_LARGE_FOLDERS = tuple(f"{each}/" for each in (*LAYOUTS, ".xledger"))
+"""They grow with the project's history, so git is spared looking into them."""
+_BOOKKEEPING_FOLDERS = (*_LARGE_FOLDERS, ".deft/", ".deft-cache/", "specs/reports/")
 RECORDS = (".json", ".jsonl", ".md", ".log", ".gitkeep", ".xledger/.gitattributes")
 """How the files end that xledger keeps beside the work. `check` judges those."""
 _LANDED_COMMITS = 10
@@ -60,7 +62,7 @@ class Work:
 
     @cached_property
     def untracked(self) -> set[str]:
-        return git_work.untracked_files(self._checkout)
+        return git_work.untracked_files(self._checkout, _LARGE_FOLDERS)
 
     def files(self, base: str) -> Files:
         if base not in self._files:
@@ -120,8 +122,8 @@ def require_work_is_here(project: Project, scope: Scope, bound: Binding) -> None
 def changed(project: Project, base: str | None = None, checkout: Checkout | None = None) -> list[str]:
     """The files that differ from a commit, by default HEAD. Briefs, pages and other bookkeeping are left out."""
     checkout = checkout or project.checkout
-    tracked = git_work.tracked_changes(checkout, base or git_work.head_or_empty_tree(checkout))
-    paths = without_bookkeeping(project, {*tracked, *git_work.untracked_files(checkout)})
+    tracked = git_work.tracked_changes(checkout, base or git_work.head_or_empty_tree(checkout), _LARGE_FOLDERS)
+    paths = without_bookkeeping(project, {*tracked, *git_work.untracked_files(checkout, _LARGE_FOLDERS)})
     return [
         each for each in paths if not _is_same_spec(checkout, base or "HEAD", each, partial(_file_digest, checkout))
     ]

@@ -209,6 +209,17 @@ class Cache:
         else:
             self._unsaved[key] = encoded
 
+    def get_shared(self, key: str) -> Any:
+        """As `get`, for what holds in every checkout."""
+        row = self._project.db.execute("SELECT value FROM memos WHERE checkout = '' AND key = ?", (key,)).fetchone()
+        return row and json.loads(row[0])
+
+    def set_shared(self, key: str, value: object) -> None:
+        def store() -> None:
+            self._project.db.execute("REPLACE INTO memos VALUES ('', ?, ?)", (key, json.dumps(value)))
+
+        self.update(store)
+
     def update(self, step: Callable[[], None]) -> None:
         """As `set`, for bookkeeping in another table that a later command could do again. `step` writes it."""
         if self._project.has_write_lock and not self.is_deferred:

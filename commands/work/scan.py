@@ -1,16 +1,17 @@
 """Finding the files that differ from the ledger. A full scan reads them all, and a quick scan goes by their times."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
-from xledger.commands.adapters.checkout import changed_at
+from xledger.commands.adapters.checkout import KEEPS_CHANGE_TIMES, changed_at
 from xledger.commands.work.file_state import REFUSED_FIX, FileState
+from xledger.commands.work.policy import is_definition_recorded
 from xledger.commands.work.project import Project
 from xledger.commands.work.replication import checkout_events
 from xledger.commands.work.tracked.compare import all_places, differing, places_in
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import Refusal
-from xledger.ledger.formats.paths import FOLDERS, LAYOUTS, is_safe
+from xledger.ledger.formats.paths import FOLDERS, LAYOUTS, PROJECT_DEFINITION, SPECIFICATION, is_safe
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.kinds import is_brief
 from xledger.ledger.store.stream import Stream
@@ -25,6 +26,12 @@ def full_scan(work: UnitOfWork) -> list[str]:
     """Every stream whose briefs or event files differ from the ledger's latest, or that may have late work."""
     project = work.project
     found = differing(project.checkout, all_places(project.checkout), scopes.recorded_files(project.db))
+    return with_those_unsettled(work, found)
+
+
+def with_those_unsettled(work: UnitOfWork, found: Iterable[str]) -> list[str]:
+    """These streams, and those whose briefs may differ from their events although no brief has changed."""
+    project = work.project
     return sorted({*found, *scopes.renamed(project.db), *work.lagging(), *filter(is_brief, project.waiting)})
 
 
@@ -32,16 +39,18 @@ def of_text_files(work: UnitOfWork) -> list[FileState]:
     return [state for name in work.text_files.names() for state in work.text_files.states(name)]
 
 
-def of_event_files(project: Project) -> list[FileState]:
-    """The event files that were left out, or that have been altered since they were imported."""
+def of_event_files(project: Project, among: Collection[str] | None = None) -> list[FileState]:
+    """The event files that were left out, and those that have been altered, among these names or all."""
     causes = {path: cause for path, cause in project.refused.items() if path not in project.waiting.values()}
-    causes |= {path: "it differs from the events that it is named for" for path, _ in checkout_events.altered(project)}
+    causes |= {
+        path: "it differs from the events that it is named for" for path, _ in checkout_events.altered(project, among)
+    }
     return [FileState(path, "", "refused", cause) for path, cause in causes.items()]
 
 
-def require_whole_history(project: Project) -> None:
+def require_whole_history(project: Project, among: Collection[str] | None = None) -> None:
     """Refuse if any event file was left out or altered: a check would then pass without seeing all of history."""
-    causes = {state.path: state.detail for state in of_event_files(project)} | project.refused
+    causes = {state.path: state.detail for state in of_event_files(project, among)} | project.refused
     if causes:
         lines = [f"{path}: {cause}" for path, cause in causes.items()]
         message = "\n  ".join([f"{counted(len(causes), 'event file')} cannot be trusted:", *lines[:_SHOWN]])
@@ -65,6 +74,9 @@ def recently_changed(project: Project, folders: Iterable[str]) -> list[str]:
     checkout, found = project.checkout, []
     for folder in folders:
         checked = project.cache.get(f"checked:{folder}") or 0
+        inside = [f"{top}/{folder}" for top in LAYOUTS]
+        if checked and not (disturbed(project, [folder]) or any(checkout.has_changes(e, checked) for e in inside)):
+            continue
         recorded = scopes.recorded_files(project.db, folder)
         recent = []
         for place in (place for top in LAYOUTS for place in places_in(checkout, top, folder)):
@@ -75,6 +87,17 @@ def recently_changed(project: Project, folders: Iterable[str]) -> list[str]:
                 recent.append(place)
         found += differing(checkout, recent, recorded)
     return sorted(set(found))
+
+
+def by_change_times(work: UnitOfWork) -> list[str]:
+    """As `full_scan`, but it reads only the briefs whose times have changed, where no program can set those back."""
+    if not KEEPS_CHANGE_TIMES:
+        return full_scan(work)
+    project, since = work.project, started()
+    documents = [] if is_definition_recorded(project) else [PROJECT_DEFINITION]
+    found = with_those_unsettled(work, [*recently_changed(project, FOLDERS), *documents, SPECIFICATION])
+    mark_checked(project, FOLDERS, since, states(work, found))
+    return found
 
 
 def states(work: UnitOfWork, names: Iterable[str]) -> list[FileState]:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from itertools import chain
 from json.encoder import encode_basestring
 from typing import Any, NoReturn
 
@@ -112,10 +113,10 @@ def _dump(value: object, margin: str) -> str:
 
 
 def _depth(value: object) -> int:
-    depth, level = 0, [value]
-    while level := [each for each in level if isinstance(each, dict | list)]:
+    depth, level = 0, list[Any]([value])
+    while level := [each.values() if type(each) is dict else each for each in level if type(each) in (dict, list)]:
         depth += 1
-        level = [child for each in level for child in (each.values() if isinstance(each, dict) else each)]
+        level = list(chain.from_iterable(level))
     return depth
 
 

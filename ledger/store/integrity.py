@@ -7,14 +7,17 @@ from sqlite3 import Connection
 import orjson
 
 from xledger.ledger.named_tuple import NamedTuple
+from xledger.ledger.store import log
 from xledger.ledger.store.event import REDACTED
 
 TRIGGERS = ("events_no_update", "events_no_delete", "events_no_replace")
 
 _ROWS = """
     SELECT position, id, chain, CAST(envelope AS BLOB), CAST(data AS BLOB), stream, type, at, actor, session, command
-    FROM events ORDER BY position
+    FROM events WHERE position > ? ORDER BY position
 """
+_BEFORE_ALL = -(2**63)
+"""A row that someone has added may have any position."""
 _copied_fields = itemgetter("stream", "type", "at", "actor", "session", "command")
 """The fields of an envelope that also have columns of their own."""
 
@@ -25,10 +28,10 @@ class Fault(NamedTuple):
     cause: str
 
 
-def first_fault(db: Connection) -> Fault | None:
-    """Rehash every row. Nothing after the first bad one can be trusted, so the search stops there."""
-    chain, blanks, redacted = "", dict[str, int](), set[str]()
-    for expected, row in enumerate(db.execute(_ROWS), 1):
+def first_fault(db: Connection, after: int = 0) -> Fault | None:
+    """Rehash every row after that position. Nothing after the first bad one can be trusted, so it stops there."""
+    chain, blanks, redacted = log.chain_at(db, after), dict[str, int](), set[str]()
+    for expected, row in enumerate(db.execute(_ROWS, (after or _BEFORE_ALL,)), after + 1):
         position, event_id, stored, envelope, data, stream, kind, at, actor, session, command = row
         chain = sha256(f"{chain}{event_id}".encode()).hexdigest()
         if position != expected:
@@ -57,7 +60,7 @@ def first_fault(db: Connection) -> Fault | None:
     return min(unexplained + restored, default=None)
 
 
-def first_misplaced(db: Connection) -> Fault | None:
+def first_misplaced(db: Connection, after: int = 0) -> Fault | None:
     """The first event that does not come after its parents.
 
     This finds a removed event even if whoever removed it also recomputed the running hash.
@@ -65,10 +68,11 @@ def first_misplaced(db: Connection) -> Fault | None:
     query = """
         SELECT child.position, child.id, parents.value FROM events child, json_each(child.envelope, '$.parents') parents
         LEFT JOIN events parent ON parent.id = parents.value
-        WHERE NOT coalesce(parent.position < child.position AND parent.stream = child.stream, false)
+        WHERE child.position > ?
+        AND NOT coalesce(parent.position < child.position AND parent.stream = child.stream, false)
         ORDER BY child.position LIMIT 1
     """
-    row = db.execute(query).fetchone()
+    row = db.execute(query, (after,)).fetchone()
     return Fault(row[0], row[1], f"its parent {row[2]} is missing, or comes after it") if row else None
 
 

@@ -87,6 +87,12 @@ def count(db: Connection) -> int:
     return int(db.execute("SELECT coalesce(max(position), 0) FROM events").fetchone()[0])
 
 
+def chain_at(db: Connection, position: int) -> str:
+    """The running hash after this row. It is empty if there is no such row."""
+    row = db.execute("SELECT chain FROM events WHERE position = ?", (position,)).fetchone()
+    return str(row[0]) if row else ""
+
+
 def first_time(db: Connection) -> str | None:
     """When the project began. A brief with no date at all is adopted at the epoch, which says nothing of that."""
     found: str | None = db.execute("SELECT min(at) FROM events WHERE at > '1970-01-02'").fetchone()[0]
@@ -206,6 +212,10 @@ def streams_with_history(db: Connection) -> list[str]:
 def streams_activated_by(db: Connection, who: str) -> list[str]:
     query = "SELECT DISTINCT stream FROM events WHERE type = 'scope.activated' AND ? IN (actor, session)"
     return [stream for (stream,) in db.execute(query, (who,))]
+
+
+def streams_since(db: Connection, at: str) -> list[str]:
+    return list(dict.fromkeys(stream for (stream,) in db.execute("SELECT stream FROM events WHERE at >= ?", (at,))))
 
 
 def streams_after(db: Connection, at: str) -> list[str]:

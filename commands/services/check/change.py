@@ -43,7 +43,7 @@ class _Decided(NamedTuple):
 def check(caller: Caller, base_ref: str | None = None, *, run: bool = True) -> list[Check]:
     """Check all that has changed, committed or not, as it would be once merged into `base_ref`. Nothing is recorded."""
     own = _before_merging(caller, base_ref)
-    found = [*project.soundness(caller), *own.checks]
+    found = [*project.soundness(caller, own.base.fork), *own.checks]
     try:
         with _merged(caller.checkout, own.base) as merged:
             decided = _decide(caller._replace(checkout=merged), own, run=run)

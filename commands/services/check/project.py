@@ -3,27 +3,36 @@
 from collections.abc import Callable, Iterator
 
 from xledger.commands.adapters.caller import Caller
+from xledger.commands.services.check import known_sound
 from xledger.commands.services.delivery import ignored_files
 from xledger.commands.services.delivery.closing_keywords import Allowed, Sources, check_keywords
 from xledger.commands.services.delivery.protected_branch import check_branch
 from xledger.commands.services.delivery.wip_cap import check_wip_cap
-from xledger.commands.services.documents.validation import validate
+from xledger.commands.services.documents.validation import errors_near, validate
 from xledger.commands.services.hosts import hook_status
 from xledger.commands.services.project_checks import capacity
 from xledger.commands.services.results import Check
 from xledger.commands.services.store.status import check_files
-from xledger.commands.services.store.verify import verify
+from xledger.commands.services.store.verify import verify, verify_part
 from xledger.commands.services.triage.cache_check import verify_fresh
 from xledger.commands.services.triage.closeout import verify_no_orphans
 from xledger.commands.work.open import read
 from xledger.ledger.errors import LedgerError, command
 
 
-def soundness(caller: Caller) -> Iterator[Check]:
-    yield _asked("ledger", lambda: verify(caller)) or Check("ledger", "ok", "no event was altered")
-    yield _asked("files", lambda: check_files(caller)) or Check("files", "ok", "the ledger holds every brief")
-    errors = validate(caller).errors
-    yield from (Check(each.path, "error", each.message, command("xbrief:validate")) for each in errors)
+def soundness(caller: Caller, commit: str) -> list[Check]:
+    """`commit` is where the change left its base."""
+    state, part = known_sound.compared(caller, commit)
+    found = [
+        _asked("ledger", lambda: verify_part(caller, part) if part else verify(caller))
+        or Check("ledger", "ok", "no event was altered"),
+        _asked("files", lambda: check_files(caller, part=part)) or Check("files", "ok", "the ledger holds every brief"),
+    ]
+    errors = errors_near(caller, part.streams) if part else validate(caller).errors
+    found += (Check(each.path, "error", each.message, command("xbrief:validate")) for each in errors)
+    if state and all(each.level == "ok" for each in found):
+        known_sound.note(caller, state)
+    return found
 
 
 def upkeep(caller: Caller, base_ref: str) -> Iterator[Check]:

@@ -1,6 +1,7 @@
 """Validating the brief files as they are on disk. This needs no ledger."""
 
 import os
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from functools import partial
 
@@ -8,6 +9,8 @@ from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import render
 from xledger.commands.services.results import Check
 from xledger.commands.services.service import service
+from xledger.commands.work import scan
+from xledger.commands.work.file_state import FileState
 from xledger.commands.work.open import has_ledger
 from xledger.commands.work.tracked.compare import all_places, read_copies
 from xledger.commands.work.unit import UnitOfWork
@@ -15,11 +18,14 @@ from xledger.commands.work.write import preview
 from xledger.ledger.errors import BadUsage, Refusal
 from xledger.ledger.formats.conformance import bare_keys
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.formats.paths import LAYOUTS, SPECIFICATION, is_safe, stem_of
+from xledger.ledger.formats.paths import LAYOUTS, SPECIFICATION, is_safe, places_of, stem_of
 from xledger.ledger.named_tuple import NamedTuple
+from xledger.ledger.scope.file_state import Copy
 from xledger.ledger.scope.late_work import present_name
+from xledger.ledger.store.kinds import is_brief
 from xledger.ledger.wording import counted
 from xledger.projections.pages import roadmap_page
+from xledger.projections.read import scopes
 from xledger.projections.reports.validation import Problem, problems
 
 
@@ -61,6 +67,25 @@ def validate(
     warnings = [each for each in found if each.level == "warning"]
     failed = errors or (warnings and warnings_as_errors)
     return Validation(not failed, len(copies) + len(unreadable), errors, warnings)
+
+
+@service
+def errors_near(caller: Caller, streams: Sequence[str]) -> list[Problem]:
+    """The errors that `validate` would find in these streams' briefs, and in those that may link to them."""
+    with preview(caller) as work:
+        names = set(scan.with_those_unsettled(work, filter(is_brief, streams)))
+        names.update([other for name in names for other in scopes.linking_to(work.db, name)])
+        copies, unreadable = _copies_of(work, names)
+        targets = {link.target for copy in copies for link in copy.brief.links()}
+        linked, _ = _copies_of(work, filter(is_safe, targets - names))
+        paths = {copy.place.path for copy in copies}
+        found = [Problem("error", "unreadable", state.path, state.detail or "") for state in unreadable]
+        found += (e for e in problems([*copies, *linked], moved_to=partial(_moved_to, work)) if e.path in paths)
+    return [each for each in found if each.level == "error"]
+
+
+def _copies_of(work: UnitOfWork, names: Iterable[str]) -> tuple[list[Copy], list[FileState]]:
+    return read_copies(work.checkout, (each for name in sorted(names) for each in places_of(name)))
 
 
 @service

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from xledger.commands.adapters import git_change, git_history
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.services import signatures
-from xledger.commands.services.change_base import base_of
+from xledger.commands.services.change_base import commits_of
 from xledger.commands.services.service import service
 from xledger.commands.services.work_digest import Work
 from xledger.commands.work.policy import current_settings
@@ -113,7 +113,7 @@ def clear(
 def outcomes(work: UnitOfWork, gates: Sequence[JudgmentGate], subject: Subject, signers: str | None) -> list[Outcome]:
     """One for each gate that matches. Only a clearance that this checkout holds counts."""
     checkout, found = work.checkout, []
-    base = base_of(work.project, subject.base_ref).fork if subject.base_ref else Work(work.project).base
+    base = commits_of(work.project, subject.base_ref)[-1] if subject.base_ref else Work(work.project).base
     paths = [os.path.relpath(checkout.full(each), checkout.root).replace(os.sep, "/") for each in subject.paths]
     if subject.base_ref or (checkout.repository and not paths):
         paths += git_history.paths_differing(checkout, base)

@@ -1,7 +1,7 @@
 """Auditing a ledger, together with the edits to its files that nobody has recorded yet."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from xledger.commands.adapters.caller import Caller
@@ -20,7 +20,7 @@ from xledger.ledger.finding import Acknowledged, Acknowledgement
 from xledger.ledger.formats.exact_json import Object, text_of
 from xledger.ledger.lease.events import Stolen
 from xledger.ledger.named_tuple import NamedTuple
-from xledger.ledger.store import log
+from xledger.ledger.store import event_files, log
 from xledger.ledger.store.kinds import is_brief, kind_of
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.wording import one_line
@@ -68,9 +68,11 @@ def run_audit(
         if here:
             hide_elsewhere(project)
         if fail_on:
-            scan.require_whole_history(project)
+            scan.require_whole_history(project, event_files.with_events_since(project.db, since) if since else None)
         name = stream_named(project, reference) if reference else None
-        found = [each for each in findings(UnitOfWork(project), name, as_of) if since is None or each.at >= since]
+        work = UnitOfWork(project)
+        found = _of_recent_streams(work, since, as_of) if since and not name else findings(work, name, as_of)
+    found = [each for each in found if since is None or each.at >= since]
     counts = Counter(each.kind for each in found if not each.acknowledged)
     left_out = 0 if limit is None else max(0, len(found) - limit)
     failing = sorted(kind for kind in counts if kind in fail_on)
@@ -100,7 +102,7 @@ def findings(work: UnitOfWork, name: str | None = None, as_of: str | None = None
     """`work` is never committed. It has no actor, because the outside edits that this finds are not the caller's."""
     project = work.project
     if not as_of:
-        _record_edits(work, name)
+        _record_edits(work, (lambda _: [name]) if name and is_brief(name) else scan.full_scan)
     names = names_of(project, name) if name else []
     streams = (stream.as_of(as_of) for stream in _streams(work, names))
     found = audit(streams, signatures.approval(project), lookup_in(work, as_of))
@@ -110,6 +112,13 @@ def findings(work: UnitOfWork, name: str | None = None, as_of: str | None = None
     return _as_they_stand(work, found, as_of)
 
 
+def _of_recent_streams(work: UnitOfWork, since: str, as_of: str | None) -> list[Finding]:
+    """A finding has the time of an event in its stream, so no other stream can have one since then."""
+    if not as_of:
+        _record_edits(work, scan.by_change_times)
+    return findings_in(work, {*log.streams_since(work.db, since), *(each.stream for each in work.events)}, as_of)
+
+
 def findings_in(work: UnitOfWork, names: set[str], as_of: str | None) -> list[Finding]:
     """Those in these streams alone. A steal and the use of a grant are judged with the other streams that they need."""
     needed = set(log.streams_under(work.db, "grant") if any(kind_of(each) == "signal" for each in names) else ())
@@ -117,7 +126,7 @@ def findings_in(work: UnitOfWork, names: set[str], as_of: str | None) -> list[Fi
         steals = (each for each in map(stream.subject.payload, stream) if isinstance(each, Stolen))
         holders = (text_of((each.previous or {}).get("session_id")) for each in steals)
         needed.update(name for holder in holders for name in log.streams_activated_by(work.db, holder))
-    streams = (work.stream(name).as_of(as_of) for name in sorted(names | needed))
+    streams = (stream.as_of(as_of) for stream in _with_edits(work, names | needed))
     found = audit(streams, signatures.approval(work.project), lookup_in(work, as_of))
     return _as_they_stand(work, [each for each in found if each.stream in names], as_of)
 
@@ -156,20 +165,24 @@ def _closed(found: Finding, by: Acknowledgement | None) -> Finding:
     return found._replace(status=ACKNOWLEDGED, acknowledged=closing)
 
 
-def _record_edits(work: UnitOfWork, name: str | None) -> None:
+def _record_edits(work: UnitOfWork, scanned: Callable[[UnitOfWork], list[str]]) -> None:
     """Turn outside edits into events, in memory. Otherwise anyone could hide an edit by never recording it."""
     with work.project.steady():
-        for each in [name] if name and is_brief(name) else scan.full_scan(work):
+        for each in scanned(work):
             work.briefs.record_edits(each)
         work.text_files.record_all_edits("roadmap")
 
 
 def _streams(work: UnitOfWork, names: list[str]) -> Iterator[Stream[Any]]:
     """With a scope named, skip the other scopes. Keep streams such as leases, whose findings may concern it."""
-    edited = {stream.name: stream for stream in work.changed_streams()}
-    others = (each for each in log.streams_with_history(work.db) if each not in edited)
-    wanted = [each for each in others if not names or each in names or kind_of(each) != "scope"]
-    yield from tables.replay(work.db, wanted, work.project.shelved)
+    wanted = {each for each in log.streams_with_history(work.db) if not names or kind_of(each) != "scope"}
+    return _with_edits(work, {*wanted, *names, *(each.stream for each in work.events)})
+
+
+def _with_edits(work: UnitOfWork, names: set[str]) -> Iterator[Stream[Any]]:
+    """These streams, of which only the edited ones stay in memory."""
+    edited = {stream.name: stream for stream in work.changed_streams() if stream.name in names}
+    yield from tables.replay(work.db, names - edited.keys(), work.project.shelved)
     yield from edited.values()
 
 

@@ -5,6 +5,7 @@ from xledger.commands.services.service import service
 from xledger.commands.services.store import file_states
 from xledger.commands.work import scan
 from xledger.commands.work.file_state import UNRECORDED, FileState
+from xledger.commands.work.in_doubt import InDoubt
 from xledger.commands.work.local import deft_files
 from xledger.commands.work.unit import UnitOfWork
 from xledger.commands.work.write import preview
@@ -13,6 +14,7 @@ from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import FOLDERS
 from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store import log
+from xledger.ledger.store.kinds import is_brief
 from xledger.ledger.wording import counted
 from xledger.projections import tables
 from xledger.projections.read import scopes
@@ -67,10 +69,10 @@ def status(caller: Caller, as_of: str | None = None) -> Status:
 
 
 @service
-def check_files(caller: Caller, *, latest: bool = False) -> FilesChecked:
+def check_files(caller: Caller, *, latest: bool = False, part: InDoubt | None = None) -> FilesChecked:
     """Refuse unless the ledger holds every source file. With `latest`, a file that is behind the ledger fails too."""
     with preview(caller) as work:
-        files = _differing_files(work)
+        files = _differing_among(work, part) if part else _differing_files(work)
     allowed = ("stale",) if latest else ("stale", "behind")
     if failing := [file for file in files if file.state not in allowed]:
         heading = f"The ledger does not match {counted(len(failing), 'file')}:"
@@ -86,3 +88,8 @@ def _differing_files(work: UnitOfWork) -> list[FileState]:
     briefs = scan.states(work, scan.full_scan(work))
     scan.mark_checked(work.project, FOLDERS, since, briefs)
     return briefs + scan.of_text_files(work) + scan.of_event_files(work.project) + deft_files.stale(work)
+
+
+def _differing_among(work: UnitOfWork, part: InDoubt) -> list[FileState]:
+    briefs = scan.states(work, scan.with_those_unsettled(work, filter(is_brief, part.streams)))
+    return briefs + scan.of_text_files(work) + scan.of_event_files(work.project, part.event_files)

@@ -5,6 +5,7 @@ from xledger.commands.adapters.checkout import plain
 from xledger.commands.services import signatures
 from xledger.commands.services.service import service
 from xledger.commands.work import scan
+from xledger.commands.work.in_doubt import InDoubt
 from xledger.commands.work.open import read
 from xledger.commands.work.project import Project
 from xledger.commands.work.write import preview
@@ -73,6 +74,14 @@ def verify(caller: Caller, file: CheckpointFile | None = None, signers: str | No
 
 
 @service
+def verify_part(caller: Caller, part: InDoubt) -> None:
+    with read(caller) as project:
+        _require_sound_log(project, part.position)
+        _require_sound_tables(project, part.streams)
+        scan.require_whole_history(project, part.event_files)
+
+
+@service
 def take_checkpoint(caller: Caller, key: str | None = None) -> NewCheckpoint:
     """The heads of this checkout's history, signed if `key` names an SSH key. Nothing is recorded."""
     from xledger.ledger.store import checkpoint
@@ -87,14 +96,14 @@ def take_checkpoint(caller: Caller, key: str | None = None) -> NewCheckpoint:
     return NewCheckpoint(content, signature, len(taken.heads))
 
 
-def _require_sound_log(project: Project) -> None:
-    if fault := integrity.first_fault(project.db) or integrity.first_misplaced(project.db):
+def _require_sound_log(project: Project, after: int = 0) -> None:
+    if fault := integrity.first_fault(project.db, after) or integrity.first_misplaced(project.db, after):
         message = f"Event {fault.event} at position {fault.position} fails: {fault.cause}."
         raise Refusal("log-altered", message, _RESTORE, event=fault.event, position=fault.position)
 
 
-def _require_sound_tables(project: Project) -> None:
-    if differences := tables.differences(project.db):
+def _require_sound_tables(project: Project, streams: list[str] | None = None) -> None:
+    if differences := tables.differences(project.db, streams):
         heading = f"The read tables differ from a replay in {counted(len(differences), 'place')}:"
         message = "\n  ".join([heading, *differences[:_SHOWN]])
         raise Refusal("tables-differ", message, command("ledger:rebuild"), differences=differences)
