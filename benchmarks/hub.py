@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.project import commit_all, git
 from benchmarks.timing import Row
 from tests.support import postgres
 
@@ -17,25 +18,25 @@ _WRITER = """
 import contextlib, io, sys
 try:
     from xledger.commands.cli import main
-except ImportError:
-    from xledger.commands import main
+except ImportError:  # in 0.1.0
+    from commands import cli as main
 for number, name in enumerate(sys.argv[1:]):
     if number == 1:
         print(flush=True), input()
     with contextlib.redirect_stdout(io.StringIO()):
         assert main.run(["scope:create", "--title", name]) == 0
+print("done", flush=True), sys.stdin.read()
 """
 
 
-def fresh_clone(source: Path, target: Path) -> Path:
-    """The files of a checkout in a new repository, which is what `git clone` leaves."""
+def _clone(source: Path, target: Path) -> Path:
     shutil.rmtree(target, ignore_errors=True)
-    shutil.copytree(source, target, ignore=shutil.ignore_patterns(".git", ".deft*"))
-    subprocess.run(["git", "init", "--quiet", target], check=True)
+    git(source, "clone", ".", target)
     return target
 
 
 def measure(source: Path, first_release: Path, rounds: int) -> Iterator[Row]:
+    commit_all(source)
     with postgres.server() as server:
         pythons = sys.executable, first_release / "python"
         rates = [[_writes_per_second(source, each, server.url) for each in pythons] for _ in range(rounds)]
@@ -49,12 +50,15 @@ def _writes_per_second(source: Path, python: object, hub: str) -> float:
     variables = os.environ | {"XLEDGER_HUB": hub, "XLEDGER_HUB_PROJECT": os.urandom(8).hex()}
     writers = []
     for number in range(WRITERS):
-        clone = fresh_clone(source, source.with_name(f"writer-{number}"))
+        clone = _clone(source, source.with_name(f"writer-{number}"))
         argv = [python, "-P", "-c", _WRITER, *(f"Work {number} {n}" for n in range(1 + WRITES // WRITERS))]
         writers.append(subprocess.Popen(argv, cwd=clone, env=variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
         writers[-1].stdout.readline()
     started = time.perf_counter()
     for writer in writers:
         os.write(writer.stdin.fileno(), b"\n")
-    assert all(writer.communicate() and writer.returncode == 0 for writer in writers)
-    return WRITES / (time.perf_counter() - started)
+    assert all(writer.stdout.readline().strip() == b"done" for writer in writers)
+    seconds = time.perf_counter() - started
+    for writer in writers:
+        writer.communicate()
+    return WRITES / seconds

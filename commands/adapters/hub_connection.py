@@ -7,7 +7,7 @@ from functools import cache, partial
 from typing import Any, cast
 from urllib.parse import quote, unquote
 
-from sqlalchemy import Connection, Engine, NullPool, create_engine, func, select, text
+from sqlalchemy import Connection, Engine, create_engine, text
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from xledger.ledger.errors import BadUsage, LedgerError, Refusal
@@ -17,6 +17,8 @@ from xledger.migrations.hub import FIRST, HEAD, VERSION_TABLE
 
 # A failure to connect carries no error code.
 _MISCONFIGURED = ("authentication failed", "no password supplied", "does not exist", "pg_hba.conf")
+_IS_SET_UP = text(f"SELECT to_regclass('{VERSION_TABLE}'), set_config('application_name', :client, false)")
+_VERSION = text(f"SELECT max(version_num) FROM {VERSION_TABLE}")
 _GRANTS = (
     "Have the role that first used the hub run:"
     f" GRANT SELECT, INSERT, UPDATE ON xledger_events, xledger_marks, {VERSION_TABLE} TO ROLE;"
@@ -34,9 +36,16 @@ def connected(address: str, local: Lock | None = None, client: str = "xledger") 
         with watch.connect(_engine(tuple(settings.items())).connect) as connection:
             info = connection.info
             watch.holder = lambda: info.get(WAITING_FOR)
-            cast(Watched, connection.connection.driver_connection).watch = watch
-            _require_current(connection, client)
-            yield connection
+            driver = cast(Watched, connection.connection.driver_connection)
+            driver.watch = watch
+            try:
+                _require_current(connection, client)
+                yield connection
+            except BaseException:
+                connection.invalidate()  # whatever went wrong, the next command starts afresh
+                raise
+            finally:
+                driver.watch = None
     except GaveUp as error:
         raise _explain(error, settings, is_outage=True) from None
     except DBAPIError as error:
@@ -45,12 +54,13 @@ def connected(address: str, local: Lock | None = None, client: str = "xledger") 
 
 @cache
 def _engine(settings: tuple[tuple[str, Any], ...]) -> Engine:
-    """A server that runs many commands keeps its compiled statements."""
+    """A server that runs many commands keeps its compiled statements, and one connection for a minute."""
     from xledger.commands.adapters.hub_watch import Watched
 
     # A pooler may give each transaction another server connection, which would lack a prepared statement.
     connect = partial(Watched.connect, prepare_threshold=None, **dict(settings))
-    return create_engine("postgresql+psycopg://", creator=connect, poolclass=NullPool, isolation_level="READ COMMITTED")
+    pool = {"pool_size": 1, "max_overflow": -1, "pool_recycle": 60, "pool_pre_ping": True}
+    return create_engine("postgresql+psycopg://", creator=connect, isolation_level="READ COMMITTED", **pool)
 
 
 def _parsed(address: str) -> dict[str, Any]:
@@ -74,9 +84,7 @@ def _parsed(address: str) -> dict[str, Any]:
 
 def _require_current(connection: Connection, client: str) -> None:
     """The client's name goes with the first statement, to save a round trip."""
-    named = func.set_config("application_name", client, False)
-    exists = connection.scalar(select(func.to_regclass(VERSION_TABLE), named))
-    found = connection.scalar(text(f"SELECT max(version_num) FROM {VERSION_TABLE}")) if exists else ""
+    found = connection.scalar(_VERSION) if connection.scalar(_IS_SET_UP, {"client": client}) else ""
     if found > HEAD:
         message = f"A newer xledger set up the hub (schema {found}; this one knows {HEAD})."
         raise BadUsage("upgrade-needed", message, "Upgrade xledger, then run the command again.")

@@ -77,11 +77,19 @@ class GaveUp(psycopg.OperationalError):
 
 
 class Watched(psycopg.Connection[Any]):
-    watch = Watch()
+    watch: Watch | None = None
+    """That of the command which is using the connection."""
 
     def wait(self, gen: Any, *args: Any, **options: Any) -> Any:
         try:
-            return super().wait(self.watch.exchange(gen), *args, **options)
+            return super().wait((self.watch or _between_commands()).exchange(gen), *args, **options)
         except GaveUp:
             self.close()  # or the rollback would wait for the hub too
             raise
+
+
+def _between_commands() -> Watch:
+    """A kept connection may have died unnoticed. That must leave the command time to make another."""
+    watch = Watch()
+    watch._local.patience = 0
+    return watch

@@ -26,17 +26,18 @@ class Link:
     def __init__(self, project: Project, remote: hub.Hub, cache_key: str) -> None:
         self.project, self.remote, self.cache_key = project, remote, cache_key
         cursor, pushed = project.cache.get(cache_key) or (None, 0)
-        # A hub that was restored from a backup has lost that row, and perhaps events that only we hold.
-        sequence, pushed = (cursor[0], pushed) if cursor and remote.has(cursor) else (0, 0)
+        if (rows := remote.after(cursor)) is None:
+            # A hub that was restored from a backup has lost that row, and perhaps events that only we hold.
+            rows, cursor = remote.after(None) or iter(()), None
+        pushed = pushed if cursor else 0
         self._unpushed = pushed, log.count(project.db)
-        self._last: hub.Cursor | None = None
         self._withheld = set[str]()
         receiver = Receiver(project.db)
         with database.transaction(project.db, durable=False):
-            pulled = ((f"event {sealed[0][:12]} of the hub", sealed) for sealed in remote.after(sequence))
+            pulled = ((f"event {sealed[0][:12]} of the hub", sealed) for sealed in rows)
             receiver.take_each(pulled, origins.HUB)
             outbox.forget_awaited(project)
-            project.cache.set(cache_key, [remote.last(), pushed])
+            project.cache.set(cache_key, [remote.last, pushed])
         self.pulled, self.pushed = receiver.added, 0
         for label, cause in receiver.problems().items():
             project.warn(f"Left out {label}: {cause}.")
@@ -47,15 +48,15 @@ class Link:
 
     def push(self, events: list[Event]) -> None:
         self.pushed = self.remote.add(map(self._made_room_for, chain(self._earlier(events), events)))
-        self._last = self.remote.last()
         self.remote.connection.commit()
 
     def finish(self) -> None:
         """Push whatever is left, and note how far both sides have got. Call it after the local commit."""
         if self.remote.connection.in_transaction():
             self.push([])
-        self.project.cache.set(f"{self.cache_key}:withheld", sorted(self._withheld) or None)
-        self.project.cache.set(self.cache_key, [self._last, log.count(self.project.db)])
+        with database.transaction(self.project.db, durable=False):
+            self.project.cache.set(f"{self.cache_key}:withheld", sorted(self._withheld) or None)
+            self.project.cache.set(self.cache_key, [self.remote.last, log.count(self.project.db)])
 
     def _made_room_for(self, event: Event) -> Event:
         """Release 0.1.0 has no shelf. It would count shelved work, and see a conflict with whoever takes it next."""

@@ -118,7 +118,7 @@ class Brief:
         The copy shares all that lies below the members of `data` and `plan`, so a long history costs little. Replace
         such a member, and never change it in place. An item is changed through `own_item`.
         """
-        data = self.data.copy()
+        data = (self._data or self.data).copy()
         copy = type(self)(None, data)
         copy.plan = data["plan"] = self.plan.copy()
         copy.from_wording = {} if self.from_wording is None else self.from_wording
@@ -128,9 +128,9 @@ class Brief:
         """The fields of the item at this position, which are from now on shared with no other brief."""
         holder = self.plan
         for number in position.split("."):
-            first, second = CHILDREN
-            before = len(holder.get(first) or ())
-            key, index = (first, int(number) - 1) if int(number) <= before else (second, int(number) - 1 - before)
+            key, index = "items", int(number) - 1
+            if earlier := holder.get("subItems"):
+                key, index = ("subItems", index) if index < len(earlier) else (key, index - len(earlier))
             siblings = holder[key] = holder[key].copy()
             holder = siblings[index] = siblings[index].copy()
         return holder

@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections import Counter
+from functools import lru_cache
 from json.encoder import encode_basestring_ascii
 
 from xledger.ledger.digest import digest
@@ -76,8 +77,9 @@ def as_worded(brief: Brief) -> dict[str, Criterion]:
 
 
 def _read(brief: Brief) -> dict[str, Criterion]:
-    items, clauses = brief.items(), stated_clauses(brief) if "acceptance" in brief.plan else {}
-    ids = [item.id for item in items]
+    items = brief.items()
+    ids, titles = [item.id for item in items], [item.title for item in items]
+    clauses = stated_clauses(brief) if "clause" in " ".join(ids + titles).lower() else {}
     uses = Counter(ids) if any(ids) else {}
     times_seen: dict[str, int] = {}
     found = {}
@@ -106,7 +108,12 @@ def _wording(item: Item) -> str:
     parts = [item.title, text_of(item.fields.get("summary"))]
     if "narrative" in item.fields:
         parts += [text for key, text in sorted(item.narrative.items()) if plain_key(key) not in _PROGRESS_NARRATIVES]
-    # This is `_digest` of the list, without the cost of setting up an encoder for each item.
+    return _digest_of_texts(*parts)
+
+
+@lru_cache(maxsize=1024)
+def _digest_of_texts(*parts: str) -> str:
+    """As `_digest` of their list, but without setting up an encoder. Most edits leave most items as they were."""
     texts = [encode_basestring_ascii(_plain(part)) for part in parts if part.strip()]
     return digest(f"[{', '.join(texts)}]".encode())[:32]
 

@@ -110,10 +110,13 @@ def _restore_recorded_fields(scope: Scope) -> Scope:
 
     Otherwise, saving a file that was opened before they were recorded would lose them.
     """
+    found = _items_by_key_and_wording(scope.brief) if scope.attestations else {}
+    absent = [each for each in scope.attestations if not _is_shown(found, each)]
+    if not absent and scope.brief.plan.get("status") == scope.status:
+        return scope
     brief = scope.brief.for_stamps()
     brief.plan["status"] = scope.status
-    found = _items_by_key_and_wording(brief) if scope.attestations else {}
-    for attestation in scope.attestations:
+    for attestation in absent:
         each = None if _is_shown(found, attestation) else as_worded(brief).get(attestation.item)
         if each and each.wording == attestation.wording and record_digest(found[each.key][0]) is None:
             fields = brief.own_item(each.item.position)
@@ -178,14 +181,14 @@ def _apply_transition(scope: Scope, payload: events.Transition, event: Event) ->
     for key in ENVELOPES:
         if isinstance(data.get(key), dict):
             data[key] = data[key] | {"updated": at}
-    directory, _, name, suffix = scope.place
+    directory, folder, name, suffix = scope.place
     scope = scope._replace(
         head=event.id,
         brief=brief,
-        place=Place(directory, FOLDER_OF[status], name, suffix),
+        place=scope.place if folder == FOLDER_OF[status] else Place(directory, FOLDER_OF[status], name, suffix),
         status=status,
         # Blocking and unblocking pass no gate, so a scope that was moved by hand still counts as moved by hand.
-        gated=scope.gated or not isinstance(payload, events.Blocked | events.Unblocked),
+        gated=scope.gated or not isinstance(payload, (events.Blocked, events.Unblocked)),
     )
     if isinstance(payload, events.Activated):
         return scope._replace(holder=Holder(event.actor, event.session, payload.worktree))
@@ -227,7 +230,7 @@ def _apply_ending(scope: Scope, payload: events.Transition, event: Event) -> Sco
 def _apply_attestation(scope: Scope, payload: events.Attested, event: Event) -> Scope:
     key, brief = payload.item, scope.brief.for_stamps()
     field, record = _field_and_record(payload, event)
-    others = [each for each in scope.attestations if each.item != key]
+    others = [each for each in scope.attestations if each.item != key] if scope.attestations else ()
     attestations = (*others, Attestation(key, payload.wording, field, record))
     criterion = as_worded(brief).get(key)
     if criterion is None:

@@ -134,6 +134,10 @@ def unseal(event_id: str, envelope: bytes, data: bytes | None) -> Event:
 
 def decode(cls: type[P], schema: int, data: bytes) -> P:
     fields = fast_json.loads(data)
-    for older in range(schema, cls.SCHEMA):
-        fields = cls.upcast(older, fields)
-    return cls(**fields)
+    while schema < cls.SCHEMA:
+        fields, schema = cls.upcast(schema, fields), schema + 1
+    if fields.keys() != cls.FIELDS.keys():
+        return cls(**fields)
+    whole = object.__new__(cls)  # there is nothing to fill in or refuse, and replay spends much of its time here
+    whole.__dict__.update(fields)
+    return whole

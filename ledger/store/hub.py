@@ -1,9 +1,10 @@
 """The PostgreSQL hub: one append-only table, which many projects and machines share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from typing import Any
 
-from sqlalchemy import Connection, func, select, text
+from sqlalchemy import Connection, bindparam, select, text
 from sqlalchemy.dialects.postgresql import insert
 
 from xledger.ledger.store import log
@@ -16,10 +17,18 @@ Cursor = tuple[int, str]
 
 _CHUNK = 2000
 # A client that hangs with the lock is cut off, so that the others can go on.
-_SETTINGS = """
-    SELECT set_config('lock_timeout', '30s', true), set_config('idle_in_transaction_session_timeout', '120s', true),
-    set_config('synchronous_commit', 'on', true)
-"""
+_TRY_TO_LOCK = text("""
+    SELECT pg_try_advisory_xact_lock(hashtextextended(:name, 0)), set_config('lock_timeout', '30s', true),
+    set_config('idle_in_transaction_session_timeout', '120s', true), set_config('synchronous_commit', 'on', true)
+""")
+_LOCK = text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
+_FROM = (
+    select(events.c.sequence, events.c.id, events.c.envelope, events.c.data)
+    .where(events.c.project == bindparam("name"), events.c.sequence >= bindparam("first"))
+    .order_by(events.c.sequence)
+    .limit(_CHUNK)
+)
+_INSERT = insert(events).on_conflict_do_nothing().returning(events.c.sequence, events.c.id)
 _HOLDER = """
     SELECT concat_ws(' at ', nullif(application_name, ''), host(client_addr))
     FROM pg_locks JOIN pg_stat_activity USING (pid)
@@ -36,34 +45,39 @@ class Hub:
     def __init__(self, connection: Connection, project: str) -> None:
         self.connection = connection
         self.project = project
-        self._rows = events.c.project == project
+        self.last: Cursor | None = None
+        """The project's newest row, once `after` has been read to its end."""
         lock(connection, f"xledger {project}")
 
-    def has(self, cursor: Cursor) -> bool:
-        query = select(events.c.id).where(self._rows, events.c.sequence == cursor[0])
-        return bool(self.connection.scalar(query) == cursor[1])
+    def after(self, cursor: Cursor | None) -> Iterator[Sealed] | None:
+        """The events after that row, or all. None if the hub does not have that row."""
+        rows = self._from(cursor[0] if cursor else 0)
+        if cursor and not (rows and rows[0].id == cursor[1] and rows[0].sequence == cursor[0]):
+            return None
+        self.last = cursor and (cursor[0], cursor[1])
+        return self._sealed(rows, is_first_known=bool(cursor))
 
-    def last(self) -> Cursor | None:
-        query = select(events.c.sequence, events.c.id).where(self._rows).order_by(events.c.sequence.desc()).limit(1)
-        row = self.connection.execute(query).first()
-        return (row.sequence, row.id) if row else None
+    def _from(self, sequence: int) -> Sequence[Any]:
+        return self.connection.execute(_FROM, {"name": self.project, "first": sequence}).all()
 
-    def after(self, sequence: int) -> Iterator[Sealed]:
-        query = select(events).where(self._rows).order_by(events.c.sequence).limit(_CHUNK)
-        while rows := self.connection.execute(query.where(events.c.sequence > sequence)).all():
-            yield from ((row.id, row.envelope.encode(), row.data and row.data.encode()) for row in rows)
+    def _sealed(self, rows: Sequence[Any], *, is_first_known: bool) -> Iterator[Sealed]:
+        while True:
+            for sequence, event_id, envelope, data in rows[is_first_known:]:
+                self.last = sequence, event_id
+                yield event_id, envelope.encode(), data and data.encode()
             if len(rows) < _CHUNK:
                 return
-            sequence = rows[-1].sequence
+            rows, is_first_known = self._from(rows[-1].sequence), True
 
     def add(self, offered: Iterable[Event]) -> int:
         """Add the events that the hub lacks, and blank the payloads that they redact. Returns how many were new."""
         count, remaining = 0, iter(offered)
-        statement = insert(events).on_conflict_do_nothing().returning(events.c.id)
         while chunk := list(islice(remaining, _CHUNK)):
-            count += len(self.connection.execute(statement, [self._row(event) for event in chunk]).all())
+            added = self.connection.execute(_INSERT, [self._row(event) for event in chunk]).all()
+            count, self.last = count + len(added), max(((row.sequence, row.id) for row in added), default=self.last)
             if targets := [log.target_of(event) for event in chunk if event.type == REDACTED]:
-                self.connection.execute(events.update().where(self._rows, events.c.id.in_(targets)).values(data=None))
+                redacted = events.c.project == self.project, events.c.id.in_(targets)
+                self.connection.execute(events.update().where(*redacted).values(data=None))
         return count
 
     def _row(self, event: Event) -> dict[str, object]:
@@ -93,9 +107,7 @@ def project_of(connection: Connection, commit: str | None, roots: list[str]) -> 
 
 def lock(connection: Connection, name: str) -> None:
     """Take the lock of this name until the transaction ends."""
-    connection.execute(text(_SETTINGS))
-    key = func.hashtextextended(name, 0)
-    if not connection.scalar(select(func.pg_try_advisory_xact_lock(key))):
+    if not connection.scalar(_TRY_TO_LOCK, {"name": name}):
         connection.info[WAITING_FOR] = connection.scalar(text(_HOLDER), {"name": name}) or "another client"
-        connection.execute(select(func.pg_advisory_xact_lock(key)))
+        connection.execute(_LOCK, {"name": name})
         del connection.info[WAITING_FOR]
