@@ -86,16 +86,17 @@ ALIASES = {
 """Directive's second names."""
 
 EVERYDAY = {
-    "init": "Start a project, or adopt the one that is here",
-    "next": "What to do next",
-    "scope:create": "Write a new brief; scope:edit changes one",
-    "scope:list": "List the scopes; scope:show shows one",
-    "scope:promote": "Accept proposed work",
-    "scope:activate": "Start it",
-    "evidence:run": "Prove a criterion, by running its test",
-    "scope:complete": "Finish it, through the gate",
+    "init": "Start a ledger in this project",
+    "next": "Say what to do next",
+    "scope:create": "Propose a scope: a piece of work, with its criteria",
+    "scope:list": "List the scopes",
+    "scope:promote": "Accept a proposed scope",
+    "scope:activate": "Start work on it",
+    "evidence:run": "Run its tests, and record what they show",
+    "scope:complete": "Finish it, if every criterion is met",
+    "scope:proof": "Show the proof that it is done",
     "check": "Before a push: is all that says done really done?",
-    "attention": "What needs a person; serve shows it on a live page",
+    "attention": "List what needs a person",
 }
 
 ERROR_CODES = {"drive": 64}

@@ -19,8 +19,9 @@ Generated from `--help` by `make docs`.
 - Every verb takes `--project-root DIR`, `--session-id ID` and `--json`. The root is otherwise `DEFT_PROJECT_ROOT`,
   or is found from any subfolder.
 - A verb that takes `--actor` also takes `--offline`, which writes without asking the hub.
-- A `SCOPE` is a path (even a stale one), a file name, a stem, a `plan.id` or a unique part of a name.
-- A `TIME` is ISO 8601, in UTC unless it has an offset. A bare date is its first instant. An `AGE` is
+- A `SCOPE` is a path (even a stale one), a file name, a stem, a `plan.id`, a short id or whole words of a name.
+  A verb that only reads also takes any unique part of a name.
+- A `TIME` is ISO 8601, in your own time zone unless it has an offset. A bare date is its first instant. An `AGE` is
   such as `7d` or `12h`.
 - Exit 0 means done or nothing to do, 1 refused, 2 bad usage or configuration.
 - With `--json`, a failure is `{"error": {"code", "message", "fix"}}` on stdout. Some codes add keys.

@@ -7,10 +7,11 @@ import orjson
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from xledger.ledger.digest import digest
+from xledger.ledger.formats.exact_json import require_few_parts
 from xledger.ledger.formats.models import cause_of
 from xledger.ledger.formats.paths import is_safe
 from xledger.ledger.redaction import is_superseded
-from xledger.ledger.store.event import Event, Payload, decode, unseal
+from xledger.ledger.store.event import Event, Payload, decode, parsed, unseal
 from xledger.ledger.store.event_files import Sealed
 from xledger.ledger.store.kinds import kind_of, subject_of
 from xledger.ledger.store.stream import Redacted, Stream
@@ -20,6 +21,7 @@ Hash = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 Word = Annotated[str, Field(pattern="^[a-z0-9_.-]{1,100}$")]
 Count = Annotated[int, Field(ge=1, lt=2**53)]
 
+_MAX_ENVELOPE_BYTES = 4 << 20
 _adapters: dict[type[Payload], TypeAdapter[Payload]] = {}
 
 
@@ -58,6 +60,8 @@ def validated(sealed: Sealed) -> Event:
     Checks that need other events, such as whether its parents exist, are left to the caller.
     """
     event_id, envelope, data = sealed
+    if len(envelope) > _MAX_ENVELOPE_BYTES:
+        raise ValueError(f"an envelope is over the limit of {_MAX_ENVELOPE_BYTES >> 20} MiB")
     if digest(envelope) != event_id:
         raise ValueError("an envelope does not hash to its id")
     try:
@@ -70,7 +74,7 @@ def validated(sealed: Sealed) -> Event:
             _validate_payload(event, data)
     except ValidationError as error:
         raise ValueError(f"event {event_id[:12]}: {cause_of(error)}") from None
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, RecursionError) as error:
         raise ValueError(f"event {event_id[:12]}: {error}") from None
     return event
 
@@ -92,10 +96,11 @@ def _validate_envelope(event: Event) -> None:
 
 def _validate_payload(event: Event, data: bytes) -> None:
     subject = subject_of(event.stream)
+    require_few_parts(data)
     if not data.lstrip().startswith(b"{"):
         raise ValueError("its payload is not an object")
     if not subject.knows(event):
-        orjson.loads(data)
+        parsed(data)
     else:
         cls = subject.payloads[event.type]
         payload = decode(cls, event.schema, data)

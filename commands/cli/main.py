@@ -82,7 +82,7 @@ def _unknown(name: str, rest: list[str]) -> BadUsage:
 )
 @click.pass_context
 def xledger(ctx: click.Context) -> None:
-    """An event-sourced lifecycle ledger for teams that run coding agents."""
+    """Track the work of coding agents, and ask for proof before any of it is done."""
     if ctx.invoked_subcommand is None:
         click.echo(ctx.get_help())
 

@@ -76,13 +76,24 @@ repo_option = click.option("--repo", metavar="OWNER/NAME", help="The repository,
 confirm_option = click.option("--confirm", is_flag=True, help="Confirm that you mean it.")
 
 
+def _large_json(content: bytes) -> Any:
+    """Straight from the bytes. As one text they would take four times the memory, if a single emoji is among them."""
+    from pydantic_core import from_json
+
+    exact_json.require_few_parts(content)
+    try:
+        return from_json(content.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False, cache_strings="keys")
+    except ValueError:  # it may only be half of a surrogate pair; if not, this names the cause as usual
+        return exact_json.loads(exact_json.decode(content))
+
+
 def json_in(source: BinaryIO | str, limit: int = 1 << 20) -> Any:
     """The JSON in a file or an argument that the user gave."""
     content = source.encode() if isinstance(source, str) else source.read(limit + 1)
     try:
         if len(content) > limit:
             raise Unreadable(f"it is over the limit of {limit >> 20} MiB")
-        return exact_json.loads(exact_json.decode(content))
+        return exact_json.loads(exact_json.decode(content)) if len(content) <= 16 << 20 else _large_json(content)
     except Unreadable as cause:
         name = getattr(source, "name", "the JSON")
         raise BadUsage("unreadable", f"Cannot read {name}: {cause}.", "Give valid JSON, in UTF-8.") from None

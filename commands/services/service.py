@@ -54,6 +54,8 @@ def system_errors_explained() -> Iterator[None]:
         raise BadUsage("store-changed", message, "Run the command again.") from None
     except Unreadable as cause:
         raise BadUsage("unreadable", f"Cannot read {cause.path or 'a file'}: {cause}.", fix) from None
+    except MemoryError:
+        raise BadUsage("out-of-memory", "The command ran out of memory.", "Give it more, or a smaller input.") from None
     except BrokenPipeError:  # whoever reads our output has gone, so there is nobody to tell
         raise
     except OSError as error:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from itertools import chain
+from itertools import chain, islice
 from json.encoder import encode_basestring
 from typing import Any, NoReturn
 
@@ -11,8 +11,12 @@ from xledger.ledger import fast_json
 from xledger.ledger.named_tuple import NamedTuple
 
 MAX_DEPTH = 100
+MAX_PARTS = 5_000_000
+"""Of keys, strings, commas and opening brackets. Parsed, a few megabytes of small values can fill a gigabyte."""
 CONFLICT_MARKERS = "it holds git conflict markers"
 REPEATED_KEY = "appears twice in one object"
+
+_PART = r""""(?:[^"\\]++|\\.)*+"?|[,{\[]"""
 
 Object = dict[str, Any]
 
@@ -45,7 +49,15 @@ def normal(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
+def require_few_parts(content: str | bytes) -> None:
+    if len(content) > MAX_PARTS:
+        parts = re.finditer(_PART, content) if isinstance(content, str) else re.finditer(_PART.encode(), content)
+        if next(islice(parts, MAX_PARTS, None), None):
+            raise Unreadable(f"it is over the limit of {MAX_PARTS:,} keys and values")
+
+
 def loads(text: str) -> Any:
+    require_few_parts(text)
     too_deep = Unreadable(f"nested deeper than the limit of {MAX_DEPTH} levels")
     try:
         value = _DECODER.decode(normal(text))

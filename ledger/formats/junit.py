@@ -12,6 +12,7 @@ from xledger.ledger.named_tuple import NamedTuple
 LIMIT = 64 << 20
 PASSED, FAILED, SKIPPED, ABSENT = "passed", "failed", "skipped", "absent"
 
+_MAX_PARTS = 2_000_000
 _SEPARATORS = re.compile(r"\.py(?=::|$)|::|[#/\\.]|\s>\s")
 _PARAMETERS = re.compile(r"(?s)(?<=\w)[\[(].*[\])]$")
 
@@ -26,6 +27,8 @@ class Case(NamedTuple):
 def cases(content: bytes) -> list[Case]:
     if len(content) > LIMIT:
         raise Unreadable(f"it is over the limit of {LIMIT >> 20} MiB")
+    if content.count(b"<") + content.count(b'="') + content.count(b"='") > _MAX_PARTS:
+        raise Unreadable(f"it is over the limit of {_MAX_PARTS:,} tags and attributes")
     try:
         return list(_cases(JUnitXml.fromstring(content)))
     except (SyntaxError, ValueError, LookupError, RecursionError, JUnitXmlError) as error:

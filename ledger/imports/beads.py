@@ -36,12 +36,15 @@ _CARRIED = (
     *("id", "title", "status", "priority", "issue_type", "assignee", "labels", "dependencies", "comments", "due_at"),
     *("acceptance_criteria", "created_at", "updated_at", "closed_at", *_NARRATIVES),
 )
+_MAX_LINES = 200_000
 _BOOKKEEPING = ("_type", "content_hash", "source_repo", "comment_count", "dependency_count", "dependent_count")
 
 
 def read(text: str) -> Iterator[Item | str]:
     """Each issue, or a note on a line that is left out. Raises `Unreadable` on one that is not JSON."""
-    for number, line in enumerate(exact_json.normal(text).split("\n"), 1):
+    if (text := exact_json.normal(text)).count("\n") > _MAX_LINES:
+        raise Unreadable(f"it is over the limit of {_MAX_LINES:,} lines")
+    for number, line in enumerate(text.split("\n"), 1):
         try:
             row = exact_json.loads(line) if line.strip() else None
         except Unreadable as cause:

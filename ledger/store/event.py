@@ -1,5 +1,6 @@
 """An event is an envelope and a payload, each kept as the bytes that were hashed."""
 
+import json
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 from xledger.ledger import fast_json
@@ -8,6 +9,8 @@ from xledger.ledger.named_tuple import NamedTuple
 
 REDACTED = "ledger.redacted"
 _REQUIRED = object()
+_TOO_LARGE_FOR_ORJSON = 4 << 20
+"""It reserves about ten times the size of a text, and crashes the process if it cannot have that."""
 
 Heads = tuple[str, ...]
 """Sorted ids of events, none an ancestor of another: one point in a stream's history."""
@@ -106,7 +109,7 @@ class Event(NamedTuple):
 
 def seal(stream: str, payload: Payload, author: Author, parents: Heads, version: int) -> Event:
     """Make an event. Its envelope holds the hash of its payload, and its id is the hash of its envelope."""
-    data = fast_json.dumps(vars(payload), option=fast_json.OPT_SORT_KEYS)
+    data = _written(vars(payload))
     fields = author._asdict() | {
         "stream": stream,
         "type": payload.TYPE,
@@ -132,12 +135,23 @@ def unseal(event_id: str, envelope: bytes, data: bytes | None) -> Event:
     )  # fmt: skip
 
 
+def parsed(data: bytes) -> Any:
+    return fast_json.loads(data) if len(data) < _TOO_LARGE_FOR_ORJSON else json.loads(data)
+
+
+def _written(fields: dict[str, Any]) -> bytes:
+    """Both ways give the same bytes."""
+    if len(fields.get("text") or "") < _TOO_LARGE_FOR_ORJSON:
+        return fast_json.dumps(fields, option=fast_json.OPT_SORT_KEYS)
+    return json.dumps(fields, ensure_ascii=False, separators=(",", ":"), sort_keys=True).encode()
+
+
 def decode(cls: type[P], schema: int, data: bytes) -> P:
-    fields = fast_json.loads(data)
+    fields = parsed(data)
     while schema < cls.SCHEMA:
         fields, schema = cls.upcast(schema, fields), schema + 1
     if fields.keys() != cls.FIELDS.keys():
         return cls(**fields)
     whole = object.__new__(cls)  # there is nothing to fill in or refuse, and replay spends much of its time here
-    whole.__dict__.update(fields)
+    whole.__dict__.update(cls.FIELDS | fields)
     return whole

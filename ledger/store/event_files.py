@@ -4,6 +4,7 @@ The table `event_files` says which events make up each file. It is only an index
 the events by command and stream. A file that release 0.1.0 wrote can hold several streams.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
@@ -17,10 +18,15 @@ from xledger.ledger.store.kinds import travels_in_git
 
 FOLDER = ".xledger"
 MAX_BYTES = 256 << 20
+MAX_LINE_BYTES = 130 << 20
+"""Enough for the largest document, if every character in it has to be escaped."""
+MAX_EVENTS = 200_000
 SETTINGS = {f"{FOLDER}/.gitattributes": b"* -text linguist-generated\n", f"{FOLDER}/.gitignore": b"!*.jsonl\n"}
 """These tell git never to ignore an event file or to convert its line ends, and a forge to fold it away in a diff."""
 FIRST_ATTRIBUTES = b"* -text\n"
 """What release 0.1.0 wrote."""
+
+_ID, _ENVELOPE, _DATA = b'{"id":"', b'","envelope":', b',"data":'
 
 Sealed = tuple[str, bytes, bytes | None]
 """An id, an envelope and a payload, not yet checked."""
@@ -36,11 +42,31 @@ def _line(event_id: str, envelope: bytes, data: bytes | None) -> bytes:
 
 def split_line(line: bytes) -> Sealed:
     """Split a line into its id, envelope and payload. Parsing it as JSON would lose the bytes that were hashed."""
-    start, _, rest = line.strip().removeprefix(b"\xef\xbb\xbf").partition(b'","envelope":')
-    envelope, found, data = rest.partition(b',"data":')
-    if not (start.startswith(b'{"id":"') and found and data.endswith(b"}")):
+    line = line.strip().removeprefix(b"\xef\xbb\xbf")
+    id_ends = line.find(_ENVELOPE, 0, 200)
+    envelope_ends = line.find(_DATA, id_ends)
+    if not (line.startswith(_ID) and line.endswith(b"}") and 0 < id_ends < envelope_ends):
         raise ValueError("it is not an event as xledger writes one")
-    return start[7:].decode(errors="replace"), envelope, None if data == b"null}" else data[:-1]
+    data = line[envelope_ends + len(_DATA) : -1]
+    event_id, envelope = line[len(_ID) : id_ends], line[id_ends + len(_ENVELOPE) : envelope_ends]
+    return event_id.decode(errors="replace"), envelope, None if data == b"null" else data
+
+
+def lines_in(content: bytes) -> Iterator[Sealed]:
+    """A list of a large file's lines could take many times its size, so those are found one at a time."""
+    if len(content) < 1 << 20:
+        yield from map(split_line, filter(bytes.strip, content.splitlines()))
+        return
+    for count, line in enumerate(re.finditer(rb"\S[^\r\n]*", content), 1):
+        if count > MAX_EVENTS or line.end() - line.start() > MAX_LINE_BYTES:
+            raise ValueError(f"it is over the limit of {MAX_EVENTS:,} events, or of {MAX_LINE_BYTES >> 20} MiB for one")
+        yield split_line(line[0])
+
+
+def time_of(content: bytes) -> bytes:
+    """When a file's first event happened, as far as can be seen without checking it."""
+    found = re.search(rb'"at":"([^"]{1,30})', content)
+    return found[1] if found else b""
 
 
 def name_of(ids: Iterable[str]) -> str:

@@ -4,13 +4,14 @@ import json
 import os
 import re
 import shlex
+import time
 
 import pytest
 
 from tests.support.loading import HEAVY, imports
 from tests.support.world import HOOK, World, posix_only
 from xledger.commands.hook.main import answer
-from xledger.commands.services.sessions import running
+from xledger.commands.services.sessions import running, tool_gate
 from xledger.ledger.lease.owners import host_owner
 
 OWNER = "--session-id=" + host_owner("claude", "a")
@@ -418,3 +419,31 @@ def test_a_typing_error_in_the_policy_allows_no_merge(ready):
     ready.set_policy(requireHumanMerge="true")
     assert denied
     assert ask(ready, "Bash", command="gh pr merge 1") == denied
+
+
+def test_calls_that_write_nothing_open_the_ledger_once_a_minute_and_still_keep_the_lease(ready, clock, monkeypatch):
+    opened, read = [], tool_gate.read
+    monkeypatch.setattr(tool_gate, "read", lambda caller: opened.append(clock.now) or read(caller))
+    for _ in range(75):
+        assert ask(ready, "Bash", command="git status") is None
+        clock.advance(seconds=20)
+    assert len(opened) == 25
+    assert ask(ready, session="b") == "lease-held"
+
+
+def test_a_recent_call_spares_no_gate_and_no_other_session(ready, monkeypatch):
+    opened, read = [], tool_gate.read
+    monkeypatch.setattr(tool_gate, "read", lambda caller: opened.append(caller.given_session) or read(caller))
+    for session, line in (("b", "ls"), ("b", "ls"), ("c", "ls"), ("c", "xledger next")):
+        assert ask(ready, "Bash", session, command=line) is None
+    assert opened == [host_owner("claude", each) for each in "bcc"]
+    assert ask(ready, "Bash", "c", command="ls > a.py") == "lease-held"
+
+
+def test_what_the_hook_loads(repo):
+    repo.create("Work", then=["promote", "activate"])
+    repo.ok("session:ready", OWNER)
+    time.sleep(0.1)  # files that have only just changed are not cached
+    assert not {"orjson", "dataclasses", "hashlib"} & loaded_by_a_write(repo)
+    loaded = [imports(repo, "--host=claude", entry="hook", stdin=payload(repo, "Bash", command="ls")) for _ in "12"]
+    assert ["sqlite3" in each for each in loaded] == [True, False]

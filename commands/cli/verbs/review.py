@@ -27,7 +27,7 @@ def record(
     recorded = record_review(caller, scope, given, seconds=seconds, timed_out=timed_out)
     review = recorded.review
     detail = review.fault or counted(review.blocking or 0, "blocking finding")
-    lines = [f"The review of {recorded.scope} is {review.outcome}: {detail}."]
+    lines = [f"The review of {recorded.scope} {'is ' * (review.outcome == 'unverified')}{review.outcome}: {detail}."]
     if review.deferred:
         lines.append("Its deferred findings are in the backlog: xledger backlog:list")
     if recorded.decision_needed:

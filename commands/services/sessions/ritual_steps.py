@@ -62,7 +62,7 @@ def _branch_policy(project: Project) -> Outcome:
     if project.checkout.repository is None:
         return None, "the project is not in git"
     branch = git.branch(project.checkout) or "a detached HEAD"
-    direct = "allowed" if values["allowDirectCommitsToMaster"] else "not allowed, so work on a branch"
+    direct = "allowed" if values["allowDirectCommitsToMaster"] else "not allowed"
     merging = "; a person must merge" if values["requireHumanMerge"] else ""
     return True, f"on {branch}; commits to the default branch are {direct}{merging}"
 

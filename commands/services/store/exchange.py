@@ -15,6 +15,8 @@ from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store import database, event_files, log, origins
 from xledger.ledger.store.event_files import Sealed
 
+_MOST_LEFT_OUT = 100_000
+
 
 class Imported(NamedTuple):
     imported: int
@@ -82,11 +84,16 @@ def sync(caller: Caller) -> Synced:
 
 def _labelled_events(lines: Iterable[bytes], receiver: Receiver) -> Iterator[tuple[str, Sealed]]:
     """Each event with its line's number. The receiver is told of each line that is not an event."""
+    blank = 0
     for number, line in enumerate(lines, 1):
-        if len(line) >= event_files.MAX_BYTES:
-            message = f"Line {number} is over the limit of {event_files.MAX_BYTES >> 20} MiB."
+        if len(line) >= event_files.MAX_LINE_BYTES:
+            message = f"Line {number} is over the limit of {event_files.MAX_LINE_BYTES >> 20} MiB."
+            raise Refusal("too-large", message, "Give a file that xledger ledger:export wrote.")
+        if len(receiver.refused) + max(0, 2 * blank - number) > _MOST_LEFT_OUT:  # blank lines between events are fine
+            message = f"More than {_MOST_LEFT_OUT:,} lines are not sound events, so nothing was imported."
             raise Refusal("too-large", message, "Give a file that xledger ledger:export wrote.")
         if not line.strip():
+            blank += 1
             continue
         try:
             yield f"line {number}", event_files.split_line(line)

@@ -199,7 +199,9 @@ class StoryRun:
             self._end(ended)
         if fix:
             return self._give_up(ended.failure or "", fix)
-        return Status(BUILDING, f"requeued. {ended.failure}" if ended.failure else "it is completed")
+        return Status(
+            BUILDING, f"requeued. {ended.failure}" if ended.failure else "the work is done, and is to be pushed"
+        )
 
     def _close(self) -> Status:
         """An earlier run may have been killed between the merge and this."""

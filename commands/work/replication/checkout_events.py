@@ -1,9 +1,9 @@
 """A checkout's event files: those that are new to the ledger, and those of the ledger that the checkout lacks."""
 
 import os
-import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from xledger.commands.adapters.checkout import Checkout, changed_at, is_settled
@@ -13,7 +13,7 @@ from xledger.ledger.digest import digest
 from xledger.ledger.formats.exact_json import Unreadable, encodable
 from xledger.ledger.store import database, event_files, log, origins
 from xledger.ledger.store.event import REDACTED, Event
-from xledger.ledger.store.event_files import FOLDER, Sealed, path_of
+from xledger.ledger.store.event_files import FOLDER, path_of
 from xledger.ledger.store.kinds import travels_in_git
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _SHARDS = [f"{number:02x}" for number in range(256)]
 _SHOWN = 10
+_BYTES_AT_A_TIME = 48 << 20
 
 
 def has_folder(checkout: Checkout) -> bool:
@@ -57,12 +58,11 @@ def import_events(project: Project, paths: list[str]) -> None:
     from xledger.commands.work.replication.receive import Receiver
 
     receiver = Receiver(project.db)
-    for path in paths:
-        _offer(receiver, project.checkout, path)
     with project.write_lock(), database.transaction(project.db, durable=False):
         position = log.count(project.db)
-        taken = ({event.id for event in parcel} for parcel in receiver.settle().values())
-        event_files.index_all(project.db, ((event_files.name_of(ids), ids) for ids in taken))
+        for _ in _offer_in_turns(receiver, project.checkout, paths):
+            taken = ({event.id for event in parcel} for parcel in receiver.settle().values())
+            event_files.index_all(project.db, ((event_files.name_of(ids), ids) for ids in taken))
         if seen_on := origin(project, origins.FILE):
             origins.note_after(
                 project.db, seen_on._replace(branch_created=None, checkout=None, worktree=None), position
@@ -169,7 +169,7 @@ def holds_redaction(project: Project, blank: Event) -> bool:
 def _holds(project: Project, content: bytes, events: list[Event]) -> bool:
     """Whether the file has these events. It may still hold a redacted payload, if its branch lacks the redaction."""
     try:
-        found = {sealed[0]: sealed for sealed in _lines(content)}
+        found = {sealed[0]: sealed for sealed in event_files.lines_in(content)}
     except ValueError:
         return False
     for event in events:
@@ -182,19 +182,41 @@ def _holds(project: Project, content: bytes, events: list[Event]) -> bool:
     return not found
 
 
-def _lines(content: bytes) -> Iterator[Sealed]:
-    """A list of a large file's lines could take many times its size, so those are found one at a time."""
-    if len(content) < 1 << 20:
-        return map(event_files.split_line, filter(bytes.strip, content.splitlines()))
-    return (event_files.split_line(line[0]) for line in re.finditer(rb"\S[^\r\n]*", content))
-
-
 def _unseen_in(project: Project, shard: os.DirEntry[str]) -> list[str]:
     if not shard.is_dir(follow_symlinks=False):
         return [f"{FOLDER}/{shard.name}"]
     known = event_files.names(project.db, shard.name) if shard.name in _SHARDS else set()
     new = set(os.listdir(shard.path)).difference(f"{name}.jsonl" for name in known)
     return [f"{FOLDER}/{shard.name}/{name}" for name in new if name[0] != "."]
+
+
+def _offer_in_turns(receiver: "Receiver", checkout: Checkout, paths: list[str]) -> Iterator[None]:
+    """Pauses whenever the receiver holds enough. If one turn will not do, the files are offered in order of time.
+
+    Otherwise most events would wait in memory for an ancestor.
+    """
+    if is_large := sum(_weight(checkout, path) for path in paths) > _BYTES_AT_A_TIME:
+        paths = sorted(paths, key=partial(_time_of, checkout))
+    held = 0
+    for path in paths:
+        _offer(receiver, checkout, path)
+        if is_large and (held := held + _weight(checkout, path)) > _BYTES_AT_A_TIME:
+            yield
+            held = 0
+    yield
+
+
+def _weight(checkout: Checkout, path: str) -> int:
+    """About what its events take in memory."""
+    with suppress(OSError):
+        return os.lstat(checkout.full(path)).st_size + 1500
+    return 0
+
+
+def _time_of(checkout: Checkout, path: str) -> bytes:
+    with suppress(Unreadable):
+        return event_files.time_of(checkout.read(path, event_files.MAX_BYTES) or b"")
+    return b""
 
 
 def _offer(receiver: "Receiver", checkout: Checkout, path: str) -> None:
@@ -205,7 +227,7 @@ def _offer(receiver: "Receiver", checkout: Checkout, path: str) -> None:
         return
     if content is None:  # git has taken it away again
         return
-    parcel = receiver.offer(path, _lines(content))
+    parcel = receiver.offer(path, event_files.lines_in(content))
     if parcel is None:
         return
     if not all(travels_in_git(event.stream) for event in parcel):

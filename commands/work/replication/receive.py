@@ -12,7 +12,7 @@ from xledger.ledger.store.kinds import fold
 from xledger.ledger.store.origins import Origin
 from xledger.projections import tables
 
-_CHUNK = 20_000
+_CHUNK, _CHUNK_BYTES = 20_000, 32 << 20
 _STREAMS_AT_A_TIME = 200
 _REDACTION = "redaction of "
 _MISFITS = (ValueError, LookupError, TypeError, AttributeError, OverflowError, ProgrammingError, IntegrityError)
@@ -45,7 +45,7 @@ class Receiver:
     def take_each(self, labelled: Iterator[tuple[str, Sealed]], via: str) -> None:
         """Import a stream of single events, a chunk at a time, so that memory stays flat. `via` is their origin."""
         start = log.count(self.db)
-        while chunk := list(islice(labelled, _CHUNK)):
+        while chunk := _next_chunk(labelled):
             for label, sealed in chunk:
                 if log.sealed(self.db, sealed[0]) != sealed:
                     self.offer(label, [sealed])
@@ -147,6 +147,15 @@ class Receiver:
                 return faults
             raise
         return {}
+
+
+def _next_chunk(labelled: Iterator[tuple[str, Sealed]]) -> list[tuple[str, Sealed]]:
+    chunk, size = [], 0
+    for label, sealed in islice(labelled, _CHUNK):
+        chunk.append((label, sealed))
+        if (size := size + len(sealed[1]) + len(sealed[2] or b"")) > _CHUNK_BYTES:
+            break
+    return chunk
 
 
 def _first_misplaced(events: list[Event]) -> Event | None:

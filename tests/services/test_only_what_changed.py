@@ -1,0 +1,135 @@
+"""`check` and `ledger:audit --since` look only at what has changed, and find all that a full look would."""
+
+import os
+import time
+
+import pytest
+
+from tests.support.world import brief, posix_only
+from xledger.commands.services.check import project
+from xledger.commands.work import scan
+from xledger.commands.work.tracked import compare
+
+
+@pytest.fixture
+def checked(repo):
+    """A branch of a project that `check` has found sound."""
+    repo.child(repo.create("Parent"), "Child")
+    repo.create("Other", "It works", then=["promote", "activate"])
+    repo.commit()
+    repo.git("switch", "-c", "work")
+    assert errors(repo) == []
+    return repo
+
+
+def errors(world):
+    found = world.run("check", "--base-ref=main", "--json").json["checks"]
+    return sorted((each["name"], each["message"]) for each in found if each["level"] == "error")
+
+
+def name_of(world, word):
+    return world.json("scope:show", word)["name"]
+
+
+def alter_an_event_file(world):
+    world.event_files()[0].write_bytes(world.event_files()[0].read_bytes().replace(b'"version":', b'"version": '))
+
+
+def lose_an_ancestor(world):
+    next(each for each in world.event_files() if b"scope.promoted" in each.read_bytes()).unlink()
+
+
+def break_the_schema(world):
+    world.edit(name_of(world, "other"), title="")
+    world.ok("ledger:record")
+
+
+def drop_the_way_back(world):
+    world.edit(name_of(world, "parent"), references=[])
+    world.ok("ledger:record")
+
+
+def ignore_a_new_brief(world):
+    world.put(".git/info/exclude", "*hidden*\n")
+    world.add("hidden", "completed")
+
+
+def alter_a_new_row(world):
+    world.create("New")
+    world.sql("UPDATE scopes SET title = 'Forged' WHERE title = 'New'")
+
+
+FAULTS = [
+    *(alter_an_event_file, lose_an_ancestor, break_the_schema, drop_the_way_back, ignore_a_new_brief, alter_a_new_row),
+    lambda world: world.edit(name_of(world, "other"), title="Not recorded"),
+    lambda world: world.file(name_of(world, "child")).unlink(),
+    lambda world: (
+        world.put("xbrief/pending/.gitkeep", "") and world.put("xbrief/pending/2026-01-01-x.xbrief.json", "{")
+    ),
+    lambda world: world.put(f"xbrief/pending/{name_of(world, 'other')}.xbrief.json", brief("Twin", "pending")),
+]
+
+
+@pytest.mark.parametrize("has_landed", [False, True])
+@pytest.mark.parametrize("fault", FAULTS)
+def test_check_finds_what_it_would_with_nothing_known(checked, fault, has_landed):
+    fault(checked)
+    if has_landed:  # so that it is no part of the change, and only the look at the whole project can find it
+        checked.commit()
+        checked.git("branch", "-f", "main")
+    found = errors(checked)
+    assert found == errors(checked) != []
+    checked.sql("DELETE FROM memos WHERE key = 'sound'")
+    assert errors(checked) == found
+
+
+def test_check_reads_everything_only_once_for_all_worktrees(checked, monkeypatch):
+    for whole in ("verify", "validate"):
+        monkeypatch.setattr(project, whole, None)
+    monkeypatch.setattr(scan, "full_scan", None)
+    other = checked.worktree("other")
+    other.create("More")
+    assert errors(other) == []
+
+
+def test_a_file_that_was_sound_only_while_it_was_changed_is_checked_again(repo):
+    path = repo.file(repo.create("Work"))
+    sound = path.read_bytes()
+    path.write_bytes(b"{")
+    repo.commit()
+    path.write_bytes(sound)
+    assert errors(repo) == []
+    repo.git("checkout", ".")
+    assert "files" in dict(errors(repo))
+
+
+@posix_only
+def test_check_looks_behind_a_link_each_time(repo):
+    name = repo.create("Work")
+    (repo.root / "xbrief").rename(repo.root / "plans")
+    (repo.root / "xbrief").symlink_to("plans")
+    repo.commit()
+    assert "files" not in dict(errors(repo))
+    repo.put(f"plans/proposed/{name}.xbrief.json", "{")
+    assert "files" in dict(errors(repo))
+
+
+@posix_only
+def test_the_audit_of_a_window_finds_a_backdated_edit_and_reads_no_other_brief(repo, clock, monkeypatch):
+    old, new = (repo.create(title, "It works", then=["promote", "activate"]) for title in ("Old", "New"))
+    repo.edit(old, lambda plan: plan["items"][0].update(status="completed"))
+    repo.ok("ledger:record")
+    clock.advance(days=9)
+    monkeypatch.setattr(scan, "_CLOCK_SLACK_NS", 0)
+    time.sleep(0.02)
+    assert repo.json("ledger:audit", "--since=7d")["findings"] == []
+
+    time.sleep(0.02)  # files' times come from a coarser clock
+    repo.edit(new, lambda plan: plan["items"][0].update(status="completed"))
+    os.utime(repo.file(new), (0, 0))
+    read, has_fingerprint = [], compare._has_fingerprint
+    monkeypatch.setattr(compare, "_has_fingerprint", lambda *args: read.append(args[1]) or has_fingerprint(*args))
+    found = repo.json("ledger:audit", "--since=7d")["findings"]
+    assert [(each["stream"], each["kind"]) for each in found] == [(new, "ticked-by-hand")]
+    assert [path for path in read if old in path] == []
+    assert [each["stream"] for each in repo.json("ledger:audit")["findings"]] == [old, new]
