@@ -54,6 +54,15 @@ def ignore_a_new_brief(world):
     world.add("hidden", "completed")
 
 
+def bring_an_ending_without_its_brief(world):
+    world.ok("scope:cancel", "other")
+    world.git("stash", "--include-untracked")
+    assert errors(world) == []
+    world.git("stash", "pop")
+    world.git("clean", "-fd", "xbrief")
+    world.git("checkout", "xbrief")
+
+
 def alter_a_new_row(world):
     world.create("New")
     world.sql("UPDATE scopes SET title = 'Forged' WHERE title = 'New'")
@@ -61,6 +70,7 @@ def alter_a_new_row(world):
 
 FAULTS = [
     *(alter_an_event_file, lose_an_ancestor, break_the_schema, drop_the_way_back, ignore_a_new_brief, alter_a_new_row),
+    bring_an_ending_without_its_brief,
     lambda world: world.edit(name_of(world, "other"), title="Not recorded"),
     lambda world: world.file(name_of(world, "child")).unlink(),
     lambda world: (
