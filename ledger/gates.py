@@ -204,6 +204,12 @@ def _require_ready(scope: Scope, facts: "RecordedFacts") -> None:
         require_ready(scope, review)
 
 
+def _require_not_requeued(scope: Scope, facts: "Facts") -> None:
+    if scope.requeues:
+        transitions.require_not_requeued(scope)
+        transitions.require_not_taken_from(scope, facts.history(scope), facts.caller.actor, facts.caller.session)
+
+
 def judged_criteria(scope: Scope, facts: "RecordedFacts") -> list[evidence_gate.Judgement]:
     """How each criterion stands, by its record, its runs and the policy."""
     judged = evidence_gate.judgements(scope, facts.signed_waivers(scope))
@@ -297,7 +303,7 @@ STATE_CHECKS: dict[Gate, Callable[[Scope, "Facts"], None]] = {
     Gate.MILESTONE: _require_milestone,
     Gate.MEMORY: _require_memory,
     Gate.RUNNING: _require_running,
-    Gate.NOT_REQUEUED: lambda scope, facts: transitions.require_not_requeued(scope),
+    Gate.NOT_REQUEUED: _require_not_requeued,
     Gate.INVARIANTS: _require_invariants,
     Gate.INDEPENDENT: _require_independent,
     **RECORDED_CHECKS,

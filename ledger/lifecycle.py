@@ -60,7 +60,7 @@ GATES: dict[str, tuple[Gate, ...]] = {
     "scope:activate": (*_WRITER, *_TO_ACTIVATE),
     "next --claim": (Gate.TOKEN, *_TO_ACTIVATE),  # many agents pull from the queue in one checkout
     TAKE_OVER: (*_WRITER, Gate.NOT_ENDED),  # like `scope:claim`, it changes only who has the work, and where
-    "scope:complete": (*_WRITER, *_TO_COMPLETE),
+    "scope:complete": (*_WRITER, Gate.NOT_REQUEUED, *_TO_COMPLETE),
     # Working on a scope.
     WORK: _TO_WORK,
     **_each(_TO_START, "xbrief:preflight verify:story-ready"),

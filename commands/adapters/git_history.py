@@ -20,6 +20,16 @@ def first_parents(checkout: Checkout, start: str, tip: str) -> list[tuple[str, b
     return [(commit, len(parents) > 1) for commit, *parents in map(str.split, listing.splitlines())]
 
 
+def deleted(checkout: Checkout, start: str, folder: str) -> dict[str, str]:
+    """The files in the folder that HEAD's own commits since `start` have deleted, each with a commit that had it."""
+    options = "--diff-filter=D", "--no-renames", "--no-merges", "--relative", "--name-only", "--format=%x01%H", "-z"
+    found: dict[str, str] = {}
+    for entry in git.do(checkout, "log", *options, f"{start}..HEAD", "--", folder).split("\x01")[1:]:
+        commit, *paths = filter(None, map(str.strip, entry.split("\0")))
+        found |= dict.fromkeys(paths, f"{commit[:12]}^")
+    return found
+
+
 def paths_changed(checkout: Checkout, start: str, tip: str, *, find_renames: bool = False) -> list[str]:
     """In the whole repository since the two parted, each from the project's root."""
     prefix, renames = git.line(checkout, "rev-parse", "--show-prefix") or ".", "-M" if find_renames else "--no-renames"

@@ -117,7 +117,9 @@ def deliver(reply: Reply, *, as_json: bool) -> None:
         raise
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # what is still buffered would fail again
-        message = f"The command ran, and what it did is recorded, but its output was lost: {error.strerror}."
+        message = (
+            f"The command ran, and anything that it changed is recorded, but its output was lost: {error.strerror}."
+        )
         show_error(
             BadUsage("io-error", message, "Remove the cause. To see what it did: xledger ledger:log"), as_json=False
         )

@@ -38,7 +38,12 @@ def require_commit(project: Project, ref: str, flag: str) -> str:
     """The commit that `ref` names. `flag` is the one with which the user could name another."""
     if commit := git.commit(project.checkout, ref):
         return commit
-    raise BadUsage("no-such-ref", f"{ref} is not a commit here.", f"Fetch the delivery branch, or pass {flag}.")
+    fix = (
+        f"Fetch the delivery branch, or pass {flag}."
+        if git.commit(project.checkout, "HEAD")
+        else "Commit something first."
+    )
+    raise BadUsage("no-such-ref", f"{ref} is not a commit here.", fix)
 
 
 def touched(project: Project, base_ref: str | None, folders: Sequence[str]) -> set[str] | None:

@@ -13,6 +13,7 @@ from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.errors import Refusal
 from xledger.ledger.formats.paths import FOLDERS, LAYOUTS, PROJECT_DEFINITION, SPECIFICATION, is_safe
 from xledger.ledger.scope.state import Scope
+from xledger.ledger.store import event_files
 from xledger.ledger.store.kinds import is_brief
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.wording import counted, first_few
@@ -46,6 +47,20 @@ def of_event_files(project: Project, among: Collection[str] | None = None) -> li
         path: "it differs from the events that it is named for" for path, _ in checkout_events.altered(project, among)
     }
     return [FileState(path, "", "refused", cause) for path, cause in causes.items()]
+
+
+def of_gaps(work: UnitOfWork) -> list[FileState]:
+    """The event files that are absent although others here build on them. A fresh clone would refuse those others.
+
+    A scope's own are left to the comparison of its brief.
+    """
+    found = {}
+    for name in work.lagging(lambda name: not is_brief(name)):
+        stream, lacking = work.stream(name), checkout_events.lacking(work.project, name)
+        for event_id in sorted(lacking.keys() & stream.ancestry(stream.events.keys() - lacking.keys())):
+            path = event_files.path_of(lacking[event_id])
+            found[path] = FileState(path, name, "waiting", f"it is missing, and later events of {name} build on it")
+    return list(found.values())
 
 
 def require_whole_history(project: Project, among: Collection[str] | None = None) -> None:

@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterable
 from xledger.ledger.errors import GateRefusal, command
 from xledger.ledger.formats.paths import is_conventional
 from xledger.ledger.formats.xbrief import Brief, plain_key
+from xledger.ledger.lease.owners import labelled
 from xledger.ledger.scope import clauses, events
 from xledger.ledger.scope.criteria import criteria
-from xledger.ledger.scope.state import Scope
+from xledger.ledger.scope.state import Holder, Scope
 from xledger.ledger.store.event import Payload
 from xledger.ledger.store.stream import Stream
 
@@ -136,6 +137,16 @@ def require_not_requeued(scope: Scope) -> None:
     if scope.requeues and scope.folder == "pending":
         message = f"{scope.name} was given back to the queue, and nobody holds it now."
         raise GateRefusal("requeued", message, f"See why: {command('scope:show', scope.name)}")
+
+
+def require_not_taken_from(scope: Scope, history: Iterable[Stream[Scope]], actor: str, session: str | None) -> None:
+    """Once someone else holds requeued work, whoever lost it must not prove or complete it under them."""
+    holder, caller = scope.holder, Holder(actor, session, "").owner
+    if holder and scope.folder == "active" and holder.owner != caller:
+        before = (each.at(event.parents) for each in history for event in each if event.type == events.Requeued.TYPE)
+        if any(each and each.holder and each.holder.owner == caller for each in before):
+            message = f"{scope.name} was given back to the queue, and {labelled(holder.actor or '')} holds it now."
+            raise GateRefusal("requeued", message, f"See why: {command('scope:show', scope.name)}")
 
 
 def require_folder(scope: Scope, verb: str, needed: str) -> None:

@@ -13,6 +13,7 @@ from xledger.ledger.review.events import CommandRan
 from xledger.ledger.scope.criteria import criteria
 from xledger.ledger.scope.events import BLANK, Moved, Undone
 from xledger.ledger.scope.fields import fields_of
+from xledger.ledger.scope.file_state import is_redacted
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.notes import NOTES, PERSON
@@ -143,7 +144,8 @@ def _scope_entry(stream: Stream[Scope], event: Event) -> Object:
     elif event.type == Moved.TYPE and data:
         found["summary"] = f"{before.status} -> {data['status']}, by hand"
     elif event.type.endswith(".edited") and (after := stream.at((event.id,))):
-        fields = ", ".join(changed_fields(before, after)[:_CHANGED_FIELDS_SHOWN])
+        is_unknown = is_redacted(stream, before) or is_redacted(stream, after)
+        fields = "a redacted text" if is_unknown else ", ".join(changed_fields(before, after)[:_CHANGED_FIELDS_SHOWN])
         found["summary"] = "; ".join(filter(None, [fields, *_what_changed(before, after), data.get("reason")]))
     return found
 

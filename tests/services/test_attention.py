@@ -289,3 +289,15 @@ def test_the_known_findings_keep_up_with_the_audit(repo, person):
     assert open_findings(repo) == 1
     times = sorted({each["at"] for each in repo.json("ledger:log")})
     assert {open_findings(repo, f"--as-of={at}") for at in times} == {0, 1, 2}
+
+
+def test_whoever_lost_requeued_work_cannot_go_on_under_its_next_holder(repo):
+    name = repo.create("Work", "It works", then=["promote"])
+    repo.ok("scope:activate", name, "--actor=slow")
+    repo.ok("scope:requeue", name, "--reason=Slow", "--confirm")
+    repo.ok("scope:activate", name, "--actor=quick")
+    state = "evidence:record", name, "--item=1", "--kind=test", "--pointer=p"
+    assert repo.refused(*state, "--actor=slow")["code"] == "requeued"
+    repo.ok(*state, "--actor=quick")
+    assert "quick holds it now" in repo.refused("scope:complete", name, "--actor=slow")["message"]
+    repo.ok("scope:complete", name)

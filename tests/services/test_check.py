@@ -199,3 +199,36 @@ def test_it_warns_of_accepted_work_that_is_dropped(repo, verb, warns):
     story = Story(repo)
     assert story.attempt(*f"scope:{verb}".split()).code == 0
     assert story.faults(level="warning") == ["this accepted work is dropped by the change"] * warns
+
+
+def file_with(story, text):
+    return next(each for each in story.event_files() if text in each.read_bytes())
+
+
+def test_a_database_that_has_a_missing_run_does_not_fill_it_in(done):
+    assert done.faults() == []
+    file_with(done, b'"evidence.ran"').unlink()
+    done.commit()
+    assert any("later events of review/" in each for each in done.faults())
+    assert done.clone("fresh").run("check", "--base-ref=origin/main").code == 1
+
+
+def test_a_failed_review_cannot_be_deleted_by_a_later_commit(done):
+    done.reviewed("It leaks")
+    done.commit()
+    file_with(done, b"It leaks").unlink()
+    done.commit()
+    found = done.clone("fresh").run("check", "--base-ref=origin/main", "--json").json["checks"]
+    [error] = (each for each in found if each["level"] == "error")
+    assert error["message"] == "a commit of this change deletes a review or a run of it"
+    done.git(*error["fix"].partition(": git ")[2].split())
+    assert [each for each in done.faults() if "deletes" in each] == []
+    assert any("completion does not hold" in each for each in done.faults())
+
+
+def test_work_that_was_started_on_another_branch_of_this_worktree_sets_no_file_scope(repo):
+    story = Story(repo, metadata={"swarm": {"file_scope": ["app.txt"]}})
+    story.commit()
+    story.git("switch", "-c", "notes", "main")
+    story.put("NOTES.md", "Words\n")
+    assert story.faults() == []

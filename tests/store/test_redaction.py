@@ -174,3 +174,12 @@ def test_a_brief_that_git_deleted(empty, person):
     empty.ok("init", "--from-git")
     empty.ok("ledger:redact", empty.json("ledger:log", "--scope", name)[0]["id"], "--reason=r")
     assert (traces(empty), empty.json("ledger:verify")["ok"]) == ([], True)
+
+
+def test_history_names_no_fields_for_an_edit_of_a_redacted_text(world, person):
+    name = world.create("Work", "It works")
+    for text in ("Secret", "Plain"):
+        world.ok("scope:edit", name, f"--description={text}")
+    world.ok("ledger:redact", world.json("scope:show", name)["events"][1]["id"], "--reason=Leak", "--confirm")
+    shown = world.ok("scope:history", name).out
+    assert ("a redacted text" in shown, "plan.items" in shown) == (True, False)

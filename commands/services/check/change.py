@@ -70,6 +70,7 @@ def _before_merging(caller: Caller, base_ref: str | None) -> _Unmerged:
         held = list(queue.held_by(work.db, caller.actor, caller.session, work.checkout.root))
         here = list(dict.fromkeys([*held, *queue.running_in(work.db, work.checkout.root)]))
         found = [*project_gates.of_change(work, base, contents), *completions.reviews_left_out(work, completed)]
+        found += completions.reviews_deleted(work, completed, base)
         return _Unmerged(base, current, held, here, found)
 
 

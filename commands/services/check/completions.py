@@ -1,19 +1,26 @@
 """Deciding the completions in a change again, at the merged state and under the stricter policy."""
 
+import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from xledger.commands.adapters import git_delivery, git_history
 from xledger.commands.services import signatures
+from xledger.commands.services.change_base import Base
 from xledger.commands.services.results import Check
 from xledger.commands.services.scopes.facts import CurrentFacts
 from xledger.commands.services.work_digest import Work
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger import lifecycle
 from xledger.ledger.errors import Refusal, command
+from xledger.ledger.gates import needs_review
 from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.proof.basis import Known, bases
 from xledger.ledger.review.events import Bound, Review, ReviewRecorded, stream_of
 from xledger.ledger.scope.state import Scope
+from xledger.ledger.store import event_files
+from xledger.ledger.store.event import unseal
 
 if TYPE_CHECKING:
     from xledger.ledger.policy.fields import Policy
@@ -101,3 +108,20 @@ def reviews_left_out(work: UnitOfWork, completed: Sequence[Scope]) -> Iterator[C
         if live.failures > here.failures or any(failed_runs):
             message = "a review or a run of it has failed since, and is not in this change"
             yield Check(scope.place.path, "warning", message, command("scope:reopen", scope.name, "--reason", "REASON"))
+
+
+def reviews_deleted(work: UnitOfWork, completed: Sequence[Scope], base: Base) -> Iterator[Check]:
+    """Reviews and runs that one commit of the change added and a later one deleted. The whole diff shows neither."""
+    paths = {stream_of(scope.first_name): scope.place.path for scope in completed}
+    level = "error" if needs_review(base.policy) or needs_review(work.policy) else "warning"
+    for file, commit in git_history.deleted(work.checkout, base.commit, event_files.FOLDER).items() if paths else ():
+        content = b"" if work.checkout.has(file) else git_delivery.content_at(work.checkout, commit, file) or b""
+        for name in sorted(_streams_in(content) & paths.keys()):
+            fix = f"Event files are only ever added. Restore it: git checkout {commit} -- {shlex.quote(file)}"
+            yield Check(paths[name], level, "a commit of this change deletes a review or a run of it", fix)
+
+
+def _streams_in(content: bytes) -> set[str]:
+    with suppress(ValueError, LookupError, TypeError):  # what was no event file is no loss
+        return {unseal(*each).stream for each in event_files.lines_in(content)}
+    return set()

@@ -47,7 +47,8 @@ def of_change(work: UnitOfWork, scopes: Sequence[Scope], base: str, spared: Coll
 
 def of_work_in_hand(work: UnitOfWork, names: Sequence[str], base: str) -> Iterator[Check]:
     """For a change that names no scope. Only this machine knows whose it is, so only what is uncommitted can fail."""
-    scopes = list(filter(None, map(work.briefs.in_file, names)))
+    # This worktree may have started a scope on another of its branches.
+    scopes = [each for each in map(work.briefs.in_file, names) if each and each.folder == "active"]
     committed = git_work.changes_between(work.checkout, base, "HEAD") if scopes else ()
     return of_change(work, scopes, base, spared=set(committed))
 

@@ -28,6 +28,8 @@ def check_wip_cap(caller: Caller, *, only_warn: bool = False) -> WorkInProgress:
     if figures := wip_override(count, 1, cap):
         message = f"WIP cap reached: {count} scopes are in pending/ and active/; the cap is {cap}."
         if not only_warn:
-            raise Refusal("wip-cap", message, "Finish or demote a scope, or pass --allow-over-cap.", **figures)
+            raise Refusal(
+                "wip-cap", message, "Finish or demote a scope, or pass --allow-over-cap to verify:wip-cap.", **figures
+            )
         caller.warn(message)
     return WorkInProgress(count, cap)

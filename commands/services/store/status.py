@@ -87,9 +87,10 @@ def _differing_files(work: UnitOfWork) -> list[FileState]:
     since = scan.started()
     briefs = scan.states(work, scan.full_scan(work))
     scan.mark_checked(work.project, FOLDERS, since, briefs)
-    return briefs + scan.of_text_files(work) + scan.of_event_files(work.project) + deft_files.stale(work)
+    others = scan.of_text_files(work) + scan.of_event_files(work.project) + scan.of_gaps(work)
+    return briefs + others + deft_files.stale(work)
 
 
 def _differing_among(work: UnitOfWork, part: InDoubt) -> list[FileState]:
     briefs = scan.states(work, scan.with_those_unsettled(work, filter(is_brief, part.streams)))
-    return briefs + scan.of_text_files(work) + scan.of_event_files(work.project, part.event_files)
+    return briefs + scan.of_text_files(work) + scan.of_event_files(work.project, part.event_files) + scan.of_gaps(work)
