@@ -41,7 +41,7 @@ def measure(source: Path, first_release: Path, rounds: int) -> Iterator[Row]:
         pythons = sys.executable, first_release / "python"
         rates = [[_writes_per_second(source, each, server.url) for each in pythons] for _ in range(rounds)]
     ours, theirs = map(statistics.median, zip(*rates, strict=True))
-    label = f"a write through the hub, {WRITERS} writers ({ours:.0f} a second)"
+    label = f"a write through the hub, {WRITERS} long-running writers ({ours:.0f} a second)"
     yield Row(label, 1 / ours, theirs / ours, f"0.1.0, {theirs:.0f} a second", 0.5)
 
 

@@ -15,12 +15,14 @@ _READS = ("status", "ledger:verify", "ledger:audit")
 
 def measure(source: Path, first_release: Path, rounds: int) -> Iterator[Row]:
     """`source` has briefs and no ledger."""
-    runs = [[_life(source, each) for each in (program("xledger"), first_release / "xledger")] for _ in range(rounds)]
+    runs = [[_life(source, each) for each in (first_release / "xledger", program("xledger"))] for _ in range(rounds)]
     for work in runs[0][0]:
-        ours, theirs = ([figure for run in runs for figure in run[side][work]] for side in (0, 1))
+        theirs, ours = ([figure for run in runs for figure in run[side][work]] for side in (0, 1))
         seconds, before = (statistics.median(seconds for seconds, _ in each) for each in (ours, theirs))
         beside = f"0.1.0, {before * 1000:,.0f} ms"
         yield Row(f"{work}, real briefs", seconds, seconds / before, beside, 0.5, max(mb for _, mb in ours), 150)
+    seconds, peak = once(source.with_name("cloned"), [program("xledger"), "scope:list", "--text=roadmap", "--limit=5"])
+    yield Row("the first search in that clone, which makes the index", seconds, megabytes=peak)
 
 
 def _life(source: Path, xledger: object) -> dict[str, list[tuple[float, float]]]:

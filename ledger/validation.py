@@ -1,6 +1,9 @@
 """Checking an event that comes from another ledger. This loads pydantic, so import it only when there is one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
+from threading import Lock
 from typing import Annotated, Any
 
 import orjson
@@ -22,18 +25,20 @@ Word = Annotated[str, Field(pattern="^[a-z0-9_.-]{1,100}$")]
 Count = Annotated[int, Field(ge=1, lt=2**53)]
 
 _MAX_ENVELOPE_BYTES = 4 << 20
-_adapters: dict[type[Payload], TypeAdapter[Payload]] = {}
+_CHANGING_CLASSES = Lock()
 
 
-def adapter(cls: type[Payload]) -> TypeAdapter[Payload]:
+def _adapter(cls: type[Payload]) -> TypeAdapter[Payload]:
     """pydantic needs a dataclass. Making one is slow, so a payload's class becomes one only here."""
-    if cls not in _adapters:
-        with_fields = (each for each in reversed(cls.__mro__[:-2]) if "FIELDS" in vars(each))
-        for each in (each for each in with_fields if "__dataclass_fields__" not in vars(each)):
-            each.__doc__ = each.__doc__ or " "  # or `dataclass` would write one, which the schema would show
-            dataclass(init=False, eq=False, repr=False, match_args=False)(each)
-        _adapters[cls] = TypeAdapter(cls)
-    return _adapters[cls]
+    with _CHANGING_CLASSES:
+        for each in reversed(cls.__mro__[:-2]):
+            if "FIELDS" in vars(each) and "__dataclass_fields__" not in vars(each):
+                each.__doc__ = each.__doc__ or " "  # or `dataclass` would write one, which the schema would show
+                dataclass(init=False, eq=False, repr=False, match_args=False)(each)
+        return TypeAdapter(cls)
+
+
+adapter: Callable[..., TypeAdapter[Payload]] = cache(_adapter)
 
 
 class Envelope(BaseModel):

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +11,8 @@ from xledger.ledger.errors import BadUsage
 from xledger.ledger.formats.exact_json import Unreadable
 from xledger.ledger.named_tuple import NamedTuple
 
+CAN_FLUSH_ALL = sys.platform == "linux"
+"""Elsewhere `os.sync` is missing, or may return before the files are on the disk."""
 KEEPS_CHANGE_TIMES = os.name != "nt"
 """On Windows a file's ctime is when it was made, which would hide every mtime that is earlier."""
 

@@ -1,6 +1,7 @@
 """Asking git which files it overlooks, because of an ignore rule or a flag in the index."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
@@ -53,11 +54,14 @@ def ignored(checkout: Checkout, paths: Iterable[str]) -> set[str]:
     return {path.removeprefix("./") for _, pattern, path in shared if not pattern.startswith("!")}
 
 
+def is_reencoded(checkout: Checkout, paths: Sequence[str]) -> bool:
+    """Whether an attribute has git check any of these paths out as other text than it stores."""
+    fields = git.paths(checkout, "check-attr", "-z", "filter", "working-tree-encoding", "--", *paths)
+    return any(value not in ("unspecified", "unset") for value in fields[2::3])
+
+
 def flagged(checkout: Checkout, folders: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Each tracked file whose changes git has been told to overlook, with the name of the flag."""
-    for entry in git.paths(checkout, "ls-files", "-v", "-z", "--", *folders):
-        tag, path = entry[0], entry[2:]
-        if tag in "Ss":
-            yield path, "skip-worktree"
-        elif tag.islower():
-            yield path, "assume-unchanged"
+    listing = git.ask(checkout, "ls-files", "-v", "-z", "--", *folders) or b""
+    for tag, path in re.findall(rb"\0([Sa-z]) ([^\0]*)", b"\0" + listing):  # there is an entry for every event file
+        yield os.fsdecode(path), "skip-worktree" if tag in b"Ss" else "assume-unchanged"

@@ -1,5 +1,7 @@
 """Connecting to the PostgreSQL hub, and turning its failures into messages that hold no password."""
 
+import atexit
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -31,7 +33,7 @@ def connected(address: str, local: Lock | None = None, client: str = "xledger") 
     """`local` is the write lock, whose patience the hub shares. `client` is our name for those who wait for us."""
     from xledger.commands.adapters.hub_watch import GaveUp, Watch, Watched  # it needs the extra
 
-    settings, watch = _parsed(address), Watch(local)
+    settings, watch = _parsed(address), Watch(local or Lock("", lambda line: None))
     try:
         with watch.connect(_engine(tuple(settings.items())).connect) as connection:
             info = connection.info
@@ -60,7 +62,11 @@ def _engine(settings: tuple[tuple[str, Any], ...]) -> Engine:
     # A pooler may give each transaction another server connection, which would lack a prepared statement.
     connect = partial(Watched.connect, prepare_threshold=None, **dict(settings))
     pool = {"pool_size": 1, "max_overflow": -1, "pool_recycle": 60, "pool_pre_ping": True}
-    return create_engine("postgresql+psycopg://", creator=connect, isolation_level="READ COMMITTED", **pool)
+    engine = create_engine("postgresql+psycopg://", creator=connect, isolation_level="READ COMMITTED", **pool)
+    atexit.register(engine.dispose)
+    if hasattr(os, "register_at_fork"):  # processes that shared a connection would share its locks too
+        os.register_at_fork(after_in_child=partial(engine.dispose, close=False))
+    return engine
 
 
 def _parsed(address: str) -> dict[str, Any]:

@@ -23,7 +23,8 @@ class Watch:
     """One command's waits for the hub. They draw on the same patience as its wait for the local lock."""
 
     def __init__(self, local: lock.Lock | None = None) -> None:
-        self._local = local or lock.Lock("", lambda line: None)
+        """With no `local`, as for a look at a connection that was kept, it waits only the least time."""
+        self._local = local or lock.Lock("", lambda line: None, patience=0)
         self._told = set[str]()
         self.holder: Callable[[], str | None] = lambda: None
         """Gives the client whose lock the statement in progress is waiting for, if it is."""
@@ -82,14 +83,7 @@ class Watched(psycopg.Connection[Any]):
 
     def wait(self, gen: Any, *args: Any, **options: Any) -> Any:
         try:
-            return super().wait((self.watch or _between_commands()).exchange(gen), *args, **options)
+            return super().wait((self.watch or Watch()).exchange(gen), *args, **options)
         except GaveUp:
             self.close()  # or the rollback would wait for the hub too
             raise
-
-
-def _between_commands() -> Watch:
-    """A kept connection may have died unnoticed. That must leave the command time to make another."""
-    watch = Watch()
-    watch._local.patience = 0
-    return watch

@@ -52,8 +52,8 @@ class Changes:
         self.after_commit: list[Callable[[], None]] = []
         self.push: Callable[[list[Event]], None] | None = None
         """Commits the events to the hub, where there is one."""
-        self.staged: list[int] = []
-        """How many events each staged part had."""
+        self.has_staged = False
+        self.staged_events = 0
         self._writable_folders = set[str]()
         self._vouched: dict[str, str] = {}
         self._streams: dict[str, Stream[Any]] = {}
@@ -170,12 +170,12 @@ class Changes:
             with database.transaction(self.db):
                 outbox.note(self.project, self.author.command, writes, awaits=self.events[-1].id)
             self.push(self.unfiled + self.events)
-        with self.db if self.staged else database.transaction(self.db, durable=bool(self.events)):
+        with self.db if self.has_staged else database.transaction(self.db, durable=bool(self.events)):
             self._store()
         for note in self.notes:
             self.project.warn(note)
-        if writes or self.staged:
-            outbox.perform(self.project, outbox.due(self.project) if self.staged else writes)
+        if writes or self.has_staged:
+            outbox.perform(self.project, outbox.due(self.project) if self.has_staged else writes)
         for step in self.after_commit:
             step()
 
@@ -185,14 +185,14 @@ class Changes:
         Nothing is committed before `commit`. This cannot be used with a hub, whose commit has to come first.
         """
         assert self.push is None
-        if not self.staged:
+        if not self.has_staged:
             database.begin(self.db)
-        self.staged.append(len(part.events))
+        self.has_staged, self.staged_events = True, self.staged_events + len(part.events)
         part._finish()
         part._store()
         self.notes += part.notes
         self.outside_edits += part.outside_edits
-        vars(part).clear()  # it is in reference cycles, which would keep its briefs until a rare full collection
+        self.after_commit += part.after_commit
 
     def _finish(self) -> None:
         """Work out the last of the events and writes."""
@@ -206,7 +206,7 @@ class Changes:
             step()
         event_files.index_after(self.db, position)
         self._refresh_tables()
-        if (self.events or self.staged) and not self.push:
+        if (self.events or self.has_staged) and not self.push:
             outbox.note(self.project, self.author.command, self.writes.values())
         for key, value in self.cache_updates.items():
             self.project.cache.set(key, value)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from itertools import starmap
 
+from xledger.commands.adapters.checkout import CAN_FLUSH_ALL
 from xledger.commands.work.project import Project
 from xledger.ledger.digest import digest
 from xledger.ledger.errors import BadUsage
@@ -27,8 +28,9 @@ class Write(NamedTuple):
     """If set, the content is added to a log that is this long."""
 
     def may_replace(self, present: bytes | None) -> bool:
-        """A power cut can leave a new file empty."""
-        return present is None or (digest(present) == self.replaces if self.replaces else not present)
+        if present is None or self.replaces:
+            return present is None or digest(present) == self.replaces
+        return (self.content or b"").startswith(present.rstrip(b"\0"))  # a power cut can leave part of a new file
 
 
 def note(project: Project, command: str, writes: Iterable[Write], awaits: str | None = None) -> None:
@@ -88,7 +90,7 @@ def perform(project: Project, writes: Iterable[Write]) -> None:
 def _add_unflushed(project: Project, write: Write, prepared: set[str]) -> bool:
     """Returns False, having written nothing, unless the file is a new one. `prepared` has the folders seen so far."""
     folder = write.path.rpartition("/")[0]
-    if not (folder and write.content and write.replaces is None and write.offset is None and hasattr(os, "sync")):
+    if not (folder and write.content and write.replaces is None and write.offset is None and CAN_FLUSH_ALL):
         return False
     if folder not in prepared:
         project.checkout.prepare_folder(write.path)

@@ -26,7 +26,7 @@ class Outcome:
             with suppress(sqlite3.Error):
                 self._is_recorded |= bool(work.events) and log.has(work.db, work.events[-1].id)
             raise
-        self._is_recorded = bool(work.events or work.staged)
+        self._is_recorded = bool(work.events or work.staged_events)
 
     @contextmanager
     def stated(self) -> Iterator[None]:

@@ -64,14 +64,21 @@ class Link(NamedTuple):
         return stem_of(text_of(self.holder[self.key]))
 
 
+class Wording:
+    """What briefs that are worded alike share."""
+
+    criteria: Any = None
+    """Set by `scope/criteria.py`, when it first needs them."""
+
+
 class Brief:
     """A document as text and as data, each made from the other only when needed. Use `parse` for text from outside."""
 
     def __init__(self, text: str | None = None, data: Object | None = None) -> None:
         self._text = text
         self._data = data
-        self.from_wording: dict[str, Any] | None = None if text is None else {}
-        """What has been worked out from the wording. None for a draft, whose wording may still change."""
+        self.wording = None if text is None else Wording()
+        """None for a draft, whose wording may still change."""
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -121,7 +128,7 @@ class Brief:
         data = (self._data or self.data).copy()
         copy = type(self)(None, data)
         copy.plan = data["plan"] = self.plan.copy()
-        copy.from_wording = {} if self.from_wording is None else self.from_wording
+        copy.wording = self.wording or Wording()
         return copy
 
     def own_item(self, position: str) -> Object:

@@ -61,18 +61,18 @@ def record_digest(fields: Object) -> str | None:
 
 
 def criteria(brief: Brief) -> list[Criterion]:
-    if not brief.from_wording:
+    if brief.wording is None or brief.wording.criteria is None:
         return list(as_worded(brief).values())
     return [Criterion(item, *each[1:]) for item, each in zip(brief.items(), as_worded(brief).values(), strict=True)]
 
 
 def as_worded(brief: Brief) -> dict[str, Criterion]:
     """The criteria by key, worked out once for each wording. So an item here may lack its latest status and record."""
-    if brief.from_wording is None:
+    if brief.wording is None:
         return _read(brief)
-    if not brief.from_wording:
-        brief.from_wording["criteria"] = _read(brief)
-    found: dict[str, Criterion] = brief.from_wording["criteria"]
+    if brief.wording.criteria is None:
+        brief.wording.criteria = _read(brief)
+    found: dict[str, Criterion] = brief.wording.criteria
     return found
 
 

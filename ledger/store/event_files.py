@@ -122,11 +122,6 @@ def shards_after(db: Connection, position: int) -> set[str]:
     return {shard for (shard,) in db.execute(query, (position,))}
 
 
-def with_events_since(db: Connection, at: str) -> set[str]:
-    query = "SELECT name FROM events CROSS JOIN event_files USING (position) WHERE at >= ?"
-    return {name for (name,) in db.execute(query, (at,))}
-
-
 def of_stream(db: Connection, stream: str) -> list[tuple[str, str]]:
     """Each event's id, with the name of a file that holds it."""
     query = "SELECT id, name FROM events JOIN event_files USING (position) WHERE stream = ?"

@@ -26,7 +26,7 @@ _FROM = (
     select(events.c.sequence, events.c.id, events.c.envelope, events.c.data)
     .where(events.c.project == bindparam("name"), events.c.sequence >= bindparam("first"))
     .order_by(events.c.sequence)
-    .limit(_CHUNK)
+    .limit(bindparam("most"))
 )
 _INSERT = insert(events).on_conflict_do_nothing().returning(events.c.sequence, events.c.id)
 _HOLDER = """
@@ -58,14 +58,15 @@ class Hub:
         return self._sealed(rows, is_first_known=bool(cursor))
 
     def _from(self, sequence: int) -> Sequence[Any]:
-        return self.connection.execute(_FROM, {"name": self.project, "first": sequence}).all()
+        """The row with this number, if there is one, and a chunk of those after it."""
+        return self.connection.execute(_FROM, {"name": self.project, "first": sequence, "most": 1 + _CHUNK}).all()
 
     def _sealed(self, rows: Sequence[Any], *, is_first_known: bool) -> Iterator[Sealed]:
         while True:
             for sequence, event_id, envelope, data in rows[is_first_known:]:
                 self.last = sequence, event_id
                 yield event_id, envelope.encode(), data and data.encode()
-            if len(rows) < _CHUNK:
+            if len(rows) <= _CHUNK:
                 return
             rows, is_first_known = self._from(rows[-1].sequence), True
 

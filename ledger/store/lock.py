@@ -36,10 +36,10 @@ class Lock:
     It is a transaction on a second, empty database. That works on every platform, and ends if the process dies.
     """
 
-    def __init__(self, path: str, tell: Callable[[str], None]) -> None:
+    def __init__(self, path: str, tell: Callable[[str], None], patience: float | None = None) -> None:
         self.path = path
         self.tell = tell
-        self.patience: float = database.PATIENCE_SECONDS
+        self.patience = database.PATIENCE_SECONDS if patience is None else patience
         """The seconds that this command may still wait. Waiting for the hub uses them up too."""
 
     @contextmanager

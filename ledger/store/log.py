@@ -214,9 +214,7 @@ def streams_activated_by(db: Connection, who: str) -> list[str]:
     return [stream for (stream,) in db.execute(query, (who,))]
 
 
-def streams_since(db: Connection, at: str) -> list[str]:
-    return list(dict.fromkeys(stream for (stream,) in db.execute("SELECT stream FROM events WHERE at >= ?", (at,))))
-
-
-def streams_after(db: Connection, at: str) -> list[str]:
-    return [stream for (stream,) in db.execute("SELECT DISTINCT stream FROM events WHERE at > ?", (at,))]
+def streams_after(db: Connection, at: str, *, or_at: bool = False) -> list[str]:
+    """Those with an event after that time. `DISTINCT` would have SQLite read every stream, and not only the times."""
+    found = db.execute(f"SELECT stream FROM events WHERE at {'>=' if or_at else '>'} ?", (at,))
+    return sorted({stream for (stream,) in found})

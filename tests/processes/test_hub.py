@@ -2,6 +2,7 @@
 
 import os
 import random
+import sys
 import threading
 import time
 from contextlib import nullcontext
@@ -280,3 +281,32 @@ def test_a_redaction_reaches_the_hub_and_its_clients(server, repo, person):
         server.sql("UPDATE xledger_events SET data = NULL")
     clone.ok("ledger:rebuild", "--latest")
     assert (traces(clone), server.sql("SELECT 1 FROM xledger_events WHERE strpos(data, %s) > 0", SECRET)) == ([], [])
+
+
+@posix_only
+def test_a_kept_connection_is_not_shared_with_a_forked_child_and_is_closed_at_exit(server, repo):
+    script = """if True:
+        import os, xledger
+        xledger.connect(".").create("Parent")
+        for clone in "../a", "../b":
+            if not os.fork():
+                for number in range(6):
+                    xledger.connect(clone).create(f"Work {clone[-1]} {number}")
+                raise SystemExit
+        assert [os.wait()[1], os.wait()[1]] == [0, 0]
+        xledger.connect(".").create("Last")
+    """
+    repo.clone("a"), repo.clone("b")
+    abandoned = "SELECT sum(sessions_abandoned) FROM pg_stat_database"
+    before = server.sql(abandoned)
+    result = repo.spawn(program=(sys.executable, "-c", script))
+    assert (result.code, len(repo.json("scope:list"))) == (0, 14), result
+    assert server.sql(abandoned) == before
+
+
+def test_a_kept_connection_that_the_server_has_dropped_is_replaced(server, repo):
+    repo.ok("ledger:sync")
+    repo.create("First")
+    others = "FROM pg_stat_activity WHERE application_name LIKE 'scope:create%'"
+    assert server.sql(f"SELECT pg_terminate_backend(pid, 5000) {others}") == [(True,)] or ALL_POOLED
+    repo.create("Second")

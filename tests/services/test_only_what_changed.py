@@ -63,6 +63,27 @@ def bring_an_ending_without_its_brief(world):
     world.git("checkout", "xbrief")
 
 
+def move_a_linked_document(world):
+    world.put("xbrief/specification.xbrief.json", brief("Specification"))
+    world.edit(name_of(world, "other"), planRef="./specification.xbrief.json")
+    world.ok("ledger:record")
+    world.commit()
+    world.git("branch", "-f", "main")
+    assert errors(world) == []
+    world.ok("scope:block", "other")
+    world.commit()
+    world.git("branch", "-f", "main")
+    assert errors(world) == []
+    world.git("mv", "xbrief/specification.xbrief.json", "xbrief/specification.vbrief.json")
+    world.ok("ledger:record")
+
+
+def hide_an_edit_from_git(world):
+    path = world.file(name_of(world, "other"))
+    world.git("update-index", "--assume-unchanged", path)
+    path.write_text("{")
+
+
 def alter_a_new_row(world):
     world.create("New")
     world.sql("UPDATE scopes SET title = 'Forged' WHERE title = 'New'")
@@ -70,7 +91,7 @@ def alter_a_new_row(world):
 
 FAULTS = [
     *(alter_an_event_file, lose_an_ancestor, break_the_schema, drop_the_way_back, ignore_a_new_brief, alter_a_new_row),
-    bring_an_ending_without_its_brief,
+    *(bring_an_ending_without_its_brief, move_a_linked_document, hide_an_edit_from_git),
     lambda world: world.edit(name_of(world, "other"), title="Not recorded"),
     lambda world: world.file(name_of(world, "child")).unlink(),
     lambda world: (
@@ -143,3 +164,16 @@ def test_the_audit_of_a_window_finds_a_backdated_edit_and_reads_no_other_brief(r
     assert [(each["stream"], each["kind"]) for each in found] == [(new, "ticked-by-hand")]
     assert [path for path in read if old in path] == []
     assert [each["stream"] for each in repo.json("ledger:audit")["findings"]] == [old, new]
+
+
+def test_check_reads_everything_where_git_gives_briefs_another_encoding(checked, monkeypatch):
+    checked.put(".git/info/attributes", "*.xbrief.json filter=crypt\n")
+    asked, verify = [], project.verify
+    monkeypatch.setattr(project, "verify", lambda caller: asked.append(caller) or verify(caller))
+    assert (errors(checked), errors(checked), len(asked)) == ([], [], 2)
+
+
+def test_the_audit_of_a_window_does_not_pass_over_an_old_event_file_that_was_altered(checked):
+    alter_an_event_file(checked)
+    refusal = checked.refused("ledger:audit", "--since=2999-01-01", "--fail-on=any")
+    assert refusal["code"] == "event-file-refused"

@@ -47,7 +47,7 @@ def test_an_adoption_in_parts_gives_the_same_files_and_the_same_answer(briefs, i
 
 def test_an_adoption_in_parts_is_all_or_nothing(briefs, in_small_parts, monkeypatch):
     def refuse(work):
-        assert work.staged
+        assert work.has_staged
         raise Refusal("late", "It fails at the last step.", "None.")
 
     in_small_parts()
@@ -56,9 +56,10 @@ def test_an_adoption_in_parts_is_all_or_nothing(briefs, in_small_parts, monkeypa
     assert (briefs.event_count(), briefs.sql("SELECT * FROM due_writes")) == (0, [])
 
 
-def test_a_new_file_that_a_power_cut_left_empty_is_written_again(repo, monkeypatch):
+@pytest.mark.parametrize("left", [b"", b"{", b"{\0\0\0"])
+def test_a_new_file_that_a_power_cut_left_unfinished_is_written_again(repo, monkeypatch, left):
     with monkeypatch.context() as patch:
-        patch.setattr(outbox, "perform", lambda project, writes: [repo.put(each.path, "") for each in writes])
+        patch.setattr(outbox, "perform", lambda project, writes: [repo.put(each.path, left) for each in writes])
         repo.create("Work")
     assert_whole(repo)
 

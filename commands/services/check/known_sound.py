@@ -3,7 +3,7 @@
 Git says which files have changed, by their content. So this also holds in another checkout with this database.
 """
 
-from xledger.commands.adapters import git_delivery, git_work
+from xledger.commands.adapters import git_delivery, git_ignore, git_work
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.services.delivery_branch import TRACKED
@@ -60,7 +60,7 @@ def _in_doubt(project: Project, then: State, now: State) -> InDoubt | None:
     if then.commit != now.commit and not git_work.has_object(checkout, then.commit):
         return None
     paths = {*then.paths, *(now.paths if then.commit == now.commit else _changed(checkout, then.commit))}
-    if len(paths) > _MOST_PATHS or any(split_name(path) and not place_at(path) for path in paths):
+    if len(paths) > _MOST_PATHS or any(map(_bears_on_others, paths)):
         return None
     files = [path.rpartition("/")[2].removesuffix(".jsonl") for path in paths if path.startswith(event_files.FOLDER)]
     streams = {place.stream for place in map(place_at, paths) if place} | log.changes_after(db, then.position).keys()
@@ -71,12 +71,24 @@ def _in_doubt(project: Project, then: State, now: State) -> InDoubt | None:
     return InDoubt(then.position, sorted(streams), files)
 
 
+def _bears_on_others(path: str) -> bool:
+    """Attributes do, and a brief that cannot be put down to a stream."""
+    return path.endswith(".gitattributes") or bool(split_name(path) and not place_at(path))
+
+
 def _changed(checkout: Checkout, commit: str) -> list[str]:
-    untracked = git_delivery.untracked(checkout, TRACKED, with_ignored=True)
-    return sorted({*git_delivery.changes_since(checkout, commit, TRACKED), *untracked})
+    watched = (*TRACKED, ".gitattributes")
+    untracked = git_delivery.untracked(checkout, watched, with_ignored=True)
+    return sorted({*git_delivery.changes_since(checkout, commit, watched), *untracked})
 
 
 def _is_hidden_from_git(checkout: Checkout) -> bool:
-    """Git does not look behind a link, or into a submodule."""
+    """Whether a file can change with no word from git, or be checked out as other text in another worktree."""
     folders = [*TRACKED, *(f"{top}/{folder}" for top in LAYOUTS for folder in FOLDERS)]
-    return any(checkout.inside(each) != each or checkout.has(f"{each}/.git") for each in folders)
+    if any(checkout.inside(each) != each or checkout.has(f"{each}/.git") for each in folders):  # a link or a submodule
+        return True
+    return any(git_ignore.flagged(checkout, TRACKED)) or git_ignore.is_reencoded(checkout, _samples(folders))
+
+
+def _samples(folders: list[str]) -> list[str]:
+    return [event_files.path_of("0" * 32), *(f"{folder}/a.{suffix}.json" for folder in folders for suffix in LAYOUTS)]

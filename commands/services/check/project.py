@@ -25,7 +25,7 @@ def soundness(caller: Caller, commit: str) -> list[Check]:
     state, part = known_sound.compared(caller, commit)
     found = [
         _asked("ledger", lambda: verify_part(caller, part) if part else verify(caller))
-        or Check("ledger", "ok", "no event was altered"),
+        or Check("ledger", "ok", "no event was altered" + ", among those that no earlier check has read" * bool(part)),
         _asked("files", lambda: check_files(caller, part=part)) or Check("files", "ok", "the ledger holds every brief"),
     ]
     errors = errors_near(caller, part.streams) if part else validate(caller).errors

@@ -18,7 +18,7 @@ from xledger.commands.work.write import preview
 from xledger.ledger.errors import BadUsage, Refusal
 from xledger.ledger.formats.conformance import bare_keys
 from xledger.ledger.formats.exact_json import Object
-from xledger.ledger.formats.paths import LAYOUTS, SPECIFICATION, is_safe, places_of, stem_of
+from xledger.ledger.formats.paths import DOCUMENTS, LAYOUTS, SPECIFICATION, is_safe, places_of, stem_of
 from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.file_state import Copy
 from xledger.ledger.scope.late_work import present_name
@@ -74,10 +74,11 @@ def errors_near(caller: Caller, streams: Sequence[str]) -> list[Problem]:
     """The errors that `validate` would find in these streams' briefs, and in those that may link to them."""
     with preview(caller) as work:
         names = set(scan.with_those_unsettled(work, filter(is_brief, streams)))
-        names.update([other for name in names for other in scopes.linking_to(work.db, name)])
+        names.update([other for name in names for other in scopes.linking_to(work.db, name.removeprefix("document/"))])
         copies, unreadable = _copies_of(work, names)
         targets = {link.target for copy in copies for link in copy.brief.links()}
-        linked, _ = _copies_of(work, filter(is_safe, targets - names))
+        documents = (name for name in DOCUMENTS if name.removeprefix("document/") in targets)
+        linked, _ = _copies_of(work, {*filter(is_safe, targets), *documents} - names)
         paths = {copy.place.path for copy in copies}
         found = [Problem("error", "unreadable", state.path, state.detail or "") for state in unreadable]
         found += (e for e in problems([*copies, *linked], moved_to=partial(_moved_to, work)) if e.path in paths)

@@ -20,7 +20,7 @@ from xledger.ledger.finding import Acknowledged, Acknowledgement
 from xledger.ledger.formats.exact_json import Object, text_of
 from xledger.ledger.lease.events import Stolen
 from xledger.ledger.named_tuple import NamedTuple
-from xledger.ledger.store import event_files, log
+from xledger.ledger.store import log
 from xledger.ledger.store.kinds import is_brief, kind_of
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.wording import one_line
@@ -68,7 +68,7 @@ def run_audit(
         if here:
             hide_elsewhere(project)
         if fail_on:
-            scan.require_whole_history(project, event_files.with_events_since(project.db, since) if since else None)
+            scan.require_whole_history(project)
         name = stream_named(project, reference) if reference else None
         work = UnitOfWork(project)
         found = _of_recent_streams(work, since, as_of) if since and not name else findings(work, name, as_of)
@@ -116,7 +116,9 @@ def _of_recent_streams(work: UnitOfWork, since: str, as_of: str | None) -> list[
     """A finding has the time of an event in its stream, so no other stream can have one since then."""
     if not as_of:
         _record_edits(work, scan.by_change_times)
-    return findings_in(work, {*log.streams_since(work.db, since), *(each.stream for each in work.events)}, as_of)
+    return findings_in(
+        work, {*log.streams_after(work.db, since, or_at=True), *(each.stream for each in work.events)}, as_of
+    )
 
 
 def findings_in(work: UnitOfWork, names: set[str], as_of: str | None) -> list[Finding]:

@@ -1,5 +1,6 @@
 """Starting a project, or adopting the briefs that are there already."""
 
+import gc
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -136,7 +137,7 @@ def init(
         totals = scopes.folder_totals(stamping.db)
         if not snapshots.latest(stamping.project, "generation"):
             freshness.stamp(stamping, "xledger init")
-    checkout, events = caller.checkout, sum(work.staged) + len(work.events) + len(stamping.events)
+    checkout, events = caller.checkout, work.staged_events + len(work.events) + len(stamping.events)
     instructed = bool(set_up and set_up.files) or instructions.has_block(checkout, instructions.AGENTS_MD)
     return Initialized(
         checkout.root,
@@ -207,12 +208,14 @@ def _in_parts(work: UnitOfWork, names: list[str]) -> Iterator[tuple[UnitOfWork, 
         listed = defaultdict[str, list[Place]](list)
         for place in all_places(work.checkout):
             listed[place.stream].append(place)
-        early = [name for name in names if kind_of(name) == "scope"][:-1]
+        early = [name for name in names if kind_of(name) == "scope"]
+        early.pop()  # `work` itself needs an event, by which a failure after the commit is told from one before it
         for start in range(0, len(early), _AT_A_TIME):
             part = UnitOfWork(work.project)
             part.author, part.briefs.adopting, part.briefs.listed = work.author, True, listed
             yield part, early[start : start + _AT_A_TIME]
             work.stage(part)
+            gc.collect()  # a unit of work is in reference cycles, so the one before this is still in memory
         names = sorted({*names}.difference(early))
     yield work, names
 
