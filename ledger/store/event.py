@@ -141,7 +141,7 @@ def parsed(data: bytes) -> Any:
 
 def _written(fields: dict[str, Any]) -> bytes:
     """Both ways give the same bytes."""
-    if len(fields.get("text") or "") < _TOO_LARGE_FOR_ORJSON:
+    if not isinstance(text := fields.get("text"), str) or len(text) < _TOO_LARGE_FOR_ORJSON:
         return fast_json.dumps(fields, option=fast_json.OPT_SORT_KEYS)
     return json.dumps(fields, ensure_ascii=False, separators=(",", ":"), sort_keys=True).encode()
 

@@ -23,6 +23,7 @@ AWKWARD = """
 """
 VERBS = (
     ("check",),
+    ("check", "--no-run"),
     ("verify:branch",),
     ("verify:completed-write-guard", "--base-ref=main"),
     ("verify:completed-tracked", "--tip=HEAD"),
@@ -67,6 +68,8 @@ def app(empty):
 
 
 def answers(world, verbs=VERBS):
+    """The first `check` reads everything, and a second only what has changed."""
+    world.sql("DELETE FROM memos WHERE key = 'sound'")
     return {args: (result.code, result.out) for args in verbs for result in [world.run(*args, "--json")]}
 
 
