@@ -183,8 +183,9 @@ class Changes:
         """Put a part of this command into its transaction already, so that the part need not stay in memory.
 
         Nothing is committed before `commit`. This cannot be used with a hub, whose commit has to come first.
+        The part is spent afterwards, so it can have no steps that wait for the commit.
         """
-        assert self.push is None
+        assert self.push is None and not part.after_commit
         if not self.has_staged:
             database.begin(self.db)
         self.has_staged, self.staged_events = True, self.staged_events + len(part.events)
@@ -192,7 +193,7 @@ class Changes:
         part._store()
         self.notes += part.notes
         self.outside_edits += part.outside_edits
-        self.after_commit += part.after_commit
+        vars(part).clear()  # it is in reference cycles, and would stay in memory until a slow, full collection
 
     def _finish(self) -> None:
         """Work out the last of the events and writes."""

@@ -1,6 +1,5 @@
 """Starting a project, or adopting the briefs that are there already."""
 
-import gc
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -35,7 +34,7 @@ if TYPE_CHECKING:
 
 _HISTORY_KINDS = ("arrived", "moved", "edited", "removed")
 _MAX_WARNINGS_OF_A_KIND = 3
-_AT_A_TIME = 500
+_AT_A_TIME = 250
 
 
 class Adoption(NamedTuple):
@@ -215,7 +214,6 @@ def _in_parts(work: UnitOfWork, names: list[str]) -> Iterator[tuple[UnitOfWork, 
             part.author, part.briefs.adopting, part.briefs.listed = work.author, True, listed
             yield part, early[start : start + _AT_A_TIME]
             work.stage(part)
-            gc.collect()  # a unit of work is in reference cycles, so the one before this is still in memory
         names = sorted({*names}.difference(early))
     yield work, names
 
