@@ -7,11 +7,6 @@ from xledger.commands.work.policy import policy
 from xledger.commands.work.project import Project
 from xledger.commands.work.standing.delivery import delivery_of
 from xledger.ledger.errors import BadUsage
-from xledger.ledger.formats.paths import LAYOUTS
-from xledger.ledger.store.event_files import FOLDER
-
-TRACKED = (*LAYOUTS, FOLDER)
-"""The folders that hold the briefs and the event files."""
 
 
 def delivery_tip(project: Project) -> str:

@@ -6,6 +6,9 @@ import time
 import pytest
 
 from tests.support.world import brief, posix_only
+from xledger.commands.adapters import git_delivery
+from xledger.commands.adapters.caller import caller_at
+from xledger.commands.services import changed_files
 from xledger.commands.services.check import project
 from xledger.commands.work import scan
 from xledger.commands.work.tracked import compare
@@ -121,6 +124,22 @@ def test_check_reads_everything_only_once_for_all_worktrees(checked, monkeypatch
     other = checked.worktree("other")
     other.create("More")
     assert errors(other) == []
+
+
+def test_each_check_has_git_compare_the_event_files_once(checked, monkeypatch):
+    asked, changes_since = [], git_delivery.changes_since
+    monkeypatch.setattr(git_delivery, "changes_since", lambda *args: asked.append(args[2]) or changes_since(*args))
+    assert errors(checked) == errors(checked) == []
+    assert sum(".xledger" in folders for folders in asked) == 2
+
+
+def test_git_is_asked_again_once_a_command_has_written_the_checkout(checked):
+    checkout = caller_at(str(checked.root), print).checkout
+    with changed_files.asking_once():
+        assert changed_files.untracked(checkout, ["xbrief"], with_ignored=False) == []
+        name = checked.create("More")
+        found = changed_files.untracked(checkout, ["xbrief"], with_ignored=False)
+    assert found == [f"xbrief/proposed/{name}.xbrief.json"]
 
 
 def test_a_file_that_was_sound_only_while_it_was_changed_is_checked_again(repo):

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from xledger.commands.adapters import git_scratch
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.services import changed_files
 from xledger.commands.services.change_base import Base, base_of, signers_file
 from xledger.commands.services.check import completions, file_scope, findings, project, project_gates, reruns
 from xledger.commands.services.check.completions import Current, MergedFacts
@@ -40,6 +41,7 @@ class _Decided(NamedTuple):
     limit: float
 
 
+@changed_files.asking_once()
 def check(caller: Caller, base_ref: str | None = None, *, run: bool = True) -> list[Check]:
     """Check all that has changed, committed or not, as it would be once merged into `base_ref`. Nothing is recorded."""
     own = _before_merging(caller, base_ref)

@@ -3,8 +3,9 @@
 from functools import cached_property
 
 from xledger.commands.adapters import git_delivery
+from xledger.commands.services import changed_files
+from xledger.commands.services.changed_files import TRACKED
 from xledger.commands.services.delivery.ci_guard import ended_status_at
-from xledger.commands.services.delivery_branch import TRACKED
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.formats.paths import IN_PROGRESS, PROJECT_DEFINITION, place_at
 from xledger.ledger.scope import endings
@@ -21,8 +22,10 @@ class Contents:
 
     def __init__(self, work: UnitOfWork, base: str) -> None:
         self._work, self._base = work, base
-        changes = git_delivery.changes_since(work.checkout, base, TRACKED)
-        changes |= dict.fromkeys(git_delivery.untracked(work.checkout, TRACKED, with_ignored=False), git_delivery.ADDED)
+        changes = changed_files.since(work.checkout, base, TRACKED)
+        changes |= dict.fromkeys(
+            changed_files.untracked(work.checkout, TRACKED, with_ignored=False), git_delivery.ADDED
+        )
         filed = [each for path, how in changes.items() if how == git_delivery.ADDED for each in self._events_in(path)]
         edited = {place.stream for place in map(place_at, changes) if place}
         for name in sorted({PROJECT_DEFINITION, *edited}):

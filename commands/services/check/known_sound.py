@@ -3,10 +3,11 @@
 Git says which files have changed, by their content. So this also holds in another checkout with this database.
 """
 
-from xledger.commands.adapters import git_delivery, git_ignore, git_work
+from xledger.commands.adapters import git_ignore, git_work
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
-from xledger.commands.services.delivery_branch import TRACKED
+from xledger.commands.services import changed_files
+from xledger.commands.services.changed_files import TRACKED, WATCHED
 from xledger.commands.services.service import service
 from xledger.commands.work.in_doubt import InDoubt
 from xledger.commands.work.open import read
@@ -57,9 +58,9 @@ def _in_doubt(project: Project, then: State, now: State) -> InDoubt | None:
     db, checkout = project.db, project.checkout
     if then.rules != now.rules or log.chain_at(db, then.position) != then.chain:
         return None
-    if then.commit != now.commit and not git_work.has_object(checkout, then.commit):
+    if not git_work.has_object(checkout, then.commit):
         return None
-    paths = {*then.paths, *(now.paths if then.commit == now.commit else _changed(checkout, then.commit))}
+    paths = {*then.paths, *changed_files.between(checkout, then.commit, now.commit), *now.paths}
     if len(paths) > _MOST_PATHS or any(map(_bears_on_others, paths)):
         return None
     files = [path.rpartition("/")[2].removesuffix(".jsonl") for path in paths if path.startswith(event_files.FOLDER)]
@@ -77,9 +78,8 @@ def _bears_on_others(path: str) -> bool:
 
 
 def _changed(checkout: Checkout, commit: str) -> list[str]:
-    watched = (*TRACKED, ".gitattributes")
-    untracked = git_delivery.untracked(checkout, watched, with_ignored=True)
-    return sorted({*git_delivery.changes_since(checkout, commit, watched), *untracked})
+    untracked = changed_files.untracked(checkout, WATCHED, with_ignored=True)
+    return sorted({*changed_files.since(checkout, commit, WATCHED), *untracked})
 
 
 def _is_hidden_from_git(checkout: Checkout) -> bool:

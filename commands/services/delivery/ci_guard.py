@@ -8,10 +8,11 @@ from xledger.commands.adapters import git, git_delivery
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.git_delivery import ADDED, DELETED
-from xledger.commands.services import signatures
+from xledger.commands.services import changed_files, signatures
 from xledger.commands.services.audit_lookup import lookup_in
 from xledger.commands.services.change_base import Base, policy_at, signers_file
-from xledger.commands.services.delivery_branch import TRACKED, delivery_tip, require_commit
+from xledger.commands.services.changed_files import TRACKED
+from xledger.commands.services.delivery_branch import delivery_tip, require_commit
 from xledger.commands.services.results import Check
 from xledger.commands.services.service import service
 from xledger.commands.work import scan
@@ -59,8 +60,8 @@ def check_change(caller: Caller, base_ref: str | None = None) -> list[Check]:
 
 def _faults(work: UnitOfWork, base: str) -> Iterator[Check]:
     """What is wrong with the change from the commit `base` to the working tree."""
-    changes = git_delivery.changes_since(work.checkout, base, TRACKED)
-    changes |= dict.fromkeys(git_delivery.untracked(work.checkout, LAYOUTS, with_ignored=False), ADDED)
+    changes = changed_files.since(work.checkout, base, TRACKED)
+    changes |= dict.fromkeys(changed_files.untracked(work.checkout, LAYOUTS, with_ignored=False), ADDED)
     for path, cause in work.project.refused.items():
         yield Check(path, "error", cause, REFUSED_FIX)
     yield from _conflicts(work)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from xledger.commands.adapters import git, git_scratch, git_worktrees
 from xledger.commands.adapters.caller import Caller
-from xledger.commands.services.delivery_branch import TRACKED
+from xledger.commands.services.changed_files import TRACKED
 from xledger.commands.services.landed import Landed, landed_among, landings
 from xledger.commands.services.proof.show import proof_in
 from xledger.commands.services.reports.audit import findings_in

@@ -8,7 +8,7 @@ from xledger.commands.adapters import git, git_remote, git_worktrees
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
 from xledger.commands.adapters.forge.connect import connected, connected_for_a_gate
-from xledger.commands.services.delivery_branch import TRACKED
+from xledger.commands.services.changed_files import TRACKED
 from xledger.commands.services.pulls import permission
 from xledger.commands.services.pulls.opening import open_once
 from xledger.commands.services.swarm import candidates

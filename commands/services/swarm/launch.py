@@ -7,7 +7,7 @@ from functools import partial
 from xledger.commands.adapters import environment, git, git_worktrees, worker_files
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
-from xledger.commands.services.delivery_branch import TRACKED
+from xledger.commands.services.changed_files import TRACKED
 from xledger.commands.services.scopes.holders import DEAD, Holders, label_of
 from xledger.commands.services.scopes.lifecycle import apply, require
 from xledger.commands.services.scopes.lookup import load

@@ -2,8 +2,8 @@
 
 from xledger.commands.adapters import git_work, git_worktrees
 from xledger.commands.adapters.caller import Caller
+from xledger.commands.services.changed_files import TRACKED
 from xledger.commands.services.check import file_scope
-from xledger.commands.services.delivery_branch import TRACKED
 from xledger.commands.services.scopes.facts import criteria_of
 from xledger.commands.services.scopes.lookup import load
 from xledger.commands.services.scopes.reopen import reopen
