@@ -150,8 +150,9 @@ def decode(cls: type[P], schema: int, data: bytes) -> P:
     fields = parsed(data)
     while schema < cls.SCHEMA:
         fields, schema = cls.upcast(schema, fields), schema + 1
-    if fields.keys() != cls.FIELDS.keys():
+    ordered = cls.FIELDS | fields
+    if not len(fields) == len(ordered) == len(cls.FIELDS):
         return cls(**fields)
     whole = object.__new__(cls)  # there is nothing to fill in or refuse, and replay spends much of its time here
-    whole.__dict__.update(cls.FIELDS | fields)
+    object.__setattr__(whole, "__dict__", ordered)
     return whole
