@@ -146,7 +146,7 @@ class Bench:
         run(large, "attention")
         yield Row("the first attention, which audits everything", time.perf_counter() - started)
         seconds = self.timed(cases)
-        yield Row("the floor", floor := seconds["the floor"])
+        yield Row("the floor, beside the next three", floor := seconds["the floor"])
         for case in cases:
             yield Row(case.label, seconds[case.label], seconds[case.label] / floor, "the floor", 2, megabytes(case, 0))
         yield from page.measure(large, small, self.rounds)

@@ -4,8 +4,9 @@ import json
 import os
 import subprocess
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from datetime import UTC, datetime, timedelta
+from io import StringIO
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -33,8 +34,8 @@ def name_of(number: int) -> str:
 
 
 def run(root: Path, *args: str) -> None:
-    with open(os.devnull, "w") as quiet, redirect_stdout(quiet):
-        assert main.run([*args, "--project-root", str(root)]) == 0
+    with redirect_stdout(said := StringIO()), redirect_stderr(said):
+        assert main.run([*args, "--project-root", str(root)]) == 0, said.getvalue()
 
 
 def hook_call(root: Path, command: str | None = None) -> bytes:
