@@ -20,13 +20,16 @@ def first_parents(checkout: Checkout, start: str, tip: str) -> list[tuple[str, b
     return [(commit, len(parents) > 1) for commit, *parents in map(str.split, listing.splitlines())]
 
 
-def deleted(checkout: Checkout, start: str, folder: str) -> dict[str, str]:
-    """The files in the folder that HEAD's own commits since `start` have deleted, each with a commit that had it."""
-    options = "--diff-filter=D", "--no-renames", "--no-merges", "--relative", "--name-only", "--format=%x01%H", "-z"
+def ever_added(checkout: Checkout, start: str, folder: str) -> dict[str, str]:
+    """The files that any of HEAD's own commits since `start` added to the folder, each with a commit that has it.
+
+    That includes merge commits, and the side of a merge of which nothing was kept.
+    """
+    options = "--full-history", "-m", "--diff-filter=A", "--no-renames", "--relative", "--name-only", "-z"
     found: dict[str, str] = {}
-    for entry in git.do(checkout, "log", *options, f"{start}..HEAD", "--", folder).split("\x01")[1:]:
+    for entry in git.do(checkout, "log", *options, "--format=%x01%H", f"{start}..HEAD", "--", folder).split("\x01")[1:]:
         commit, *paths = filter(None, map(str.strip, entry.split("\0")))
-        found |= dict.fromkeys(paths, f"{commit[:12]}^")
+        found |= dict.fromkeys(paths, commit[:12])
     return found
 
 

@@ -21,6 +21,7 @@ from xledger.ledger.store.stream import Stream
 if TYPE_CHECKING:
     from xledger.commands.work.tracked.text_files import TextFiles
     from xledger.ledger.policy.fields import Policy
+    from xledger.ledger.scope.state import Scope
 
 
 class UnitOfWork(Changes):
@@ -92,11 +93,20 @@ class UnitOfWork(Changes):
 
     def _bring_reviews(self) -> None:
         """A scope's gates rely on its reviews, so those travel with it, wherever they were recorded."""
-        for scope in filter(None, map(self.briefs.in_file, self.briefs.acted_on)):
+        for scope in filter(None, map(self._last_known, self.briefs.acted_on)):
             if scope.folder and self.has_events(name := f"review/{scope.first_name}"):
                 # If a stranger's review is in the way, a gate that asked for the reviews has refused already.
                 with suppress(Refusal):
                     self._brought[name] = self.with_team(name).heads
+
+    def _last_known(self, name: str) -> "Scope | None":
+        """Of a removed scope, its state before that, since an edit on another branch would bring it back."""
+        if scope := self.briefs.in_file(name):
+            return scope
+        from xledger.ledger.scope.departures import before_departures, removal
+
+        stream = self.in_checkout(name)
+        return stream.at(tuple(sorted(before_departures(stream, stream.heads)))) if removal(stream) else None
 
     def _tracking(self, name: str) -> TrackedFiles[Any] | None:
         return self.briefs if is_brief(name) else self.text_files if is_text_file(name) else None

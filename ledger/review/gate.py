@@ -66,7 +66,8 @@ def require_pass(scope: Scope, review: Review, is_current: IsCurrent) -> None:
 
 
 def review_needed(scope: Scope, code: str, cause: str) -> GateRefusal:
-    fix = f"Have someone else review it: {command('review:record', scope.name, '--file', 'VERDICT.json')}"
+    ask = "Address the findings, then have" if code == "review-failed" else "Have"
+    fix = f"{ask} someone else review it: {command('review:record', scope.name, '--file', 'VERDICT.json')}"
     return GateRefusal(code, f"{scope.name} needs a passing review, and {cause}.", fix)
 
 

@@ -5,6 +5,7 @@ A rule knows only which folder its action starts from. `lifecycle.py` says which
 
 from collections.abc import Callable, Iterable
 
+from xledger.ledger.authority.persons import OPERATOR
 from xledger.ledger.errors import GateRefusal, command
 from xledger.ledger.formats.paths import is_conventional
 from xledger.ledger.formats.xbrief import Brief, plain_key
@@ -147,6 +148,12 @@ def require_not_taken_from(scope: Scope, history: Iterable[Stream[Scope]], actor
         if any(each and each.holder and each.holder.owner == caller for each in before):
             message = f"{scope.name} was given back to the queue, and {labelled(holder.actor or '')} holds it now."
             raise GateRefusal("requeued", message, f"See why: {command('scope:show', scope.name)}")
+
+
+def other_holder(scope: Scope, actor: str) -> str | None:
+    """The label of whoever holds the running scope, if both have a name and that is someone else."""
+    holder = scope.holder.actor if scope.holder and scope.folder == "active" else None
+    return labelled(holder) if holder and holder != actor and OPERATOR not in (holder, actor) else None
 
 
 def require_folder(scope: Scope, verb: str, needed: str) -> None:

@@ -81,6 +81,11 @@ class Proof(NamedTuple):
         if set(self.gates) >= {"requireObservedEvidence", "requireReview"} and self.review.latest:
             unseen = unreviewed_commands(self.scope, self.review)
             found += (f"its reviewer has not seen the command for item {label}" for label in unseen)
+        if self.scope.conflicts:
+            found.append("its changes are in conflict")
+        asks_for_review = not {"requireReview", "requireIndependentReview"}.isdisjoint(self.gates)
+        if asks_for_review and self.scope.status != "completed" and not self.review.latest:
+            found.append("it has had no review, and policy asks for one")
         return [*self.gaps, *runs, *found, *["its review is stale"] * (not self.is_review_current)]
 
     @property

@@ -89,6 +89,10 @@ def _linked_path(link: Link) -> str:
 
 
 def _link_problems(copy: Copy, by_link: dict[str, Copy], moved_to: MovedTo) -> Iterator[Problem]:
+    def leads_here(back: Link) -> bool:
+        path = _linked_path(back)
+        return back.target == copy.place.stream or (path not in by_link and by_link.get(moved_to(path) or "") is copy)
+
     for link in copy.brief.links():
         other = by_link.get(_linked_path(link))
         if other is None and (present := moved_to(_linked_path(link))) in by_link:
@@ -99,7 +103,7 @@ def _link_problems(copy: Copy, by_link: dict[str, Copy], moved_to: MovedTo) -> I
             yield Problem(
                 "error", "broken-link", copy.place.path, f"its {link.kind} {_linked_path(link)} does not exist"
             )
-        elif other.place.folder and not any(back.target == copy.place.stream for back in other.brief.links()):
+        elif other.place.folder and not any(map(leads_here, other.brief.links())):
             message = f"its {link.kind} {_linked_path(link)} does not name it as a {_OPPOSITE[link.kind]}"
             yield Problem("error", "one-way-link", copy.place.path, message)
 

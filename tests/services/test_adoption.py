@@ -120,3 +120,11 @@ def test_briefs_without_a_ledger_ask_for_init(empty, verb):
     empty.add("a")
     assert empty.refused(verb, exit_code=2)["fix"] == "xledger init"
     assert not (empty.root / ".deft").exists()
+
+
+def test_init_in_a_subfolder_says_that_it_used_the_top_of_the_repository(empty, monkeypatch):
+    empty.git("init")
+    monkeypatch.chdir(empty.put("service/README.md", "").parent)
+    said = World(empty.root / "service").ok("init").out
+    assert f"Its root is {empty.root}. For a project of this folder alone: xledger init --project-root ." in said
+    assert "Its root is" not in empty.ok("init").out

@@ -9,6 +9,8 @@ from tests.support.world import posix_only
 
 pytestmark = posix_only
 
+DELETES = "a commit of this change deletes a review or a run of it"
+
 
 @pytest.fixture
 def done(repo):
@@ -220,7 +222,7 @@ def test_a_failed_review_cannot_be_deleted_by_a_later_commit(done):
     done.commit()
     found = done.clone("fresh").run("check", "--base-ref=origin/main", "--json").json["checks"]
     [error] = (each for each in found if each["level"] == "error")
-    assert error["message"] == "a commit of this change deletes a review or a run of it"
+    assert error["message"] == DELETES
     done.git(*error["fix"].partition(": git ")[2].split())
     assert [each for each in done.faults() if "deletes" in each] == []
     assert any("completion does not hold" in each for each in done.faults())
@@ -232,3 +234,75 @@ def test_work_that_was_started_on_another_branch_of_this_worktree_sets_no_file_s
     story.git("switch", "-c", "notes", "main")
     story.put("NOTES.md", "Words\n")
     assert story.faults() == []
+
+
+def lose_in_a_merge_commit(story):
+    story.on_main("other.txt", "")
+    story.git("merge", "--no-commit", "main")
+    file_with(story, b"It leaks").unlink()
+    story.commit()
+
+
+def lose_by_keeping_our_side(story):
+    story.git("branch", "review")
+    story.git("reset", "--hard", "HEAD~")
+    story.git("merge", "--no-ff", "--strategy=ours", "--no-edit", "review")
+
+
+@pytest.mark.parametrize("lose", [lose_in_a_merge_commit, lose_by_keeping_our_side])
+def test_a_failed_review_cannot_be_lost_in_a_merge(done, lose):
+    done.reviewed("It leaks")
+    done.commit()
+    lose(done)
+    found = done.clone("fresh").run("check", "--base-ref=origin/main", "--json").json["checks"]
+    assert [each["message"] for each in found if each["level"] == "error"] == [DELETES]
+
+
+@pytest.mark.parametrize(("findings", "faults"), [(["It leaks"], [DELETES]), ([], [])])
+def test_a_failed_review_cannot_be_deleted_ahead_of_the_change_that_completes(repo, findings, faults):
+    story = Story(repo, strict=True)
+    story.build()
+    story.prove()
+    story.commit()
+    story.reviewed(*findings)
+    story.commit()
+    story.git("revert", "--no-edit", "HEAD")
+    assert story.faults() == faults
+
+
+def test_a_database_that_knows_a_scope_does_not_fill_in_all_its_event_files(repo):
+    repo.commit()
+    repo.create("Lost")
+    repo.commit()
+    repo.ok("check")
+    repo.git("rm", *repo.git("diff", "--name-only", "HEAD~", "--", ".xledger").split())
+    repo.commit()
+    assert [each.run("check").code for each in (repo, repo.clone("fresh"))] == [1, 1]
+    repo.ok("ledger:record")
+    repo.commit()
+    assert [each.run("check").code for each in (repo, repo.clone("mended"))] == [0, 0]
+
+
+def test_a_database_does_not_stand_in_for_the_whole_folder_of_event_files(repo):
+    repo.commit()
+    repo.ok("check")
+    repo.git("rm", "-r", ".xledger")
+    repo.commit()
+    assert repo.run("check").code == 1
+    repo.ok("ledger:record")
+    repo.commit()
+    repo.clone("mended").ok("check")
+
+
+def test_a_change_may_mend_an_event_file_that_was_mangled_on_main(done):
+    done.squash()
+    sound = (path := file_with(done, b'"scope.completed"')).read_bytes()
+    path.write_bytes(sound.replace(b"bot", b"bit"))
+    done.commit()
+    done.git("switch", "-c", "mend")
+    path.write_bytes(b"")
+    assert "this event file was altered" in done.faults()
+    path.write_bytes(sound)
+    done.commit()
+    assert done.faults() == []
+    done.clone("fresh").ok("check", "--base-ref=origin/main")

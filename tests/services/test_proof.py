@@ -152,3 +152,56 @@ def test_the_proof_does_not_vouch_for_a_commit_that_was_not_tested(repo):
     assert story.proof()["landed"]["as_tested"] is False
     assert "not exactly what landed" in story.ok("scope:proof", story.name).out
     assert list(in_toto(story)[0].subject[0].digest) == ["xledgerWork"]
+
+
+def test_work_is_not_called_proven_before_the_review_that_policy_asks_for(repo):
+    story = Story(repo, strict=True)
+    story.build()
+    story.prove()
+    assert story.proof()["doubts"] == ["it has had no review, and policy asks for one"]
+    story.reviewed()
+    assert story.proof()["proven"]
+
+
+def test_work_in_conflict_is_not_called_proven(repo):
+    story = Story(repo)
+    story.commit()
+    for branch in ("other", "work"):
+        story.git("switch", "-C", branch, "work")
+        story.ok("scope:edit", story.name, f"--description=From {branch}")
+        story.commit()
+    story.git("merge", "other", check=False)
+    story.run("ledger:rebuild")
+    assert "its changes are in conflict" in story.proof()["doubts"]
+
+
+def test_a_failed_review_asks_first_for_its_findings_to_be_fixed(repo):
+    story = Story(repo, strict=True)
+    story.build()
+    story.prove()
+    story.reviewed("It leaks")
+    assert story.refused("scope:complete", story.name, "--actor=bot")["fix"].startswith("Address the findings, then have")
+
+
+def test_whoever_works_on_a_scope_that_another_holds_is_told(repo):
+    story = Story(repo)
+    story.build()
+    told = [story.attempt("next", actor=actor).out for actor in ("bot", "ann")]
+    assert ["bot holds" in each for each in told] == [False, True]
+    story.prove()
+    assert f"bot held {story.name}" in story.attempt("scope:complete", actor="ann").err
+    story.ok("scope:undo", story.name)
+    assert "held" not in story.attempt("scope:complete").err
+
+
+def test_a_removal_that_brings_a_completion_back_brings_its_runs(repo):
+    story = Story(repo)
+    story.commit()
+    story.build()
+    story.prove()
+    story.ok("scope:complete", story.name)
+    story.git("add", "-A")
+    story.git("reset", "--hard")
+    story.ok("scope:remove", story.name, "--reason=Not wanted")
+    held = b"".join(each.read_bytes() for each in story.event_files())
+    assert (b'"scope.completed"' in held, b'"evidence.ran"' in held) == (True, True)

@@ -236,3 +236,13 @@ def test_work_beside_a_rename_and_a_removal_follows_to_the_new_name_at_the_merge
     clone.ok("scope:promote", name)
     pull(repo, clone, "--rebase")
     assert (names(repo), repo.status_of(NEW), repo.states()) == ([NEW], "pending", [])
+
+
+def test_a_link_to_a_former_name_is_only_a_warning_on_both_sides(repo):
+    parent = repo.create("Parent")
+    child = repo.child(parent, "Child")
+    before = repo.file(parent).read_bytes()
+    repo.ok("scope:rename", child, "2026-07-01-renamed")
+    repo.file(parent).write_bytes(before)
+    found = repo.run("xbrief:validate", "--json").json
+    assert (found["errors"], "moved-link" in [each["code"] for each in found["warnings"]]) == ([], True)

@@ -1,3 +1,5 @@
+import os
+
 import click
 
 from xledger.commands.adapters.caller import Caller
@@ -6,6 +8,7 @@ from xledger.commands.cli.verb import verb
 from xledger.commands.cli.verbs.hooks import host_option
 from xledger.commands.services.store import init as initializing
 from xledger.commands.services.store.init import Initialized
+from xledger.ledger.errors import command
 from xledger.ledger.formats.host_settings import HOSTS
 from xledger.ledger.wording import counted
 
@@ -22,9 +25,10 @@ _HISTORY_NOUNS = {"arrived": "arrival", "moved": "move", "edited": "edit", "remo
 @host_option
 @click.option("--strict", is_flag=True, help="Also run policy:preset strict, so that only proven work completes.")
 def init(caller: Caller, from_git: bool, agents_md: bool, hooks: bool, hosts: tuple[str, ...], strict: bool) -> Reply:
-    """Start a project here, or adopt the xbrief/ or vbrief/ tree that is here.
+    """Start a project, or adopt the xbrief/ or vbrief/ tree that is there.
 
-    Adoption changes no brief, and it is safe to run again.
+    In git it goes at the top of the repository, unless --project-root names a subfolder. Adoption changes no brief,
+    and it is safe to run again.
     """
     if hosts and not hooks:
         raise click.UsageError("--host needs --hooks.")
@@ -32,6 +36,9 @@ def init(caller: Caller, from_git: bool, agents_md: bool, hooks: bool, hosts: tu
         caller, from_git=from_git, agents_md=agents_md, hooks=hosts if hooks else None, progress=progress
     )
     lines = [_summary(result)]
+    if result.adoption.is_new_project and os.path.realpath(".").startswith(os.path.join(caller.checkout.root, "")):
+        alone = command("init", "--project-root", ".")
+        lines.append(f"Its root is {caller.checkout.root}. For a project of this folder alone: {alone}")
     if brought := [counted(count, kind.removesuffix("s")) for kind, count in result.from_cohorte.items()]:
         lines.append(f"From cohorte's files in specs/: {', '.join(brought)}.")
     if result.hosts:

@@ -1,7 +1,7 @@
 """Deciding the completions in a change again, at the merged state and under the stricter policy."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -20,7 +20,7 @@ from xledger.ledger.proof.basis import Known, bases
 from xledger.ledger.review.events import Bound, Review, ReviewRecorded, stream_of
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store import event_files
-from xledger.ledger.store.event import unseal
+from xledger.ledger.store.event import Event, parsed, unseal
 
 if TYPE_CHECKING:
     from xledger.ledger.policy.fields import Policy
@@ -111,17 +111,25 @@ def reviews_left_out(work: UnitOfWork, completed: Sequence[Scope]) -> Iterator[C
 
 
 def reviews_deleted(work: UnitOfWork, completed: Sequence[Scope], base: Base) -> Iterator[Check]:
-    """Reviews and runs that one commit of the change added and a later one deleted. The whole diff shows neither."""
+    """Reviews and runs that one commit of the change added and a later one deleted. The whole diff shows neither.
+
+    A failed review counts whatever its scope, since a later change could complete that without it.
+    """
     paths = {stream_of(scope.first_name): scope.place.path for scope in completed}
     level = "error" if needs_review(base.policy) or needs_review(work.policy) else "warning"
-    for file, commit in git_history.deleted(work.checkout, base.commit, event_files.FOLDER).items() if paths else ():
+    for file, commit in git_history.ever_added(work.checkout, base.commit, event_files.FOLDER).items():
         content = b"" if work.checkout.has(file) else git_delivery.content_at(work.checkout, commit, file) or b""
-        for name in sorted(_streams_in(content) & paths.keys()):
+        for name in sorted(_streams_that_count(content, paths)):
             fix = f"Event files are only ever added. Restore it: git checkout {commit} -- {shlex.quote(file)}"
-            yield Check(paths[name], level, "a commit of this change deletes a review or a run of it", fix)
+            yield Check(paths.get(name, name), level, "a commit of this change deletes a review or a run of it", fix)
 
 
-def _streams_in(content: bytes) -> set[str]:
+def _streams_that_count(content: bytes, wanted: Collection[str]) -> set[str]:
     with suppress(ValueError, LookupError, TypeError):  # what was no event file is no loss
-        return {unseal(*each).stream for each in event_files.lines_in(content)}
+        events = (unseal(*each) for each in event_files.lines_in(content))
+        return {each.stream for each in events if each.stream in wanted or _is_failed_review(each)}
     return set()
+
+
+def _is_failed_review(event: Event) -> bool:
+    return event.type == ReviewRecorded.TYPE and bool(event.data) and parsed(event.data or b"")["outcome"] == "failed"

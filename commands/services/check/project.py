@@ -12,12 +12,16 @@ from xledger.commands.services.documents.validation import errors_near, validate
 from xledger.commands.services.hosts import hook_status
 from xledger.commands.services.project_checks import capacity
 from xledger.commands.services.results import Check
+from xledger.commands.services.service import service
 from xledger.commands.services.store.status import check_files
 from xledger.commands.services.store.verify import verify, verify_part
 from xledger.commands.services.triage.cache_check import verify_fresh
 from xledger.commands.services.triage.closeout import verify_no_orphans
 from xledger.commands.work.open import read
+from xledger.commands.work.policy import keeps_event_files
+from xledger.commands.work.replication import checkout_events
 from xledger.ledger.errors import LedgerError, command
+from xledger.ledger.store.event_files import FOLDER
 
 
 def soundness(caller: Caller, commit: str) -> list[Check]:
@@ -28,11 +32,22 @@ def soundness(caller: Caller, commit: str) -> list[Check]:
         or Check("ledger", "ok", "no event was altered" + ", among those that no earlier check has read" * bool(part)),
         _asked("files", lambda: check_files(caller, part=part)) or Check("files", "ok", "the ledger holds every brief"),
     ]
+    found += _without_event_files(caller)
     errors = errors_near(caller, part.streams) if part else validate(caller).errors
     found += (Check(each.path, "error", each.message, command("xbrief:validate")) for each in errors)
     if state and all(each.level == "ok" for each in found):
         known_sound.note(caller, state)
     return found
+
+
+@service
+def _without_event_files(caller: Caller) -> list[Check]:
+    """The other checks go by the database then, but a fresh clone would have no ledger at all."""
+    with read(caller) as project:
+        if not keeps_event_files(project) or checkout_events.has_folder(project.checkout):
+            return []
+    fix = f"Restore it from git, or write it again: {command('ledger:record')}"
+    return [Check("files", "error", f"{FOLDER}/ is missing, so no other clone has this history", fix)]
 
 
 def upkeep(caller: Caller, base_ref: str) -> Iterator[Check]:

@@ -117,7 +117,7 @@ def _reopen(place: Place) -> str:
 
 
 def _check_event_file(project: Project, path: str, change: str, base: str, reverted: list[Place]) -> Iterator[Check]:
-    if change == ADDED or path in event_files.SETTINGS or _is_only_redacted(project, path):
+    if change == ADDED or path in event_files.SETTINGS or _is_as_it_should_be(project, path):
         return
     how = "deleted" if change == DELETED else "altered"
     fix = f"Event files are only ever added. Restore it: git checkout {base[:12]} -- {shlex.quote(path)}"
@@ -125,13 +125,16 @@ def _check_event_file(project: Project, path: str, change: str, base: str, rever
     yield Check(path, "error", f"this event file was {how}", fix)
 
 
-def _is_only_redacted(project: Project, path: str) -> bool:
-    """Whether the file still holds exactly its events, and this checkout has a redaction for each blanked payload."""
+def _is_as_it_should_be(project: Project, path: str) -> bool:
+    """Whether the file holds exactly its events, and this checkout has a redaction for each blanked payload.
+
+    So a change may redact a file, or mend one that the base has mangled.
+    """
     name = path.rpartition("/")[2].removesuffix(".jsonl")
     held = event_files.events_in(project.db, name)
     blanked = [event for event in held if event.data is None]
     is_exact = path == event_files.path_of(name) and checkout_events.read(project, name) == event_files.content_of(held)
-    return bool(blanked) and is_exact and all(checkout_events.holds_redaction(project, event) for event in blanked)
+    return bool(held) and is_exact and all(checkout_events.holds_redaction(project, event) for event in blanked)
 
 
 def _check_gone_from_active(work: UnitOfWork, place: Place) -> Iterator[Check]:

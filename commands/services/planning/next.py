@@ -29,6 +29,7 @@ from xledger.ledger.formats.paths import IN_PROGRESS
 from xledger.ledger.lease import gate
 from xledger.ledger.lease.owners import presents
 from xledger.ledger.named_tuple import NamedTuple
+from xledger.ledger.scope.transitions import other_holder
 from xledger.ledger.wording import one_line
 from xledger.projections.read import queue
 from xledger.projections.search import fold_text
@@ -93,6 +94,8 @@ def _with_comments(work: UnitOfWork, advice: Advice) -> Next:
     advice = for_the_caller(work, advice)
     if scope is None:
         return Next(advice)
+    if other := other_holder(scope, work.caller.actor):
+        advice = advice._replace(reason=f"{advice.reason}\n{other} holds it, and may be at work on it.")
     reviews = f"review/{scope.first_name}"
     review = work.stream(reviews).state if scope.folder in IN_PROGRESS and work.has_events(reviews) else None
     if review and review.has_failed and (found := review.latest.blocking_items):

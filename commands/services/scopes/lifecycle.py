@@ -82,6 +82,8 @@ def complete_in(
     change = apply(work, "scope:complete", scope, rule)
     if change.events:
         warn_of_gaps(work, change.scope)
+        if other := transitions.other_holder(scope, work.caller.actor):
+            work.notes.append(f"{other} held {scope.name}, and may still be at work on it.")
     elif delivery:
         late = partial(transitions.deliver, history=CurrentFacts(work).history(scope), delivery=delivery)
         return apply(work, lifecycle.RECORD_DELIVERY, scope, late)

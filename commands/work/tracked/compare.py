@@ -38,6 +38,8 @@ class Comparison(NamedTuple):
     lacking: dict[str, str]
     """The events that the checkout has no file for, each with that file's name."""
     has_event_files: bool
+    has_folder: bool = False
+    """Whether the checkout has the folder of event files. It is asked only if some are lacking."""
     renamed: tuple[str, str] | None = None
     """The old name and the new one, if this is one of them and a rename by hand is still to be recorded."""
     late_work: tuple[str, str] | None = None
@@ -81,7 +83,7 @@ class Comparison(NamedTuple):
         if scope and self.is_taken_back():
             found.append(FileState(scope.place.path, name, "missing", TAKEN_BACK))
         gaps = sorted(self.lacking.keys() & self.stream.ancestry(self.base)) if self.lacking else []
-        if scope and gaps and len(self.lacking) < len(self.stream.events):
+        if scope and gaps and (self.has_folder or len(self.lacking) < len(self.stream.events)):
             found.append(
                 FileState(scope.place.path, name, "ahead", f"the file of its ancestor {gaps[0][:12]} is missing")
             )
@@ -104,7 +106,8 @@ def compare(
     copies, unreadable = read_copies(project.checkout, places or places_with_files(project.checkout, name))
     lacking = checkout_events.lacking(project, name) if has_event_files and base else {}
     lacking = {event_id: file for event_id, file in lacking.items() if event_id in stream.events}
-    if lacking and (copies or checkout_events.has_folder(project.checkout)):
+    has_folder = bool(lacking) and checkout_events.has_folder(project.checkout)
+    if has_folder or (lacking and copies):
         base = base_of(stream, stream.heads_of(stream.events.keys() - lacking.keys()), copies)
     if path := project.waiting.get(name):  # its briefs show events that are not known, so they are no edits
         return Comparison(
@@ -114,7 +117,7 @@ def compare(
     if tainted := [each for each in verdicts if builds_on_redacted(stream, each)]:
         verdicts = [each for each in verdicts if each not in tainted]
         unreadable += [FileState(each.copy.place.path, name, "unreadable", TAINTED) for each in tainted]
-    return Comparison(stream, base, verdicts, unreadable, lacking, has_event_files)
+    return Comparison(stream, base, verdicts, unreadable, lacking, has_event_files, has_folder)
 
 
 def _judge(

@@ -117,7 +117,8 @@ def own_story(memory, base, tip, scopes):
             yield "other-story", f"it holds {event.type} on {event.stream}, and acted on {sorted(scopes)}"
     names = memory.names(scopes)
     # A resolution in the middle of a rebase points links at one folder, while a later commit moves their target on.
-    resolved = memory.scopes_of(base.files, "ledger:resolve")
+    # And if one side has renamed a scope while another moved it, the next merge may show another of its old paths.
+    resolved = memory.scopes_of(base.files, "ledger:resolve", "scope:rename")
     linked = names | memory.names({scope for _, scope in restated} | resolved)
     before, after = (
         {brief.path: brief.data for brief in each.briefs if brief.name not in names} | {DEFINITION: each.definition}

@@ -51,9 +51,9 @@ def audit(
 
 
 def _line(finding: Finding) -> str:
-    act = f"{one_line(labelled(finding.actor or ''))}: {one_line(finding.message)}"
-    events = " ".join(event_id[:12] for event_id in finding.events)
-    line = f"{clock.shown(finding.at)}  {finding.kind}  {finding.stream}  {act} [{events}]  finding {finding.id}"
+    act = ": ".join(filter(None, map(one_line, (labelled(finding.actor or ""), finding.message))))
+    events = f" [{' '.join(event_id[:12] for event_id in finding.events)}]" if finding.events else ""
+    line = f"{clock.shown(finding.at)}  {finding.kind}  {finding.stream}  {act}{events}  finding {finding.id}"
     if closed := finding.acknowledged:
         return f"{line}, acknowledged by {one_line(closed['actor'])}: {one_line(closed['reason'])}"
     return f"{line}, mended" if finding.status == MENDED else line
