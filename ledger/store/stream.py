@@ -168,8 +168,17 @@ class Stream(Generic[S]):
                 state = other if state is None else state
             else:
                 base = self._latest_shared(heads[:count], head) or self._base_of_twins(heads[:count], head)
-                state = merge(self.at(base), state, other)
+                state = merge(self._last_state(base), state, other)
         return state
+
+    def _last_state(self, heads: Heads) -> S | None:
+        """The state at this point or, if the subject had been removed there, before that.
+
+        Two sides can each bring it back. Without a base, one side's changes could not be told from the other's.
+        """
+        while heads and self.at(heads) is None:
+            heads = self.heads_of([parent for head in heads for parent in self.events[head].parents])
+        return self.at(heads)
 
     def _latest_shared(self, ours: Sequence[str], theirs: str) -> Heads:
         """The heads of the history that two sides share. It walks back only as far as they differ, as git does."""

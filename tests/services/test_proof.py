@@ -180,7 +180,9 @@ def test_a_failed_review_asks_first_for_its_findings_to_be_fixed(repo):
     story.build()
     story.prove()
     story.reviewed("It leaks")
-    assert story.refused("scope:complete", story.name, "--actor=bot")["fix"].startswith("Address the findings, then have")
+    assert story.refused("scope:complete", story.name, "--actor=bot")["fix"].startswith(
+        "Address the findings, then have"
+    )
 
 
 def test_whoever_works_on_a_scope_that_another_holds_is_told(repo):

@@ -125,3 +125,30 @@ def test_its_brief_put_back_by_hand_with_less_in_it_is_the_scope_again(repo, nam
     repo.put(path, data)
     repo.ok("ledger:rebuild")
     assert (names(repo), repo.plan(name)["items"]) == ([name], [])
+
+
+def test_a_scope_that_two_clones_bring_back_keeps_the_edits_of_both(repo, name):
+    repo.ok("scope:remove", name, REASON)
+    repo.commit()
+    other = repo.clone("other")
+    for world, key in ((repo, "Ours"), (other, "Theirs")):
+        world.ok("scope:undo", name)
+        narrate(world, name, key)
+        world.ok("ledger:record")
+    pull(repo, other)
+    assert {"Ours", "Theirs"} <= repo.plan(name)["narratives"].keys()
+
+
+def test_a_roadmap_that_two_clones_bring_back_keeps_the_edits_of_both(repo, person):
+    path, text = "agents/roadmaps/plan.md", "## Phase 1\n- [ ] One\n- [ ] Two\n- [ ] Three\n"
+    repo.put(path, text)
+    repo.ok("ledger:record")
+    (repo.root / path).unlink()
+    repo.ok("ledger:forget", path, "--confirm")
+    repo.commit()
+    other = repo.clone("other")
+    for world, step in ((repo, "One"), (other, "Three")):
+        world.put(path, text.replace(f"[ ] {step}", f"[x] {step}"))
+        world.ok("ledger:record")
+    pull(repo, other)
+    assert (repo.root / path).read_text("utf-8") == "## Phase 1\n- [x] One\n- [ ] Two\n- [x] Three\n"
