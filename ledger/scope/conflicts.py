@@ -50,7 +50,7 @@ def resolve(stream: Stream[Scope], keep: str, reason: str | None = None) -> dict
     others = [side for side in ancestries if side not in chosen]
 
     def won_by(winner: str) -> Scope | None:
-        order = [winner, *(side for side in ancestries if side != winner)]
+        order = [winner, *_earlier_losers(stream, [winner]), *(side for side in ancestries if side != winner)]
         return stream.merged(order, partial(merge, ours_is_chosen=True))
 
     settled = won_by(chosen[0])
@@ -61,7 +61,8 @@ def resolve(stream: Stream[Scope], keep: str, reason: str | None = None) -> dict
         if scope := stream.at((side,)):
             by_creation[scope.creation].append(side)
     for creation, heads in by_creation.items():
-        if settled.creation and creation and settled.creation.clashes(creation) and (other := stream.merged(heads)):
+        is_another_scope = settled.creation and creation and settled.creation.clashes(creation)
+        if is_another_scope and (other := stream.merged([*heads, *_earlier_losers(stream, heads)])):
             resolved[_other_name(stream, other.head)] = settling(other, other.head, reason)
     if not resolved and stream.heads_of(ancestries) != stream.heads:
         # Other work is kept, also what was done since. Only where the brief still shows a losing side does it change.
@@ -73,12 +74,31 @@ def resolve(stream: Stream[Scope], keep: str, reason: str | None = None) -> dict
 
 
 def earlier_copies(stream: Stream[Scope]) -> list[str]:
-    """The names that earlier resolutions can have given to the scopes that are now in dispute over this name again."""
-    creations = {scope.creation for side in sides(stream) if (scope := stream.at((side.id,)))}
-    losers = (parent for event in stream if event.type == Resolved.TYPE for parent in event.parents)
-    return [
-        _other_name(stream, head) for head in losers if (scope := stream.at((head,))) and scope.creation in creations
-    ]
+    """The names that earlier resolutions gave to scopes that are in dispute over this name again.
+
+    Only those count whose work the next resolution takes along.
+    """
+    by_creation = defaultdict[Creation | None, list[str]](list)
+    for side in sides(stream):
+        if scope := stream.at((side.id,)):
+            by_creation[scope.creation].append(side.id)
+    # With several sides to one scope, the resolution chooses among them, and what it takes along depends on the choice.
+    alone = (heads for heads in by_creation.values() if len(heads) == 1)
+    return [_other_name(stream, head) for heads in alone for head in _earlier_losers(stream, heads)]
+
+
+def _earlier_losers(stream: Stream[Scope], heads: list[str]) -> list[str]:
+    """The points at which the scope of these heads lost this name before. One in conflict with them is left out."""
+    scope, found = stream.at((heads[0],)), list[str]()
+    for event in (each for each in stream if each.type == Resolved.TYPE):
+        kept = stream.at((event.id,))
+        if not (scope and scope.creation and kept and kept.creation and kept.creation.clashes(scope.creation)):
+            continue
+        for parent in event.parents:
+            is_same_scope = (loser := stream.at((parent,))) and loser.creation == scope.creation
+            if is_same_scope and (both := stream.merged([*heads, *found, parent])) and not both.conflicts:
+                found.append(parent)
+    return found
 
 
 def _other_name(stream: Stream[Scope], head: str) -> str:

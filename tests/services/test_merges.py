@@ -1,5 +1,7 @@
 """A merge loses nothing, and invents nothing."""
 
+import json
+
 import pytest
 
 from tests.support.branches import STARTED, add_criterion, findings, finish, guard, narrate, pull
@@ -321,3 +323,33 @@ def test_a_slip_of_git_in_one_pick_is_no_edit_when_a_later_pick_stops(repo):
     finish(repo, second)
     pull(repo, clone, "--rebase")
     assert ["Note" in repo.plan(each)["narratives"] for each in (first, second)] == [True, False]
+
+
+@pytest.mark.parametrize("keeps_late_work", [False, True])
+@pytest.mark.parametrize("late_key", ["Late", "Early"])
+def test_late_work_on_a_scope_that_lost_its_name_loses_no_earlier_edit(repo, clock, late_key, keeps_late_work):
+    def resolve(world, text):
+        [conflict] = world.json("ledger:conflicts")
+        logged = {each["id"]: json.dumps(each) for each in world.json("ledger:log")}
+        [side] = (each["id"] for each in conflict["sides"] if text in logged[each["id"]])
+        world.ok("ledger:resolve", name, f"--keep={side}")
+        world.commit()
+
+    repo.commit()
+    rival = repo.clone("rival")
+    name = repo.create("Idea", "Ours works")
+    repo.commit()
+    late = repo.clone("late")
+    rival.create("Idea", "Theirs works")
+    repo.edit(name, lambda plan: plan.update(narratives={"Early": "The early text"}))
+    late.edit(name, lambda plan: plan.update(narratives={late_key: "The late text"}))
+    for world in (repo, late):
+        world.ok("ledger:record")
+    pull(repo, rival)
+    resolve(repo, "Theirs works")
+    pull(late, repo)
+    resolve(late, "Ours works" if keeps_late_work else "Theirs works")
+    briefs = [each.read_text("utf-8") for each in late.root.glob("xbrief/proposed/*.json")]
+    held = sorted((("The early text" in each), ("The late text" in each)) for each in briefs)
+    ours = [(True, True)] if late_key == "Late" else [(False, True), (True, False)]  # rival texts stay in two scopes
+    assert held == [(False, False), *ours]

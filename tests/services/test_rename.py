@@ -246,3 +246,15 @@ def test_a_link_to_a_former_name_is_only_a_warning_on_both_sides(repo):
     repo.file(parent).write_bytes(before)
     found = repo.run("xbrief:validate", "--json").json
     assert (found["errors"], "moved-link" in [each["code"] for each in found["warnings"]]) == ([], True)
+
+
+def test_a_rename_back_by_hand_is_seen_although_the_old_name_has_work_elsewhere(repo, name):
+    other = repo.worktree("other")
+    repo.ok("scope:rename", name, "2026-07-01-renamed")
+    narrate(repo, "2026-07-01-renamed", "Later")
+    repo.ok("ledger:record")
+    repo.commit()
+    other.ok("scope:edit", name, "--description=Elsewhere")
+    (path := repo.file("2026-07-01-renamed")).rename(path.with_name(f"{name}.xbrief.json"))
+    repo.ok("ledger:rebuild")
+    assert [each.name for each in path.parent.glob("*.json")] == [f"{name}.xbrief.json"]

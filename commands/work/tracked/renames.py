@@ -19,12 +19,12 @@ def by_hand(project: Project, compare: Compare) -> dict[str, tuple[str, str]]:
     """
     on_disk = {place.stream for place in all_places(project.checkout) if place.folder}
     recorded = {name for name, _ in scopes.recorded_files(project.db).values() if "/" not in name}
-    if on_disk <= recorded:
+    # The tables also show what was done elsewhere. A scope with such work may be here or not, whatever they say.
+    lagging = {name for name in checkout_events.lagging(project) if "/" not in name}
+    if not (maybe_new := on_disk - (recorded - lagging)):
         return {}
-    # A scope that has been removed or renamed elsewhere is still here.
-    known = recorded.union(name for name in checkout_events.lagging(project) if "/" not in name)
-    missing = {name: scope for name in known - on_disk if (scope := compare(name).at_base)}
-    added = (compare(name) for name in on_disk - recorded) if missing else ()
+    missing = {name: scope for name in (recorded | lagging) - on_disk if (scope := compare(name).at_base)}
+    added = (compare(name) for name in maybe_new) if missing else ()
     pairs = [
         (old, new.stream.name)
         for new in added

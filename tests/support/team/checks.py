@@ -81,22 +81,22 @@ def one_stream_each(memory, files):
 
 def may_bring(memory, desk, files, held_by_others):
     """These files have come into a checkout by a verb that did not record them, and have not landed."""
-    under_a_review = _under_a_live_review(memory.events(files))
+    built_on = _under_live_work(memory.events(files))
     for name in sorted(files):
         for event in memory.files[name]:
             what = f"{event.type} on {event.stream}, from {event.desk.name}"
             if event.desk.clone != desk.clone:
                 yield "other-story", f"it brought {what}, which this clone has only looked at"
-            elif event.desk.is_deleted and event.id not in under_a_review and name not in held_by_others():
+            elif event.desk.is_deleted and event.id not in built_on and name not in held_by_others():
                 yield "other-story", f"it brought {what}, which is deleted"
             elif event.desk is not desk and event.type in ("scope.completed", "scope.cancelled"):
                 yield "other-story", f"it brought the unlanded ending {what}"
 
 
-def _under_a_live_review(events):
-    """A review cannot travel without the runs that it builds on, even if their branch has gone since."""
+def _under_live_work(events):
+    """An event cannot travel without those that it builds on, even if their branch has gone since."""
     parents, found = {each.id: each.parents for each in events}, set()
-    waiting = [each.id for each in events if each.type == "review.recorded" and not each.desk.is_deleted]
+    waiting = [each.id for each in events if not each.desk.is_deleted]
     while waiting:
         found.add(last := waiting.pop())
         waiting += set(parents.get(last, ())) - found
