@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
 from xledger.ledger.formats.paths import IN_PROGRESS
+from xledger.ledger.policy.defaults import ASKING_FOR_REVIEW
 from xledger.ledger.scope import evidence_gate, transitions
 from xledger.ledger.scope.state import Scope
 
@@ -224,7 +225,7 @@ def judged_criteria(scope: Scope, facts: "RecordedFacts") -> list[evidence_gate.
 
 
 def needs_review(policy: "Policy") -> bool:
-    return policy["requireReview"] or policy["requireIndependentReview"]
+    return any(map(policy.get, ASKING_FOR_REVIEW))
 
 
 def _require_criteria(scope: Scope, facts: "RecordedFacts") -> None:

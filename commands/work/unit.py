@@ -103,10 +103,10 @@ class UnitOfWork(Changes):
         """Of a removed scope, its state before that, since an edit on another branch would bring it back."""
         if scope := self.briefs.in_file(name):
             return scope
-        from xledger.ledger.scope.departures import before_departures, removal
+        from xledger.ledger.scope.departures import removal
 
         stream = self.in_checkout(name)
-        return stream.at(tuple(sorted(before_departures(stream, stream.heads)))) if removal(stream) else None
+        return stream.last_state(stream.heads) if removal(stream) else None
 
     def _tracking(self, name: str) -> TrackedFiles[Any] | None:
         return self.briefs if is_brief(name) else self.text_files if is_text_file(name) else None

@@ -133,11 +133,11 @@ class Brief:
 
     def own_item(self, position: str) -> Object:
         """The fields of the item at this position, which are from now on shared with no other brief."""
-        holder = self.plan
+        holder, (first, second) = self.plan, CHILDREN
         for number in position.split("."):
-            key, index = "items", int(number) - 1
-            if earlier := holder.get("subItems"):
-                key, index = ("subItems", index) if index < len(earlier) else (key, index - len(earlier))
+            key, index = second, int(number) - 1
+            if earlier := holder.get(first):
+                key, index = (first, index) if index < len(earlier) else (key, index - len(earlier))
             siblings = holder[key] = holder[key].copy()
             holder = siblings[index] = siblings[index].copy()
         return holder

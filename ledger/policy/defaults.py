@@ -70,6 +70,8 @@ DEFAULTS: Object = {
     "operatorNotify": {"enabled": False},
     "swarmSubagentBackend": None,
 }
+ASKING_FOR_REVIEW = ("requireReview", "requireIndependentReview")
+"""With either of these fields on, a completion needs a review."""
 STRICT = (
     *("requireObservedEvidence", "requireAcceptanceRun", "requireCriteria", "requireReview"),
     *("requireIndependentReview", "requirePersonToWeakenCriteria", "requirePersonToWeakenPolicy"),

@@ -56,11 +56,7 @@ def resolve(stream: Stream[Scope], keep: str, reason: str | None = None) -> dict
     settled = won_by(chosen[0])
     assert settled is not None
     resolved = {}
-    by_creation = defaultdict[Creation | None, list[str]](list)
-    for side in others:
-        if scope := stream.at((side,)):
-            by_creation[scope.creation].append(side)
-    for creation, heads in by_creation.items():
+    for creation, heads in _by_creation(stream, others).items():
         is_another_scope = settled.creation and creation and settled.creation.clashes(creation)
         if is_another_scope and (other := stream.merged([*heads, *_earlier_losers(stream, heads)])):
             resolved[_other_name(stream, other.head)] = settling(other, other.head, reason)
@@ -78,13 +74,19 @@ def earlier_copies(stream: Stream[Scope]) -> list[str]:
 
     Only those count whose work the next resolution takes along.
     """
-    by_creation = defaultdict[Creation | None, list[str]](list)
-    for side in sides(stream):
-        if scope := stream.at((side.id,)):
-            by_creation[scope.creation].append(side.id)
+    by_creation = _by_creation(stream, [side.id for side in sides(stream)])
     # With several sides to one scope, the resolution chooses among them, and what it takes along depends on the choice.
     alone = (heads for heads in by_creation.values() if len(heads) == 1)
     return [_other_name(stream, head) for heads in alone for head in _earlier_losers(stream, heads)]
+
+
+def _by_creation(stream: Stream[Scope], heads: list[str]) -> dict[Creation | None, list[str]]:
+    """The heads, grouped by which of the scopes under this name each belongs to."""
+    found = defaultdict[Creation | None, list[str]](list)
+    for head in heads:
+        if scope := stream.at((head,)):
+            found[scope.creation].append(head)
+    return found
 
 
 def _earlier_losers(stream: Stream[Scope], heads: list[str]) -> list[str]:

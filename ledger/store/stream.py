@@ -168,10 +168,10 @@ class Stream(Generic[S]):
                 state = other if state is None else state
             else:
                 base = self._latest_shared(heads[:count], head) or self._base_of_twins(heads[:count], head)
-                state = merge(self._last_state(base), state, other)
+                state = merge(self.last_state(base), state, other)
         return state
 
-    def _last_state(self, heads: Heads) -> S | None:
+    def last_state(self, heads: Heads) -> S | None:
         """The state at this point or, if the subject had been removed there, before that.
 
         Two sides can each bring it back. Without a base, one side's changes could not be told from the other's.

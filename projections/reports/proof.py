@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from xledger.ledger.formats.exact_json import Object, object_of, text_of
 from xledger.ledger.named_tuple import NamedTuple
-from xledger.ledger.policy.defaults import STRICT
+from xledger.ledger.policy.defaults import ASKING_FOR_REVIEW, STRICT
 from xledger.ledger.proof.basis import Basis, Known, latest_run
 from xledger.ledger.proof.builders import Party, party_of
 from xledger.ledger.proof.gate import unreviewed_commands
@@ -83,7 +83,7 @@ class Proof(NamedTuple):
             found += (f"its reviewer has not seen the command for item {label}" for label in unseen)
         if self.scope.conflicts:
             found.append("its changes are in conflict")
-        asks_for_review = not {"requireReview", "requireIndependentReview"}.isdisjoint(self.gates)
+        asks_for_review = any(each in self.gates for each in ASKING_FOR_REVIEW)
         if asks_for_review and self.scope.status != "completed" and not self.review.latest:
             found.append("it has had no review, and policy asks for one")
         return [*self.gaps, *runs, *found, *["its review is stale"] * (not self.is_review_current)]

@@ -43,8 +43,10 @@ def soundness(caller: Caller, commit: str) -> list[Check]:
 @service
 def _without_event_files(caller: Caller) -> list[Check]:
     """The other checks go by the database then, but a fresh clone would have no ledger at all."""
+    if checkout_events.has_folder(caller.checkout):
+        return []
     with read(caller) as project:
-        if not keeps_event_files(project) or checkout_events.has_folder(project.checkout):
+        if not keeps_event_files(project):
             return []
     fix = f"Restore it from git, or write it again: {command('ledger:record')}"
     return [Check("files", "error", f"{FOLDER}/ is missing, so no other clone has this history", fix)]

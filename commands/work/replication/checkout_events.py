@@ -195,12 +195,13 @@ def _offer_in_turns(receiver: "Receiver", checkout: Checkout, paths: list[str]) 
 
     Otherwise most events would wait in memory for an ancestor.
     """
-    if is_large := sum(_weight(checkout, path) for path in paths) > _BYTES_AT_A_TIME:
+    weights = {path: _weight(checkout, path) for path in paths}
+    if sum(weights.values()) > _BYTES_AT_A_TIME:
         paths = sorted(paths, key=partial(_time_of, checkout))
     held = 0
     for path in paths:
         _offer(receiver, checkout, path)
-        if is_large and (held := held + _weight(checkout, path)) > _BYTES_AT_A_TIME:
+        if (held := held + weights[path]) > _BYTES_AT_A_TIME:
             yield
             held = 0
     yield
