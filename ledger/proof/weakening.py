@@ -79,7 +79,7 @@ def _is_in_work(scope: Scope | None) -> bool:
 def _since_acceptance(stream: Stream[Scope], accepted: set[str]) -> Iterator[Weakening]:
     """An edit of the proposal, on a branch that had not seen it accepted, can only lose what the accepted work had."""
     first = (each for each in accepted if accepted.isdisjoint(stream.events[each].parents))
-    drafts = set.intersection(*(stream.ancestry([each]) for each in first))
+    drafts = stream.shared_by(first)
     for found in filter(None, (_weakening(stream, event) for event in stream if event.id not in drafts)):
         if found.event.id in accepted:
             yield found
@@ -112,7 +112,7 @@ def _added_by_sides(stream: Stream[Scope], resolution: Event) -> dict[Demand, st
     """What a resolution could drop by choosing a side. What a side had dropped itself is a weakening of that side."""
     if len(resolution.parents) < 2:
         return {}
-    shared = stream.at(stream.heads_of(set.intersection(*(stream.ancestry([each]) for each in resolution.parents))))
+    shared = stream.at(stream.heads_of(stream.shared_by(resolution.parents)))
     if shared is None:  # two scopes had one name, and both are kept
         return {}
     sides, old = filter(None, (stream.at((each,)) for each in resolution.parents)), _demands(shared)

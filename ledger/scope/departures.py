@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from xledger.ledger.errors import Refusal, command
-from xledger.ledger.scope.events import Dropped, NameRetired, Removed, is_link_update
+from xledger.ledger.scope.events import JOINED, Dropped, NameRetired, Removed, Renamed, is_link_update
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.stream import Stream
@@ -34,11 +34,30 @@ def surviving(stream: Stream[Scope], heads: Sequence[str]) -> Sequence[str]:
         return heads
     if not any(stream.at((head,)) for head in heads):
         return before_departures(stream, heads) if _were_renamed_in_dispute(stream, heads) else heads
-    late = (stream.events[each] for each in stream.ancestry(heads) - stream.ancestry(departed))
     is_removed = all(stream.events[head].type == Dropped.TYPE for head in departed)
-    if is_removed and all(is_link_update(stream.subject.payload(event)) for event in late):
+    if is_removed and _only_update_links(stream, stream.ancestry(heads) - stream.ancestry(departed)):
         return departed
     return before_departures(stream, heads)
+
+
+def latest_join(stream: Stream[Scope], head: str) -> int:
+    """The version at which this side last joined what several branches had brought from a former name, or 0."""
+    renames = (event for each in stream.ancestry([head]) if (event := stream.events[each]).type == Renamed.TYPE)
+    return max((e.version for e in renames if getattr(stream.as_folded(e), "reason", None) == JOINED), default=0)
+
+
+def has_only_late_links(stream: Stream[Scope]) -> bool:
+    """Whether nothing but updated links keeps the scope under a name that it has left."""
+    departed = stream.ancestry(event.id for event in stream if event.type in _DEPARTURES)
+    return _only_update_links(stream, stream.events.keys() - departed)
+
+
+def _only_update_links(stream: Stream[Scope], ids: set[str]) -> bool:
+    """A restatement after a rename counts too if it brings no work. It is a `Renamed`, and the event before that."""
+    payloads = {each: stream.as_folded(stream.events[each]) for each in ids}
+    restated = [id for id, each in payloads.items() if isinstance(each, Renamed) and not each.brings_work]
+    others = ids.difference(restated, *(stream.events[each].parents for each in restated))
+    return all(is_link_update(payloads[each]) for each in others)
 
 
 def before_departures(stream: Stream[Scope], heads: Sequence[str]) -> list[str]:
@@ -52,8 +71,7 @@ def _were_renamed_in_dispute(stream: Stream[Scope], heads: Sequence[str]) -> boo
     """Whether each side renamed the scope by itself, after changes that conflict. Only this stream can show that."""
     if len(heads) < 2 or any(stream.events[head].type != NameRetired.TYPE for head in heads):
         return False
-    shared = set.intersection(*(stream.ancestry([head]) for head in heads))
-    if any(stream.events[each].type == NameRetired.TYPE for each in shared):
+    if any(stream.events[each].type == NameRetired.TYPE for each in stream.shared_by(heads)):
         return False
     merged = stream.merged(before_departures(stream, heads))
     return bool(merged and merged.conflicts)

@@ -143,11 +143,15 @@ class Renamed(Payload):
     started: str | None = None
     reason: str | None = None
 
+    @property
+    def brings_work(self) -> bool:
+        return self.reason not in (LINK_UPDATE, JOINED)
+
     def validate(self, stream: str) -> None:
         _require_names(self.former_name, *self.names)
 
     def redacted(self) -> Payload:
-        return self.but(attestations=[], reason=None)
+        return self.but(attestations=[], reason=None if self.brings_work else self.reason)
 
 
 @payload
@@ -355,6 +359,7 @@ class EvidenceWaived(Attested):
 
 
 LINK_UPDATE = "a linked scope was moved, renamed or removed"
+JOINED = "several branches had each brought it from its former name"
 """The reason of an edit that changes only links, where `Relinked` cannot say how."""
 
 TRANSITIONS = (Promoted, Activated, Completed, Failed, Cancelled, Restored, Blocked, Unblocked, Demoted, Requeued)

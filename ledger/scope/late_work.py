@@ -4,10 +4,11 @@ Streams fold apart, so such work has to be restated in the stream of the present
 """
 
 from collections.abc import Callable
+from itertools import combinations
 
 from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import events
-from xledger.ledger.scope.departures import before_departures
+from xledger.ledger.scope.departures import before_departures, has_only_late_links
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Heads
 from xledger.ledger.store.stream import Stream
@@ -24,6 +25,7 @@ class Move(NamedTuple):
     new: str
     parents: Heads
     is_repeat: bool = False
+    reason: str | None = None
 
 
 def has_other_names(stream: Stream[Scope]) -> bool:
@@ -59,10 +61,34 @@ def _move_from(old: Stream[Scope], streams: Streams) -> Move | None:
             return Move(rival, old.name, (event_id,))
     arrivals = _arrivals(streams(new), old.name)
     if old.state and arrivals and not old.state.conflicts:
-        return Move(old, new, arrivals, is_repeat=True)
-    if old.state is None and len(old.heads) > 1 and _are_unrelated(streams(new), arrivals):  # one new name, given twice
-        return Move(old.up_to(before_departures(old, old.heads)), new, arrivals, is_repeat=True)
+        reason = events.LINK_UPDATE if has_only_late_links(old) else None
+        return Move(old, new, arrivals, is_repeat=True, reason=reason)
+    if old.state is None and len(old.heads) > 1 and len(arrivals) > 1:
+        merged = old.up_to(before_departures(old, old.heads))
+        is_named_twice = not streams(new).shared_by(arrivals)
+        if is_named_twice or (_restate_the_same_work(old) and _merges_wrongly(streams(new), arrivals, merged.state)):
+            return Move(merged, new, arrivals, is_repeat=True, reason=events.JOINED)
     return None
+
+
+def _restate_the_same_work(old: Stream[Scope]) -> bool:
+    """Whether two sides had the same late work, and each restated it without knowing that the other did."""
+    return any(old.at(old.heads_of(old.shared_by(pair))) for pair in combinations(old.heads, 2))
+
+
+def _merges_wrongly(new: Stream[Scope], arrivals: Heads, right: Scope | None) -> bool:
+    """The new stream takes work that two sides restated for two edits, so one of them can undo a later change to it.
+
+    Only the old stream knows that it was one edit. `right` is what its sides merge to.
+    """
+    if right is None or right.conflicts or new.state is None:
+        return False
+    arrivals_first = new.merged([*arrivals, *(head for head in new.heads if head not in arrivals)])
+    return _content(new.at(arrivals)) != _content(right) or _content(new.state) != _content(arrivals_first)
+
+
+def _content(scope: Scope | None) -> object:
+    return scope and (scope.brief.data, {conflict.field for conflict in scope.conflicts})
 
 
 def _standing_renames(stream: Stream[Scope]) -> list[tuple[str, str]]:
@@ -86,10 +112,6 @@ def _arrivals(stream: Stream[Scope], former_name: str) -> Heads:
     """The point at which the stream has all that it has taken from the former name, and nothing later."""
     payloads = ((event.id, stream.subject.payload(event)) for event in stream if event.type == events.Renamed.TYPE)
     return stream.heads_of(id for id, each in payloads if getattr(each, "former_name", None) == former_name)
-
-
-def _are_unrelated(stream: Stream[Scope], heads: Heads) -> bool:
-    return len(heads) > 1 and not set.intersection(*(stream.ancestry([head]) for head in heads))
 
 
 def _named_in(stream: Stream[Scope]) -> list[str]:

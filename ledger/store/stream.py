@@ -42,6 +42,7 @@ class Subject(Generic[S]):
         rank: Callable[[S], int] = lambda state: 0,
         likeness: Callable[[S], object] = id,
         surviving: "Callable[[Stream[S], Sequence[str]], Sequence[str]]" = lambda stream, heads: heads,
+        precedence: "Callable[[Stream[S], str], int]" = lambda stream, head: 0,
     ) -> None:
         self.payloads = {cls.TYPE: cls for cls in payloads} | {Redacted.TYPE: Redacted}
         self.evolve = evolve
@@ -53,6 +54,8 @@ class Subject(Generic[S]):
         """Gives equal values for states that count as the same, even if they descend from different first events."""
         self.surviving = surviving
         """The heads to merge in place of some, of which one has no state because its side removed the subject."""
+        self.precedence = precedence
+        """A head for which this is higher is merged sooner, since it gives the others a better base than they share."""
 
     def knows(self, event: Event) -> bool:
         cls = self.payloads.get(event.type)
@@ -136,6 +139,10 @@ class Stream(Generic[S]):
                 waiting += self.events[event_id].parents
         return found
 
+    def shared_by(self, ids: Iterable[str]) -> set[str]:
+        """The ancestry that all these events have in common."""
+        return set.intersection(*(self.ancestry([each]) for each in ids))
+
     def descends(self, event: Event, earlier: str) -> bool:
         return self._latest_shared([earlier], event.id) == (earlier,)
 
@@ -156,11 +163,13 @@ class Stream(Generic[S]):
         return self if at is None else self.up_to(event.id for event in self if event.at <= at)
 
     def merged(self, heads: Sequence[str], merge: Callable[[S | None, S, S], S] | None = None) -> S | None:
-        """Merge the heads in the order given, as the subject does it or by `merge`."""
+        """Merge the other heads into the first, as the subject does it or by `merge`."""
         if (merge := merge or self.subject.merge) is None:
             return reduce(self._evolved, sorted(self.events[each] for each in self.ancestry(heads)), None)
         if any(self._states[head,] is None for head in heads):
             heads = self.subject.surviving(self, heads)
+        if len(heads) > 2:
+            heads = [heads[0], *sorted(heads[1:], key=lambda head: -self.subject.precedence(self, head))]
         state = self._states[heads[0],]
         for count, head in enumerate(heads[1:], 1):
             other = self._states[head,]

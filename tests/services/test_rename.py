@@ -238,6 +238,70 @@ def test_work_beside_a_rename_and_a_removal_follows_to_the_new_name_at_the_merge
     assert (names(repo), repo.status_of(NEW), repo.states()) == ([NEW], "pending", [])
 
 
+def restated_on_two_sides(repo, name, first_does=lambda world: None):
+    """Two clones get one late edit, and each restates it under the new name."""
+    first = repo.clone("first")
+    narrate(first, name, "Late")
+    first.ok("ledger:record")
+    first.commit()
+    second = first.clone("second")
+    first_does(first)
+    by_verb(repo, name)
+    for world in (first, second):
+        pull(world, repo)
+    return first, second
+
+
+@pytest.mark.parametrize("deleter_pulls", [True, False])
+@pytest.mark.parametrize("deletes", ["before restating", "after restating", "after the teammate has merged"])
+def test_a_deleted_text_stays_deleted_although_a_teammate_restated_it(repo, name, deletes, deleter_pulls):
+    def delete(world, name=name):
+        world.edit(name, lambda plan: plan["narratives"].pop("Late"))
+        world.ok("ledger:record")
+
+    first, second = restated_on_two_sides(repo, name, *[delete] * (deletes == "before restating"))
+    narrate(second, NEW, "Other")
+    second.ok("ledger:record")
+    if deletes == "after the teammate has merged":
+        pull(second, first)
+    if deletes != "before restating":
+        delete(first, NEW)
+    world, other = (first, second) if deleter_pulls else (second, first)
+    pull(world, other)
+    for each in (world, world.clone("fresh")):
+        assert (list(each.plan(NEW)["narratives"]), each.states(), each.json("ledger:conflicts")) == (["Other"], [], [])
+
+
+def test_work_that_two_sides_restated_alike_is_not_restated_again(repo, name):
+    first, second = restated_on_two_sides(repo, name)
+    for world, key in ((first, "First"), (second, "Second")):
+        narrate(world, NEW, key)
+        world.ok("ledger:record")
+    recorded = {each["id"] for world in (first, second) for each in world.json("scope:history", NEW)["events"]}
+    pull(first, second)
+    assert {each["id"] for each in first.json("scope:history", NEW)["events"]} == recorded
+    assert sorted(first.plan(NEW)["narratives"]) == ["First", "Late", "Second"]
+
+
+@pytest.mark.parametrize("restates_first", [True, False])
+@pytest.mark.parametrize("is_edited", [True, False])
+def test_a_restated_link_does_not_bring_back_a_removed_scope_but_an_edit_does(repo, restates_first, is_edited):
+    parent = repo.create("Parent", "It works")
+    child = repo.child(parent, "Child")
+    repo.commit()
+    clone = repo.clone("clone")
+    if is_edited:
+        narrate(clone, child, "Late")
+    clone.ok("scope:promote", parent)
+    repo.ok("scope:rename", child, NEW)
+    if restates_first:
+        pull(clone, repo)
+    repo.ok("scope:remove", NEW, "--reason=Not wanted")
+    pull(clone, repo)
+    for each in (clone, clone.clone("fresh")):
+        assert (names(each), each.states()) == (sorted([parent, *[NEW] * is_edited]), [])
+
+
 def test_a_link_to_a_former_name_is_only_a_warning_on_both_sides(repo):
     parent = repo.create("Parent")
     child = repo.child(parent, "Child")

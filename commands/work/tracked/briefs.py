@@ -63,7 +63,7 @@ class Briefs(TrackedFiles[Scope]):
         for each in names:
             self._record_files(each)
         while move := next_move(name, self.in_checkout):
-            self._move(move, None)
+            self._move(move)
 
     def find_here(self, name: str) -> Scope | None:
         """As `in_file`, but it refuses an unreadable file and a conflict."""
@@ -81,7 +81,7 @@ class Briefs(TrackedFiles[Scope]):
         self.record_edits(old)
         self._comparisons[new] = found = self._compare(new)
         self._bases[new] = found.base
-        recorded = self._move(Move(self.in_checkout(old), new, found.base), reason)
+        recorded = self._move(Move(self.in_checkout(old), new, found.base, reason=reason))
         self._comparisons[new] = self._compare(new)  # a file that was renamed by hand may have been edited too
         del self._bases[new]
         self._record_files(new)
@@ -157,15 +157,15 @@ class Briefs(TrackedFiles[Scope]):
         for verdict in (*unrecorded, *found.from_git):
             self._record_edit(name, verdict)
 
-    def _move(self, move: Move, reason: str | None) -> list[Event]:
+    def _move(self, move: Move) -> list[Event]:
         from xledger.ledger.scope import renaming
 
         old, parents, recorded = move.source.name, move.parents, []
-        for payload in renaming.arrival(move.source, move.new, reason):
+        for payload in renaming.arrival(move.source, move.new, move.reason):
             recorded.append(self.work.add(move.new, payload, self.work.author, parents))
             parents = (recorded[-1].id,)
         self._advance(move.new, self.work.stream(move.new).heads_of([*self._bases[move.new], *parents]))
-        self._record_on(old, self._bases[old], renaming.departure(move.new, reason, is_repeat=move.is_repeat))
+        self._record_on(old, self._bases[old], renaming.departure(move.new, move.reason, is_repeat=move.is_repeat))
         self.moved[move.new] = None
         return recorded
 

@@ -40,7 +40,7 @@ def _not_in_its_file(files: Comparison) -> tuple[Values, Values]:
         return set(), set()
     sides = [unordered(scope.brief) for head in files.base if (scope := files.stream.at((head,)))]
     if len(sides) < len(files.base):  # a side that renamed it has no state
-        shared = set.intersection(*(files.stream.ancestry([head]) for head in files.base))
+        shared = files.stream.shared_by(files.base)
         sides += [unordered(scope.brief) for scope in [files.stream.up_to(shared).state] if scope]
     shown, values = [unordered(each.copy.brief) for each in files.verdicts] or sides, unordered(merged.brief)
     return (values - set.intersection(*shown), set.union(*shown) - values) if shown else (set(), set())
