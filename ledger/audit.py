@@ -14,6 +14,7 @@ from xledger.ledger.policy.settings import values
 from xledger.ledger.review.events import AcceptanceRan, Bound, Review, stream_of
 from xledger.ledger.scope import dependencies, events, undo
 from xledger.ledger.scope.file_state import is_redacted
+from xledger.ledger.scope.late_work import earlier_streams
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store import notes
 from xledger.ledger.store.event import Event
@@ -89,7 +90,7 @@ class FactsThen:
         """The audit lists every waiver with how its signature stands, as a finding of its own."""
 
     def history(self, scope: Scope) -> list[Stream[Scope]]:
-        return [*map(self._streams, scope.former_names), self._stream.up_to(self._stream.ancestry(self._event.parents))]
+        return [*earlier_streams(scope, self._streams), self._stream.up_to(self._stream.ancestry(self._event.parents))]
 
 
 def actions_of(stream: Stream[Scope], event: Event) -> list[str]:

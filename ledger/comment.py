@@ -3,7 +3,7 @@
 from xledger.ledger.errors import BadUsage
 from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.event import Event, Payload, payload
-from xledger.ledger.store.stream import Subject
+from xledger.ledger.store.stream import Disowned, Subject
 
 MAX_CHARACTERS = 20_000
 
@@ -43,4 +43,4 @@ def _evolve(state: tuple[Comment, ...] | None, payload: Payload, event: Event) -
     return (*earlier, Comment(event, payload.text)) if isinstance(payload, Commented) else earlier
 
 
-COMMENT = Subject([Commented], _evolve)
+COMMENT = Subject([Commented, Disowned], _evolve)

@@ -113,9 +113,10 @@ def _added_by_sides(stream: Stream[Scope], resolution: Event) -> dict[Demand, st
     if len(resolution.parents) < 2:
         return {}
     shared = stream.at(stream.heads_of(stream.shared_by(resolution.parents)))
-    if shared is None:  # two scopes had one name, and both are kept
+    sides = list(filter(None, (stream.at((each,)) for each in resolution.parents)))
+    if shared is None or any(map(shared.is_other_than, sides)):  # two scopes had one name, and both are kept
         return {}
-    sides, old = filter(None, (stream.at((each,)) for each in resolution.parents)), _demands(shared)
+    old = _demands(shared)
     return {demand: words for side in sides for demand, words in _demands(side).items() if demand not in old}
 
 

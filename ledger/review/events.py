@@ -6,7 +6,7 @@ from typing import Literal
 
 from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.store.event import Event, Payload, payload
-from xledger.ledger.store.stream import Subject
+from xledger.ledger.store.stream import Disowned, Subject
 
 CONTINUE, SPLIT, STOP = DECISIONS = ("continue-fix", "split-required", "stop-escalate")
 
@@ -338,7 +338,7 @@ def _reviewed(review: Review, payload: ReviewRecorded) -> Review:
 REVIEW = Subject(
     [
         *(ReadinessRecorded, BuildRecorded, ReviewRecorded, AcceptanceRan, Decided, FindingClosed, FindingsAdopted),
-        *(CommandRan, Authorized, Voided, DriveStarted, DriveStopped),
+        *(CommandRan, Authorized, Voided, DriveStarted, DriveStopped, Disowned),
     ],
     _evolve,
 )

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from functools import partial
+from itertools import combinations
 
 from xledger.ledger.errors import Refusal, command
+from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.criteria import criteria
 from xledger.ledger.scope.events import Resolved
 from xledger.ledger.scope.evidence_gate import judgements
@@ -13,6 +15,13 @@ from xledger.ledger.store.event import Event, Heads
 from xledger.ledger.store.stream import Stream
 
 
+class Settled(NamedTuple):
+    scope: Scope
+    resolved: Resolved
+    heads: Heads
+    """The ends of the sides that are this scope's."""
+
+
 def sides(stream: Stream[Scope]) -> list[Event]:
     """The last event of each side."""
     conflicts = stream.state.conflicts if stream.state else ()
@@ -20,21 +29,20 @@ def sides(stream: Stream[Scope]) -> list[Event]:
 
 
 def _parties(stream: Stream[Scope], conflict: Conflict) -> Heads:
-    """Where three heads or more were merged, the conflict names the first for all that were merged before the last."""
-    last = conflict.heads[-1]
+    """Where three heads or more were merged, the conflict names only two of them, and one may stand for several."""
 
-    def disputes(head: str) -> bool:
-        both = stream.merged([head, last])
-        return both is not None and Conflict(conflict.field, (head, last)) in both.conflicts
+    def disputes(pair: Heads) -> bool:
+        both = stream.merged(pair)
+        return both is not None and Conflict(conflict.field, pair) in both.conflicts
 
     points = (stream.subject.surviving(stream, point) for point in stream.points())
     merges = (point for point in points if len(point) > 2 and {*conflict.heads} <= {*point})
-    rivals = {head for point in merges for head in point if head != last and disputes(head)}
-    return (*rivals, last) if rivals else conflict.heads
+    rivals = {head for point in merges for pair in combinations(point, 2) if disputes(pair) for head in pair}
+    return (*rivals,) or conflict.heads
 
 
-def resolve(stream: Stream[Scope], keep: str, reason: str | None = None) -> dict[str, Resolved]:
-    """The events that resolve a conflict for the side that holds the event `keep`, by the stream that each goes to.
+def resolve(stream: Stream[Scope], keep: str, reason: str | None = None) -> dict[str, Settled]:
+    """The outcome of resolving a conflict for the side that holds the event `keep`, by the stream that each goes to.
 
     Changes that do not conflict are kept from every side. If a losing side is another scope that happens to have the
     same name, it moves to a new stream.
@@ -55,18 +63,20 @@ def resolve(stream: Stream[Scope], keep: str, reason: str | None = None) -> dict
 
     settled = won_by(chosen[0])
     assert settled is not None
-    resolved = {}
-    for creation, heads in _by_creation(stream, others).items():
-        is_another_scope = settled.creation and creation and settled.creation.clashes(creation)
-        if is_another_scope and (other := stream.merged([*heads, *_earlier_losers(stream, heads)])):
-            resolved[_other_name(stream, other.head)] = settling(other, other.head, reason)
+    resolved, own = {}, [chosen[0]]
+    for heads in _by_creation(stream, others).values():
+        other = stream.merged([*heads, *_earlier_losers(stream, heads)])
+        if other and other.is_other_than(settled):
+            resolved[_other_name(stream, other.head)] = Settled(other, settling(other, other.head, reason), (*heads,))
+        else:
+            own += heads
     if not resolved and stream.heads_of(ancestries) != stream.heads:
         # Other work is kept, also what was done since. Only where the brief still shows a losing side does it change.
         kept, settled = settled, now
         for loser in others:
             settled = merge(won_by(loser), settled, kept, ours_is_chosen=True)
-    settled = _reopen_items_closed_by_ending(settled._replace(unproven=now.unproven))
-    return {stream.name: settling(settled, chosen[0], reason), **resolved}
+    settled = _reopen_items_closed_by_ending(settled if resolved else settled._replace(unproven=now.unproven))
+    return {stream.name: Settled(settled, settling(settled, chosen[0], reason), (*own,)), **resolved}
 
 
 def earlier_copies(stream: Stream[Scope]) -> list[str]:
@@ -94,7 +104,7 @@ def _earlier_losers(stream: Stream[Scope], heads: list[str]) -> list[str]:
     scope, found = stream.at((heads[0],)), list[str]()
     for event in (each for each in stream if each.type == Resolved.TYPE):
         kept = stream.at((event.id,))
-        if not (scope and scope.creation and kept and kept.creation and kept.creation.clashes(scope.creation)):
+        if not (scope and kept and kept.is_other_than(scope)):
             continue
         for parent in event.parents:
             is_same_scope = (loser := stream.at((parent,))) and loser.creation == scope.creation

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from xledger.ledger.errors import Refusal, command
-from xledger.ledger.scope.events import JOINED, Dropped, NameRetired, Removed, Renamed, is_link_update
+from xledger.ledger.scope.events import JOINED, Dropped, NameRetired, Removed, Renamed, Resolved, Undone, is_link_update
 from xledger.ledger.scope.state import Scope
-from xledger.ledger.store.event import Event
+from xledger.ledger.store.event import Event, parsed
 from xledger.ledger.store.stream import Stream
 
 _DEPARTURES = (Dropped.TYPE, NameRetired.TYPE)
+_REPEATABLE = (Undone.TYPE, Resolved.TYPE, Renamed.TYPE)
 
 
 def removal(stream: Stream[Scope]) -> Event | None:
@@ -27,7 +28,7 @@ def not_found(stream: Stream[Scope]) -> Refusal:
 def surviving(stream: Stream[Scope], heads: Sequence[str]) -> Sequence[str]:
     """Work outlasts a removal that did not know of it, and is merged with the scope as it was when it left.
 
-    An updated link is no such work, so it does not bring a removed scope back.
+    An updated link is no such work, so it does not bring a removed scope back. Nor is what the remover had done too.
     """
     departed = [head for head in heads if stream.events[head].type in _DEPARTURES]
     if not departed:
@@ -35,9 +36,22 @@ def surviving(stream: Stream[Scope], heads: Sequence[str]) -> Sequence[str]:
     if not any(stream.at((head,)) for head in heads):
         return before_departures(stream, heads) if _were_renamed_in_dispute(stream, heads) else heads
     is_removed = all(stream.events[head].type == Dropped.TYPE for head in departed)
-    if is_removed and _only_update_links(stream, stream.ancestry(heads) - stream.ancestry(departed)):
+    if is_removed and not _has_other_work(stream, departed, heads):
         return departed
     return before_departures(stream, heads)
+
+
+def _has_other_work(stream: Stream[Scope], departed: Sequence[str], heads: Sequence[str]) -> bool:
+    """An undo or a restatement that both sides made, to the same effect, does not count."""
+    known = stream.ancestry(departed)
+    others = stream.ancestry(head for head in heads if head not in departed)
+    alike = {_effect(stream.events[each]) for each in known - others if stream.events[each].type in _REPEATABLE}
+    return any(_effect(stream.events[each]) not in alike for each in _without_links(stream, others - known))
+
+
+def _effect(event: Event) -> object:
+    """The payload's hash stands for it, since that outlasts a redaction."""
+    return event.type, parsed(event.envelope)["payload"]
 
 
 def latest_join(stream: Stream[Scope], head: str) -> int:
@@ -49,15 +63,15 @@ def latest_join(stream: Stream[Scope], head: str) -> int:
 def has_only_late_links(stream: Stream[Scope]) -> bool:
     """Whether nothing but updated links keeps the scope under a name that it has left."""
     departed = stream.ancestry(event.id for event in stream if event.type in _DEPARTURES)
-    return _only_update_links(stream, stream.events.keys() - departed)
+    return not _without_links(stream, stream.events.keys() - departed)
 
 
-def _only_update_links(stream: Stream[Scope], ids: set[str]) -> bool:
-    """A restatement after a rename counts too if it brings no work. It is a `Renamed`, and the event before that."""
+def _without_links(stream: Stream[Scope], ids: set[str]) -> set[str]:
+    """This also leaves out a restatement that brings no work, which is a `Renamed` and the event before that."""
     payloads = {each: stream.as_folded(stream.events[each]) for each in ids}
     restated = [id for id, each in payloads.items() if isinstance(each, Renamed) and not each.brings_work]
     others = ids.difference(restated, *(stream.events[each].parents for each in restated))
-    return all(is_link_update(payloads[each]) for each in others)
+    return {each for each in others if not is_link_update(payloads[each])}
 
 
 def before_departures(stream: Stream[Scope], heads: Sequence[str]) -> list[str]:

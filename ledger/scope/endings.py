@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from xledger.ledger.formats.paths import ENDED, progress
-from xledger.ledger.scope.events import Dropped, NameRetired, Renamed, Resolved, is_inherited
+from xledger.ledger.scope.events import Dropped, NameRetired, Parted, Renamed, Resolved, is_inherited
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.stream import Stream
@@ -45,16 +45,19 @@ def records(stream: Stream[Scope]) -> list[tuple[str | None, str]]:
 
 
 def _carried_over(stream: Stream[Scope], event: Event) -> list[tuple[str | None, str]]:
-    renames = [each for each in stream.events.values() if each.type == Renamed.TYPE and each.parents == (event.id,)]
+    types = Renamed.TYPE, Parted.TYPE
+    renames = [each for each in stream.events.values() if each.type in types and each.parents == (event.id,)]
     payloads = map(stream.subject.payload, renames)
     return [(event_id, path) for each in payloads if isinstance(each, Renamed) for event_id, path in each.endings]
 
 
 def _giving_status(stream: Stream[Scope]) -> Iterator[Event]:
     """The events that changed the status to what it is now, the latest first."""
-    if final := _outcome(stream.state):
+    if now := stream.state:
+        final = _outcome(now)
         for event in sorted(stream.events.values(), reverse=True):
-            if _outcome(stream.at((event.id,))) == final != _outcome(stream.at(event.parents)):
+            then = stream.at((event.id,))
+            if then and _outcome(then) == final != _outcome(stream.at(event.parents)) and not then.is_other_than(now):
                 yield event
 
 

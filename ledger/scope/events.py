@@ -130,7 +130,7 @@ class Renamed(Payload):
     `endings` are the records of how it ended there, and `started` is when it was first activated.
     """
 
-    TYPE = "scope.renamed"
+    TYPE, SCHEMA = "scope.renamed", 2
 
     names: list[str]
     former_name: str
@@ -142,16 +142,25 @@ class Renamed(Payload):
     endings: list[tuple[str | None, str]]
     started: str | None = None
     reason: str | None = None
+    requeues: int = 0
+    lost_name: str | None = None
 
     @property
     def brings_work(self) -> bool:
         return self.reason not in (LINK_UPDATE, JOINED)
 
     def validate(self, stream: str) -> None:
-        _require_names(self.former_name, *self.names)
+        _require_names(self.former_name, *self.names, *filter(None, [self.lost_name]))
 
     def redacted(self) -> Payload:
         return self.but(attestations=[], reason=None if self.brings_work else self.reason)
+
+
+@payload
+class Parted(Renamed):
+    """The scope no longer shares the stream `former_name` with another, and keeps only what was its own there."""
+
+    TYPE, SCHEMA = "scope.parted", 1
 
 
 @payload
@@ -359,14 +368,15 @@ class EvidenceWaived(Attested):
 
 
 LINK_UPDATE = "a linked scope was moved, renamed or removed"
-JOINED = "several branches had each brought it from its former name"
 """The reason of an edit that changes only links, where `Relinked` cannot say how."""
+JOINED = "several branches had each brought it from its former name"
+"""The reason of a `Renamed` that only says what those merge to."""
 
 TRANSITIONS = (Promoted, Activated, Completed, Failed, Cancelled, Restored, Blocked, Unblocked, Demoted, Requeued)
 OF_SCOPES = (
     *(Created, Ingested, Adopted, Found, Edited, Moved, Migrated, Undone, Resolved),
     *(Arrived, Shifted, Revised, Removed),
-    *(Dropped, NameRetired, Renamed, Reopened),
+    *(Dropped, NameRetired, Renamed, Parted, Reopened),
     *TRANSITIONS,
     *(Claimed, Delivered, ClausesDerived, Relinked, EvidenceRecorded, EvidenceWaived),
 )

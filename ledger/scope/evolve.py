@@ -83,6 +83,8 @@ def _apply_renaming(scope: Scope, payload: events.Renamed) -> Scope:
         closed_by_ending=frozenset(payload.closed_by_ending),
         closed_before_ending=frozenset(payload.closed_before_ending),
         unproven=frozenset(payload.unproven),
+        requeues=payload.requeues,
+        lost_name=payload.lost_name,
     )
 
 

@@ -10,7 +10,7 @@ from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import events
 from xledger.ledger.scope.departures import before_departures, has_only_late_links
 from xledger.ledger.scope.state import Scope
-from xledger.ledger.store.event import Heads
+from xledger.ledger.store.event import Event, Heads
 from xledger.ledger.store.stream import Stream
 
 Streams = Callable[[str], Stream[Scope]]
@@ -40,6 +40,20 @@ def all_names(name: str, streams: Streams) -> list[str]:
             found.add(each)
             waiting += _named_in(streams(each))
     return sorted(found)
+
+
+def own_events(stream: Stream[Scope], scope: Scope) -> list[Event]:
+    """Without those of another scope that was made under the same name."""
+    return [event for event in stream if (then := stream.at((event.id,))) and not then.is_other_than(scope)]
+
+
+def earlier_streams(scope: Scope, streams: Streams) -> list[Stream[Scope]]:
+    """Its history under each name that it has had before, oldest first."""
+    found = list(map(streams, scope.former_names))
+    if scope.lost_name:
+        shared = streams(scope.lost_name)
+        found.insert(0, shared.up_to(event.id for event in own_events(shared, scope)))
+    return found
 
 
 def next_move(name: str, streams: Streams) -> Move | None:

@@ -1,13 +1,14 @@
 """The changes to a brief that follow from what happened to a scope that it links to."""
 
 import json
+from collections.abc import Sequence
 
 from xledger.ledger.formats import exact_json
-from xledger.ledger.formats.exact_json import normal, object_of, text_of
+from xledger.ledger.formats.exact_json import list_of, normal, object_of, text_of
 from xledger.ledger.formats.paths import split_name, stem_of
 from xledger.ledger.formats.xbrief import Brief
 from xledger.ledger.scope.edits import edit
-from xledger.ledger.scope.events import LINK_UPDATE, Relinked
+from xledger.ledger.scope.events import LINK_UPDATE, Edited, Relinked
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Payload
 
@@ -32,6 +33,23 @@ def follow(scope: Scope, moved: Scope) -> list[Payload]:
     payload = edit(scope.place, scope.status, brief, LINK_UPDATE)
     patched = _patched(scope.brief.text, changes)
     return [payload.but(text=patched) if Brief(patched).data == brief.data else payload]
+
+
+def follow_parted(scope: Scope, parted: Scope, names: Sequence[str], lost: str, *, is_parent: bool) -> list[Payload]:
+    """Point the links that use these `names` at a scope which has `lost` its name to another.
+
+    A parent of both lists both. Work that has not started, and may have meant either, waits for both.
+    """
+    followed = follow(scope, parted._replace(names=(*names, parted.name)))
+    brief = (Brief(followed[0].text) if followed and isinstance(followed[0], Edited) else scope.brief).draft()
+    children = [link for link in brief.links() if link.kind == "child"]
+    if is_parent and all(link.target != parted.name for link in children):
+        copies = [link.holder | {link.key: parted.place.link} for link in children if link.target == lost]
+        list_of(brief.plan.get("references")).extend(copies[:1])
+    for listed in _dependency_lists(brief) if scope.folder in ("proposed", "pending") else ():
+        stems = {stem_of(text_of(each)) for each in listed}
+        listed += [parted.name] * (lost in stems and parted.name not in stems)
+    return [] if brief.data == scope.brief.data else [edit(scope.place, scope.status, brief, LINK_UPDATE)]
 
 
 def drop(scope: Scope, removed: Scope) -> list[Payload]:

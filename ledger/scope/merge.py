@@ -27,7 +27,7 @@ def merge(base: Scope | None, ours: Scope, theirs: Scope, *, ours_is_chosen: boo
 
     A disputed field shows the side whose status wins, unless `ours_is_chosen`. Otherwise ours wins.
     """
-    if ours.creation and theirs.creation and ours.creation.clashes(theirs.creation):
+    if ours.is_other_than(theirs):
         return ours._replace(conflicts=(*ours.conflicts, Conflict("name", (ours.head, theirs.head))))
     base = base or min(ours, theirs, key=rank)
     ours, theirs = _with_evidence_for(theirs, base, ours), _with_evidence_for(ours, base, theirs)
@@ -120,11 +120,17 @@ def _lifecycle_conflicts(base: Scope, ours: Scope, theirs: Scope) -> list[str]:
     """The conflict, if both sides resolved a conflict, took the work or ended it, and did so differently."""
     if len({ours.kept, theirs.kept} - {base.kept}) == 2:
         return ["resolution"]
-    holders = [side.holder for side in (ours, theirs) if side.holder and side.holder != base.holder]
+    holders = [side.holder for side in (ours, theirs) if side.holder and _has_taken(base, side)]
     if len({holder.owner for holder in holders}) == 2 or _goes_on(base, ours, theirs) or _goes_on(base, theirs, ours):
         return ["holder"]
     endings = {side.status for side in (ours, theirs) if rank(side) == ENDED and side.status != base.status}
     return ["status"] if len(endings) == 2 else []
+
+
+def _has_taken(base: Scope, side: Scope) -> bool:
+    """A scope that was requeued still names its last holder, who may be the one to take it up again."""
+    is_taken_up = base.requeues and base.folder == "pending" and side.folder in ("active", "completed")
+    return bool(is_taken_up) or side.holder != base.holder
 
 
 def _goes_on(base: Scope, old: Scope, requeued: Scope) -> bool:

@@ -36,9 +36,25 @@ def arrival(old: Stream[Scope], new: str, reason: str | None) -> list[Payload]:
     """The events by which the stream `new` takes the old one's state."""
     scope = old.state
     assert scope is not None
+    names = list(dict.fromkeys([*(scope.names or [old.name]), new]))
+    return [settling(scope, "", f"renamed from {old.name}"), _carrying(events.Renamed, scope, old, names, reason)]
+
+
+def parting(scope: Scope, own: Stream[Scope], new: str) -> Payload:
+    """What follows a resolution for each of the scopes that shared a stream. `own` is this one's part of that."""
+    if new == own.name:
+        return _carrying(events.Parted, scope, own, list(scope.names), None)
+    # The first name is where its reviews are, so if that is the one it loses, it starts afresh.
+    kept = [each for each in scope.names if each != own.name] if scope.first_name != own.name else []
+    return _carrying(events.Parted, scope._replace(lost_name=own.name), own, [*kept, new] if kept else [], None)
+
+
+def _carrying(
+    kind: type[events.Renamed], scope: Scope, old: Stream[Scope], names: list[str], reason: str | None
+) -> Payload:
     activations = (event.at for event in old if event.type == events.Activated.TYPE)
-    renamed = events.Renamed(
-        names=list(dict.fromkeys([*(scope.names or [old.name]), new])),
+    return kind(
+        names=names,
         former_name=old.name,
         attestations=[(*each,) for each in scope.attestations],
         vouched=sorted(scope.vouched.pairs),
@@ -48,8 +64,9 @@ def arrival(old: Stream[Scope], new: str, reason: str | None) -> list[Payload]:
         endings=endings.records(old),
         started=next(activations, None),
         reason=reason,
+        requeues=scope.requeues,
+        lost_name=scope.lost_name,
     )
-    return [settling(scope, "", f"renamed from {old.name}"), renamed]
 
 
 def departure(new: str, reason: str | None, *, is_repeat: bool) -> list[Payload]:

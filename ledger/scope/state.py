@@ -80,6 +80,8 @@ class Scope(NamedTuple):
     """Every name that it has had, in order. Empty if it was never renamed."""
     requeues: int = 0
     """How often it has been given back to the queue. A merge tells by this which side did so."""
+    lost_name: str | None = None
+    """A name that it had until a resolution gave that to another scope."""
 
     @property
     def name(self) -> str:
@@ -116,6 +118,10 @@ class Scope(NamedTuple):
             for each in self.attestations
             if each.item == key or each.wording == wording
         )
+
+    def is_other_than(self, other: "Scope") -> bool:
+        """Whether the two are different scopes that were made under one name."""
+        return bool(self.creation and other.creation and self.creation.clashes(other.creation))
 
     def left_unproven(self) -> frozenset[str]:
         """What `unproven` is once a conflict is resolved. A completion ticks every criterion that it has seen."""

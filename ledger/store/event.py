@@ -8,6 +8,7 @@ from xledger.ledger.digest import digest
 from xledger.ledger.named_tuple import NamedTuple
 
 REDACTED = "ledger.redacted"
+DISOWNED = "ledger.disowned"
 _REQUIRED = object()
 _TOO_LARGE_FOR_ORJSON = 4 << 20
 """It reserves about ten times the size of a text, and crashes the process if it cannot have that."""

@@ -9,7 +9,7 @@ from functools import reduce
 from typing import Any, Generic, TypeVar
 
 from xledger.ledger.errors import BadUsage
-from xledger.ledger.store.event import REDACTED, Author, Event, Heads, Payload, decode, payload, seal
+from xledger.ledger.store.event import DISOWNED, REDACTED, Author, Event, Heads, Payload, decode, payload, seal
 
 S = TypeVar("S")
 
@@ -29,6 +29,17 @@ class Redacted(Payload):
     reason: str
     remains: dict[str, Any]
     fingerprints: list[str]
+
+
+@payload
+class Disowned(Payload):
+    """These events belong to another scope that had the same name, and so does any that builds only on them.
+
+    They are left out of the fold from here on. It replaces any earlier such event.
+    """
+
+    TYPE = DISOWNED
+    events: list[str]
 
 
 class Subject(Generic[S]):
@@ -165,7 +176,8 @@ class Stream(Generic[S]):
     def merged(self, heads: Sequence[str], merge: Callable[[S | None, S, S], S] | None = None) -> S | None:
         """Merge the other heads into the first, as the subject does it or by `merge`."""
         if (merge := merge or self.subject.merge) is None:
-            return reduce(self._evolved, sorted(self.events[each] for each in self.ancestry(heads)), None)
+            ids = self.ancestry(heads)
+            return reduce(self._evolved, sorted(self.events[each] for each in ids - self.disowned(ids)), None)
         if any(self._states[head,] is None for head in heads):
             heads = self.subject.surviving(self, heads)
         if len(heads) > 2:
@@ -179,6 +191,17 @@ class Stream(Generic[S]):
                 base = self._latest_shared(heads[:count], head) or self._base_of_twins(heads[:count], head)
                 state = merge(self.last_state(base), state, other)
         return state
+
+    def disowned(self, ids: Collection[str]) -> set[str]:
+        """Those of these events that the latest `Disowned` among them gives to another scope."""
+        latest = max((event for each in ids if (event := self.events[each]).type == DISOWNED), default=None)
+        if not isinstance(said := latest and self.subject.payload(latest), Disowned):
+            return set()
+        found = set(said.events)
+        for event in sorted(self.events[each] for each in ids):
+            if event.parents and event.type != DISOWNED and found.issuperset(event.parents):
+                found.add(event.id)
+        return found
 
     def last_state(self, heads: Heads) -> S | None:
         """The state at this point or, if the subject had been removed there, before that.
@@ -235,9 +258,10 @@ class Stream(Generic[S]):
 
     def _fold(self, event: Event) -> None:
         point = (event.id,)
-        if point not in self._states:
-            self._states[point] = self._evolved(self.at(event.parents), event)
         self.events[event.id] = event
+        if point not in self._states:
+            is_retroactive = event.type == DISOWNED and not self.subject.merge
+            self._states[point] = self.merged(point) if is_retroactive else self._evolved(self.at(event.parents), event)
         self.heads = point if event.parents == self.heads else heads_after(self.heads, event)
 
 

@@ -109,6 +109,19 @@ def scopes(world):
     world.ok("ledger:resolve", found, "--keep", world.json("ledger:conflicts")[0]["sides"][0]["id"])
 
 
+def one_name_for_two(world):
+    world.commit()
+    clone = world.clone("rival")
+    for each in (world, clone):
+        name = each.create("Idea", f"It works in {each.root.name}")
+        each.ok("scope:comment", name, "Mine", f"--actor={each.root.name}")
+        each.ok("scope:edit", name, "--tag=idea", f"--actor={each.root.name}")
+        each.commit()
+    world.pull(clone, check=False)
+    world.ok("ledger:rebuild")
+    world.ok("ledger:resolve", name, "--keep", world.json("ledger:conflicts")[0]["sides"][0]["id"])
+
+
 def afterthoughts(world):
     name = world.create("Misnamed", "It works", then=["promote", "activate"])
     world.ok("evidence:record", name, "--item=1", "--kind=test", "--pointer=tests/a.py")
@@ -235,6 +248,7 @@ def make(folder, patch):
     a_hosts_session(world, folder)
     a_swarm(world, patch)
     scopes(world)
+    one_name_for_two(world)
     afterthoughts(world)
     project_checks(world)
     text_files(world)

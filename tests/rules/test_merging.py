@@ -7,6 +7,7 @@ import pytest
 from tests.support.given import NAME, adopted, author, authored, given
 from xledger.ledger.formats.three_way import Merge
 from xledger.ledger.scope import events
+from xledger.ledger.scope.conflicts import resolve
 from xledger.ledger.store.event import Payload, decode, payload
 from xledger.ledger.store.kinds import fold
 
@@ -97,3 +98,14 @@ def test_old_payloads_are_upcast_one_version_at_a_time():
             return {"steps": [*fields["steps"], schema]}
 
     assert [decode(Third, schema, b'{"steps":[]}').steps for schema in (1, 2, 3)] == [[1, 2], [2], []]
+
+
+@pytest.mark.parametrize("attempt", range(24))  # other authors give other ids, and so another order of merging
+def test_a_title_that_is_chosen_stands_although_a_third_side_has_replaced_its_rival(attempt):
+    stream = given(adopted("running"))
+    start, who = stream.heads, author(f"clone{attempt}")
+    chosen = stream.add(edit(title="Chosen"), who, start)
+    rival = (stream.add(edit(title="Rival"), who, start).id,)
+    stream.add(edit(title="Replacement"), who, rival)
+    stream.add(events.Completed(), who, rival)
+    assert resolve(stream, chosen.id)[NAME].scope.brief.title == "Chosen"

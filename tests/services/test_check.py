@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from tests.support.branches import STARTED, finish, pull
 from tests.support.proving import LINE, Story
 from tests.support.world import posix_only
 
@@ -106,6 +107,17 @@ def test_landed_work_is_not_judged_again(done):
     done.put("app.txt", "opens\n")
     done.ok("scope:rename", done.name, "2026-01-01-latch")
     assert done.faults() == []
+
+
+def test_an_acceptance_command_that_a_merge_adds_to_landed_work_is_run(repo):
+    name = repo.create("Work", "It works", then=STARTED)
+    repo.commit()
+    clone = repo.clone("clone")
+    finish(repo, name)
+    clone.ok("scope:edit", name, "--acceptance-command=false")
+    pull(clone, repo)
+    found = clone.run("check", "--base-ref=FETCH_HEAD", "--json").json["checks"]
+    assert [each["message"] for each in found if each["level"] == "error"] == ["acceptance: it exited 1: false"]
 
 
 def test_work_that_was_reopened_and_completed_again_is_judged_again(done):

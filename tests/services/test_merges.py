@@ -1,7 +1,5 @@
 """A merge loses nothing, and invents nothing."""
 
-import json
-
 import pytest
 
 from tests.support.branches import STARTED, add_criterion, findings, finish, guard, narrate, pull
@@ -330,8 +328,7 @@ def test_a_slip_of_git_in_one_pick_is_no_edit_when_a_later_pick_stops(repo):
 def test_late_work_on_a_scope_that_lost_its_name_loses_no_earlier_edit(repo, clock, late_key, keeps_late_work):
     def resolve(world, text):
         [conflict] = world.json("ledger:conflicts")
-        logged = {each["id"]: json.dumps(each) for each in world.json("ledger:log")}
-        [side] = (each["id"] for each in conflict["sides"] if text in logged[each["id"]])
+        [side] = (each["id"] for each in conflict["sides"] if text in each["values"].values())
         world.ok("ledger:resolve", name, f"--keep={side}")
         world.commit()
 
@@ -353,3 +350,15 @@ def test_late_work_on_a_scope_that_lost_its_name_loses_no_earlier_edit(repo, clo
     held = sorted((("The early text" in each), ("The late text" in each)) for each in briefs)
     ours = [(True, True)] if late_key == "Late" else [(False, True), (True, False)]  # rival texts stay in two scopes
     assert held == [(False, False), *ours]
+
+
+def test_the_same_undo_on_two_branches_does_not_outlast_a_later_removal(repo):
+    name = repo.create("Work")
+    repo.ok("scope:remove", name, "--reason=Not wanted")
+    repo.commit()
+    clone = repo.clone("clone")
+    for world in (repo, clone):
+        world.ok("scope:undo", name, f"--actor={world.root.name}")
+    repo.ok("scope:remove", name, "--reason=Still not wanted")
+    pull(clone, repo)
+    assert (clone.json("scope:list"), clone.states()) == ([], [])

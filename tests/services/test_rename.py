@@ -322,3 +322,61 @@ def test_a_rename_back_by_hand_is_seen_although_the_old_name_has_work_elsewhere(
     (path := repo.file("2026-07-01-renamed")).rename(path.with_name(f"{name}.xbrief.json"))
     repo.ok("ledger:rebuild")
     assert [each.name for each in path.parent.glob("*.json")] == [f"{name}.xbrief.json"]
+
+
+def test_a_removal_stands_although_a_teammate_restated_the_same_work(repo, name):
+    first, second = restated_on_two_sides(repo, name)
+    first.ok("scope:remove", NEW, "--reason=Not wanted")
+    pull(second, first)
+    assert (names(second), second.states()) == ([], [])
+
+
+def merged_by_git_alone(repo, name):
+    """Git follows the rename, and so puts a criterion that was added under the old name into the new file."""
+    clone = repo.clone("clone")
+    clone.ok("scope:edit", name, "--add-item=Late")
+    by_verb(repo, name)
+    for world in (repo, clone):
+        world.commit()
+    return clone
+
+
+def test_work_that_git_moved_to_the_new_name_is_no_edit_of_whoever_records_next(repo, name):
+    repo.pull(merged_by_git_alone(repo, name))
+    other = repo.clone("other")
+    other.ok("ledger:record")
+    assert "scope.edited" not in [each["type"] for each in other.json("ledger:log") if each["stream"] == NEW]
+    repo.ok("ledger:rebuild")
+    repo.ok("scope:edit", NEW, "--remove-item=2")
+    pull(other, repo)
+    assert [each["title"] for each in other.plan(NEW)["items"]] == ["It works"]
+
+
+def test_check_fails_a_change_whose_merge_would_leave_work_under_the_old_name(repo, name):
+    clone = merged_by_git_alone(repo, name)
+    clone.git("fetch", "origin")
+    [error] = (each for each in clone.run("check", "--json").json["checks"] if each["level"] == "error")
+    assert "git merge origin/main" in error["fix"]
+    pull(clone, repo)
+    clone.git("fetch", "origin")
+    clone.ok("check")
+
+
+def test_whoever_lost_requeued_work_stays_refused_after_a_rename(repo):
+    name = repo.create("Work", "It works", then=["promote"])
+    repo.ok("scope:activate", name, "--actor=slow")
+    repo.ok("scope:requeue", name, "--reason=Slow", "--confirm")
+    repo.ok("scope:rename", name, NEW)
+    repo.ok("scope:activate", NEW, "--actor=quick")
+    state = "evidence:record", NEW, "--item=1", "--kind=test", "--pointer=p"
+    assert repo.refused(*state, "--actor=slow")["code"] == "requeued"
+
+
+def test_a_rename_hides_no_conflict_between_the_old_holder_and_the_new(repo, name):
+    clone = repo.clone("clone")
+    finish(clone, name)
+    repo.ok("scope:requeue", name, "--reason=Slow", "--confirm")
+    by_verb(repo, name)
+    repo.ok("scope:activate", NEW, "--actor=bob")
+    pull(clone, repo)
+    assert [each["fields"] for each in clone.json("ledger:conflicts")] == [["holder"]]

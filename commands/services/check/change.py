@@ -16,7 +16,7 @@ from xledger.commands.services.results import Check
 from xledger.commands.services.service import service
 from xledger.commands.work.standing.shelved import hide_elsewhere
 from xledger.commands.work.write import preview
-from xledger.ledger.errors import Refusal
+from xledger.ledger.errors import Refusal, command
 from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.policy.weakening import stricter
 from xledger.ledger.review.events import Review
@@ -98,6 +98,7 @@ def _decide(caller: Caller, own: _Unmerged, *, run: bool) -> _Decided:
         current = own.current.union(completions.still_current(work, contents.completed, base.commit))
         facts = MergedFacts(work, policy, signers, current, run_again=run)
         found = guard or [Check("write-guard", "ok", f"nothing since {base.ref} bypasses the ledger")]
+        found += _unmoved_work(contents, base)
         found += completions.decide(
             [each for each in contents.completed if each.place.path not in _failed(guard)], facts
         )
@@ -114,6 +115,13 @@ def _decide(caller: Caller, own: _Unmerged, *, run: bool) -> _Decided:
             found += file_scope.of_work_in_hand(work, own.running_here, base.commit)
         again = [each for scope in scopes for each in reruns.reruns_of(scope, facts.review(scope) or Review())]
         return _Decided(found, again, policy["acceptanceTimeoutSeconds"])
+
+
+def _unmoved_work(contents: Contents, base: Base) -> Iterator[Check]:
+    """Git merges this with no conflict, but the base would then have the scope under both names."""
+    fix = f"Take in the base, and commit what this writes: git merge {base.ref}; {command('ledger:rebuild')}"
+    for name in contents.restated if base.fork != base.commit else ():
+        yield Check(name, "error", f"once merged with {base.ref}, it has work under a former name", fix)
 
 
 def _failed(found: list[Check]) -> set[str]:

@@ -5,11 +5,11 @@ from functools import cached_property
 from xledger.commands.adapters import git_delivery
 from xledger.commands.services import changed_files
 from xledger.commands.services.changed_files import TRACKED
-from xledger.commands.services.delivery.ci_guard import ended_status_at
+from xledger.commands.services.delivery.ci_guard import ended_at
 from xledger.commands.work.unit import UnitOfWork
 from xledger.ledger.formats.paths import IN_PROGRESS, PROJECT_DEFINITION, place_at
 from xledger.ledger.scope import endings
-from xledger.ledger.scope.events import is_link_update
+from xledger.ledger.scope.events import Renamed, is_link_update
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store import event_files
 from xledger.ledger.store.event import Event
@@ -33,6 +33,8 @@ class Contents:
         self._gone = [
             place for path, how in changes.items() if how == git_delivery.DELETED and (place := place_at(path))
         ]
+        self.restated = sorted({event.stream for event in work.events if event.type == Renamed.TYPE})
+        """The scopes whose work under another name has yet to be moved to this one."""
         added = [*filed, *work.events]
         self.events = {event.id for event in added}
         self.streams = sorted({*edited, *(event.stream for event in added)})
@@ -63,9 +65,14 @@ class Contents:
     def _is_completed_here(self, scope: Scope) -> bool:
         """Adopted work was never put to the gates. The write guard sees to it that none is adopted late."""
         completions = {event for event, _ in endings.records(self._work.in_checkout(scope.name)) if event}
-        names = (scope.name, *scope.former_names)
-        has_landed = any(ended_status_at(self._work.checkout, self._base, name) == "completed" for name in names)
-        return bool(completions & self.events if has_landed else completions)
+        names = (scope.name, *scope.former_names, *filter(None, [scope.lost_name]))
+        found = (ended_at(self._work.checkout, self._base, name) for name in names)
+        landed = [each.brief for each in found if each and each.status == "completed"]
+        if not (completions and landed) or completions & self.events:
+            return bool(completions)
+        # No verb adds an acceptance command to completed work, but a merge can, and the completion never met that one.
+        met = {line for brief in landed for line in brief.acceptance_commands}
+        return not met.issuperset(scope.brief.acceptance_commands)
 
     def _acts_on(self, scope: Scope) -> bool:
         stream = self._work.in_checkout(scope.name)

@@ -159,7 +159,8 @@ def _check_completed(work: UnitOfWork, place: Place, base: str) -> Iterator[Chec
     scope, ending = stream.state, endings.ending(stream)
     if not (scope and ending):
         return
-    if any(ended_status_at(work.checkout, base, name) == scope.status for name in (scope.name, *scope.former_names)):
+    at_base = (ended_at(work.checkout, base, name) for name in (scope.name, *scope.former_names))
+    if any(each and each.status == scope.status for each in at_base):
         return
     for name in reversed(scope.former_names):  # the ending that a rename carried over is judged where it was made
         if ending.type == events.Resolved.TYPE and (before := renaming.before_departure(work.in_checkout(name))):
@@ -205,10 +206,10 @@ def _is_late_adoption(work: UnitOfWork, ending: Event, base: str) -> bool:
         return signatures.acknowledgement(signers, vouched) is None
 
 
-def ended_status_at(checkout: Checkout, commit: str, name: str) -> str | None:
-    """The brief's status in the commit, if the commit already has it in completed/."""
+def ended_at(checkout: Checkout, commit: str, name: str) -> Copy | None:
+    """The brief in the commit, if the commit already has it in completed/."""
     for place in (each for each in places_of(name) if each.folder == "completed"):
         if content := git_delivery.content_at(checkout, commit, place.path):
             with suppress(exact_json.Unreadable):
-                return Copy(place, Brief.parse(exact_json.decode(content))).status
+                return Copy(place, Brief.parse(exact_json.decode(content)))
     return None

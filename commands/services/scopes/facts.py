@@ -18,6 +18,7 @@ from xledger.ledger.lifecycle import REPLAYED
 from xledger.ledger.policy.defaults import FAIL_CLOSED
 from xledger.ledger.scope.criteria import DISPOSITION
 from xledger.ledger.scope.evidence_gate import Judgement, Signed, judgements
+from xledger.ledger.scope.late_work import earlier_streams
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store import log, notes
 from xledger.ledger.store.kinds import kind_of
@@ -115,7 +116,8 @@ class CurrentFacts:
         return Work(self.work.project)
 
     def history(self, scope: Scope) -> list[Stream[Scope]]:
-        return [self.work.briefs.as_found_by_gates(name) for name in (*scope.former_names, scope.name)]
+        streams = self.work.briefs.as_found_by_gates
+        return [*earlier_streams(scope, streams), streams(scope.name)]
 
     def is_acknowledged(self, finding: str) -> bool:
         from xledger.commands.services import signatures

@@ -50,17 +50,15 @@ class TeamBriefs(Briefs):
             return here
         return judged
 
-    def resolve(self, name: str, rule: Callable[[Stream[Scope]], Mapping[str, Payload]]) -> list[Event]:
-        """Record the resolution of the scope's conflicts. `rule` gives an event for each stream that needs one."""
-        self.require_usable(name)
-        disputed, recorded = self.for_resolving(name), []
-        for stream, payload in rule(disputed).items():
+    def resolve(self, disputed: Stream[Scope], outcome: Mapping[str, Sequence[Payload]]) -> list[Event]:
+        """Record a resolution of what `for_resolving` gave, in each stream that it affects. Returns its own event."""
+        name, recorded = disputed.name, []
+        for stream, payloads in outcome.items():
             self.acted_on[stream] = None
             heads = disputed.heads if stream == name else self._base_for_edits(stream)
-            recorded += self._record_checked(stream, heads, [payload])
+            recorded += self._record_checked(stream, heads, payloads)
         self.moved[name] = None  # even if it stays where it is shown, its relatives may link to the other side's place
-        self.gather_late_work(name)
-        return recorded
+        return [event for event in recorded if event.stream == name][:1]
 
     def find(self, name: str) -> Scope | None:
         """The scope, with outside edits recorded. Refuses an unreadable file, and a conflict."""

@@ -41,6 +41,8 @@ class Briefs(TrackedFiles[Scope]):
             self._comparisons[name] = found
             if has_other_names(found.stream) and (move := next_move(name, self.in_checkout)):
                 self._comparisons[name] = found._replace(late_work=(move.source.name, move.new))
+                if name == move.new and any(each.payload for each in found.verdicts):
+                    self._discount_moved_by_git(move)
         return self._comparisons[name]
 
     def record_edits(self, name: str) -> Comparison:
@@ -156,6 +158,19 @@ class Briefs(TrackedFiles[Scope]):
         ]
         for verdict in (*unrecorded, *found.from_git):
             self._record_edit(name, verdict)
+
+    def _discount_moved_by_git(self, move: Move) -> None:
+        """Git follows a rename, so the new file may show the late work already. That is nobody's edit."""
+        from xledger.ledger.scope import renaming
+
+        found = self._comparisons[move.new]
+        trial, parents = found.stream.up_to(found.base), move.parents
+        for payload in renaming.arrival(move.source, move.new, move.reason):
+            parents = (trial.add(payload, self.work.author, parents).id,)
+        if scope := trial.state:
+            copies = (each.copy for each in found.verdicts if each.copy.place == scope.place)
+            texts = {normal(each.brief.text) for each in copies if each.brief.means(scope.brief)}
+            self.discount(move.new, texts, found.from_git)
 
     def _move(self, move: Move) -> list[Event]:
         from xledger.ledger.scope import renaming
