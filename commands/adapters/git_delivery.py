@@ -1,6 +1,6 @@
 """Asking git what a branch has changed, and what a commit holds. Paths are relative to the project."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from xledger.commands.adapters import git
 from xledger.commands.adapters.checkout import Checkout
@@ -53,6 +53,13 @@ def content_at(checkout: Checkout, commit: str, path: str) -> bytes | None:
         if " blob " in (entry_at(checkout, commit, path) or " blob "):
             raise
         return None
+
+
+def contents_at(checkout: Checkout, commit: str, paths: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+    """Those of the paths at which the commit has a file, in order, each with its content. It is quick if few do."""
+    there = set(git.paths(checkout, "--literal-pathspecs", "ls-tree", "--name-only", "-z", commit, "--", *paths))
+    found = ((path, content_at(checkout, commit, path)) for path in paths if path in there)
+    return ((path, content) for path, content in found if content)
 
 
 def entry_at(checkout: Checkout, commit: str, path: str) -> str | None:

@@ -45,13 +45,24 @@ def files_changed(checkout: Checkout, start: str, tip: str) -> int:
     return len(paths_changed(checkout, start, tip, find_renames=True))
 
 
-def paths_differing(checkout: Checkout, base: str) -> list[str]:
-    """In the whole repository, committed or not, each from the project's root. Ignored files are left out."""
+def paths_differing(checkout: Checkout, base: str, but: Sequence[str]) -> list[str]:
+    """In the whole repository, committed or not, each from the project's root. Ignored files are left out.
+
+    Git does not look at the working tree's files under the paths named by `but`.
+    """
+    files = [":/", *(f":(exclude){each}" for each in but)]
     prefix = git.line(checkout, "rev-parse", "--show-prefix") or "."
     # What is committed or staged counts even if the file has been put back, since a hook's push would carry it.
-    sides = ([base], ["--cached", base], *[[base, "HEAD"]] * (git.head(checkout) != git.NO_HEAD))
-    found = [e for side in sides for e in git.paths(checkout, "diff", "--name-only", "--no-renames", "-z", *side, "--")]
-    found += git.paths(checkout, "ls-files", "--others", "--exclude-standard", "--full-name", "-z", "--", ":/")
+    sides = (
+        [base, "--", *files],
+        ["--cached", base, "--"],
+        *[[base, "HEAD", "--"]] * (git.head(checkout) != git.NO_HEAD),
+    )
+    found = [e for side in sides for e in git.paths(checkout, "diff", "--name-only", "--no-renames", "-z", *side)]
+    skipped = [f"--exclude=/{each}" for each in but if prefix == "."]  # a pathspec alone does not keep git out of them
+    found += git.paths(
+        checkout, "ls-files", "--others", "--exclude-standard", *skipped, "--full-name", "-z", "--", *files
+    )
     return sorted({posixpath.relpath(each, prefix) for each in found if not each.endswith("/")})
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from xledger.commands.adapters import environment, git, git_delivery
+from xledger.commands.services import changed_files
 from xledger.commands.work.policy import policy
 from xledger.commands.work.project import Project
 from xledger.commands.work.standing.delivery import delivery_of
@@ -51,5 +52,7 @@ def touched(project: Project, base_ref: str | None, folders: Sequence[str]) -> s
     base = tip and git_delivery.fork_point(checkout, tip)
     if not base or base == git.head(checkout):
         return None
-    changed = git_delivery.changes_since(checkout, base, folders)
-    return {*changed, *git_delivery.untracked(checkout, folders, with_ignored=True)}
+    return {
+        *changed_files.since(checkout, base, folders),
+        *changed_files.untracked(checkout, folders, with_ignored=True),
+    }

@@ -70,10 +70,9 @@ def _changed(work: UnitOfWork, scopes: Sequence[Scope], base: str) -> list[str]:
 
 
 def _fence_at(work: UnitOfWork, base: str, scope: Scope) -> Fence | None:
-    for place in places_of(scope.name):
-        if content := git_delivery.content_at(work.checkout, base, place.path):
-            try:
-                return Fence(*Brief.parse(exact_json.decode(content)).fence)
-            except exact_json.Unreadable:
-                return None
+    for _, content in git_delivery.contents_at(work.checkout, base, [each.path for each in places_of(scope.name)]):
+        try:
+            return Fence(*Brief.parse(exact_json.decode(content)).fence)
+        except exact_json.Unreadable:
+            return None
     return None

@@ -87,7 +87,7 @@ def _is_hidden_from_git(checkout: Checkout) -> bool:
     folders = [*TRACKED, *(f"{top}/{folder}" for top in LAYOUTS for folder in FOLDERS)]
     if any(checkout.inside(each) != each or checkout.has(f"{each}/.git") for each in folders):  # a link or a submodule
         return True
-    return any(git_ignore.flagged(checkout, TRACKED)) or git_ignore.is_reencoded(checkout, _samples(folders))
+    return bool(changed_files.flagged(checkout)) or git_ignore.is_reencoded(checkout, _samples(folders))
 
 
 def _samples(folders: list[str]) -> list[str]:

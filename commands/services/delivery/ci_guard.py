@@ -208,8 +208,8 @@ def _is_late_adoption(work: UnitOfWork, ending: Event, base: str) -> bool:
 
 def ended_at(checkout: Checkout, commit: str, name: str) -> Copy | None:
     """The brief in the commit, if the commit already has it in completed/."""
-    for place in (each for each in places_of(name) if each.folder == "completed"):
-        if content := git_delivery.content_at(checkout, commit, place.path):
-            with suppress(exact_json.Unreadable):
-                return Copy(place, Brief.parse(exact_json.decode(content)))
+    places = {each.path: each for each in places_of(name) if each.folder == "completed"}
+    for path, content in git_delivery.contents_at(checkout, commit, list(places)):
+        with suppress(exact_json.Unreadable):
+            return Copy(places[path], Brief.parse(exact_json.decode(content)))
     return None

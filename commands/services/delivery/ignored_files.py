@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from xledger.commands.adapters import git_ignore
 from xledger.commands.adapters.caller import Caller
 from xledger.commands.adapters.checkout import Checkout
+from xledger.commands.services import changed_files
 from xledger.commands.services.results import Check
 from xledger.commands.services.service import service
 from xledger.commands.work.replication.checkout_events import has_folder
@@ -31,7 +32,8 @@ def hidden(checkout: Checkout) -> Iterator[Check]:
     for rule, path in git_ignore.rules_hiding(checkout, _sample_paths(checkout, folders)).items():
         fix = f"Remove line {rule.line} of {rule.source}."
         yield Check("visibility", "warning", f"the rule {rule.pattern} hides {path}", fix)
-    for path, flag in git_ignore.flagged(checkout, [*folders, FOLDER]):
+    watched = tuple(f"{each}/" for each in (*folders, FOLDER))
+    for path, flag in (each for each in changed_files.flagged(checkout) if each[0].startswith(watched)):
         fix = shlex.join(["git", "update-index", f"--no-{flag}", path])
         yield Check("visibility", "warning", f"{path} is marked {flag}", fix)
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from xledger.commands.adapters import git, git_change, git_history
 from xledger.commands.adapters.caller import Caller
+from xledger.commands.services import changed_files
 from xledger.commands.services.change_base import base_of
 from xledger.commands.services.service import service
 from xledger.commands.services.work_digest import RECORDS, without_bookkeeping
@@ -31,7 +32,7 @@ def classify(
 def of_change(project: Project, base: "Base", *, is_refactor: bool = False, restores_green: bool = True) -> Verdict:
     """By the base's criteria, so that a change cannot widen its own."""
     checkout = project.checkout
-    paths = _work_among(project, git_history.paths_differing(checkout, base.fork))
+    paths = _work_among(project, changed_files.in_repository(checkout, base.fork))
     if not 0 < len(paths) <= _MOST_FILES:
         cause = f"{len(paths)} files differ" if paths else "No work differs"
         raise Refusal("no-hotfix", f"{cause} from {base.ref}, so this is no hotfix.", "Check --base-ref.")

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Sequence
 
-from xledger.commands.adapters import git_change, git_history
+from xledger.commands.adapters import git_change
 from xledger.commands.adapters.caller import Caller
-from xledger.commands.services import signatures
+from xledger.commands.services import changed_files, signatures
 from xledger.commands.services.change_base import commits_of
 from xledger.commands.services.service import service
 from xledger.commands.services.work_digest import Work
@@ -116,7 +116,7 @@ def outcomes(work: UnitOfWork, gates: Sequence[JudgmentGate], subject: Subject, 
     base = commits_of(work.project, subject.base_ref)[-1] if subject.base_ref else Work(work.project).base
     paths = [os.path.relpath(checkout.full(each), checkout.root).replace(os.sep, "/") for each in subject.paths]
     if subject.base_ref or (checkout.repository and not paths):
-        paths += git_history.paths_differing(checkout, base)
+        paths += changed_files.in_repository(checkout, base)
     for match in judgment.matching(gates, list(dict.fromkeys(paths)), subject._asdict(), work.now):
         content = judgment.digest_of([git_change.marks(checkout, base, each) for each in match.paths])
         given = work.in_checkout(clearances.stream_of(match, content)).state or ()

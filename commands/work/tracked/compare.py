@@ -103,7 +103,8 @@ def compare(
     `places` says where the files are, if the caller has listed the folders.
     """
     name, base = stream.name, stream.heads
-    copies, unreadable = read_copies(project.checkout, places or places_with_files(project.checkout, name))
+    places, recorded = places or places_with_files(project.checkout, name), stream.state and stream.state.brief
+    copies, unreadable = read_copies(project.checkout, places, recorded)
     lacking = checkout_events.lacking(project, name) if has_event_files and base else {}
     lacking = {event_id: file for event_id, file in lacking.items() if event_id in stream.events}
     has_folder = bool(lacking) and checkout_events.has_folder(project.checkout)
@@ -135,12 +136,15 @@ def _judge(
     return merges.judge_merged(project, stream, base, copies)
 
 
-def read_copies(checkout: Checkout, places: Iterable[Place]) -> tuple[list[Copy], list[FileState]]:
+def read_copies(
+    checkout: Checkout, places: Iterable[Place], recorded: Brief | None = None
+) -> tuple[list[Copy], list[FileState]]:
+    """A file that has the `recorded` text is known to be readable, so it is not parsed."""
     copies, unreadable = [], []
     for place in places:
         try:
             if (text := read_text(checkout, place)) is not None:
-                copies.append(Copy(place, Brief.parse(text)))
+                copies.append(Copy(place, Brief(text) if recorded and text == recorded.text else Brief.parse(text)))
         except Unreadable as cause:
             path, name = exact_json.encodable(place.path), exact_json.encodable(place.stream)
             unreadable.append(FileState(path, name, "unreadable", str(cause)))
