@@ -12,9 +12,8 @@ from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.policy.defaults import DEFAULTS, FAIL_CLOSED
 from xledger.ledger.policy.settings import values
 from xledger.ledger.review.events import AcceptanceRan, Bound, Review, stream_of
-from xledger.ledger.scope import dependencies, events, undo
+from xledger.ledger.scope import dependencies, events, same_name, undo
 from xledger.ledger.scope.file_state import is_redacted
-from xledger.ledger.scope.late_work import earlier_streams
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store import notes
 from xledger.ledger.store.event import Event
@@ -90,7 +89,7 @@ class FactsThen:
         """The audit lists every waiver with how its signature stands, as a finding of its own."""
 
     def history(self, scope: Scope) -> list[Stream[Scope]]:
-        return [*earlier_streams(scope, self._streams), self._stream.up_to(self._stream.ancestry(self._event.parents))]
+        return same_name.history(scope, self._streams, self._stream.up_to(self._event.parents))
 
 
 def actions_of(stream: Stream[Scope], event: Event) -> list[str]:

@@ -15,7 +15,7 @@ from xledger.ledger.errors import BadUsage, Refusal
 from xledger.ledger.finding import Acknowledgement
 from xledger.ledger.scope.criteria import DISPOSITION
 from xledger.ledger.scope.evidence_gate import Signed
-from xledger.ledger.scope.late_work import earlier_streams
+from xledger.ledger.scope.same_name import history
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event, Payload
 from xledger.ledger.store.stream import Stream
@@ -72,7 +72,7 @@ def approver(event: Event, signers: str | None) -> str | None:
 
 def waiver_signers(signers: str | None, streams: Streams, scope: Scope) -> dict[str, str]:
     """Who signed each of the scope's current waivers, by its item. Unsigned ones are left out."""
-    events = ChainMap(*(each.events for each in (streams(scope.name), *earlier_streams(scope, streams))))
+    events = ChainMap(*(each.events for each in history(scope, streams, streams(scope.name))))
     waivers = {
         each.item: each.record["provenance"]["eventRef"] for each in scope.attestations if each.field == DISPOSITION
     }

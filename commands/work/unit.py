@@ -29,7 +29,7 @@ class UnitOfWork(Changes):
 
     def __init__(self, project: Project, actor: str | None = None, session: str | None = None) -> None:
         super().__init__(project, actor, session)
-        self.briefs = TeamBriefs(self, lambda: self.keeps_event_files)
+        self.briefs = TeamBriefs(self, lambda: self.keeps_event_files, self._share_out)
         self.unrecorded_scopes: list[str] | None = None
         """Filled in by `scan.unrecorded_scopes`."""
         self._text_files: TextFiles | None = None
@@ -98,6 +98,11 @@ class UnitOfWork(Changes):
                 # If a stranger's review is in the way, a gate that asked for the reviews has refused already.
                 with suppress(Refusal):
                     self._brought[name] = self.with_team(name).heads
+
+    def _share_out(self, scope: "Scope", name: str) -> None:
+        from xledger.commands.work.sharing_out import share_out
+
+        share_out(self, scope, name)
 
     def _last_known(self, name: str) -> "Scope | None":
         """Of a removed scope, its state before that, since an edit on another branch would bring it back."""

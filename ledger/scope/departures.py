@@ -18,6 +18,12 @@ def removal(stream: Stream[Scope]) -> Event | None:
     return None if stream.state else next((event for event in heads if event.type == Dropped.TYPE), None)
 
 
+def of_scope(stream: Stream[Scope], scope: Scope) -> list[Event]:
+    """The heads by which this scope, of several that have the stream's name, was removed or renamed."""
+    departed = (stream.events[head] for head in stream.heads if stream.events[head].type in _DEPARTURES)
+    return [each for each in departed if (last := stream.last_state((each.id,))) and not last.is_other_than(scope)]
+
+
 def not_found(stream: Stream[Scope]) -> Refusal:
     if not removal(stream):
         return Refusal("scope-not-found", f"There is no scope {stream.name}.", command("scope:list"))
@@ -28,7 +34,7 @@ def not_found(stream: Stream[Scope]) -> Refusal:
 def surviving(stream: Stream[Scope], heads: Sequence[str]) -> Sequence[str]:
     """Work outlasts a removal that did not know of it, and is merged with the scope as it was when it left.
 
-    An updated link is no such work, so it does not bring a removed scope back. Nor is what the remover had done too.
+    An updated link is no such work, so it does not bring a removed scope back.
     """
     departed = [head for head in heads if stream.events[head].type in _DEPARTURES]
     if not departed:

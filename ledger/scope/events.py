@@ -143,14 +143,14 @@ class Renamed(Payload):
     started: str | None = None
     reason: str | None = None
     requeues: int = 0
-    lost_name: str | None = None
+    shared_name: str | None = None
 
     @property
     def brings_work(self) -> bool:
         return self.reason not in (LINK_UPDATE, JOINED)
 
     def validate(self, stream: str) -> None:
-        _require_names(self.former_name, *self.names, *filter(None, [self.lost_name]))
+        _require_names(self.former_name, *self.names, *filter(None, [self.shared_name]))
 
     def redacted(self) -> Payload:
         return self.but(attestations=[], reason=None if self.brings_work else self.reason)
@@ -158,7 +158,11 @@ class Renamed(Payload):
 
 @payload
 class Parted(Renamed):
-    """The scope no longer shares the stream `former_name` with another, and keeps only what was its own there."""
+    """The scope no longer shares the stream `former_name` with another, and keeps only what was its own there.
+
+    It carries the same records as a `Renamed`, but `former_name` does not lead on to this scope. So what follows
+    renames from one name to the next goes by the type, and leaves this out.
+    """
 
     TYPE, SCHEMA = "scope.parted", 1
 
@@ -370,7 +374,7 @@ class EvidenceWaived(Attested):
 LINK_UPDATE = "a linked scope was moved, renamed or removed"
 """The reason of an edit that changes only links, where `Relinked` cannot say how."""
 JOINED = "several branches had each brought it from its former name"
-"""The reason of a `Renamed` that only says what those merge to."""
+"""The reason of a `Renamed` that brings no new work, and only puts right how those branches merge."""
 
 TRANSITIONS = (Promoted, Activated, Completed, Failed, Cancelled, Restored, Blocked, Unblocked, Demoted, Requeued)
 OF_SCOPES = (

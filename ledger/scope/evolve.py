@@ -84,7 +84,7 @@ def _apply_renaming(scope: Scope, payload: events.Renamed) -> Scope:
         closed_before_ending=frozenset(payload.closed_before_ending),
         unproven=frozenset(payload.unproven),
         requeues=payload.requeues,
-        lost_name=payload.lost_name,
+        shared_name=payload.shared_name,
     )
 
 

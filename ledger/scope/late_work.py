@@ -9,8 +9,9 @@ from itertools import combinations
 from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import events
 from xledger.ledger.scope.departures import before_departures, has_only_late_links
+from xledger.ledger.scope.same_name import of_keeper
 from xledger.ledger.scope.state import Scope
-from xledger.ledger.store.event import Event, Heads
+from xledger.ledger.store.event import Heads
 from xledger.ledger.store.stream import Stream
 
 Streams = Callable[[str], Stream[Scope]]
@@ -40,20 +41,6 @@ def all_names(name: str, streams: Streams) -> list[str]:
             found.add(each)
             waiting += _named_in(streams(each))
     return sorted(found)
-
-
-def own_events(stream: Stream[Scope], scope: Scope) -> list[Event]:
-    """Without those of another scope that was made under the same name."""
-    return [event for event in stream if (then := stream.at((event.id,))) and not then.is_other_than(scope)]
-
-
-def earlier_streams(scope: Scope, streams: Streams) -> list[Stream[Scope]]:
-    """Its history under each name that it has had before, oldest first."""
-    found = list(map(streams, scope.former_names))
-    if scope.lost_name:
-        shared = streams(scope.lost_name)
-        found.insert(0, shared.up_to(event.id for event in own_events(shared, scope)))
-    return found
 
 
 def next_move(name: str, streams: Streams) -> Move | None:
@@ -107,6 +94,7 @@ def _content(scope: Scope | None) -> object:
 
 def _standing_renames(stream: Stream[Scope]) -> list[tuple[str, str]]:
     """Each event by which someone gave the scope another name, with that name, unless the scope has come back since."""
+    stream = of_keeper(stream)
     taken_back = stream.ancestry(event.id for event in stream if event.type in _RETURNS)
     found = (event for event in stream if event.type == events.NameRetired.TYPE and event.id not in taken_back)
     payloads = ((event.id, stream.subject.payload(event)) for event in found)
@@ -129,7 +117,9 @@ def _arrivals(stream: Stream[Scope], former_name: str) -> Heads:
 
 
 def _named_in(stream: Stream[Scope]) -> list[str]:
+    stream, scope = of_keeper(stream), stream.last_state(stream.heads)
     renames = (e for e in stream.events.values() if e.type in (events.Renamed.TYPE, events.NameRetired.TYPE))
     payloads = list(map(stream.subject.payload, renames))
     earlier = [each.former_name for each in payloads if isinstance(each, events.Renamed)]
-    return earlier + [each.name for each in payloads if isinstance(each, events.NameRetired)]
+    later = [each.name for each in payloads if isinstance(each, events.NameRetired)]
+    return [each for each in earlier + later if not (scope and each == scope.lost_name)]

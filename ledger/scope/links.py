@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from xledger.ledger.formats import exact_json
-from xledger.ledger.formats.exact_json import list_of, normal, object_of, text_of
+from xledger.ledger.formats.exact_json import normal, object_of, text_of
 from xledger.ledger.formats.paths import split_name, stem_of
 from xledger.ledger.formats.xbrief import Brief
 from xledger.ledger.scope.edits import edit
@@ -35,21 +35,35 @@ def follow(scope: Scope, moved: Scope) -> list[Payload]:
     return [payload.but(text=patched) if Brief(patched).data == brief.data else payload]
 
 
-def follow_parted(scope: Scope, parted: Scope, names: Sequence[str], lost: str, *, is_parent: bool) -> list[Payload]:
-    """Point the links that use these `names` at a scope which has `lost` its name to another.
+def follow_parted(scope: Scope, parted: Scope, keeper: Scope, copies: Sequence[str]) -> list[Payload]:
+    """Update the scope's links, now that `parted` has lost its name to `keeper`. `copies` are its earlier new names.
 
     A parent of both lists both. Work that has not started, and may have meant either, waits for both.
     """
+    names = [*copies, keeper.name] if _means_only(scope, parted, keeper) else copies
     followed = follow(scope, parted._replace(names=(*names, parted.name)))
     brief = (Brief(followed[0].text) if followed and isinstance(followed[0], Edited) else scope.brief).draft()
-    children = [link for link in brief.links() if link.kind == "child"]
-    if is_parent and all(link.target != parted.name for link in children):
-        copies = [link.holder | {link.key: parted.place.link} for link in children if link.target == lost]
-        list_of(brief.plan.get("references")).extend(copies[:1])
-    for listed in _dependency_lists(brief) if scope.folder in ("proposed", "pending") else ():
-        stems = {stem_of(text_of(each)) for each in listed}
-        listed += [parted.name] * (lost in stems and parted.name not in stems)
+    children = {link.target: link for link in brief.links() if link.kind == "child"}
+    is_parent = any(link.kind == "parent" and link.target == scope.name for link in parted.brief.links())
+    if is_parent and parted.name not in children and (listed := children.get(keeper.name)):
+        brief.plan["references"].append(listed.holder | {listed.key: parted.place.link})
+    for dependencies in _dependency_lists(brief) if scope.folder in ("proposed", "pending") else ():
+        stems = {stem_of(text_of(each)) for each in dependencies}
+        if keeper.name in stems and parted.name not in stems:
+            dependencies.append(parted.name)
     return [] if brief.data == scope.brief.data else [edit(scope.place, scope.status, brief, LINK_UPDATE)]
+
+
+def _means_only(scope: Scope, parted: Scope, keeper: Scope) -> bool:
+    """Whether only `parted` links back to the scope or, if the scope has started, can have met its dependency."""
+    links_back = [any(link.target == scope.name for link in each.brief.links()) for each in (parted, keeper)]
+    if any(links_back):
+        return not links_back[1]
+    return scope.folder in ("active", "completed") and parted.status == "completed" != keeper.status
+
+
+def depended_on(scope: Scope) -> set[str]:
+    return set(map(stem_of, scope.brief.dependencies))
 
 
 def drop(scope: Scope, removed: Scope) -> list[Payload]:

@@ -64,6 +64,7 @@ def merge(base: Scope | None, ours: Scope, theirs: Scope, *, ours_is_chosen: boo
         closed_before_ending=ours.closed_before_ending | theirs.closed_before_ending,
         unproven=frozenset().union(*(_unproven(base, *pair) for pair in outcomes)),
         requeues=max(ours.requeues, theirs.requeues),
+        shared_name=ours.shared_name or theirs.shared_name,
         names=max(ours.names, theirs.names, key=len),
         conflicts=(*inherited, *(Conflict(field, (ours.head, theirs.head)) for field in disputed + fields)),
     )

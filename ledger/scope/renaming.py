@@ -40,13 +40,14 @@ def arrival(old: Stream[Scope], new: str, reason: str | None) -> list[Payload]:
     return [settling(scope, "", f"renamed from {old.name}"), _carrying(events.Renamed, scope, old, names, reason)]
 
 
-def parting(scope: Scope, own: Stream[Scope], new: str) -> Payload:
-    """What follows a resolution for each of the scopes that shared a stream. `own` is this one's part of that."""
-    if new == own.name:
-        return _carrying(events.Parted, scope, own, list(scope.names), None)
-    # The first name is where its reviews are, so if that is the one it loses, it starts afresh.
-    kept = [each for each in scope.names if each != own.name] if scope.first_name != own.name else []
-    return _carrying(events.Parted, scope._replace(lost_name=own.name), own, [*kept, new] if kept else [], None)
+def parting(scope: Scope, own: Stream[Scope], shared: str, new: str) -> Payload:
+    """The event by which a scope that has shared a name goes on as `new`. `own` holds its history so far."""
+    names = list(scope.names)
+    if new != shared:
+        # Reviews are kept under a scope's first name. If it has lost that one, `new` takes its place.
+        kept = [] if scope.first_name == shared else [each for each in names if each not in (shared, new)]
+        names = [*kept, new] if kept else []
+    return _carrying(events.Parted, scope._replace(shared_name=shared), own, names, None).but(former_name=shared)
 
 
 def _carrying(
@@ -65,7 +66,7 @@ def _carrying(
         started=next(activations, None),
         reason=reason,
         requeues=scope.requeues,
-        lost_name=scope.lost_name,
+        shared_name=scope.shared_name,
     )
 
 

@@ -1,12 +1,14 @@
 """The state of a scope. A project document has the same state, with no status and no folder."""
 
 from xledger.ledger.authority.persons import OPERATOR
+from xledger.ledger.digest import digest
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.paths import Place
 from xledger.ledger.formats.xbrief import Brief
 from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope.criteria import Criterion, criteria
 from xledger.ledger.scope.vouched import Vouched
+from xledger.ledger.store import notes
 
 OPEN = ("pending", "proposed", "running")
 _CLOSED = ("completed", "complete", "failed", "cancelled", "blocked", "draft", "approved", "auto")
@@ -47,6 +49,11 @@ class Creation(NamedTuple):
     event: str
     title: str
 
+    @property
+    def marks(self) -> list[str]:
+        """What stands for the scope in its reviews and comments, which note the first."""
+        return [digest(each.encode(errors="replace"))[:12] for each in self if each]
+
     def clashes(self, other: "Creation") -> bool:
         return self.event != other.event if self.event and other.event else self.title != other.title
 
@@ -80,8 +87,8 @@ class Scope(NamedTuple):
     """Every name that it has had, in order. Empty if it was never renamed."""
     requeues: int = 0
     """How often it has been given back to the queue. A merge tells by this which side did so."""
-    lost_name: str | None = None
-    """A name that it had until a resolution gave that to another scope."""
+    shared_name: str | None = None
+    """A name that another scope had too, until a resolution gave it to one of them."""
 
     @property
     def name(self) -> str:
@@ -95,6 +102,11 @@ class Scope(NamedTuple):
     @property
     def former_names(self) -> tuple[str, ...]:
         return tuple(each for each in self.names if each != self.name)
+
+    @property
+    def lost_name(self) -> str | None:
+        """The shared name, if it went to the other scope."""
+        return None if self.shared_name in (self.name, *self.names) else self.shared_name
 
     @property
     def folder(self) -> str:
@@ -118,6 +130,12 @@ class Scope(NamedTuple):
             for each in self.attestations
             if each.item == key or each.wording == wording
         )
+
+    @property
+    def note(self) -> dict[str, str]:
+        """What a review, a run or a comment notes, to say which scope it is about."""
+        marks = self.creation.marks if self.creation and not self.conflicts else []
+        return {notes.SCOPE: marks[0]} if marks else {}
 
     def is_other_than(self, other: "Scope") -> bool:
         """Whether the two are different scopes that were made under one name."""

@@ -17,10 +17,12 @@ PERSON = "person"
 """The git identity of the person at the terminal."""
 TAKEN_FROM = "taken_from"
 """On a claim that no handoff offered: the worktree in which the work was running."""
+SCOPE = "scope"
+"""On a review, a run or a comment: a digest of the scope's creation, since another scope can have the same name."""
 COPY_OF = "copy_of"
 """On a review, a run or a comment that followed its scope out of a dispute over a name: the id of the original."""
 
-NOTES = (POLICY, REVIEWS, STALE, REVIEWER, PERSON, TAKEN_FROM, COPY_OF)
+NOTES = (POLICY, REVIEWS, STALE, REVIEWER, PERSON, TAKEN_FROM, SCOPE, COPY_OF)
 REFUSED_SCOPE = "refused_scope"
 """On a refusal: the scope whose gate refused."""
 PLAN_WAS_AT = "plan_was_at"

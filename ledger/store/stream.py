@@ -33,9 +33,9 @@ class Redacted(Payload):
 
 @payload
 class Disowned(Payload):
-    """These events belong to another scope that had the same name, and so does any that builds only on them.
+    """These events are about another scope that had the same name, and are left out of the fold from here on.
 
-    They are left out of the fold from here on. It replaces any earlier such event.
+    It replaces any earlier such event.
     """
 
     TYPE = DISOWNED
@@ -193,15 +193,10 @@ class Stream(Generic[S]):
         return state
 
     def disowned(self, ids: Collection[str]) -> set[str]:
-        """Those of these events that the latest `Disowned` among them gives to another scope."""
+        """The events that the latest `Disowned` among these gives to another scope."""
         latest = max((event for each in ids if (event := self.events[each]).type == DISOWNED), default=None)
-        if not isinstance(said := latest and self.subject.payload(latest), Disowned):
-            return set()
-        found = set(said.events)
-        for event in sorted(self.events[each] for each in ids):
-            if event.parents and event.type != DISOWNED and found.issuperset(event.parents):
-                found.add(event.id)
-        return found
+        said = latest and self.subject.payload(latest)
+        return set(said.events) if isinstance(said, Disowned) else set()
 
     def last_state(self, heads: Heads) -> S | None:
         """The state at this point or, if the subject had been removed there, before that.

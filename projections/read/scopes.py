@@ -34,6 +34,7 @@ def rows(stream: Stream[Scope]) -> Rows:
     links = [(link.kind, link.target) for link in brief.links()]
     links += [("dependency", stem_of(each)) for each in brief.dependencies]
     links += [("former", name) for name in scope.former_names]
+    links += [("shared", scope.shared_name)] if scope.shared_name else []
     links += [("retired", scope.name)] * any(each.type == NameRetired.TYPE for each in stream.events.values())
     if every_reference := brief.references:
         from xledger.ledger.formats import issues
@@ -175,8 +176,8 @@ def former_names(db: Connection, names: Iterable[str]) -> list[str]:
 
 
 def renamed(db: Connection) -> list[str]:
-    """The scopes that have had another name, and those that a merge has brought back under a name that was given up."""
-    query = "SELECT DISTINCT stream FROM scope_links WHERE kind IN ('former', 'retired')"
+    """The scopes that have had another name or shared one, and those that a merge has brought back under an old one."""
+    query = "SELECT DISTINCT stream FROM scope_links WHERE kind IN ('former', 'retired', 'shared')"
     return [name for (name,) in db.execute(query)]
 
 

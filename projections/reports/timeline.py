@@ -16,7 +16,7 @@ from xledger.ledger.scope.fields import fields_of
 from xledger.ledger.scope.file_state import is_redacted
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.event import Event
-from xledger.ledger.store.notes import NOTES, PERSON
+from xledger.ledger.store.notes import NOTES, PERSON, SCOPE
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.wording import first_few, one_line
 from xledger.projections.reports.findings import Finding
@@ -55,7 +55,7 @@ def entry(event: Event) -> Object:
         "parents": event.parents,
         "authority": {key: value for key, value in noted.items() if key not in NOTES} or None,
         "person": noted.get(PERSON),
-        "noted": {key: value for key, value in noted.items() if key in NOTES and key != PERSON},
+        "noted": {key: value for key, value in noted.items() if key in NOTES and key not in (PERSON, SCOPE)},
         "reconstructed": event.type.startswith("history.") and len(event.command) != _LENGTH_OF_A_COMMAND_ID,
         "redacted": data is None,
         "summary": "redacted"

@@ -178,3 +178,118 @@ def test_a_copy_that_was_reviewed_since_is_not_replaced(ann, bob):
     late.ok("ledger:record")
     pull(late, bob)
     assert sorted([*resolve(late, "Ann's works"), copy]) == names(late)
+
+
+def outcome_of_review(world, name):
+    return (world.json("scope:proof", name)["review"] or {}).get("outcome")
+
+
+@either_keeps
+def test_a_review_from_the_reviewers_worktree_follows_its_scope(ann, bob, keeper):
+    ann.create("Idea", "Ann's works")
+    name = bob.create("Idea", "Bob's works", then=STARTED)
+    bob.commit()
+    bob.worktree("review").review(name, "api|a.py|Wrong")
+    hers, his = separate(ann, bob, keeper)
+    assert [outcome_of_review(bob.clone(each), each) for each in (hers, his)] == [None, "failed"]
+
+
+@either_keeps
+def test_a_failure_that_arrives_after_the_resolution_finds_its_scope(ann, bob, keeper):
+    ann.create("Idea", "Ann's works")
+    name = bob.create("Idea", "Bob's works", then=STARTED)
+    run(bob, name, "--version")
+    bob.commit()
+    hers, his = separate(ann, resolver := bob.clone("resolver"), keeper)
+    run(bob, name, "--no-such-flag")
+    bob.review(name, "api|a.py|Wrong")
+    pull(bob, resolver)
+    for world in (bob.clone("fresh"), bob):
+        assert world.refused("scope:complete", his)["code"] == "evidence-missing"
+        assert [outcome_of_review(world, each) for each in (hers, his)] == [None, "failed"]
+        count = world.event_count()
+        world.ok("ledger:rebuild")
+        assert world.event_count() == count
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_scopes_with_one_text_keep_their_own_reviews_and_comments(ann, bob, side):
+    for world in (ann, bob):
+        name = world.create("Idea", "It works", then=STARTED)
+        world.ok("scope:edit", name, f"--tag={world.root.name}")
+        world.ok("scope:comment", name, world.root.name)
+    bob.review(name, "api|a.py|Wrong")
+    pull(bob, ann)
+    bob.ok("scope:comment", name, "both")
+    bob.ok("ledger:resolve", name, "--keep", bob.json("ledger:conflicts")[0]["sides"][side]["id"])
+    for each in names(bob):
+        [who] = bob.plan(each)["tags"]
+        assert sorted(e["text"] for e in bob.json("scope:show", each)["comments"]) == sorted([who, "both"])
+        assert outcome_of_review(bob, each) == ("failed" if who == "bob" else None)
+
+
+@either_keeps
+def test_a_weakening_counts_against_its_own_scope_alone(ann, keeper):
+    ann.ok("policy:set", "requirePersonToWeakenCriteria", "true")
+    ann.commit()
+    bob = ann.clone("bob")
+    ann.create("Idea", "Ann's works", then=STARTED)
+    bob.ok("scope:edit", bob.create("Idea", "Bob's works", "It is hard", then=STARTED), "--remove-item=2")
+    hers, his = separate(ann, bob, keeper)
+    found = ([e["kind"] for e in bob.json("scope:proof", each)["findings"]] for each in (hers, his))
+    assert list(found) == [[], ["criteria-weakened", "ticked-by-hand"]]
+    finish(bob, hers)
+    bob.ok("evidence:record", his, "--item=1", "--kind=test", "--pointer=p")
+    assert bob.refused("scope:complete", his)["code"] == "criteria-weakened"
+
+
+@pytest.mark.parametrize("keeper", ["Ann's", "Bob's"])
+def test_a_scope_that_was_renamed_to_avoid_the_clash_keeps_its_new_name(ann, bob, keeper):
+    name = ann.create("Idea", "Ann's works")
+    bob.review(bob.create("Idea", "Bob's works", then=STARTED), "api|a.py|Wrong")
+    his = bob.json("scope:rename", name, "other")["name"]
+    narrate(bob, his, "Later")
+    bob.ok("ledger:record")
+    hers, _ = separate(ann, bob, keeper)
+    for world in (bob, bob.clone("fresh")):
+        assert (names(world), world.states(), world.json("ledger:conflicts")) == (sorted([hers, his]), [], [])
+        assert [world.plan(each)["items"][0]["title"] for each in (hers, his)] == ["Ann's works", "Bob's works"]
+        assert [outcome_of_review(world, each) for each in (hers, his)] == [None, "failed"]
+        assert list(world.plan(his)["narratives"]) == ["Later"]
+
+
+def test_a_scope_that_was_removed_as_a_duplicate_stays_removed(ann, bob):
+    name = ann.create("Idea", "Ann's works")
+    bob.review(bob.create("Idea", "Bob's works", then=STARTED), "api|a.py|Wrong")
+    bob.ok("scope:remove", name, "--reason=A duplicate")
+    pull(bob, ann)
+    [side] = (each for each in bob.json("ledger:conflicts")[0]["sides"] if each["status"] == "proposed")
+    assert bob.json("ledger:resolve", name, "--keep", side["id"])["renamed"] == []
+    assert (names(bob), bob.states(), outcome_of_review(bob, name)) == ([name], [], None)
+
+
+def test_an_undo_takes_back_only_the_scopes_own_act(ann, bob):
+    ann.create("Idea", "Ann's works", then=["promote"])
+    bobs = bob.json("scope:block", bob.create("Idea", "Bob's works", then=STARTED))["event"]
+    hers, _ = separate(ann, bob, "Ann's")
+    assert bob.refused("scope:undo", bobs)["code"] == "not-undoable"
+    assert [each["type"] for each in bob.json("scope:undo", hers)["undone"]] == ["scope.promoted"]
+    assert bob.status_of(hers) == "proposed"
+
+
+def test_a_redaction_blanks_the_copy_too(ann, bob, person):
+    ann.create("Idea", "Ann's works")
+    secret = bob.json("scope:comment", bob.create("Idea", "Bob's works"), "hunter2")["event"]
+    separate(ann, bob, "Ann's")
+    assert len(bob.json("ledger:redact", secret, "--reason=A secret", "--confirm")["redacted"]) == 2
+    assert [path for path, content in bob.tree().items() if b"hunter2" in content] == []
+
+
+def test_work_that_has_started_follows_the_dependency_that_it_had_met(ann, bob):
+    ann.create("Idea", "Ann's works")
+    finish(bob, name := bob.create("Idea", "Bob's works", then=STARTED))
+    started = bob.json("scope:create", "--title=Next", "--item=It works", f"--depends-on={name}")["name"]
+    for verb in STARTED:
+        bob.ok(f"scope:{verb}", started)
+    _, his = separate(ann, bob, "Ann's")
+    assert bob.plan(started)["metadata"]["dependencies"] == [his]

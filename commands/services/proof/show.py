@@ -19,6 +19,7 @@ from xledger.ledger.proof.basis import bases
 from xledger.ledger.proof.builders import builders
 from xledger.ledger.proof.gaps import gaps
 from xledger.ledger.review.events import Bound, Review, stream_of
+from xledger.ledger.scope import same_name
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.scope.transitions import stated_delivery
 from xledger.projections.reports.findings import Finding
@@ -40,8 +41,9 @@ def proof_of(caller: Caller, reference: str) -> Proof:
 
 def proof_in(work: UnitOfWork, files: Work, shown: Shown, found: Sequence[Finding], as_of: str | None = None) -> Proof:
     """All but whether it landed as it was tested, which takes git some time."""
-    history = [work.stream(each.name).as_of(as_of) for each in shown.streams]
-    scope = history[-1].state or shown.scope
+    present = work.stream(shown.streams[-1].name).as_of(as_of)
+    scope = present.state or shown.scope
+    history = same_name.history(scope, lambda name: work.stream(name).as_of(as_of), present)
     review = work.stream(stream_of(scope.first_name)).as_of(as_of).state or Review()
 
     def is_current(judged: Bound) -> bool:

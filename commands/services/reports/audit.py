@@ -20,6 +20,7 @@ from xledger.ledger.finding import Acknowledged, Acknowledgement
 from xledger.ledger.formats.exact_json import Object, text_of
 from xledger.ledger.lease.events import Stolen
 from xledger.ledger.named_tuple import NamedTuple
+from xledger.ledger.scope.same_name import own_part
 from xledger.ledger.store import log
 from xledger.ledger.store.kinds import is_brief, kind_of
 from xledger.ledger.store.stream import Stream
@@ -104,12 +105,16 @@ def findings(work: UnitOfWork, name: str | None = None, as_of: str | None = None
     if not as_of:
         _record_edits(work, (lambda _: [name]) if name and is_brief(name) else scan.full_scan)
     names = names_of(project, name) if name else []
+    scope, foreign = work.stream(name).state if name and is_brief(name) else None, set[str]()
+    if scope and scope.shared_name:
+        shared = work.stream(scope.shared_name)
+        names, foreign = [*dict.fromkeys([*names, shared.name])], shared.events.keys() - own_part(shared, scope).events
     streams = (stream.as_of(as_of) for stream in _streams(work, names))
     found = audit(streams, signatures.approval(project), lookup_in(work, as_of))
     if name:
         own_events = {event_id for each in names for event_id in work.stream(each).events}
         found = [each for each in found if each.stream in names or not own_events.isdisjoint(each.events)]
-    return _as_they_stand(work, found, as_of)
+    return _as_they_stand(work, [each for each in found if each.events[0] not in foreign], as_of)
 
 
 def _of_recent_streams(work: UnitOfWork, since: str, as_of: str | None) -> list[Finding]:

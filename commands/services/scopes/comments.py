@@ -11,6 +11,7 @@ from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.proof.builders import party_of
 from xledger.ledger.scope.departures import not_found
 from xledger.ledger.scope.events import BLANK, Requeued
+from xledger.ledger.scope.same_name import history
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.scope.undone import undone
 from xledger.ledger.store.event import Event
@@ -34,13 +35,15 @@ def comment(caller: Caller, reference: str, text: str) -> Commented:
         if (scope := work.briefs.peek(name) or work.briefs.in_file(name)) is None:
             raise not_found(work.stream(name))
         stream = rules.stream_of(scope.first_name)
-        return Commented(name, work.add(stream, payload, work.author, work.in_checkout(stream).heads), payload.text)
+        with work.noting((work.briefs.in_file(name) or scope).note):
+            event = work.add(stream, payload, work.author, work.in_checkout(stream).heads)
+        return Commented(name, event, payload.text)
 
 
 def comments_on(project: Project, scope: Scope, as_of: str | None = None) -> list[Object]:
     """Oldest first, from every branch. The reason for a requeue is among them, being for the next holder."""
     found = [_entry(*each) for each in project.stream(rules.stream_of(scope.first_name)).as_of(as_of).state or ()]
-    for stream in (project.stream(name).as_of(as_of) for name in (*scope.former_names, scope.name)):
+    for stream in (each.as_of(as_of) for each in history(scope, project.stream, project.stream(scope.name))):
         for event in stream:
             if event.type == Requeued.TYPE and event.id not in undone(stream):
                 reason = getattr(stream.subject.payload(event), "reason", BLANK)

@@ -16,9 +16,9 @@ from xledger.ledger.gates import judged_criteria
 from xledger.ledger.lease.gate import Lease
 from xledger.ledger.lifecycle import REPLAYED
 from xledger.ledger.policy.defaults import FAIL_CLOSED
+from xledger.ledger.scope import same_name
 from xledger.ledger.scope.criteria import DISPOSITION
 from xledger.ledger.scope.evidence_gate import Judgement, Signed, judgements
-from xledger.ledger.scope.late_work import earlier_streams
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store import log, notes
 from xledger.ledger.store.kinds import kind_of
@@ -117,7 +117,7 @@ class CurrentFacts:
 
     def history(self, scope: Scope) -> list[Stream[Scope]]:
         streams = self.work.briefs.as_found_by_gates
-        return [*earlier_streams(scope, streams), streams(scope.name)]
+        return same_name.history(scope, streams, streams(scope.name))
 
     def is_acknowledged(self, finding: str) -> bool:
         from xledger.commands.services import signatures

@@ -14,5 +14,6 @@ def review_of(work: UnitOfWork, scope: Scope) -> Review:
 def add_to_review(work: UnitOfWork, scope: Scope, *payloads: Payload) -> Review:
     """Record the events, and return the new state. None of the scope's own events is brought along for them."""
     work.with_team(name := stream_of(scope.first_name))
-    work.record(name, payloads)
+    with work.noting(scope.note):
+        work.record(name, payloads)
     return review_of(work, scope)

@@ -25,6 +25,7 @@ from xledger.ledger.scope.criteria import DISPOSITION
 from xledger.ledger.scope.evidence_gate import Judgement, is_unproven, judgements
 from xledger.ledger.scope.fields import fields_of
 from xledger.ledger.scope.planning import short_id
+from xledger.ledger.scope.same_name import history
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.store.stream import Stream
 from xledger.projections import tables
@@ -119,7 +120,7 @@ def shown_in(
     """`stream` is the scope's, as of that time."""
     scope, work = stream.state, UnitOfWork(project)
     assert scope is not None
-    streams = [*(project.stream(name).as_of(as_of) for name in scope.former_names), stream]
+    streams = history(scope, lambda name: project.stream(name).as_of(as_of), stream)
     reviews = f"review/{scope.first_name}"
     review = work.stream(reviews).as_of(as_of).state if work.has_events(reviews) else None
     shown = Shown(scope, streams, judgements(scope), {}, place, landed, review, comments_for(work, scope, as_of))

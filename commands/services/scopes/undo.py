@@ -21,6 +21,7 @@ from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import departures
 from xledger.ledger.scope import undo as rules
 from xledger.ledger.scope.events import Dropped
+from xledger.ledger.scope.same_name import of_keeper
 from xledger.ledger.scope.state import Scope
 from xledger.ledger.scope.undo import UNDOABLE
 from xledger.ledger.store import log
@@ -74,7 +75,7 @@ def _undo(work: UnitOfWork, event: Event, reason: str | None, *, force: bool) ->
     if event.type == Dropped.TYPE:
         return _bring_back(work, event, reason, force=force)
     scope, author = work.briefs.load(event.stream), work.author
-    if event.id not in (history := work.briefs.for_gates(scope.name)).events:
+    if event.id not in (history := of_keeper(work.briefs.for_gates(scope.name))).events:
         message = f"{event.type} {event.id[:12]} is not part of the work that this checkout builds on."
         raise Refusal("not-undoable", message, command("ledger:log", "--scope", scope.name))
     reverse = partial(rules.undo, history, event, author.at, reason)
@@ -136,7 +137,8 @@ def _one(work: UnitOfWork, target: str | None, event_id: str | None) -> list[Eve
         name = resolve_in(work, target, or_removed=True)
         if removal := departures.removal(work.briefs.for_gates(name)):
             return [removal]
-        return [event for event in work.briefs.for_gates(work.briefs.load(name).name) if event.type in UNDOABLE][-1:]
+        own = of_keeper(work.briefs.for_gates(work.briefs.load(name).name))
+        return [event for event in own if event.type in UNDOABLE][-1:]
     acts = f"WHERE type IN ({', '.join('?' * len(UNDOABLE))}) AND instr(stream, '/') = 0"
     latest_first = log.select(work.db, f"{acts} ORDER BY position DESC", *UNDOABLE)
     return list(islice((each for each in latest_first if _is_this_checkouts(work, each)), 1))

@@ -5,7 +5,7 @@ from xledger.commands.services.results import Change
 from xledger.commands.services.scopes.lifecycle import require
 from xledger.commands.services.scopes.lookup import stream_named
 from xledger.commands.services.service import service
-from xledger.commands.services.store import same_name
+from xledger.commands.services.store import parting
 from xledger.commands.work import scan
 from xledger.commands.work.report import report
 from xledger.commands.work.tracked import git_conflicts
@@ -15,11 +15,9 @@ from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.formats.three_way import Path, leaves
 from xledger.ledger.named_tuple import NamedTuple
 from xledger.ledger.scope import conflicts as rules
-from xledger.ledger.scope import renaming
-from xledger.ledger.scope.events import Removed
 from xledger.ledger.scope.late_work import present_name
 from xledger.ledger.scope.state import Scope
-from xledger.ledger.store.event import Event, Payload
+from xledger.ledger.store.event import Event
 from xledger.ledger.store.stream import Stream
 
 
@@ -72,25 +70,13 @@ def resolve(caller: Caller, reference: str, keep: str, reason: str | None = None
             require(work, "ledger:resolve", disputed.state)
         outcome = rules.resolve(disputed, keep.lower(), reason)
         if len(outcome) > 1:
-            recorded = _part(work, disputed, outcome)
+            recorded, renamed = parting.part(work, disputed, outcome)
         else:
+            renamed = []
             recorded = work.briefs.resolve(disputed, {stream: [each.resolved] for stream, each in outcome.items()})
         work.briefs.gather_late_work(name)
         scope = work.briefs.in_file(present_name(name, work.briefs.in_checkout)) or work.briefs.load(name)
-    return Resolution(Change(scope, recorded), [stream for stream in outcome if stream != name])
-
-
-def _part(work: UnitOfWork, disputed: Stream[Scope], outcome: dict[str, rules.Settled]) -> list[Event]:
-    """Give each of the scopes that had one name a stream of its own."""
-    # Late work on a scope that lost its name puts it in dispute again, and supersedes its untouched copy.
-    untouched = (each for each in rules.earlier_copies(disputed) if same_name.is_untouched(work, each))
-    replaced = list(filter(None, map(work.briefs.in_file, untouched)))
-    payloads: dict[str, list[Payload]] = {each.name: [Removed()] for each in replaced}
-    for name, each in outcome.items():
-        payloads[name] = [each.resolved, renaming.parting(each.scope, disputed.up_to(each.heads), name)]
-    recorded = work.briefs.resolve(disputed, payloads)
-    same_name.share_out(work, disputed, list(outcome), replaced)
-    return recorded
+    return Resolution(Change(scope, recorded[:1]), renamed)
 
 
 def _conflict(stream: Stream[Scope]) -> Conflict:

@@ -16,7 +16,7 @@ from xledger.ledger.displaced_file import DisplacedFile
 from xledger.ledger.errors import command
 from xledger.ledger.formats.exact_json import Object
 from xledger.ledger.named_tuple import NamedTuple
-from xledger.ledger.store import log
+from xledger.ledger.store import log, notes
 from xledger.ledger.store.event import Event
 from xledger.ledger.store.stream import Stream
 from xledger.ledger.wording import counted
@@ -65,8 +65,19 @@ def redact(caller: Caller, references: Sequence[str], reason: str) -> Redaction:
 
 
 def _events_by_stream(work: UnitOfWork, references: Sequence[str]) -> dict[str, list[Event]]:
-    events = sorted((event_named(work.project, each) for each in references), key=attrgetter("stream"))
+    named = [event_named(work.project, each) for each in references]
+    with_copies = {event.id: event for each in named for event in (each, *_copies(work, each))}
+    events = sorted(with_copies.values(), key=attrgetter("stream"))
     return {name: list(group) for name, group in groupby(events, attrgetter("stream"))}
+
+
+def _copies(work: UnitOfWork, event: Event) -> list[Event]:
+    """The same review or comment in the stream of another scope that had the same name."""
+    if not _has_no_file(event.stream):
+        return []
+    original = (event.authority or {}).get(notes.COPY_OF, event.id)
+    clause = "WHERE id = ? OR instr(envelope, ?)"
+    return list(log.select(work.db, clause, original, f'"{notes.COPY_OF}":"{original}"'))
 
 
 def _is_displaced_file(stream: str) -> bool:

@@ -19,10 +19,20 @@ from xledger.ledger.store.stream import Stream
 
 
 class TeamBriefs(Briefs):
-    def __init__(self, work: Changes, keeps_event_files: Callable[[], bool]) -> None:
+    def __init__(
+        self, work: Changes, keeps_event_files: Callable[[], bool], share_out: Callable[[Scope, str], None]
+    ) -> None:
         super().__init__(work, keeps_event_files)
+        self._share_out = share_out
         self.acted_on: dict[str, None] = {}
         """The scopes that a verb has taken further, and whose reviews therefore belong in this change."""
+
+    def gather_late_work(self, name: str) -> None:
+        """For a scope that has shared a name, that includes its reviews and comments."""
+        super().gather_late_work(name)
+        scope = self.work.stream(name).at(self.base(name))
+        if scope and scope.shared_name and not scope.conflicts:
+            self._share_out(scope, scope.shared_name)
 
     def for_gates(self, name: str) -> Stream[Scope]:
         """The events that the gates judge: those here and, of a scope, those elsewhere that it can build on."""
@@ -51,14 +61,14 @@ class TeamBriefs(Briefs):
         return judged
 
     def resolve(self, disputed: Stream[Scope], outcome: Mapping[str, Sequence[Payload]]) -> list[Event]:
-        """Record a resolution of what `for_resolving` gave, in each stream that it affects. Returns its own event."""
+        """Record a resolution of what `for_resolving` gave, in each stream that it affects. Returns its own events."""
         name, recorded = disputed.name, []
         for stream, payloads in outcome.items():
             self.acted_on[stream] = None
             heads = disputed.heads if stream == name else self._base_for_edits(stream)
             recorded += self._record_checked(stream, heads, payloads)
         self.moved[name] = None  # even if it stays where it is shown, its relatives may link to the other side's place
-        return [event for event in recorded if event.stream == name][:1]
+        return [event for event in recorded if event.stream == name]
 
     def find(self, name: str) -> Scope | None:
         """The scope, with outside edits recorded. Refuses an unreadable file, and a conflict."""
