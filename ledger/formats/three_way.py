@@ -15,7 +15,7 @@ class Merge:
     """One merge, whose result is `value`. Where the sides conflict, ours wins and the path is added to `conflicts`.
 
     If `whole(path)` is true, the value there is not merged field by field, and no conflict is noted: the side
-    with the higher `rank` wins, or else ours.
+    with the higher `rank(base, value)` wins, or else ours.
     With `yielding`, theirs wins the conflicts.
     """
 
@@ -27,7 +27,7 @@ class Merge:
         whole: Callable[[Path], bool],
         *,
         yielding: bool = False,
-        rank: Callable[[Any], Any] = lambda value: 0,
+        rank: Callable[[Any, Any], Any] = lambda base, value: 0,
     ) -> None:
         self._rank = rank
         self._yielding = yielding
@@ -41,7 +41,7 @@ class Merge:
         if ours == base:
             return theirs
         if self._whole(path):
-            return max(ours, theirs, key=self._rank)
+            return max(ours, theirs, key=lambda value: self._rank(base, value))
         if isinstance(ours, dict) and isinstance(theirs, dict):
             return self._merge_members(base if isinstance(base, dict) else {}, ours, theirs, path)
         if isinstance(ours, list) and isinstance(theirs, list):

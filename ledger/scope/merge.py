@@ -1,7 +1,7 @@
 """Combining what happened to a scope on two branches of its stream."""
 
 from xledger.ledger.formats.exact_json import normal
-from xledger.ledger.formats.paths import ENDED, FOLDERS, PROJECT_DEFINITION, STATUSES, progress
+from xledger.ledger.formats.paths import ENDED, FOLDERS, PROJECT_DEFINITION, STATUSES, progress, stem_of
 from xledger.ledger.formats.three_way import Merge, Path
 from xledger.ledger.formats.xbrief import ENVELOPES, Brief
 from xledger.ledger.scope.criteria import EVIDENCE, RECORD_KEYS, criteria
@@ -97,7 +97,7 @@ def merge_briefs(
         is_link = path[-1:] == ("planRef",) or (path[1:2] == ("references",) and path[-1] == "uri")
         return is_link or not _WRITTEN_BY_LEDGER.isdisjoint(path[-1:]) or (path[-1:] == ("status",) and closed)
 
-    merged = Merge(base.data, ours.data, theirs.data, is_written_by_ledger, yielding=yielding, rank=_progress_of_link)
+    merged = Merge(base.data, ours.data, theirs.data, is_written_by_ledger, yielding=yielding, rank=_rank_of_link)
     if _DECISIONS_FIELD in merged.conflicts:  # each side noted a decision of its own
         merged.conflicts.remove(_DECISIONS_FIELD)
         lines = (line for side in (ours, theirs) for line in side.narratives.get("Decisions", "").splitlines())
@@ -108,13 +108,15 @@ def merge_briefs(
     return Brief(data=merged.value), merged.conflicts
 
 
-def _progress_of_link(value: object) -> tuple[int, bool]:
-    """Where both sides moved a linked scope, the one further along wins there, so the link has to follow that one.
+def _rank_of_link(base: object, value: object) -> tuple[bool, int, bool]:
+    """A link that now names another scope wins over one that has only followed a move.
 
+    Where both sides moved a linked scope, the one further along wins there, so the link has to follow that one.
     Between two endings it is always the same, since a later event must not turn it. Resolving them updates the link.
     """
     folder = value.removeprefix("file://").partition("/")[0] if isinstance(value, str) and "/" in value else ""
-    return progress(STATUSES[folder][0]) if folder in FOLDERS else 0, folder == "completed"
+    is_replaced = folder in FOLDERS and stem_of(str(value)) != stem_of(str(base))
+    return is_replaced, progress(STATUSES[folder][0]) if folder in FOLDERS else 0, folder == "completed"
 
 
 def _lifecycle_conflicts(base: Scope, ours: Scope, theirs: Scope) -> list[str]:

@@ -6,8 +6,10 @@ import pytest
 
 from tests.support.given import NAME, adopted, author, authored, given
 from xledger.ledger.formats.three_way import Merge
+from xledger.ledger.formats.xbrief import Brief
 from xledger.ledger.scope import events
 from xledger.ledger.scope.conflicts import resolve
+from xledger.ledger.scope.merge import merge_briefs
 from xledger.ledger.store.event import Payload, decode, payload
 from xledger.ledger.store.kinds import fold
 
@@ -109,3 +111,15 @@ def test_a_title_that_is_chosen_stands_although_a_third_side_has_replaced_its_ri
     stream.add(edit(title="Replacement"), who, rival)
     stream.add(events.Completed(), who, rival)
     assert resolve(stream, chosen.id)[NAME].scope.brief.title == "Chosen"
+
+
+@pytest.mark.parametrize("mover_is_ours", [True, False])
+def test_a_link_to_another_scope_is_not_lost_to_a_move_of_the_one_that_it_replaced(mover_is_ours):
+    def linking(link):
+        path = f"{link}.xbrief.json"
+        return Brief(data={"plan": {"planRef": path, "references": [{"uri": path}]}})
+
+    moved, replaced = linking("completed/old"), linking("proposed/new")
+    sides = (moved, replaced) if mover_is_ours else (replaced, moved)
+    merged, conflicts = merge_briefs(linking("pending/old"), *sides)
+    assert (merged.data, conflicts) == (replaced.data, [])
