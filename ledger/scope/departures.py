@@ -68,8 +68,8 @@ def latest_join(stream: Stream[Scope], head: str) -> int:
 
 def has_only_late_links(stream: Stream[Scope]) -> bool:
     """Whether nothing but updated links keeps the scope under a name that it has left."""
-    departed = stream.ancestry(event.id for event in stream if event.type in _DEPARTURES)
-    return not _without_links(stream, stream.events.keys() - departed)
+    moved = stream.ancestry(event.id for event in stream if event.type == NameRetired.TYPE)
+    return not _without_links(stream, stream.events.keys() - moved)
 
 
 def _without_links(stream: Stream[Scope], ids: set[str]) -> set[str]:

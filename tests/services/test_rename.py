@@ -380,3 +380,19 @@ def test_a_rename_hides_no_conflict_between_the_old_holder_and_the_new(repo, nam
     repo.ok("scope:activate", NEW, "--actor=bob")
     pull(clone, repo)
     assert [each["fields"] for each in clone.json("ledger:conflicts")] == [["holder"]]
+
+
+def test_an_edit_from_before_a_removal_under_the_old_name_is_restated_as_work(repo):
+    parent = repo.create("Parent", "It works")
+    child = repo.child(parent, "Child")
+    repo.commit()
+    remover, mover = repo.clone("remover"), repo.clone("mover")
+    narrate(remover, child, "Late")
+    remover.ok("scope:remove", child, "--reason=Not wanted")
+    mover.ok("scope:promote", parent)
+    repo.ok("scope:rename", child, NEW)
+    pull(mover, remover)
+    pull(mover, repo)
+    repo.ok("scope:remove", NEW, "--reason=Not wanted")
+    pull(mover, repo)
+    assert list(mover.plan(NEW)["narratives"]) == ["Late"]
