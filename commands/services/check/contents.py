@@ -65,11 +65,13 @@ class Contents:
     def _is_completed_here(self, scope: Scope) -> bool:
         """Adopted work was never put to the gates. The write guard sees to it that none is adopted late."""
         completions = {event for event, _ in endings.records(self._work.in_checkout(scope.name)) if event}
+        if not completions or completions & self.events:
+            return bool(completions)
         names = (scope.name, *scope.former_names, *filter(None, [scope.lost_name]))
         found = (ended_at(self._work.checkout, self._base, name) for name in names)
         landed = [each.brief for each in found if each and each.status == "completed"]
-        if not (completions and landed) or completions & self.events:
-            return bool(completions)
+        if not landed:
+            return True
         # No verb adds an acceptance command to completed work, but a merge can, and the completion never met that one.
         met = {line for brief in landed for line in brief.acceptance_commands}
         return not met.issuperset(scope.brief.acceptance_commands)
